@@ -1,0 +1,1 @@
+//! Names, types, shapes and diagnostics.

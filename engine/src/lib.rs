@@ -1,0 +1,1 @@
+//! From checked source to values.

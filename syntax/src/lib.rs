@@ -1,0 +1,1 @@
+//! Lossless syntax trees. This crate knows nothing of files or types.
