@@ -1,0 +1,33 @@
+-- | The names that every Futhark file starts with.
+
+local module intrinsics = import "intrinsics"
+
+open import "soacs"
+open import "array"
+open import "math"
+open import "functional"
+open import "ad"
+
+-- | An `i32` as the nearest `f32`.
+def r32 (x: i32) : f32 = f32.i32 x
+
+-- | An `f32` as an `i32`, without its fraction.
+def t32 (x: f32) : i32 = i32.f32 x
+
+-- | An `i32` as an `f64`.
+def r64 (x: i32) : f64 = f64.i32 x
+
+-- | An `f64` as an `i32`, without its fraction.
+def t64 (x: f64) : i32 = i32.f64 x
+
+-- | `!` as a function that can be passed around.
+def not (x: bool) : bool = !x
+
+-- | `x` itself, but the optimiser learns nothing about it and fuses nothing through it.
+def opaque 't (x: t) : t = intrinsics.opaque x
+
+-- | `x` itself, marked as a value to watch while debugging.
+def trace 't (x: t) : t = intrinsics.trace x
+
+-- | `x` itself. A stepping interpreter would pause here; skald runs on.
+def break 't (x: t) : t = x
