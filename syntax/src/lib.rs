@@ -1,1 +1,12 @@
 //! Lossless syntax trees. This crate knows nothing of files or types.
+//!
+//! Parsing can't fail: every input gives a tree whose text is that input, and a list of errors.
+
+pub mod futhark;
+mod language;
+mod parse;
+pub mod parser;
+
+pub use language::Language;
+pub use parse::{Fix, Parse, SyntaxError};
+pub use rowan::{GreenNode, TextRange, TextSize};

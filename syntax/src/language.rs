@@ -1,0 +1,60 @@
+//! The languages, and the way in to each one's parser.
+
+use std::path::Path;
+
+use rowan::TextRange;
+
+use crate::{Parse, futhark};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Futhark,
+    Apple,
+}
+
+impl Language {
+    pub const ALL: [Language; 2] = [Language::Futhark, Language::Apple];
+
+    /// The language that a file's ending stands for.
+    pub fn from_path(path: &Path) -> Option<Language> {
+        let extension = path.extension()?.to_str()?;
+        Self::ALL.into_iter().find(|language| language.extensions().contains(&extension))
+    }
+
+    pub fn from_name(name: &str) -> Option<Language> {
+        Self::ALL.into_iter().find(|language| language.name() == name)
+    }
+
+    /// The name on the command line, which is also LSP's language identifier.
+    pub fn name(self) -> &'static str {
+        match self {
+            Language::Futhark => "futhark",
+            Language::Apple => "apple",
+        }
+    }
+
+    /// File endings, without the dot.
+    pub fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Language::Futhark => &["fut"],
+            Language::Apple => &["🍎", "🍏", "apple"],
+        }
+    }
+
+    pub fn parse(self, text: &str) -> Parse {
+        match self {
+            Language::Futhark => futhark::parse(text),
+            Language::Apple => futhark::parse(text),
+        }
+    }
+
+    /// What [`Language::parse`] gives for `old`'s text with `inserted` in the place of `deleted`,
+    /// which must lie on character boundaries within that text.
+    pub fn reparse(self, old: &Parse, deleted: TextRange, inserted: &str) -> Parse {
+        match self {
+            Language::Futhark => futhark::reparse(old, deleted, inserted),
+            // A program is one expression, so there is no boundary to stop at.
+            Language::Apple => self.parse(&old.edited_text(deleted, inserted)),
+        }
+    }
+}
