@@ -69,7 +69,7 @@ kinds! {
         Eof "the end of the file",
     }
     nodes {
-        SourceFile Error Name QualName FieldName Attribute AttributeTerm
+        SourceFile ExprRoot Error Name QualName FieldName Attribute AttributeTerm
 
         ValueDecl TypeDecl ModuleDecl ModuleTypeDecl OpenDecl ImportDecl
         SizeParam TypeParam ModuleParam

@@ -3,6 +3,7 @@
 //! A grammar looks at tokens, never at trivia, and records events through [`Marker`]s.
 //! [`Parser::finish`] turns them into a tree, in which a node runs from its first token to its last.
 
+mod layout;
 mod token_set;
 mod tree;
 
@@ -11,6 +12,7 @@ use std::cell::Cell;
 use rowan::{TextRange, TextSize};
 
 use crate::{Parse, SyntaxError};
+use layout::Layout;
 pub use token_set::TokenSet;
 use tree::Event;
 
@@ -62,6 +64,7 @@ pub struct Parser<'t, K> {
     /// Set on passing the nesting limit: rules then see the end of the input, and return.
     halted: bool,
     looks: Cell<u32>,
+    layout: Layout<K>,
 }
 
 /// A node that has been started.
@@ -78,10 +81,12 @@ pub struct Completed<K> {
 }
 
 impl<'t, K: Kind> Parser<'t, K> {
-    /// `lexed` must cover `text` without gaps.
+    /// `lexed` must run to the end of `text`, without gaps.
     pub fn new(text: &'t str, lexed: Vec<Token<K>>) -> Self {
-        let tokens = lexed.iter().copied().filter(|token| !token.kind.is_trivia()).collect();
+        let tokens: Vec<_> =
+            lexed.iter().copied().filter(|token| !token.kind.is_trivia()).collect();
         Self {
+            layout: Layout::new(text, &tokens),
             text,
             lexed,
             tokens,
@@ -113,7 +118,9 @@ impl<'t, K: Kind> Parser<'t, K> {
         self.looks.set(self.looks.get() + 1);
         assert!(self.looks.get() < LOOKS_PER_TOKEN, "the parser is standing still");
         match self.tokens.get(self.position + n) {
-            Some(token) if !self.halted => token.kind,
+            Some(token) if !self.halted && !self.layout.hides(self.position + n, token.kind) => {
+                token.kind
+            }
             _ => K::EOF,
         }
     }
@@ -174,7 +181,7 @@ impl<'t, K: Kind> Parser<'t, K> {
     }
 
     pub fn at_line_start(&self) -> bool {
-        self.position == 0 || self.gap_before(0).contains('\n')
+        self.layout.starts_line(self.position)
     }
 
     /// Consumes the current token, if there is one.

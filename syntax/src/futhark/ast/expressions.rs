@@ -23,6 +23,8 @@ alternatives! {
 }
 
 nodes! {
+    /// The root that [`crate::futhark::parse_expression`] gives.
+    ExprRoot { expr: Option<Expr> }
     /// A number (never negative), character, string or boolean.
     LiteralExpr {}
     /// `???`
@@ -129,6 +131,12 @@ pub enum RangeEnd {
     Below,
     /// `..>`
     Above,
+}
+
+impl ExprRoot {
+    pub fn from_green(green: crate::GreenNode) -> Self {
+        Self(SyntaxNode::new_root(green))
+    }
 }
 
 impl LiteralExpr {
