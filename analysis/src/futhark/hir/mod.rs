@@ -1,0 +1,66 @@
+//! The program without its positions: keys for definitions, a tree of items for each file, and a
+//! body for each definition. Spans live in side tables, so moving text invalidates none of it.
+
+mod bodies;
+mod build;
+mod builtin;
+mod items;
+mod key;
+mod outline;
+mod source;
+
+use std::sync::Arc;
+
+pub use bodies::*;
+pub use builtin::{Operator, Prim};
+pub use items::*;
+pub use key::{DefId, DefKind, Parent};
+pub use source::{Fault, Origin, Reference, Spans, Target, origin, spans, syntax_node};
+
+use crate::{Db, File};
+
+pub type Name = smol_str::SmolStr;
+
+#[salsa::tracked(returns(deref))]
+pub fn item_tree(db: &dyn Db, file: File) -> Arc<ItemTree> {
+    outline::outline(db, file).tree.clone()
+}
+
+/// Every definition with a body, nested ones too. None uses one that comes after it.
+#[salsa::tracked(returns(deref))]
+pub fn definitions(db: &dyn Db, file: File) -> Vec<DefId> {
+    item_tree(db, file).items.keys().copied().filter(|def| def.has_body(db)).collect()
+}
+
+/// A query of its own, so that adding one item doesn't disturb those who read another.
+#[salsa::tracked(returns(deref))]
+pub fn item(db: &dyn Db, def: DefId) -> Arc<Item> {
+    match def.parent(db) {
+        Parent::Expression { .. } => Arc::new(Item::Leaf),
+        parent => item_tree(db, parent.file(db)).items.get(&def).cloned().unwrap_or_default(),
+    }
+}
+
+/// The members of a file, a structure or a signature.
+pub fn block(db: &dyn Db, parent: Parent) -> Option<&Block> {
+    match parent {
+        Parent::File(file) => Some(&item_tree(db, file).top_level),
+        Parent::Def(def) if matches!(def.kind(db), DefKind::Structure | DefKind::Signature) => {
+            match item(db, def) {
+                Item::Block(block) => Some(block),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+#[salsa::tracked(returns(deref))]
+pub fn body(db: &dyn Db, def: DefId) -> Arc<Body> {
+    build::build(db, def).0.clone()
+}
+
+/// A value without parameters whose body is all of `file`, and which sees the end of `context`.
+pub fn expression(db: &dyn Db, file: File, context: Option<File>) -> DefId {
+    DefId::new(db, Parent::Expression { file, context }, DefKind::Value, Name::default(), 0)
+}

@@ -1,0 +1,10 @@
+//! Futhark: from syntax trees to names, modules, types and sizes, one definition a query.
+
+pub mod hir;
+pub mod modules;
+pub mod names;
+
+/// Runs one level of a recursion whose depth the user decides.
+pub fn with_stack<T>(run: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, run)
+}

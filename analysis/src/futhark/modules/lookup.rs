@@ -1,0 +1,105 @@
+//! Finds names in modules and in the blocks that modules are made of.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::{Env, Global, Module, module_of};
+use crate::Db;
+use crate::futhark::hir::{self, Name, Namespace, Parent, Viewpoint};
+use crate::futhark::with_stack;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lookup {
+    Found(Global),
+    Absent,
+    /// It may be in a module that is in error, so its absence isn't worth a message.
+    Unknowable,
+}
+
+pub type Members = IndexMap<(Namespace, Name), Global, FxBuildHasher>;
+
+#[salsa::tracked(returns(copy))]
+pub fn member(db: &dyn Db, module: Module, namespace: Namespace, name: Name) -> Lookup {
+    match module.block(db) {
+        Some((block, env)) => find_in_block(db, block, env, Viewpoint::Outside, namespace, &name),
+        None if module == Module::Error => Lookup::Unknowable,
+        None => Lookup::Absent,
+    }
+}
+
+/// Everything that a module provides.
+pub fn members(db: &dyn Db, module: Module) -> Members {
+    let list = |(block, env)| list_block(db, block, env, Viewpoint::Outside);
+    module.block(db).map(list).unwrap_or_default()
+}
+
+pub fn find_in_block(
+    db: &dyn Db,
+    block: Parent,
+    env: Env,
+    viewpoint: Viewpoint,
+    namespace: Namespace,
+    name: &Name,
+) -> Lookup {
+    let providers =
+        hir::block(db, block).into_iter().flat_map(|it| it.providers(viewpoint, namespace, name));
+    Lookup::first(providers.map(|def| {
+        let global = Global::within(db, def, env);
+        match def.kind(db).namespace() {
+            Some(_) => Lookup::Found(global),
+            None => with_stack(|| member(db, module_of(db, global), namespace, name.clone())),
+        }
+    }))
+}
+
+pub fn list_block(db: &dyn Db, block: Parent, env: Env, viewpoint: Viewpoint) -> Members {
+    let mut all = Members::default();
+    for def in hir::block(db, block).into_iter().flat_map(|block| block.visible(viewpoint)) {
+        let global = Global::within(db, def, env);
+        match def.kind(db).namespace() {
+            Some(namespace) => all.extend([((namespace, def.name(db).clone()), global)]),
+            None => all.extend(with_stack(|| opened(db, global)).clone()),
+        }
+    }
+    all
+}
+
+/// Remembered, for many files may open the same one.
+#[salsa::tracked]
+fn opened(db: &dyn Db, open: Global) -> Members {
+    members(db, module_of(db, open))
+}
+
+impl Lookup {
+    /// The first that is found. The rest aren't computed.
+    pub fn first(lookups: impl IntoIterator<Item = Self>) -> Self {
+        let mut result = Self::Absent;
+        for lookup in lookups {
+            match lookup {
+                Self::Found(_) => return lookup,
+                Self::Unknowable => result = lookup,
+                Self::Absent => {}
+            }
+        }
+        result
+    }
+
+    pub fn found(self) -> Option<Global> {
+        match self {
+            Self::Found(global) => Some(global),
+            Self::Absent | Self::Unknowable => None,
+        }
+    }
+}
+
+impl Module {
+    fn block(self, db: &dyn Db) -> Option<(Parent, Env)> {
+        match self {
+            Self::Structure(block, env) => Some((block, env)),
+            Self::Sealed(frame) if self.abstraction(db).is_none() => {
+                Some((Parent::Def(frame.binder(db)), Env(Some(frame))))
+            }
+            _ => None,
+        }
+    }
+}

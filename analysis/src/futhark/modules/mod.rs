@@ -1,0 +1,12 @@
+//! The module language: what each module provides, and whether it has the type that it's given.
+//!
+//! A parametric module is checked once, against the type of its parameter. An application only
+//! substitutes, and its new abstract types are named after the application itself.
+
+mod evaluate;
+mod global;
+mod lookup;
+
+pub use evaluate::{Module, ModuleType, module_of, module_type_of};
+pub use global::{Env, Global, link};
+pub use lookup::{Lookup, Members, find_in_block, list_block, member, members};

@@ -1,0 +1,83 @@
+//! Finds the file that an `import` names, on disk or in the embedded prelude.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use crate::futhark::hir::{self, Item};
+use crate::{Db, File, Language};
+
+macro_rules! embed {
+    ($($name:literal),*) => {
+        [$((concat!("/prelude/", $name, ".fut"), include_str!(concat!("../../../prelude/", $name, ".fut")))),*]
+    };
+}
+
+const PRELUDE: [(&str, &str); 8] =
+    embed!("prelude", "soacs", "array", "zip", "math", "functional", "ad", "intrinsics");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImportError {
+    Unreadable(File),
+    /// The file imports its importer, directly or not.
+    Cycle(File),
+}
+
+pub fn import(db: &dyn Db, importer: File, path: &str) -> Result<File, ImportError> {
+    let file = locate(db, importer, path);
+    if file.unreadable(db).is_some() {
+        return Err(ImportError::Unreadable(file));
+    }
+    if !is_prelude(db, file) && imported_from(db, file).contains(&importer) {
+        return Err(ImportError::Cycle(file));
+    }
+    Ok(file)
+}
+
+/// The readable files that this one imports, but for the prelude's.
+#[salsa::tracked(returns(deref))]
+pub fn imports(db: &dyn Db, file: File) -> Vec<File> {
+    let located = hir::item_tree(db, file).items.values().filter_map(|item| match &**item {
+        Item::Import(path) => Some(locate(db, file, path)),
+        _ => None,
+    });
+    located.filter(|&file| file.unreadable(db).is_none() && !is_prelude(db, file)).collect()
+}
+
+/// The file that every other one opens without saying so. Its parts are parsed as they're needed.
+pub fn prelude(db: &dyn Db) -> File {
+    let (path, text) = PRELUDE[0];
+    db.embedded_file(Path::new(path), Language::Futhark, text)
+}
+
+pub fn prelude_files(db: &dyn Db) -> impl Iterator<Item = File> {
+    PRELUDE.iter().map(|(path, text)| db.embedded_file(Path::new(path), Language::Futhark, text))
+}
+
+pub fn is_prelude(db: &dyn Db, file: File) -> bool {
+    embedded_text(file.path(db)).is_some()
+}
+
+fn embedded_text(path: &Path) -> Option<&'static str> {
+    PRELUDE.iter().find(|(embedded, _)| path == Path::new(embedded)).map(|(_, text)| *text)
+}
+
+fn locate(db: &dyn Db, importer: File, path: &str) -> File {
+    let folder = importer.path(db).parent().unwrap_or(Path::new(""));
+    let path: PathBuf = folder.join(format!("{path}.fut"));
+    match embedded_text(&path) {
+        Some(text) => db.embedded_file(&path, Language::Futhark, text),
+        None => db.file(&path, Language::Futhark),
+    }
+}
+
+/// A search rather than a recursive query, which a cycle would trap.
+#[salsa::tracked]
+fn imported_from(db: &dyn Db, file: File) -> FxHashSet<File> {
+    let mut reached = FxHashSet::from_iter([file]);
+    let mut pending = vec![file];
+    while let Some(next) = pending.pop() {
+        pending.extend(imports(db, next).iter().filter(|&&file| reached.insert(file)));
+    }
+    reached
+}

@@ -1,0 +1,7 @@
+//! What the names of a program refer to, across scopes, files and the prelude.
+
+mod files;
+mod scope;
+
+pub use files::{ImportError, import, imports, is_prelude, prelude, prelude_files};
+pub use scope::{PathError, find, follow, resolve, resolve_module, top_level_value, visible};
