@@ -1,0 +1,48 @@
+//! The types of values and the definitions of types, as they are in one instance of a module.
+
+use super::{Env, Global};
+use crate::Db;
+use crate::futhark::ty::{Replacement, Scheme, TypeDef};
+use crate::futhark::{infer, with_stack};
+
+/// The type that a use of this value has. Through a module type, that is the spec's.
+pub fn value_scheme(db: &dyn Db, value: Global) -> &Scheme {
+    with_stack(|| match value.env(db) {
+        Env::ROOT => infer::signature(db, value.def(db)),
+        _ => instantiated_scheme(db, value),
+    })
+}
+
+/// What a type name means. If it's abstract, its identity is `name.canonical(db)`.
+pub fn type_definition(db: &dyn Db, name: Global) -> &TypeDef {
+    let name = name.canonical(db);
+    with_stack(|| match name.env(db) {
+        Env::ROOT => infer::type_definition(db, name.def(db)),
+        _ => instantiated_type(db, name),
+    })
+}
+
+#[salsa::tracked]
+fn instantiated_scheme(db: &dyn Db, value: Global) -> Scheme {
+    let env = value.env(db);
+    let generic = infer::signature(db, value.def(db));
+    generic.substitute(|name| replacement(db, name, env), |value| value.substitute(db, env).canonical(db))
+}
+
+#[salsa::tracked]
+fn instantiated_type(db: &dyn Db, name: Global) -> TypeDef {
+    let env = name.env(db);
+    let generic = infer::type_definition(db, name.def(db));
+    generic.substitute(|name| replacement(db, name, env), |value| value.substitute(db, env).canonical(db))
+}
+
+fn replacement(db: &dyn Db, generic: Global, env: Env) -> Replacement<'_> {
+    let name = generic.substitute(db, env).canonical(db);
+    if name == generic {
+        return Replacement::Keep;
+    }
+    match type_definition(db, name) {
+        definition if definition.is_abstract => Replacement::Rename(name, definition.liftedness),
+        definition => Replacement::Define(definition),
+    }
+}
