@@ -1,1 +1,15 @@
-//! Names, types, shapes and diagnostics.
+//! Names, types, shapes and diagnostics, computed on demand and kept across edits.
+//!
+//! This crate knows nothing of LSP, JSON, async runtimes or code generation.
+
+mod db;
+mod diagnostic;
+mod language;
+
+pub use db::{Database, Db, File, MAX_FILE_BYTES, Span, line_index};
+pub use diagnostic::{Diagnostic, Edit, Fix, Label, Severity};
+pub use language::{
+    Completion, Definition, Description, Input, LanguageSupport, Shape, Unit, diagnostics,
+    reachable_files, support,
+};
+pub use syntax::{Language, TextRange, TextSize};

@@ -1,0 +1,187 @@
+//! The salsa database, whose only inputs are files: each one's text and green tree.
+
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use ::line_index::LineIndex;
+use salsa::{Durability, Setter};
+use syntax::{Language, Parse, TextRange};
+
+/// Larger files are refused unread.
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
+
+#[salsa::input(debug)]
+pub struct File {
+    #[returns(deref)]
+    pub path: PathBuf,
+    #[returns(copy)]
+    pub language: Language,
+    #[returns(deref)]
+    pub text: String,
+    pub parse: Parse,
+    /// Why the file couldn't be read. Its text is then empty. A missing file is an input like any
+    /// other, so that its importers are checked again when it appears.
+    pub unreadable: Option<String>,
+    /// Whether it ships inside the binary.
+    #[returns(copy)]
+    pub embedded: bool,
+}
+
+/// A range of bytes in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub struct Span {
+    pub file: File,
+    pub range: TextRange,
+}
+
+#[salsa::db]
+pub trait Db: salsa::Database {
+    /// The file at `path`, read from disk unless it's known already. One path gives one `File`.
+    fn file(&self, path: &Path, language: Language) -> File;
+
+    /// A file that ships inside the binary, such as `/prelude/math.fut`. It never changes.
+    fn embedded_file(&self, path: &Path, language: Language, text: &str) -> File;
+
+    /// A new file that no path leads to, such as an expression from the command line. Its `path`
+    /// names it in messages and anchors its imports. Not for use inside a query.
+    fn scratch_file(&self, path: &Path, language: Language, text: &str) -> File;
+}
+
+/// A clone is a snapshot: a change to the original cancels its queries and waits for it to drop.
+#[salsa::db]
+#[derive(Clone, Default)]
+pub struct Database {
+    storage: salsa::Storage<Self>,
+    files: Arc<DashMap<PathBuf, File>>,
+}
+
+#[salsa::db]
+impl salsa::Database for Database {}
+
+#[salsa::db]
+impl Db for Database {
+    fn file(&self, path: &Path, language: Language) -> File {
+        self.known_or(path, |path| self.new_file(path, language, read(path), Durability::LOW))
+    }
+
+    fn embedded_file(&self, path: &Path, language: Language, text: &str) -> File {
+        self.known_or(path, |path| self.new_file(path, language, Ok(text.into()), Durability::HIGH))
+    }
+
+    fn scratch_file(&self, path: &Path, language: Language, text: &str) -> File {
+        self.new_file(path, language, Ok(text.into()), Durability::LOW)
+    }
+}
+
+impl Database {
+    /// A database that reports each query that runs, for tests of incrementality.
+    pub fn observed(on_execute: impl Fn(String) + Send + Sync + 'static) -> Self {
+        let storage = salsa::Storage::new(Some(Box::new(move |event| {
+            if let salsa::EventKind::WillExecute { database_key } = event.kind {
+                on_execute(format!("{database_key:?}"));
+            }
+        })));
+        Self { storage, files: Arc::default() }
+    }
+
+    /// Gives the file at `path` this text, whatever is on disk.
+    pub fn set_text(&mut self, path: &Path, language: Language, text: &str) -> File {
+        let file = self
+            .known_or(path, |path| self.new_file(path, language, Ok(text.into()), Durability::LOW));
+        self.replace(file, Ok(text.into()));
+        file
+    }
+
+    /// Replaces a range, which must lie on character boundaries, and reparses only what it touches.
+    pub fn edit(&mut self, file: File, deleted: TextRange, inserted: &str) {
+        let parse = file.language(self).reparse(file.parse(self), deleted, inserted);
+        let mut text = file.text(self).to_owned();
+        text.replace_range(std::ops::Range::<usize>::from(deleted), inserted);
+        file.set_text(self).to(text);
+        file.set_parse(self).to(parse);
+    }
+
+    /// Reads a file from disk again, and tells whether it has changed.
+    pub fn reload(&mut self, file: File) -> bool {
+        self.replace(file, read(file.path(self)))
+    }
+
+    /// Every file that has been asked for, missing ones too.
+    pub fn known_files(&self) -> Vec<File> {
+        self.files.iter().map(|entry| *entry).collect()
+    }
+
+    /// The file at `path`, if anything has asked for it.
+    pub fn known_file(&self, path: &Path) -> Option<File> {
+        self.files.get(&normalise(path)).map(|entry| *entry)
+    }
+
+    fn known_or(&self, path: &Path, create: impl FnOnce(&Path) -> File) -> File {
+        let path = normalise(path);
+        *self.files.entry(path.clone()).or_insert_with(|| create(&path))
+    }
+
+    fn new_file(
+        &self,
+        path: &Path,
+        language: Language,
+        contents: io::Result<String>,
+        durability: Durability,
+    ) -> File {
+        let (text, unreadable) = split(contents);
+        let parse = language.parse(&text);
+        let embedded = durability == Durability::HIGH;
+        File::builder(path.into(), language, text, parse, unreadable, embedded)
+            .durability(durability)
+            .new(self)
+    }
+
+    fn replace(&mut self, file: File, contents: io::Result<String>) -> bool {
+        let (text, unreadable) = split(contents);
+        let changed = *file.unreadable(self) != unreadable || file.text(self) != text;
+        if changed {
+            let parse = file.language(self).parse(&text);
+            file.set_unreadable(self).to(unreadable);
+            file.set_text(self).to(text);
+            file.set_parse(self).to(parse);
+        }
+        changed
+    }
+}
+
+#[salsa::tracked]
+pub fn line_index(db: &dyn Db, file: File) -> LineIndex {
+    LineIndex::new(file.text(db))
+}
+
+fn read(path: &Path) -> io::Result<String> {
+    let file = std::fs::File::open(path)?;
+    if file.metadata()?.len() > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    let text = io::read_to_string(file.take(MAX_FILE_BYTES))?;
+    // Editors hide a byte order mark, so columns must not count it.
+    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+fn split(contents: io::Result<String>) -> (String, Option<String>) {
+    match contents {
+        Ok(text) => (text, None),
+        Err(error) => (String::new(), Some(error.to_string())),
+    }
+}
+
+/// Resolves `.` and `..` without asking the disk, where an unsaved file may not be.
+fn normalise(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}

@@ -1,0 +1,121 @@
+//! A message as data. One value feeds the terminal, JSON and LSP.
+
+use syntax::{SyntaxError, TextRange};
+
+use crate::{File, Span};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// In kebab case, and a heading of `docs/errors.md`.
+    pub code: &'static str,
+    /// One line that makes sense alone.
+    pub message: String,
+    pub span: Span,
+    /// What to say under `span`, such as "expected `i32`, found `bool`".
+    pub label: Option<String>,
+    /// Other places that explain the fault.
+    pub related: Vec<Label>,
+    pub hints: Vec<String>,
+    pub fixes: Vec<Fix>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, salsa::SalsaValue)]
+pub enum Severity {
+    Error,
+    Warning,
+    /// Neither right nor wrong, such as the type that a hole wants.
+    Note,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+/// Edits to the diagnostic's own file that mend the fault.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub struct Fix {
+    pub title: String,
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub struct Edit {
+    pub range: TextRange,
+    pub text: String,
+}
+
+impl Diagnostic {
+    pub fn new(
+        severity: Severity,
+        code: &'static str,
+        span: Span,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            severity,
+            code,
+            message: message.into(),
+            span,
+            label: None,
+            related: Vec::new(),
+            hints: Vec::new(),
+            fixes: Vec::new(),
+        }
+    }
+
+    pub fn error(code: &'static str, span: Span, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, span, message)
+    }
+
+    pub fn warning(code: &'static str, span: Span, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, span, message)
+    }
+
+    pub fn from_syntax(file: File, error: &SyntaxError) -> Self {
+        let diagnostic = Self::error(error.code, Span { file, range: error.range }, &error.message);
+        error.fix.iter().fold(diagnostic, |diagnostic, fix| {
+            let edit = Edit { range: fix.range, text: fix.replacement.clone() };
+            diagnostic.with_fix(&fix.title, vec![edit])
+        })
+    }
+
+    pub fn with_label(mut self, label: impl Into<String>) -> Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    pub fn with_related(mut self, span: Span, message: impl Into<String>) -> Self {
+        self.related.push(Label { span, message: message.into() });
+        self
+    }
+
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hints.push(hint.into());
+        self
+    }
+
+    pub fn with_fix(mut self, title: impl Into<String>, edits: Vec<Edit>) -> Self {
+        self.fixes.push(Fix { title: title.into(), edits });
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl Fix {
+    /// The text with every edit made.
+    pub fn apply(&self, text: &str) -> String {
+        let mut edits: Vec<&Edit> = self.edits.iter().collect();
+        edits.sort_by_key(|edit| edit.range.start());
+        let mut text = text.to_owned();
+        for edit in edits.into_iter().rev() {
+            text.replace_range(std::ops::Range::<usize>::from(edit.range), &edit.text);
+        }
+        text
+    }
+}
