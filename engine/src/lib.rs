@@ -1,1 +1,6 @@
-//! From checked source to values.
+//! From checked source to values: lower, rewrite, differentiate, rewrite, compile, run.
+//!
+//! This crate knows nothing of LSP and, outside `lower`, nothing of any source language.
+
+pub mod evaluate;
+pub mod ir;

@@ -1,0 +1,72 @@
+//! What can be asked of the engine, and what each language's lowering gives back.
+
+use analysis::{Diagnostic, File, Span};
+
+use super::Layout;
+use crate::ir::{Atom, Body, Builder, Value};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub subject: Subject,
+    /// For a selection, one for each of its unit's inputs, in order. Otherwise the subject is
+    /// applied to them; with too few, the result is a function.
+    pub arguments: Vec<Argument>,
+    /// Decides every random number.
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Subject {
+    /// A file whose whole text is one expression: a scratch file, or an Apple program. It sees the
+    /// top-level definitions of `scope`.
+    Expression { source: File, scope: Option<File> },
+    /// The unit at this range. Its arguments see the file's top-level definitions.
+    Selection(Span),
+}
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    /// A scratch file that holds an expression, which takes its type from the parameter.
+    Source(File),
+    Data(Value),
+}
+
+#[derive(Clone, Debug)]
+pub enum Error {
+    /// The program or its inputs are at fault, before or during the run. Never empty.
+    Program(Vec<Diagnostic>),
+    /// Skald is at fault.
+    Internal(String),
+}
+
+/// A request in IR, as a function of its inputs, so that it can be called or differentiated.
+pub struct Lowered {
+    /// Has exactly one body open, which has computed the inputs and all that `function` captures.
+    pub builder: Builder,
+    /// One for each argument. One that holds only a function has no atoms.
+    pub inputs: Vec<LoweredInput>,
+    /// Takes the inputs' atoms, in order, and gives the leaves of `result`.
+    pub function: Body,
+    pub result: Layout,
+}
+
+pub struct LoweredInput {
+    pub layout: Layout,
+    /// The leaves of `layout`.
+    pub atoms: Vec<Atom>,
+}
+
+impl Subject {
+    pub fn file(self) -> File {
+        match self {
+            Subject::Expression { source, .. } => source,
+            Subject::Selection(span) => span.file,
+        }
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Error::Program(vec![diagnostic])
+    }
+}
