@@ -6,22 +6,28 @@
 
 mod arithmetic;
 mod builder;
+mod interpret;
 mod op;
 mod scalar;
 mod site;
+mod text;
 mod traverse;
 mod types;
 mod value;
+mod verify;
 
 pub use arithmetic::{BinaryOp, UnaryOp};
 pub use builder::Builder;
+pub use interpret::interpret;
 pub use op::{Axis, LoopForm, MessagePart, Op, Order, View};
 pub use scalar::Scalar;
 pub use site::{Failure, Site};
 use smol_str::SmolStr;
+pub use text::parse;
 pub use traverse::Substitution;
 pub use types::{Prim, Type};
 pub use value::{Array, Value};
+pub use verify::verify;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Program {
