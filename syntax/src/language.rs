@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rowan::TextRange;
 
-use crate::{Parse, futhark};
+use crate::{Parse, apple, futhark};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -44,7 +44,7 @@ impl Language {
     pub fn parse(self, text: &str) -> Parse {
         match self {
             Language::Futhark => futhark::parse(text),
-            Language::Apple => futhark::parse(text),
+            Language::Apple => apple::parse(text),
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Parsing can't fail: every input gives a tree whose text is that input, and a list of errors.
 
+pub mod apple;
 pub mod futhark;
 mod language;
 mod parse;
