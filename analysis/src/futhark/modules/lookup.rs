@@ -33,6 +33,16 @@ pub fn members(db: &dyn Db, module: Module) -> Members {
     module.block(db).map(list).unwrap_or_default()
 }
 
+/// A member that is there but can't be seen, being `local` or behind a module type.
+pub fn hidden_member(db: &dyn Db, module: Module, namespace: Namespace, name: &Name) -> Option<Global> {
+    let layers = std::iter::successors(Some(module), |module| match module {
+        Module::Sealed(frame) => frame.module(db),
+        _ => None,
+    });
+    let (block, env) = layers.last()?.block(db)?;
+    find_in_block(db, block, env, Viewpoint::End, namespace, name).found()
+}
+
 pub fn find_in_block(
     db: &dyn Db,
     block: Parent,

@@ -1,7 +1,11 @@
 //! What the names of a program refer to, across scopes, files and the prelude.
 
 mod files;
+mod report;
 mod scope;
+mod suggest;
 
 pub use files::{ImportError, import, imports, is_prelude, prelude, prelude_files};
 pub use scope::{PathError, find, follow, resolve, resolve_module, top_level_value, visible};
+pub use report::{Reporter, path_segments};
+pub use suggest::nearest;

@@ -1,0 +1,177 @@
+//! Whether a module has a module type.
+//!
+//! The module type is put on the module transparently, so that each abstract type of the specs
+//! becomes the module's own. What is left is to compare the two, member by member.
+
+use super::evaluate::Evaluator;
+use super::{Global, Lookup, Module, member, members, module_of, module_type_of, type_definition, value_scheme};
+use crate::Db;
+use crate::futhark::hir::{self, DefId, DefKind, Item, Liftedness, Name, Namespace};
+use crate::futhark::ty::{Param, TypeDef};
+use crate::futhark::{infer, with_stack};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    /// The member at fault, after the modules that it's in. Empty for the module as a whole.
+    pub path: Vec<Name>,
+    pub kind: MismatchKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MismatchKind {
+    Missing { spec: Global, module: Module },
+    /// One of the two is parametric.
+    Parametric { is_wanted: bool },
+    Differs { spec: Global, actual: Global, how: Difference },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Difference {
+    ValueType,
+    /// The spec is a constant whose type hides a size.
+    HiddenSize,
+    TypeDefinition,
+    TypeParameters,
+    Liftedness,
+    /// A size parameter of an abstract type must be readable from its values.
+    UnusedSize(Name),
+}
+
+/// What is wrong at an ascription or an application.
+#[salsa::tracked(returns(deref))]
+pub fn mismatches(db: &dyn Db, site: DefId) -> Vec<Mismatch> {
+    let mut matcher = Matcher { db, site: Global::of(db, site), path: Vec::new(), found: Vec::new() };
+    let module = |def| module_of(db, Global::of(db, def));
+    match *hir::item(db, site) {
+        Item::Ascribe { module: inner, module_type } => matcher.ascription(module(inner), Global::of(db, module_type)),
+        Item::Apply { function, argument } => matcher.argument(module(function), module(argument)),
+        _ => {}
+    }
+    // The type of a value is likely to be wrong only because a type in it is.
+    let mut found = matcher.found;
+    if found.iter().any(|mismatch| mismatch.concerns_type(db)) {
+        found.retain(|it| !matches!(it.kind, MismatchKind::Differs { how: Difference::ValueType, .. }));
+    }
+    found
+}
+
+/// Whether `given` takes every argument that `wanted` does.
+pub fn accepts_parameters(given: &TypeDef, wanted: &TypeDef) -> bool {
+    let (given, wanted) = (&given.scheme.params, &wanted.scheme.params);
+    given.len() == wanted.len()
+        && given.iter().zip(wanted).all(|pair| match pair {
+            (Param::Size(_), Param::Size(_)) => true,
+            (Param::Type(_, given), Param::Type(_, wanted)) => given >= wanted,
+            _ => false,
+        })
+}
+
+impl Mismatch {
+    fn concerns_type(&self, db: &dyn Db) -> bool {
+        match self.kind {
+            MismatchKind::Missing { spec, .. } | MismatchKind::Differs { spec, .. } => !spec.def(db).kind(db).is_value(),
+            MismatchKind::Parametric { .. } => true,
+        }
+    }
+}
+
+struct Matcher<'db> {
+    db: &'db dyn Db,
+    site: Global,
+    path: Vec<Name>,
+    found: Vec<Mismatch>,
+}
+
+impl Matcher<'_> {
+    fn ascription(&mut self, module: Module, module_type: Global) {
+        if let Some(module_type) = module_type_of(self.db, module_type) {
+            self.modules(module, module_type.instance(self.db, self.site, Some(module)));
+        }
+    }
+
+    fn argument(&mut self, function: Module, argument: Module) {
+        if let Some((parameter, _)) = Evaluator::new(self.db, self.site).enter(function, Some(argument)) {
+            self.modules(argument, module_of(self.db, parameter));
+        }
+    }
+
+    fn modules(&mut self, actual: Module, wanted: Module) {
+        if actual == Module::Error || wanted == Module::Error {
+            return;
+        }
+        with_stack(|| match (actual.abstraction(self.db), wanted.abstraction(self.db)) {
+            (None, None) => self.structures(actual, wanted),
+            (Some(_), Some(_)) => self.functions(actual, wanted),
+            (_, wanted) => self.report(MismatchKind::Parametric { is_wanted: wanted.is_some() }),
+        });
+    }
+
+    /// Applies `actual` to an unknown module of the type that `wanted` takes.
+    fn functions(&mut self, actual: Module, wanted: Module) {
+        let mut evaluator = Evaluator::new(self.db, self.site);
+        let Some((parameter, result)) = evaluator.enter(wanted, None) else { return };
+        let argument = module_of(self.db, parameter);
+        self.argument(actual, argument);
+        self.ascription(evaluator.apply(actual, argument), result);
+    }
+
+    fn structures(&mut self, module: Module, wanted: Module) {
+        let db = self.db;
+        for ((namespace, name), spec) in members(db, wanted) {
+            if name.is_empty() {
+                continue;
+            }
+            self.path.push(name.clone());
+            let is_module = |global: Global| global.def(db).kind(db).is_module();
+            match member(db, module, namespace, name) {
+                Lookup::Unknowable => {}
+                Lookup::Found(actual) if is_module(actual) && is_module(spec) => {
+                    self.modules(module_of(db, actual), module_of(db, spec));
+                }
+                Lookup::Found(actual) if !is_module(actual) && !is_module(spec) => {
+                    let compare = if namespace == Namespace::Type { compare_types } else { compare_values };
+                    if let Some(how) = compare(db, actual, spec) {
+                        self.report(MismatchKind::Differs { spec, actual, how });
+                    }
+                }
+                _ => self.report(MismatchKind::Missing { spec, module }),
+            }
+            self.path.pop();
+        }
+    }
+
+    fn report(&mut self, kind: MismatchKind) {
+        self.found.push(Mismatch { path: self.path.clone(), kind });
+    }
+}
+
+fn compare_values(db: &dyn Db, actual: Global, spec: Global) -> Option<Difference> {
+    let wanted = value_scheme(db, spec);
+    if wanted.exists.len() > infer::signature(db, spec.def(db)).exists.len() {
+        return Some(Difference::HiddenSize);
+    }
+    (!infer::instance_of(value_scheme(db, actual), wanted)).then_some(Difference::ValueType)
+}
+
+fn compare_types(db: &dyn Db, actual: Global, spec: Global) -> Option<Difference> {
+    let (declared, given) = (infer::type_definition(db, spec.def(db)), type_definition(db, actual));
+    if !accepts_parameters(given, declared) {
+        return Some(Difference::TypeParameters);
+    }
+    let expanded = |name: Global| type_definition(db, name).expanded(name.canonical(db));
+    let is_refined = spec.canonical(db).def(db).kind(db) == DefKind::Refinement && spec.canonical(db) != actual.canonical(db);
+    if !declared.is_abstract || is_refined {
+        return (!infer::same_definition(&expanded(actual), &expanded(spec))).then_some(Difference::TypeDefinition);
+    }
+    let hides_sizes = declared.liftedness == Liftedness::Unlifted && !given.scheme.exists.is_empty();
+    if given.liftedness > declared.liftedness || hides_sizes {
+        return Some(Difference::Liftedness);
+    }
+    let scheme = expanded(actual).scheme;
+    scheme.params.iter().find_map(|param| match param {
+        Param::Size(var) if !scheme.ty.witnesses(var) && !scheme.ty.has_error() => {
+            Some(Difference::UnusedSize(var.name.clone()))
+        }
+        _ => None,
+    })
+}

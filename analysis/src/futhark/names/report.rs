@@ -1,0 +1,245 @@
+//! Messages about names: unknown, misused or defined twice, and imports that lead nowhere.
+
+use std::cell::OnceCell;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use syntax::futhark::ast::{self, AstNode};
+use syntax::{TextRange, TextSize};
+
+use super::{ImportError, PathError, import, resolve, resolve_module, suggest, visible};
+use crate::futhark::hir::{self, Block, DefId, DefKind, Fault, Item, Name, Namespace, Parent, Root};
+use crate::futhark::modules::{self, Global, Members};
+use crate::{Db, Diagnostic, Edit, File, Span};
+
+/// Each guess reads every name in scope, so only this many in a file get one.
+const GUESSES: usize = 20;
+
+/// Collects the messages of one file.
+pub struct Reporter<'db> {
+    db: &'db dyn Db,
+    file: File,
+    guesses_left: usize,
+    importable: OnceCell<Vec<Name>>,
+}
+
+impl<'db> Reporter<'db> {
+    pub fn new(db: &'db dyn Db, file: File) -> Self {
+        Self { db, file, guesses_left: GUESSES, importable: OnceCell::new() }
+    }
+
+    pub fn item(&mut self, def: DefId) -> Vec<Diagnostic> {
+        let db = self.db;
+        let mut found = match hir::item(db, def) {
+            Item::Block(block) => self.duplicates(block),
+            Item::ModulePath(path) => self.path(def, resolve_module(db, def, path)).into_iter().collect(),
+            Item::ModuleTypePath(path) => {
+                self.path(def, resolve(db, def, Namespace::ModuleType, path)).into_iter().collect()
+            }
+            Item::Import(path) => self.import(def, path).into_iter().collect(),
+            _ => Vec::new(),
+        };
+        if def.has_body(db) {
+            found.extend(self.header(def));
+            found.extend(hir::spans(db, def).faults().filter_map(|(span, fault)| self.fault(def, span, fault)));
+        }
+        found
+    }
+
+    /// A `local` definition may share its name, and anything may shadow what was opened.
+    pub fn duplicates(&self, block: &Block) -> Vec<Diagnostic> {
+        let db = self.db;
+        let mut seen = FxHashMap::default();
+        let repeats = block.members.iter().filter(|member| !member.is_local).filter_map(|&hir::Member { def, .. }| {
+            let name = Some(def.name(db)).filter(|name| !name.is_empty())?;
+            let first = *seen.entry((def.kind(db).namespace()?, name)).or_insert(def);
+            (first != def).then(|| {
+                Diagnostic::error("duplicate-definition", def.name_span(db), format!("`{name}` is defined twice"))
+                    .with_related(first.name_span(db), "first defined here")
+            })
+        });
+        repeats.collect()
+    }
+
+    fn header(&self, def: DefId) -> Option<Diagnostic> {
+        let (db, name) = (self.db, def.name(self.db));
+        let Root::Value { is_entry, .. } = hir::body(db, def).root else { return None };
+        if is_entry && matches!(def.parent(db), Parent::Def(_)) {
+            let message = format!("the entry point `{name}` can't be inside a module");
+            let diagnostic = Diagnostic::error("nested-entry", def.name_span(db), message);
+            return Some(diagnostic.with_hint("use `def` here, and call it from an `entry` at the top level"));
+        }
+        (name == "&&" || name == "||").then(|| {
+            let message = format!("`{name}` can't be redefined, for no function can skip its second argument");
+            Diagnostic::error("may-not-be-redefined", def.name_span(db), message)
+        })
+    }
+
+    fn fault(&mut self, def: DefId, span: Span, fault: &Fault) -> Option<Diagnostic> {
+        let name = self.text(span);
+        Some(match fault {
+            Fault::Path(error) => return self.path_error(def, span, *error),
+            Fault::ModuleAsValue => Diagnostic::error("module-as-value", span, format!("`{name}` is a module, not a value")),
+            Fault::UnderscoreUse => {
+                let message = format!("`{name}` can't be used, for its underscore says that it isn't");
+                Diagnostic::error("underscore-use", span, message).with_hint("remove the underscore from its name")
+            }
+            Fault::Duplicate { what, first } => {
+                Diagnostic::error("duplicate-name", span, format!("the {what} `{name}` appears twice"))
+                    .with_related(hir::spans(self.db, def).place(*first), "first here")
+            }
+            Fault::LoopPattern => {
+                Diagnostic::error("loop-pattern", span, "this part of the loop's pattern gives no initial value")
+                    .with_hint("write the initial value after the pattern: `loop pattern = value`")
+            }
+        })
+    }
+
+    fn path(&mut self, def: DefId, resolved: Result<Global, PathError>) -> Option<Diagnostic> {
+        let error = resolved.err()?;
+        let (PathError::Unknown { segment, .. } | PathError::NotAModule { segment }) = error else { return None };
+        let range = *path_segments(self.db, def).get(segment)?;
+        self.path_error(def, Span { file: self.file, range }, error)
+    }
+
+    fn path_error(&mut self, def: DefId, span: Span, error: PathError) -> Option<Diagnostic> {
+        let name = self.text(span);
+        match error {
+            PathError::Silent => None,
+            PathError::NotAModule { .. } => {
+                Some(Diagnostic::error("not-a-module", span, format!("`{name}` is a value, not a module")))
+            }
+            PathError::Unknown { namespace, module: None, .. } => Some(self.unknown(def, span, namespace)),
+            PathError::Unknown { namespace, module: Some(module), .. } => Some(self.not_a_member(span, namespace, module)),
+        }
+    }
+
+    fn unknown(&mut self, def: DefId, span: Span, namespace: Namespace) -> Diagnostic {
+        let (db, name) = (self.db, Name::from(self.text(span)));
+        let mut diagnostic = Diagnostic::error("unknown-name", span, format!("unknown {} `{name}`", noun(namespace)));
+        if !self.may_guess() {
+            return diagnostic;
+        }
+        if let Some(later) = defined_later(db, def, namespace, &name) {
+            let message = if later == def { "a definition without parameters can't use itself" } else { "it's defined here, but only earlier definitions can be used" };
+            return diagnostic.with_related(later.name_span(db), message);
+        }
+        let globals = visible(db, def);
+        let mut candidates = names_in(&globals, namespace);
+        if namespace == Namespace::Type {
+            candidates.extend(hir::Prim::ALL.iter().map(|prim| prim.name().into()));
+        }
+        if def.has_body(db) {
+            let locals = hir::spans(db, def).bindings_at(span.range.start()).map(|id| &hir::body(db, def)[id]);
+            candidates.extend(locals.filter(|it| it.namespace() == namespace).map(|it| it.name.clone()));
+        }
+        if let Some(path) = suggest::provider(db, self.file, self.importable(), namespace, &name) {
+            let edit = Edit { range: TextRange::empty(self.first_item()), text: format!("import \"{path}\"\n") };
+            diagnostic = diagnostic.with_hint(format!("`{path}.fut` defines it")).with_fix(format!("Import \"{path}\""), vec![edit]);
+        }
+        let qualified = qualified_names(db, &globals, namespace, &name);
+        respell(diagnostic, suggest::nearest(&name, &candidates).cloned().into_iter().chain(qualified))
+    }
+
+    fn not_a_member(&mut self, span: Span, namespace: Namespace, module: Global) -> Diagnostic {
+        let (db, name, owner) = (self.db, self.text(span), module.name(self.db));
+        let value = modules::module_of(db, module);
+        if value.abstraction(db).is_some() {
+            let message = format!("`{owner}` is a parametric module, and has no members until it's applied");
+            return Diagnostic::error("module-is-parametric", span, message)
+                .with_hint(format!("apply it first: `module applied = {owner} argument`"));
+        }
+        let message = format!("the module `{owner}` has no {} `{name}`", noun(namespace).replace("name", "member"));
+        let diagnostic = Diagnostic::error("unknown-name", span, message);
+        if let Some(hidden) = modules::hidden_member(db, value, namespace, &name.into()) {
+            return diagnostic.with_related(hidden.def(db).name_span(db), "it's defined here, but is `local` or left out of the module type");
+        }
+        let candidates = if self.may_guess() { names_in(&modules::members(db, value), namespace) } else { Vec::new() };
+        respell(diagnostic, suggest::nearest(name, &candidates).cloned())
+    }
+
+    fn import(&mut self, def: DefId, path: &str) -> Option<Diagnostic> {
+        let (db, span) = (self.db, def.span(self.db));
+        let missing = match import(db, self.file, path).err()? {
+            ImportError::Unreadable(file) => file,
+            ImportError::Cycle(file) => {
+                let how = if file == self.file { "is this file" } else { "imports this file, directly or not" };
+                return Some(Diagnostic::error("import-cycle", span, format!("`{path}.fut` {how}")));
+            }
+        };
+        let diagnostic = Diagnostic::error("import-not-found", span, format!("can't import `{path}.fut`"))
+            .with_label(missing.unreadable(db).clone().unwrap_or_default());
+        let near = self.may_guess().then(|| suggest::nearest(path, self.importable())).flatten();
+        Some(match path.strip_suffix(".fut").or(near.map(Name::as_str)) {
+            Some(meant) => respell(diagnostic, [format!("import \"{meant}\"").into()]),
+            None if path.contains("lib/") => diagnostic.with_hint("`futhark pkg sync` fetches a project's packages"),
+            None => diagnostic,
+        })
+    }
+
+    fn may_guess(&mut self) -> bool {
+        self.guesses_left.checked_sub(1).map(|left| self.guesses_left = left).is_some()
+    }
+
+    fn importable(&self) -> &[Name] {
+        self.importable.get_or_init(|| suggest::importable_paths(self.db, self.file))
+    }
+
+    /// Where an import can go without parting a definition from its comment.
+    fn first_item(&self) -> TextSize {
+        let first = hir::item_tree(self.db, self.file).top_level.members.first();
+        match first.filter(|member| member.def.kind(self.db) == DefKind::Open) {
+            Some(member) => member.def.span(self.db).range.start(),
+            None if self.file.text(self.db).starts_with('\u{feff}') => TextSize::of('\u{feff}'),
+            None => 0.into(),
+        }
+    }
+
+    fn text(&self, span: Span) -> &'db str {
+        &self.file.text(self.db)[span.range]
+    }
+}
+
+/// Where each name of a module path, a module type path or a refinement is written.
+pub fn path_segments(db: &dyn Db, def: DefId) -> Vec<TextRange> {
+    let name = hir::syntax_node(db, def).and_then(|node| node.children().find_map(ast::QualName::cast));
+    name.iter().flat_map(ast::QualName::segments).map(|token| token.text_range()).collect()
+}
+
+fn noun(namespace: Namespace) -> &'static str {
+    match namespace {
+        Namespace::Term => "name",
+        Namespace::Type => "type",
+        Namespace::ModuleType => "module type",
+    }
+}
+
+fn names_in(members: &Members, namespace: Namespace) -> Vec<Name> {
+    members.keys().filter(|(it, _)| *it == namespace).map(|(_, name)| name.clone()).collect()
+}
+
+fn defined_later(db: &dyn Db, from: DefId, namespace: Namespace, name: &Name) -> Option<DefId> {
+    let blocks = from.ancestors(db).filter_map(|def| hir::block(db, def.parent(db)));
+    let mut providers = blocks.flat_map(|block| block.providers(hir::Viewpoint::End, namespace, name));
+    providers.find(|def| def.name(db) == name)
+}
+
+/// The name inside the last few modules that have it, such as `f64.sqrt` for `sqrt`.
+fn qualified_names(db: &dyn Db, globals: &Members, namespace: Namespace, name: &Name) -> Vec<Name> {
+    let modules = globals.values().rev().filter(|global| global.def(db).kind(db).is_module());
+    let has_name = |it: &&Global| modules::member(db, modules::module_of(db, **it), namespace, name.clone()).found().is_some();
+    modules.filter(has_name).take(3).map(|module| format!("{}.{name}", module.name(db)).into()).collect()
+}
+
+/// Offers each spelling in the place of what the diagnostic marks.
+fn respell(mut diagnostic: Diagnostic, spellings: impl IntoIterator<Item = Name>) -> Diagnostic {
+    let spellings: Vec<Name> = spellings.into_iter().collect();
+    if !spellings.is_empty() {
+        diagnostic = diagnostic.with_hint(format!("did you mean `{}`?", spellings.iter().join("` or `")));
+    }
+    for spelling in spellings {
+        let edit = Edit { range: diagnostic.span.range, text: spelling.to_string() };
+        diagnostic = diagnostic.with_fix(format!("Change to `{spelling}`"), vec![edit]);
+    }
+    diagnostic
+}

@@ -1,0 +1,56 @@
+//! Guesses what an unknown name was meant to be: a misspelling, or something not yet imported.
+
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+use super::import;
+use crate::futhark::hir::{Name, Namespace, Parent};
+use crate::futhark::modules::{self, Env, Module};
+use crate::{Db, File};
+
+/// How many directory entries are looked at for files to import.
+const SEARCHED_ENTRIES: usize = 500;
+
+/// The last of the closest candidates, if any is close enough to be a slip of the hand.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a Name>) -> Option<&'a Name> {
+    let allowed = name.chars().count() / 3;
+    let lower = name.to_lowercase();
+    let distances = candidates.into_iter().filter(|it| *it != name && it.len().abs_diff(name.len()) <= allowed);
+    let distances = distances.map(|it| (strsim::osa_distance(&lower, &it.to_lowercase()), it));
+    distances.filter(|(distance, _)| *distance <= allowed).max_by_key(|(distance, _)| allowed - distance).map(|it| it.1)
+}
+
+/// What a file could import: its neighbours, and the packages in the nearest `lib`.
+pub fn importable_paths(db: &dyn Db, file: File) -> Vec<Name> {
+    let Ok(path) = std::path::absolute(file.path(db)) else { return Vec::new() };
+    let Some(folder) = path.parent() else { return Vec::new() };
+    let mut paths = list(folder, WalkDir::new(folder).max_depth(1), "");
+    if let Some((steps, root)) = folder.ancestors().take(3).enumerate().find(|(_, it)| it.join("lib").is_dir() && it.parent().is_some()) {
+        paths.extend(list(root, WalkDir::new(root.join("lib")), &"../".repeat(steps)));
+    }
+    paths
+}
+
+/// The first of `paths` whose file provides the name.
+pub fn provider<'a>(db: &dyn Db, file: File, paths: &'a [Name], namespace: Namespace, name: &Name) -> Option<&'a Name> {
+    let folder = file.path(db).parent()?;
+    // Reading is much cheaper than parsing, and keeps unrelated files out of the database.
+    let mentions = |path| std::fs::read_to_string(folder.join(format!("{path}.fut"))).is_ok_and(|it| it.contains(&**name));
+    paths.iter().filter(|path| mentions(*path)).find(|path| {
+        import(db, file, path).is_ok_and(|other| {
+            let module = Module::Structure(Parent::File(other), Env::ROOT);
+            modules::member(db, module, namespace, name.clone()).found().is_some()
+        })
+    })
+}
+
+fn list(root: &Path, walk: WalkDir, prefix: &str) -> Vec<Name> {
+    let entries = walk.sort_by_file_name().into_iter().take(SEARCHED_ENTRIES).flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    let paths = files.filter_map(|entry| {
+        let relative = entry.path().strip_prefix(root).ok()?.to_str()?.replace('\\', "/");
+        Some(Name::from(format!("{prefix}{}", relative.strip_suffix(".fut")?)))
+    });
+    paths.filter(|path| !path.contains('"')).collect()
+}
