@@ -71,7 +71,7 @@ fn refinement(db: &dyn Db, def: DefId, module_type: DefId, path: &[Name]) -> Opt
     let name = path.join(".");
     let error = |message| Diagnostic::error("bad-refinement", def.span(db), message);
     let first = |namespace, name: &Name| member(db, module, namespace, name.clone());
-    let spec = match names::follow(db, Namespace::Type, path, first, |_, _| {}) {
+    let spec = match names::follow(db, Namespace::Type, path, first) {
         Ok(spec) => spec,
         Err(names::PathError::Silent) => return None,
         Err(_) => return Some(error(format!("the module type has no type `{name}` to refine"))),

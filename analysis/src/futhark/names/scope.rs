@@ -41,7 +41,7 @@ pub fn resolve(
     namespace: Namespace,
     path: &[Name],
 ) -> Result<Global, PathError> {
-    follow(db, namespace, path, |namespace, name| find(db, from, namespace, name), |_, _| {})
+    follow(db, namespace, path, |namespace, name| find(db, from, namespace, name))
 }
 
 pub fn resolve_module(db: &dyn Db, from: DefId, path: &[Name]) -> Result<Global, PathError> {
@@ -50,13 +50,12 @@ pub fn resolve_module(db: &dyn Db, from: DefId, path: &[Name]) -> Result<Global,
     is_module.then_some(global).ok_or(PathError::NotAModule { segment: path.len() - 1 })
 }
 
-/// Follows a path whose first name `find_first` looks up, and tells `visit` what each name means.
+/// Follows a path whose first name `find_first` looks up.
 pub fn follow(
     db: &dyn Db,
     last_namespace: Namespace,
     path: &[Name],
     find_first: impl Fn(Namespace, &Name) -> Lookup,
-    mut visit: impl FnMut(usize, Global),
 ) -> Result<Global, PathError> {
     let mut module: Option<Global> = None;
     for (segment, name) in path.iter().enumerate() {
@@ -73,7 +72,6 @@ pub fn follow(
             Lookup::Absent => return Err(PathError::Unknown { segment, namespace, module }),
             Lookup::Unknowable => return Err(PathError::Silent),
         };
-        visit(segment, global);
         module = Some(global);
     }
     module.ok_or(PathError::Silent)

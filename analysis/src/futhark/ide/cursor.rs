@@ -1,0 +1,91 @@
+//! Finds what stands at an offset.
+
+use syntax::{TextRange, TextSize};
+
+use crate::futhark::hir::{self, BindingId, DefId, ExprId, Item, Namespace, PatId, Target};
+use crate::futhark::modules::{self, Global};
+use crate::futhark::names;
+use crate::{Db, File};
+
+pub struct Cursor {
+    /// The innermost item there.
+    pub def: DefId,
+    pub range: TextRange,
+    pub subject: Subject,
+    /// The expression that the subject is, which has its type as instantiated there.
+    pub expr: Option<ExprId>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Subject {
+    Local(BindingId),
+    Global(Global),
+    File(File),
+    Pat(PatId),
+    Expr,
+}
+
+pub fn at(db: &dyn Db, file: File, offset: TextSize) -> Option<Cursor> {
+    let def = item_at(db, file, offset)?;
+    let cursor = |range, subject| Cursor { def, range, subject, expr: None };
+    let name = def.name_span(db).range;
+    if !def.name(db).is_empty() && name.contains_inclusive(offset) {
+        return Some(cursor(name, Subject::Global(Global::of(db, def))));
+    }
+    if let Item::Import(path) = hir::item(db, def) {
+        return Some(cursor(def.span(db).range, Subject::File(names::import(db, file, path).ok()?)));
+    }
+    match in_path(db, def, offset) {
+        Some((range, global)) => Some(cursor(range, Subject::Global(global))),
+        None => def.has_body(db).then(|| in_body(db, def, offset))?,
+    }
+}
+
+/// The smallest item around an offset. Several share the node of a module, and its name is its own.
+pub fn item_at(db: &dyn Db, file: File, offset: TextSize) -> Option<DefId> {
+    let around = hir::item_tree(db, file).items.keys().filter(|def| def.span(db).range.contains_inclusive(offset));
+    around.min_by_key(|def| (def.span(db).range.len(), def.name(db).is_empty())).copied()
+}
+
+fn in_path(db: &dyn Db, def: DefId, offset: TextSize) -> Option<(TextRange, Global)> {
+    let (namespace, path, module) = match hir::item(db, def) {
+        Item::ModulePath(path) => (Namespace::Term, path, None),
+        Item::ModuleTypePath(path) => (Namespace::ModuleType, path, None),
+        Item::Refine { module_type, path } => {
+            let module_type = modules::module_type_of(db, Global::of(db, *module_type)).as_ref()?;
+            (Namespace::Type, path, Some(module_type.instance(db, Global::of(db, def), None)))
+        }
+        _ => return None,
+    };
+    let segments = names::path_segments(db, def);
+    let segment = segments.iter().position(|range| range.contains_inclusive(offset))?;
+    let namespace = if segment + 1 == path.len() { namespace } else { Namespace::Term };
+    let global = names::follow(db, namespace, path.get(..=segment)?, |namespace, name| match module {
+        Some(module) => modules::member(db, module, namespace, name.clone()),
+        None => names::find(db, def, namespace, name),
+    });
+    Some((segments[segment], global.ok()?))
+}
+
+fn in_body(db: &dyn Db, def: DefId, offset: TextSize) -> Option<Cursor> {
+    let (body, spans) = (hir::body(db, def), hir::spans(db, def));
+    let uses = spans.references().map(|reference| match reference.target {
+        Target::Local(binding) => (reference.range, Subject::Local(binding), None),
+        Target::Global(global) => (reference.range, Subject::Global(global), None),
+    });
+    let bindings = body.bindings.iter().map(|(id, _)| (spans.binding(id).range, Subject::Local(id), None));
+    let pats = body.pats.iter().map(|(id, _)| (spans.pat(id).range, Subject::Pat(id), None));
+    let exprs = spans.exprs().map(|(range, id)| (range, Subject::Expr, Some(id)));
+    // A cursor just after a name is still on it, unless something as small starts there.
+    let rank = |range: TextRange| (range.len() - TextSize::from(u32::from(range.contains(offset))), range.end() == offset);
+    let candidates = uses.chain(bindings).chain(pats).chain(exprs);
+    let around = candidates.filter(|(range, ..)| !range.is_empty() && range.contains_inclusive(offset));
+    let (range, subject, expr) = around.min_by_key(|(range, ..)| rank(*range))?;
+    let names_it = |id: &ExprId| match (&body[*id], subject) {
+        (hir::Expr::Local(used), Subject::Local(binding)) => *used == binding,
+        (hir::Expr::Global(used), Subject::Global(global)) => *used == global,
+        _ => false,
+    };
+    let mut covering = spans.exprs().filter(|(covering, _)| covering.contains_range(range)).map(|(_, id)| id);
+    Some(Cursor { def, range, subject, expr: expr.or_else(|| covering.find(names_it)) })
+}

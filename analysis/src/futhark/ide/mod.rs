@@ -1,0 +1,92 @@
+//! Futhark's side of the language interface.
+
+mod completion;
+mod cursor;
+mod hover;
+mod selection;
+
+use syntax::{TextRange, TextSize};
+
+use super::hir::{self, DefKind, Prim};
+use super::modules::{self, Env, Global};
+use super::ty::Ty;
+use super::{infer, names};
+use crate::{Completion, Db, Definition, Description, Diagnostic, File, Input, LanguageSupport, Span, Unit};
+use cursor::Subject;
+pub use selection::{Selection, SelectionInput, selection};
+
+pub struct Futhark;
+
+impl LanguageSupport for Futhark {
+    fn diagnostics(&self, db: &dyn Db, file: File) -> Vec<Diagnostic> {
+        super::file_diagnostics(db, file)
+    }
+
+    fn imports(&self, db: &dyn Db, file: File) -> Vec<File> {
+        names::imports(db, file).to_vec()
+    }
+
+    fn describe(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Description> {
+        hover::describe(db, &cursor::at(db, file, offset)?)
+    }
+
+    /// Through a module type, this is the implementation where one is known.
+    fn definition(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Span> {
+        let cursor = cursor::at(db, file, offset)?;
+        match cursor.subject {
+            Subject::Local(binding) => Some(hir::spans(db, cursor.def).binding(binding)),
+            Subject::Global(global) => Some(implementation(db, global).def(db).name_span(db)),
+            Subject::File(file) => Some(Span { file, range: TextRange::default() }),
+            Subject::Expr | Subject::Pat(_) => None,
+        }
+    }
+
+    fn definitions(&self, db: &dyn Db, file: File) -> Vec<Definition> {
+        let values = hir::definitions(db, file).iter().filter(|def| def.kind(db) == DefKind::Value);
+        let usable = values.filter(|def| !def.name(db).is_empty() && !selection::is_parametric(db, **def));
+        let listed = usable.map(|&def| {
+            let scheme = infer::signature(db, def);
+            let (params, result) = uncurried(&scheme.ty);
+            Definition {
+                name: Global::of(db, def).qualified_name(db),
+                name_range: def.name_span(db).range,
+                range: def.span(db).range,
+                ty: scheme.display_type(db),
+                has_inputs: !params.is_empty(),
+                differentiable: params.into_iter().any(has_floats) && has_floats(result),
+            }
+        });
+        listed.collect()
+    }
+
+    fn unit(&self, db: &dyn Db, file: File, range: TextRange) -> Result<Unit, String> {
+        let Selection { range, inputs, .. } = selection(db, Span { file, range })?;
+        let inputs = inputs.iter().map(|input| Input { name: input.name.to_string(), ty: input.ty.display(db) });
+        Ok(Unit { range, inputs: inputs.collect() })
+    }
+
+    fn completions(&self, db: &dyn Db, file: File, offset: TextSize) -> Vec<Completion> {
+        completion::complete(db, file, offset).unwrap_or_default()
+    }
+}
+
+fn implementation(db: &dyn Db, global: Global) -> Global {
+    modules::link(db, Env::ROOT, global).unwrap_or(global)
+}
+
+fn uncurried(mut ty: &Ty) -> (Vec<&Ty>, &Ty) {
+    let mut params = Vec::new();
+    while let Ty::Function(arrow) = ty {
+        params.push(&arrow.param);
+        ty = &arrow.result;
+    }
+    (params, ty)
+}
+
+fn has_floats(ty: &Ty) -> bool {
+    match ty {
+        Ty::Prim(prim) => matches!(prim, Prim::F16 | Prim::F32 | Prim::F64),
+        Ty::Function(_) => false,
+        _ => ty.children().into_iter().any(has_floats),
+    }
+}

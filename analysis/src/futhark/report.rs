@@ -1,0 +1,35 @@
+//! Gathers the messages of every pass.
+
+use super::hir::{self, DefId, Parent};
+use super::names::Reporter;
+use super::{infer, modules};
+use crate::{Db, Diagnostic, File};
+
+/// Definitions are checked in source order, so each finds those that it uses already done.
+pub(super) fn file_diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
+    let tree = hir::item_tree(db, file);
+    let mut names = Reporter::new(db, file);
+    let mut all = names.duplicates(&tree.top_level);
+    all.extend(tree.items.keys().flat_map(|&def| item_diagnostics(db, def, &mut names)));
+    all
+}
+
+/// For an [expression](hir::expression), which no file's parser has seen, syntax errors too.
+pub fn definition_diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
+    let mut all = Vec::new();
+    if let Parent::Expression { file, .. } = def.parent(db) {
+        let errors = syntax::futhark::parse_expression(file.text(db)).errors;
+        all.extend(errors.iter().map(|error| Diagnostic::from_syntax(file, error)));
+    }
+    all.extend(item_diagnostics(db, def, &mut Reporter::new(db, def.file(db))));
+    all
+}
+
+fn item_diagnostics(db: &dyn Db, def: DefId, names: &mut Reporter<'_>) -> Vec<Diagnostic> {
+    let mut all = names.item(def);
+    all.extend(modules::diagnostics(db, def));
+    if def.has_body(db) {
+        all.extend(infer::diagnostics(db, def));
+    }
+    all
+}
