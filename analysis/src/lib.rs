@@ -4,6 +4,7 @@
 
 mod db;
 mod diagnostic;
+pub mod futhark;
 mod language;
 
 pub use db::{Database, Db, File, MAX_FILE_BYTES, Span, line_index};

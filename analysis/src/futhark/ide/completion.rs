@@ -27,17 +27,23 @@ struct Completer<'db> {
 
 pub fn complete(db: &dyn Db, file: File, offset: TextSize) -> Option<Vec<Completion>> {
     let before = file.text(db).get(..offset.into())?;
-    let typed = &before[before.trim_end_matches(|c: char| c.is_alphanumeric() || "_'.".contains(c)).len()..];
+    let typed = &before
+        [before.trim_end_matches(|c: char| c.is_alphanumeric() || "_'.".contains(c)).len()..];
     let mut path: Vec<&str> = typed.rsplit("..").next()?.split('.').collect();
     let range = TextRange::new(offset - TextSize::of(path.pop()?), offset);
-    let started = hir::item_tree(db, file).items.keys().filter(|def| def.span(db).range.start() <= offset);
+    let started =
+        hir::item_tree(db, file).items.keys().filter(|def| def.span(db).range.start() <= offset);
     let def = *started.max_by_key(|def| (def.span(db).range.start(), def.has_body(db)))?;
     let completer = Completer { db, def, range };
     let Some((first, rest)) = path.split_first() else { return Some(completer.unqualified()) };
     let first = completer.find(&Name::from(*first))?;
     Some(match rest.iter().try_fold(first, |outer, name| completer.step(outer, name))? {
-        Qualified::Module(module) => completer.globals(&modules::members(db, modules::module_of(db, module))),
-        Qualified::Value(Ty::Record(fields)) => fields.iter().map(|(name, ty)| completer.value(name, ty)).collect(),
+        Qualified::Module(module) => {
+            completer.globals(&modules::members(db, modules::module_of(db, module)))
+        }
+        Qualified::Value(Ty::Record(fields)) => {
+            fields.iter().map(|(name, ty)| completer.value(name, ty)).collect()
+        }
         Qualified::Value(_) => Vec::new(),
     })
 }
@@ -47,8 +53,10 @@ impl<'db> Completer<'db> {
         let mut globals = names::visible(self.db, self.def);
         let mut seen = rustc_hash::FxHashSet::default();
         let locals = self.locals().into_iter().rev().filter(|(name, _)| seen.insert(*name));
-        let mut all: Vec<_> = locals.map(|(name, id)| self.value(name, self.local_type(id))).collect();
-        globals.retain(|(namespace, name), _| *namespace != Namespace::Term || !seen.contains(name));
+        let mut all: Vec<_> =
+            locals.map(|(name, id)| self.value(name, self.local_type(id))).collect();
+        globals
+            .retain(|(namespace, name), _| *namespace != Namespace::Term || !seen.contains(name));
         all.extend(self.globals(&globals));
         all
     }
@@ -61,7 +69,8 @@ impl<'db> Completer<'db> {
         let (body, spans) = (hir::body(self.db, self.def), hir::spans(self.db, self.def));
         // Where nothing has been typed yet, the definition ends before the cursor.
         let offset = self.range.start().min(spans.whole().range.end());
-        let values = spans.bindings_at(offset).filter(|&id| body[id].namespace() == Namespace::Term);
+        let values =
+            spans.bindings_at(offset).filter(|&id| body[id].namespace() == Namespace::Term);
         values.map(|id| (&body[id].name, id)).collect()
     }
 
@@ -72,7 +81,9 @@ impl<'db> Completer<'db> {
     fn find(&self, name: &Name) -> Option<Qualified<'db>> {
         match self.locals().into_iter().rfind(|(local, _)| *local == name) {
             Some((_, binding)) => Some(Qualified::Value(self.local_type(binding))),
-            None => Some(self.qualified(names::find(self.db, self.def, Namespace::Term, name).found()?)),
+            None => {
+                Some(self.qualified(names::find(self.db, self.def, Namespace::Term, name).found()?))
+            }
         }
     }
 
@@ -81,7 +92,9 @@ impl<'db> Completer<'db> {
             Qualified::Value(ty) => ty.field(name).map(Qualified::Value),
             Qualified::Module(module) => {
                 let module = modules::module_of(self.db, module);
-                Some(self.qualified(modules::member(self.db, module, Namespace::Term, name.into()).found()?))
+                Some(self.qualified(
+                    modules::member(self.db, module, Namespace::Term, name.into()).found()?,
+                ))
             }
         }
     }
@@ -113,6 +126,12 @@ impl<'db> Completer<'db> {
     }
 
     fn item(&self, name: &Name, ty: String) -> Completion {
-        Completion { label: name.to_string(), text: name.to_string(), range: self.range, ty, documentation: None }
+        Completion {
+            label: name.to_string(),
+            text: name.to_string(),
+            range: self.range,
+            ty,
+            documentation: None,
+        }
     }
 }

@@ -33,7 +33,10 @@ pub fn at(db: &dyn Db, file: File, offset: TextSize) -> Option<Cursor> {
         return Some(cursor(name, Subject::Global(Global::of(db, def))));
     }
     if let Item::Import(path) = hir::item(db, def) {
-        return Some(cursor(def.span(db).range, Subject::File(names::import(db, file, path).ok()?)));
+        return Some(cursor(
+            def.span(db).range,
+            Subject::File(names::import(db, file, path).ok()?),
+        ));
     }
     match in_path(db, def, offset) {
         Some((range, global)) => Some(cursor(range, Subject::Global(global))),
@@ -43,7 +46,10 @@ pub fn at(db: &dyn Db, file: File, offset: TextSize) -> Option<Cursor> {
 
 /// The smallest item around an offset. Several share the node of a module, and its name is its own.
 pub fn item_at(db: &dyn Db, file: File, offset: TextSize) -> Option<DefId> {
-    let around = hir::item_tree(db, file).items.keys().filter(|def| def.span(db).range.contains_inclusive(offset));
+    let around = hir::item_tree(db, file)
+        .items
+        .keys()
+        .filter(|def| def.span(db).range.contains_inclusive(offset));
     around.min_by_key(|def| (def.span(db).range.len(), def.name(db).is_empty())).copied()
 }
 
@@ -60,10 +66,11 @@ fn in_path(db: &dyn Db, def: DefId, offset: TextSize) -> Option<(TextRange, Glob
     let segments = names::path_segments(db, def);
     let segment = segments.iter().position(|range| range.contains_inclusive(offset))?;
     let namespace = if segment + 1 == path.len() { namespace } else { Namespace::Term };
-    let global = names::follow(db, namespace, path.get(..=segment)?, |namespace, name| match module {
-        Some(module) => modules::member(db, module, namespace, name.clone()),
-        None => names::find(db, def, namespace, name),
-    });
+    let global =
+        names::follow(db, namespace, path.get(..=segment)?, |namespace, name| match module {
+            Some(module) => modules::member(db, module, namespace, name.clone()),
+            None => names::find(db, def, namespace, name),
+        });
     Some((segments[segment], global.ok()?))
 }
 
@@ -73,19 +80,24 @@ fn in_body(db: &dyn Db, def: DefId, offset: TextSize) -> Option<Cursor> {
         Target::Local(binding) => (reference.range, Subject::Local(binding), None),
         Target::Global(global) => (reference.range, Subject::Global(global), None),
     });
-    let bindings = body.bindings.iter().map(|(id, _)| (spans.binding(id).range, Subject::Local(id), None));
+    let bindings =
+        body.bindings.iter().map(|(id, _)| (spans.binding(id).range, Subject::Local(id), None));
     let pats = body.pats.iter().map(|(id, _)| (spans.pat(id).range, Subject::Pat(id), None));
     let exprs = spans.exprs().map(|(range, id)| (range, Subject::Expr, Some(id)));
     // A cursor just after a name is still on it, unless something as small starts there.
-    let rank = |range: TextRange| (range.len() - TextSize::from(u32::from(range.contains(offset))), range.end() == offset);
+    let rank = |range: TextRange| {
+        (range.len() - TextSize::from(u32::from(range.contains(offset))), range.end() == offset)
+    };
     let candidates = uses.chain(bindings).chain(pats).chain(exprs);
-    let around = candidates.filter(|(range, ..)| !range.is_empty() && range.contains_inclusive(offset));
+    let around =
+        candidates.filter(|(range, ..)| !range.is_empty() && range.contains_inclusive(offset));
     let (range, subject, expr) = around.min_by_key(|(range, ..)| rank(*range))?;
     let names_it = |id: &ExprId| match (&body[*id], subject) {
         (hir::Expr::Local(used), Subject::Local(binding)) => *used == binding,
         (hir::Expr::Global(used), Subject::Global(global)) => *used == global,
         _ => false,
     };
-    let mut covering = spans.exprs().filter(|(covering, _)| covering.contains_range(range)).map(|(_, id)| id);
+    let mut covering =
+        spans.exprs().filter(|(covering, _)| covering.contains_range(range)).map(|(_, id)| id);
     Some(Cursor { def, range, subject, expr: expr.or_else(|| covering.find(names_it)) })
 }

@@ -35,7 +35,8 @@ pub fn describe(db: &dyn Db, cursor: &Cursor) -> Option<Description> {
             let name = prefix_form(&global.qualified_name(db));
             match here.and_then(|ty| typed(Some(&name), ty)) {
                 Some(instance) => {
-                    let parts = generic_form(db, global, &name).into_iter().chain(documentation.take());
+                    let parts =
+                        generic_form(db, global, &name).into_iter().chain(documentation.take());
                     documentation = parts.reduce(|first, second| format!("{first}\n\n{second}"));
                     instance
                 }
@@ -86,7 +87,9 @@ fn declaration(db: &dyn Db, global: Global, name: &str) -> (String, Option<Shape
     }
     let head = modules::display_spec(db, global, name);
     let module = match kind {
-        DefKind::ModuleType => modules::module_type_of(db, global).as_ref().map(|it| it.instance(db, global, None)),
+        DefKind::ModuleType => {
+            modules::module_type_of(db, global).as_ref().map(|it| it.instance(db, global, None))
+        }
         _ if kind.is_module() => Some(modules::module_of(db, global)),
         _ => return (head, shape(db, &modules::type_definition(db, global).scheme.ty)),
     };
@@ -100,15 +103,18 @@ fn summary(db: &dyn Db, module: modules::Module) -> String {
         return String::new();
     }
     let shown = members.iter().take(MEMBERS_SHOWN);
-    let shown = shown.map(|((_, name), member)| modules::display_spec(db, *member, &prefix_form(name)));
-    let rest = (members.len() > MEMBERS_SHOWN).then(|| format!("-- and {} more", members.len() - MEMBERS_SHOWN));
+    let shown =
+        shown.map(|((_, name), member)| modules::display_spec(db, *member, &prefix_form(name)));
+    let rest = (members.len() > MEMBERS_SHOWN)
+        .then(|| format!("-- and {} more", members.len() - MEMBERS_SHOWN));
     format!(" : {{\n  {}\n}}", shown.chain(rest).join("\n  "))
 }
 
 /// The scheme that a use instantiates, unless there is nothing to instantiate.
 fn generic_form(db: &dyn Db, global: Global, name: &str) -> Option<String> {
     let scheme = modules::value_scheme(db, global);
-    (!scheme.params.is_empty()).then(|| format!("```futhark\nval {}\n```", scheme.display(db, name)))
+    (!scheme.params.is_empty())
+        .then(|| format!("```futhark\nval {}\n```", scheme.display(db, name)))
 }
 
 fn shape(db: &dyn Db, ty: &Ty) -> Option<Shape> {

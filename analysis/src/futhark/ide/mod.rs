@@ -11,7 +11,9 @@ use super::hir::{self, DefKind, Prim};
 use super::modules::{self, Env, Global};
 use super::ty::Ty;
 use super::{infer, names};
-use crate::{Completion, Db, Definition, Description, Diagnostic, File, Input, LanguageSupport, Span, Unit};
+use crate::{
+    Completion, Db, Definition, Description, Diagnostic, File, Input, LanguageSupport, Span, Unit,
+};
 use cursor::Subject;
 pub use selection::{Selection, SelectionInput, selection};
 
@@ -43,7 +45,8 @@ impl LanguageSupport for Futhark {
 
     fn definitions(&self, db: &dyn Db, file: File) -> Vec<Definition> {
         let values = hir::definitions(db, file).iter().filter(|def| def.kind(db) == DefKind::Value);
-        let usable = values.filter(|def| !def.name(db).is_empty() && !selection::is_parametric(db, **def));
+        let usable =
+            values.filter(|def| !def.name(db).is_empty() && !selection::is_parametric(db, **def));
         let listed = usable.map(|&def| {
             let scheme = infer::signature(db, def);
             let (params, result) = uncurried(&scheme.ty);
@@ -61,7 +64,9 @@ impl LanguageSupport for Futhark {
 
     fn unit(&self, db: &dyn Db, file: File, range: TextRange) -> Result<Unit, String> {
         let Selection { range, inputs, .. } = selection(db, Span { file, range })?;
-        let inputs = inputs.iter().map(|input| Input { name: input.name.to_string(), ty: input.ty.display(db) });
+        let inputs = inputs
+            .iter()
+            .map(|input| Input { name: input.name.to_string(), ty: input.ty.display(db) });
         Ok(Unit { range, inputs: inputs.collect() })
     }
 

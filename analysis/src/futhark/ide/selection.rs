@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use syntax::{TextRange, TextSize};
 
 use crate::futhark::hir::{
-    self, BindingId, BindingKind, Body, DefId, DefKind, Expr, ExprId, Function, Name, Root, Spans, Statement, Target,
+    self, BindingId, BindingKind, Body, DefId, DefKind, Expr, ExprId, Function, Name, Root, Spans,
+    Statement, Target,
 };
 use crate::futhark::infer::{self, Inference};
 use crate::futhark::ty::{Ty, Var};
@@ -31,22 +32,29 @@ pub struct SelectionInput {
 
 /// The expression that covers a range or, for an empty one, the binding or definition under it.
 pub fn selection(db: &dyn Db, span: Span) -> Result<Selection<'_>, String> {
-    let range = trimmed(span.file.text(db), span.range).ok_or("the selection lies outside the file")?;
-    let mut values = hir::definitions(db, span.file).iter().filter(|def| def.kind(db) == DefKind::Value);
-    let def = *values.rfind(|def| def.span(db).range.contains_inclusive(range.end())).ok_or(NOTHING)?;
+    let range =
+        trimmed(span.file.text(db), span.range).ok_or("the selection lies outside the file")?;
+    let mut values =
+        hir::definitions(db, span.file).iter().filter(|def| def.kind(db) == DefKind::Value);
+    let def =
+        *values.rfind(|def| def.span(db).range.contains_inclusive(range.end())).ok_or(NOTHING)?;
     if is_parametric(db, def) {
-        return Err("this is inside a parametric module: evaluate a use of one of its applications".into());
+        return Err(
+            "this is inside a parametric module: evaluate a use of one of its applications".into(),
+        );
     }
     let body = hir::body(db, def);
     let Root::Value { function, .. } = &body.root else { return Err(NOTHING.into()) };
     let selector = Selector::new(body, hir::spans(db, def), infer::infer(db, def));
-    let (range, focus) = selector.focus(range).unwrap_or((def.span(db).range, Focus::Function(function)));
+    let (range, focus) =
+        selector.focus(range).unwrap_or((def.span(db).range, Focus::Function(function)));
     let (own, expr) = match focus {
         Focus::Function(function) => (selector.parameters(function), function.body),
         Focus::Expr(expr) => (Vec::new(), expr),
     };
     let (statements, free) = selector.needs(range);
-    let mut inputs: Vec<_> = free.into_iter().chain(own).map(|binding| selector.input(binding)).collect();
+    let mut inputs: Vec<_> =
+        free.into_iter().chain(own).map(|binding| selector.input(binding)).collect();
     add_arguments(&mut inputs, selector.inference.expr(expr), parameter_names(db, &body[expr]));
     Ok(Selection { def, range, inputs, statements, expr })
 }
@@ -89,14 +97,22 @@ impl<'db> Selector<'db> {
 
     /// `None` stands for the whole definition.
     fn focus(&self, selected: TextRange) -> Option<(TextRange, Focus<'db>)> {
-        let exprs = self.spans.exprs().filter(|(range, _)| !selected.is_empty() && range.contains_range(selected));
+        let exprs = self
+            .spans
+            .exprs()
+            .filter(|(range, _)| !selected.is_empty() && range.contains_range(selected));
         let exprs = exprs.map(|(range, id)| match &self.body[id] {
             Expr::Lambda(function) => (range, Focus::Function(function)),
             _ => (range, Focus::Expr(id)),
         });
         // A selected line includes the `let` before the statement.
-        let is_line = |range: TextRange| range.end() == selected.end() && selected.len() <= range.len() + TextSize::of("let (");
-        let statements = self.statements.iter().filter(|(range, _)| range.contains_range(selected) || is_line(*range));
+        let is_line = |range: TextRange| {
+            range.end() == selected.end() && selected.len() <= range.len() + TextSize::of("let (")
+        };
+        let statements = self
+            .statements
+            .iter()
+            .filter(|(range, _)| range.contains_range(selected) || is_line(*range));
         let statements = statements.map(|(range, statement)| match statement {
             Statement::Function { function, .. } => (*range, Focus::Function(function)),
             Statement::Value { value, .. } => match &self.body[*value] {
@@ -118,8 +134,11 @@ impl<'db> Selector<'db> {
             Target::Global(_) => None,
         });
         let uses: BTreeMap<_, _> = uses.collect();
-        let definers: FxHashMap<_, _> =
-            self.statements.iter().flat_map(|it| self.bound_by(it.1).into_iter().map(move |id| (id, it))).collect();
+        let definers: FxHashMap<_, _> = self
+            .statements
+            .iter()
+            .flat_map(|it| self.bound_by(it.1).into_iter().map(move |id| (id, it)))
+            .collect();
         let (mut needed, mut free, mut pending) = (BTreeMap::new(), BTreeSet::new(), vec![range]);
         while let Some(range) = pending.pop() {
             for (&offset, &binding) in uses.range(range.start()..range.end()) {
@@ -129,7 +148,11 @@ impl<'db> Selector<'db> {
                     continue;
                 }
                 match definers.get(&binding) {
-                    Some((range, statement)) if needed.insert(range.end(), *statement).is_none() => pending.push(*range),
+                    Some((range, statement))
+                        if needed.insert(range.end(), *statement).is_none() =>
+                    {
+                        pending.push(*range)
+                    }
                     Some(_) => {}
                     None => drop(free.insert(binding)),
                 }
@@ -140,7 +163,9 @@ impl<'db> Selector<'db> {
 
     fn bound_by(&self, statement: &Statement) -> Vec<BindingId> {
         match statement {
-            Statement::Value { sizes, pat, .. } => [sizes.clone(), self.body.bindings_of(*pat)].concat(),
+            Statement::Value { sizes, pat, .. } => {
+                [sizes.clone(), self.body.bindings_of(*pat)].concat()
+            }
             Statement::Function { name, .. } => vec![*name],
         }
     }
@@ -148,11 +173,15 @@ impl<'db> Selector<'db> {
     /// A size parameter is read from an array that has it, and a type parameter has no value.
     fn without_sizes(&self, free: BTreeSet<BindingId>) -> BTreeSet<BindingId> {
         let is_kind = |id: &BindingId, kind| self.body[*id].kind == kind;
-        let mut values: BTreeSet<_> = free.iter().copied().filter(|id| is_kind(id, BindingKind::Variable)).collect();
+        let mut values: BTreeSet<_> =
+            free.iter().copied().filter(|id| is_kind(id, BindingKind::Variable)).collect();
         for &size in free.iter().filter(|id| is_kind(id, BindingKind::Size)) {
-            let has_size = |id: &BindingId| self.inference.binding(*id).witnesses(&Var::local(self.body, size));
+            let has_size = |id: &BindingId| {
+                self.inference.binding(*id).witnesses(&Var::local(self.body, size))
+            };
             if !values.iter().any(has_size) {
-                let params = self.body.bindings.iter().map(|(id, _)| id).filter(|id| self.is_parameter(*id));
+                let params =
+                    self.body.bindings.iter().map(|(id, _)| id).filter(|id| self.is_parameter(*id));
                 values.insert(params.into_iter().find(has_size).unwrap_or(size));
             }
         }
@@ -174,9 +203,19 @@ fn add_arguments(inputs: &mut Vec<SelectionInput>, mut ty: &Ty, names: Vec<Optio
     let mut names = names.into_iter();
     while let Ty::Function(arrow) = ty {
         let written = names.next().flatten().or(arrow.name.as_ref().map(|var| var.name.clone()));
-        let invented = ["x", "y", "z"].map(Name::from).into_iter().chain((4..).map(|n| format!("x{n}").into()));
-        let name = written.into_iter().chain(invented).find(|name| inputs.iter().all(|it| it.name != *name));
-        inputs.push(SelectionInput { name: name.unwrap_or_default(), ty: arrow.param.clone(), binding: None });
+        let invented = ["x", "y", "z"]
+            .map(Name::from)
+            .into_iter()
+            .chain((4..).map(|n| format!("x{n}").into()));
+        let name = written
+            .into_iter()
+            .chain(invented)
+            .find(|name| inputs.iter().all(|it| it.name != *name));
+        inputs.push(SelectionInput {
+            name: name.unwrap_or_default(),
+            ty: arrow.param.clone(),
+            binding: None,
+        });
         ty = &arrow.result;
     }
 }

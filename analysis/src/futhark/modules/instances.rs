@@ -26,14 +26,20 @@ pub fn type_definition(db: &dyn Db, name: Global) -> &TypeDef {
 fn instantiated_scheme(db: &dyn Db, value: Global) -> Scheme {
     let env = value.env(db);
     let generic = infer::signature(db, value.def(db));
-    generic.substitute(|name| replacement(db, name, env), |value| value.substitute(db, env).canonical(db))
+    generic.substitute(
+        |name| replacement(db, name, env),
+        |value| value.substitute(db, env).canonical(db),
+    )
 }
 
 #[salsa::tracked]
 fn instantiated_type(db: &dyn Db, name: Global) -> TypeDef {
     let env = name.env(db);
     let generic = infer::type_definition(db, name.def(db));
-    generic.substitute(|name| replacement(db, name, env), |value| value.substitute(db, env).canonical(db))
+    generic.substitute(
+        |name| replacement(db, name, env),
+        |value| value.substitute(db, env).canonical(db),
+    )
 }
 
 fn replacement(db: &dyn Db, generic: Global, env: Env) -> Replacement<'_> {

@@ -34,7 +34,12 @@ pub fn members(db: &dyn Db, module: Module) -> Members {
 }
 
 /// A member that is there but can't be seen, being `local` or behind a module type.
-pub fn hidden_member(db: &dyn Db, module: Module, namespace: Namespace, name: &Name) -> Option<Global> {
+pub fn hidden_member(
+    db: &dyn Db,
+    module: Module,
+    namespace: Namespace,
+    name: &Name,
+) -> Option<Global> {
     let layers = std::iter::successors(Some(module), |module| match module {
         Module::Sealed(frame) => frame.module(db),
         _ => None,

@@ -4,7 +4,10 @@
 //! becomes the module's own. What is left is to compare the two, member by member.
 
 use super::evaluate::Evaluator;
-use super::{Global, Lookup, Module, member, members, module_of, module_type_of, type_definition, value_scheme};
+use super::{
+    Global, Lookup, Module, member, members, module_of, module_type_of, type_definition,
+    value_scheme,
+};
 use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Liftedness, Name, Namespace};
 use crate::futhark::ty::{Param, TypeDef};
@@ -19,10 +22,19 @@ pub struct Mismatch {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MismatchKind {
-    Missing { spec: Global, module: Module },
+    Missing {
+        spec: Global,
+        module: Module,
+    },
     /// One of the two is parametric.
-    Parametric { is_wanted: bool },
-    Differs { spec: Global, actual: Global, how: Difference },
+    Parametric {
+        is_wanted: bool,
+    },
+    Differs {
+        spec: Global,
+        actual: Global,
+        how: Difference,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,17 +52,22 @@ pub enum Difference {
 /// What is wrong at an ascription or an application.
 #[salsa::tracked(returns(deref))]
 pub fn mismatches(db: &dyn Db, site: DefId) -> Vec<Mismatch> {
-    let mut matcher = Matcher { db, site: Global::of(db, site), path: Vec::new(), found: Vec::new() };
+    let mut matcher =
+        Matcher { db, site: Global::of(db, site), path: Vec::new(), found: Vec::new() };
     let module = |def| module_of(db, Global::of(db, def));
     match *hir::item(db, site) {
-        Item::Ascribe { module: inner, module_type } => matcher.ascription(module(inner), Global::of(db, module_type)),
+        Item::Ascribe { module: inner, module_type } => {
+            matcher.ascription(module(inner), Global::of(db, module_type))
+        }
         Item::Apply { function, argument } => matcher.argument(module(function), module(argument)),
         _ => {}
     }
     // The type of a value is likely to be wrong only because a type in it is.
     let mut found = matcher.found;
     if found.iter().any(|mismatch| mismatch.concerns_type(db)) {
-        found.retain(|it| !matches!(it.kind, MismatchKind::Differs { how: Difference::ValueType, .. }));
+        found.retain(|it| {
+            !matches!(it.kind, MismatchKind::Differs { how: Difference::ValueType, .. })
+        });
     }
     found
 }
@@ -69,7 +86,9 @@ pub fn accepts_parameters(given: &TypeDef, wanted: &TypeDef) -> bool {
 impl Mismatch {
     fn concerns_type(&self, db: &dyn Db) -> bool {
         match self.kind {
-            MismatchKind::Missing { spec, .. } | MismatchKind::Differs { spec, .. } => !spec.def(db).kind(db).is_value(),
+            MismatchKind::Missing { spec, .. } | MismatchKind::Differs { spec, .. } => {
+                !spec.def(db).kind(db).is_value()
+            }
             MismatchKind::Parametric { .. } => true,
         }
     }
@@ -90,7 +109,9 @@ impl Matcher<'_> {
     }
 
     fn argument(&mut self, function: Module, argument: Module) {
-        if let Some((parameter, _)) = Evaluator::new(self.db, self.site).enter(function, Some(argument)) {
+        if let Some((parameter, _)) =
+            Evaluator::new(self.db, self.site).enter(function, Some(argument))
+        {
             self.modules(argument, module_of(self.db, parameter));
         }
     }
@@ -129,7 +150,8 @@ impl Matcher<'_> {
                     self.modules(module_of(db, actual), module_of(db, spec));
                 }
                 Lookup::Found(actual) if !is_module(actual) && !is_module(spec) => {
-                    let compare = if namespace == Namespace::Type { compare_types } else { compare_values };
+                    let compare =
+                        if namespace == Namespace::Type { compare_types } else { compare_values };
                     if let Some(how) = compare(db, actual, spec) {
                         self.report(MismatchKind::Differs { spec, actual, how });
                     }
@@ -159,11 +181,14 @@ fn compare_types(db: &dyn Db, actual: Global, spec: Global) -> Option<Difference
         return Some(Difference::TypeParameters);
     }
     let expanded = |name: Global| type_definition(db, name).expanded(name.canonical(db));
-    let is_refined = spec.canonical(db).def(db).kind(db) == DefKind::Refinement && spec.canonical(db) != actual.canonical(db);
+    let is_refined = spec.canonical(db).def(db).kind(db) == DefKind::Refinement
+        && spec.canonical(db) != actual.canonical(db);
     if !declared.is_abstract || is_refined {
-        return (!infer::same_definition(&expanded(actual), &expanded(spec))).then_some(Difference::TypeDefinition);
+        return (!infer::same_definition(&expanded(actual), &expanded(spec)))
+            .then_some(Difference::TypeDefinition);
     }
-    let hides_sizes = declared.liftedness == Liftedness::Unlifted && !given.scheme.exists.is_empty();
+    let hides_sizes =
+        declared.liftedness == Liftedness::Unlifted && !given.scheme.exists.is_empty();
     if given.liftedness > declared.liftedness || hides_sizes {
         return Some(Difference::Liftedness);
     }

@@ -3,7 +3,10 @@
 use itertools::Itertools;
 
 use super::matching::{Difference, Mismatch, MismatchKind, accepts_parameters, mismatches};
-use super::{Global, Lookup, Module, member, members, module_of, module_type_of, type_definition, value_scheme};
+use super::{
+    Global, Lookup, Module, member, members, module_of, module_type_of, type_definition,
+    value_scheme,
+};
 use crate::futhark::hir::{self, DefId, DefKind, Item, Liftedness, Name, Namespace};
 use crate::futhark::{infer, names};
 use crate::{Db, Diagnostic, Span};
@@ -14,7 +17,9 @@ pub fn diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
         Item::Binding(expr) if matches!(def.kind(db), DefKind::Open | DefKind::Include) => {
             opened_function(db, def, *expr).into_iter().collect()
         }
-        Item::Refine { module_type, path } => refinement(db, def, *module_type, path).into_iter().collect(),
+        Item::Refine { module_type, path } => {
+            refinement(db, def, *module_type, path).into_iter().collect()
+        }
         Item::Apply { function, argument } => match applied_structure(db, *function) {
             Some(diagnostic) => vec![diagnostic],
             None => mismatch_messages(db, def, argument.span(db)),
@@ -37,8 +42,13 @@ pub fn display_spec(db: &dyn Db, global: Global, name: &str) -> String {
         return format!("module type {name}");
     }
     let definition = type_definition(db, global);
-    let head = format!("{} {name}{}", keyword(definition.liftedness), definition.scheme.display_params());
-    if definition.is_abstract { head } else { format!("{head} = {}", definition.scheme.display_type(db)) }
+    let head =
+        format!("{} {name}{}", keyword(definition.liftedness), definition.scheme.display_params());
+    if definition.is_abstract {
+        head
+    } else {
+        format!("{head} = {}", definition.scheme.display_type(db))
+    }
 }
 
 fn keyword(liftedness: Liftedness) -> &'static str {
@@ -61,7 +71,11 @@ fn opened_function(db: &dyn Db, def: DefId, expr: DefId) -> Option<Diagnostic> {
 fn applied_structure(db: &dyn Db, function: DefId) -> Option<Diagnostic> {
     let module = module_of(db, Global::of(db, function));
     (module != Module::Error && module.abstraction(db).is_none()).then(|| {
-        Diagnostic::error("module-not-parametric", function.span(db), "this module takes no further argument")
+        Diagnostic::error(
+            "module-not-parametric",
+            function.span(db),
+            "this module takes no further argument",
+        )
     })
 }
 
@@ -96,7 +110,9 @@ fn mismatch_messages(db: &dyn Db, site: DefId, span: Span) -> Vec<Diagnostic> {
         match &mismatch.kind {
             MismatchKind::Missing { .. } => None,
             MismatchKind::Parametric { is_wanted } => Some(parametric(span, &name, *is_wanted)),
-            MismatchKind::Differs { spec, actual, how } => Some(difference(db, span, &name, *spec, *actual, how)),
+            MismatchKind::Differs { spec, actual, how } => {
+                Some(difference(db, span, &name, *spec, *actual, how))
+            }
         }
     });
     missing_members(db, span, &missing).into_iter().chain(others).collect()
@@ -105,7 +121,8 @@ fn mismatch_messages(db: &dyn Db, site: DefId, span: Span) -> Vec<Diagnostic> {
 /// One message for all, since a module that is being written lacks many.
 fn missing_members(db: &dyn Db, span: Span, missing: &[&Mismatch]) -> Option<Diagnostic> {
     const SHOWN: usize = 5;
-    let mut names = missing.iter().take(SHOWN).map(|it| format!("`{}`", it.path.join("."))).join(", ");
+    let mut names =
+        missing.iter().take(SHOWN).map(|it| format!("`{}`", it.path.join("."))).join(", ");
     if missing.len() > SHOWN {
         names += &format!(" and {} more", missing.len() - SHOWN);
     }
@@ -121,7 +138,10 @@ fn missing_members(db: &dyn Db, span: Span, missing: &[&Mismatch]) -> Option<Dia
         if let Some(near) = names::nearest(name, candidates)
             && let Lookup::Found(near) = member(db, module, namespace, near.clone())
         {
-            diagnostic = diagnostic.with_related(near.def(db).name_span(db), format!("was this meant to be `{name}`?"));
+            diagnostic = diagnostic.with_related(
+                near.def(db).name_span(db),
+                format!("was this meant to be `{name}`?"),
+            );
         }
     }
     (!missing.is_empty()).then_some(diagnostic)
@@ -136,25 +156,39 @@ fn parametric(span: Span, name: &str, is_wanted: bool) -> Diagnostic {
     Diagnostic::error("module-mismatch", span, message)
 }
 
-fn difference(db: &dyn Db, span: Span, name: &str, spec: Global, actual: Global, how: &Difference) -> Diagnostic {
+fn difference(
+    db: &dyn Db,
+    span: Span,
+    name: &str,
+    spec: Global,
+    actual: Global,
+    how: &Difference,
+) -> Diagnostic {
     let found = display_spec(db, actual, name);
     // An abstract spec has already become the type that it's compared with, so show it as written.
     let written = || display_spec(db, Global::of(db, spec.def(db)), name);
     let (message, wanted, hint) = match how {
-        Difference::ValueType => {
-            (format!("`{name}` doesn't have the type that its spec requires"), display_spec(db, spec, name), None)
-        }
-        Difference::TypeDefinition => {
-            (format!("`{name}` isn't the type that its spec requires"), display_spec(db, spec, name), None)
-        }
+        Difference::ValueType => (
+            format!("`{name}` doesn't have the type that its spec requires"),
+            display_spec(db, spec, name),
+            None,
+        ),
+        Difference::TypeDefinition => (
+            format!("`{name}` isn't the type that its spec requires"),
+            display_spec(db, spec, name),
+            None,
+        ),
         Difference::HiddenSize => (
             format!("the type of the constant `{name}` would hide a size"),
             written(),
             Some(format!("make `{name}` a function of `()`")),
         ),
-        Difference::TypeParameters => (format!("`{name}` doesn't have the parameters of its spec"), written(), None),
+        Difference::TypeParameters => {
+            (format!("`{name}` doesn't have the parameters of its spec"), written(), None)
+        }
         Difference::Liftedness => {
-            let needed = keyword(type_definition(db, actual).liftedness.max(Liftedness::SizeLifted));
+            let needed =
+                keyword(type_definition(db, actual).liftedness.max(Liftedness::SizeLifted));
             let message = format!("`{name}` is more lifted than its spec allows");
             (message, written(), Some(format!("write the spec with `{needed}`")))
         }

@@ -8,7 +8,9 @@ use syntax::futhark::ast::{self, AstNode};
 use syntax::{TextRange, TextSize};
 
 use super::{ImportError, PathError, import, resolve, resolve_module, suggest, visible};
-use crate::futhark::hir::{self, Block, DefId, DefKind, Fault, Item, Name, Namespace, Parent, Root};
+use crate::futhark::hir::{
+    self, Block, DefId, DefKind, Fault, Item, Name, Namespace, Parent, Root,
+};
 use crate::futhark::modules::{self, Global, Members};
 use crate::{Db, Diagnostic, Edit, File, Span};
 
@@ -32,7 +34,9 @@ impl<'db> Reporter<'db> {
         let db = self.db;
         let mut found = match hir::item(db, def) {
             Item::Block(block) => self.duplicates(block),
-            Item::ModulePath(path) => self.path(def, resolve_module(db, def, path)).into_iter().collect(),
+            Item::ModulePath(path) => {
+                self.path(def, resolve_module(db, def, path)).into_iter().collect()
+            }
             Item::ModuleTypePath(path) => {
                 self.path(def, resolve(db, def, Namespace::ModuleType, path)).into_iter().collect()
             }
@@ -41,7 +45,11 @@ impl<'db> Reporter<'db> {
         };
         if def.has_body(db) {
             found.extend(self.header(def));
-            found.extend(hir::spans(db, def).faults().filter_map(|(span, fault)| self.fault(def, span, fault)));
+            found.extend(
+                hir::spans(db, def)
+                    .faults()
+                    .filter_map(|(span, fault)| self.fault(def, span, fault)),
+            );
         }
         found
     }
@@ -50,14 +58,20 @@ impl<'db> Reporter<'db> {
     pub fn duplicates(&self, block: &Block) -> Vec<Diagnostic> {
         let db = self.db;
         let mut seen = FxHashMap::default();
-        let repeats = block.members.iter().filter(|member| !member.is_local).filter_map(|&hir::Member { def, .. }| {
-            let name = Some(def.name(db)).filter(|name| !name.is_empty())?;
-            let first = *seen.entry((def.kind(db).namespace()?, name)).or_insert(def);
-            (first != def).then(|| {
-                Diagnostic::error("duplicate-definition", def.name_span(db), format!("`{name}` is defined twice"))
+        let repeats = block.members.iter().filter(|member| !member.is_local).filter_map(
+            |&hir::Member { def, .. }| {
+                let name = Some(def.name(db)).filter(|name| !name.is_empty())?;
+                let first = *seen.entry((def.kind(db).namespace()?, name)).or_insert(def);
+                (first != def).then(|| {
+                    Diagnostic::error(
+                        "duplicate-definition",
+                        def.name_span(db),
+                        format!("`{name}` is defined twice"),
+                    )
                     .with_related(first.name_span(db), "first defined here")
-            })
-        });
+                })
+            },
+        );
         repeats.collect()
     }
 
@@ -67,10 +81,15 @@ impl<'db> Reporter<'db> {
         if is_entry && matches!(def.parent(db), Parent::Def(_)) {
             let message = format!("the entry point `{name}` can't be inside a module");
             let diagnostic = Diagnostic::error("nested-entry", def.name_span(db), message);
-            return Some(diagnostic.with_hint("use `def` here, and call it from an `entry` at the top level"));
+            return Some(
+                diagnostic
+                    .with_hint("use `def` here, and call it from an `entry` at the top level"),
+            );
         }
         (name == "&&" || name == "||").then(|| {
-            let message = format!("`{name}` can't be redefined, for no function can skip its second argument");
+            let message = format!(
+                "`{name}` can't be redefined, for no function can skip its second argument"
+            );
             Diagnostic::error("may-not-be-redefined", def.name_span(db), message)
         })
     }
@@ -79,25 +98,37 @@ impl<'db> Reporter<'db> {
         let name = self.text(span);
         Some(match fault {
             Fault::Path(error) => return self.path_error(def, span, *error),
-            Fault::ModuleAsValue => Diagnostic::error("module-as-value", span, format!("`{name}` is a module, not a value")),
+            Fault::ModuleAsValue => Diagnostic::error(
+                "module-as-value",
+                span,
+                format!("`{name}` is a module, not a value"),
+            ),
             Fault::UnderscoreUse => {
-                let message = format!("`{name}` can't be used, for its underscore says that it isn't");
-                Diagnostic::error("underscore-use", span, message).with_hint("remove the underscore from its name")
+                let message =
+                    format!("`{name}` can't be used, for its underscore says that it isn't");
+                Diagnostic::error("underscore-use", span, message)
+                    .with_hint("remove the underscore from its name")
             }
-            Fault::Duplicate { what, first } => {
-                Diagnostic::error("duplicate-name", span, format!("the {what} `{name}` appears twice"))
-                    .with_related(hir::spans(self.db, def).place(*first), "first here")
-            }
-            Fault::LoopPattern => {
-                Diagnostic::error("loop-pattern", span, "this part of the loop's pattern gives no initial value")
-                    .with_hint("write the initial value after the pattern: `loop pattern = value`")
-            }
+            Fault::Duplicate { what, first } => Diagnostic::error(
+                "duplicate-name",
+                span,
+                format!("the {what} `{name}` appears twice"),
+            )
+            .with_related(hir::spans(self.db, def).place(*first), "first here"),
+            Fault::LoopPattern => Diagnostic::error(
+                "loop-pattern",
+                span,
+                "this part of the loop's pattern gives no initial value",
+            )
+            .with_hint("write the initial value after the pattern: `loop pattern = value`"),
         })
     }
 
     fn path(&mut self, def: DefId, resolved: Result<Global, PathError>) -> Option<Diagnostic> {
         let error = resolved.err()?;
-        let (PathError::Unknown { segment, .. } | PathError::NotAModule { segment }) = error else { return None };
+        let (PathError::Unknown { segment, .. } | PathError::NotAModule { segment }) = error else {
+            return None;
+        };
         let range = *path_segments(self.db, def).get(segment)?;
         self.path_error(def, Span { file: self.file, range }, error)
     }
@@ -106,22 +137,36 @@ impl<'db> Reporter<'db> {
         let name = self.text(span);
         match error {
             PathError::Silent => None,
-            PathError::NotAModule { .. } => {
-                Some(Diagnostic::error("not-a-module", span, format!("`{name}` is a value, not a module")))
+            PathError::NotAModule { .. } => Some(Diagnostic::error(
+                "not-a-module",
+                span,
+                format!("`{name}` is a value, not a module"),
+            )),
+            PathError::Unknown { namespace, module: None, .. } => {
+                Some(self.unknown(def, span, namespace))
             }
-            PathError::Unknown { namespace, module: None, .. } => Some(self.unknown(def, span, namespace)),
-            PathError::Unknown { namespace, module: Some(module), .. } => Some(self.not_a_member(span, namespace, module)),
+            PathError::Unknown { namespace, module: Some(module), .. } => {
+                Some(self.not_a_member(span, namespace, module))
+            }
         }
     }
 
     fn unknown(&mut self, def: DefId, span: Span, namespace: Namespace) -> Diagnostic {
         let (db, name) = (self.db, Name::from(self.text(span)));
-        let mut diagnostic = Diagnostic::error("unknown-name", span, format!("unknown {} `{name}`", noun(namespace)));
+        let mut diagnostic = Diagnostic::error(
+            "unknown-name",
+            span,
+            format!("unknown {} `{name}`", noun(namespace)),
+        );
         if !self.may_guess() {
             return diagnostic;
         }
         if let Some(later) = defined_later(db, def, namespace, &name) {
-            let message = if later == def { "a definition without parameters can't use itself" } else { "it's defined here, but only earlier definitions can be used" };
+            let message = if later == def {
+                "a definition without parameters can't use itself"
+            } else {
+                "it's defined here, but only earlier definitions can be used"
+            };
             return diagnostic.with_related(later.name_span(db), message);
         }
         let globals = visible(db, def);
@@ -130,31 +175,53 @@ impl<'db> Reporter<'db> {
             candidates.extend(hir::Prim::ALL.iter().map(|prim| prim.name().into()));
         }
         if def.has_body(db) {
-            let locals = hir::spans(db, def).bindings_at(span.range.start()).map(|id| &hir::body(db, def)[id]);
-            candidates.extend(locals.filter(|it| it.namespace() == namespace).map(|it| it.name.clone()));
+            let locals = hir::spans(db, def)
+                .bindings_at(span.range.start())
+                .map(|id| &hir::body(db, def)[id]);
+            candidates
+                .extend(locals.filter(|it| it.namespace() == namespace).map(|it| it.name.clone()));
         }
         if let Some(path) = suggest::provider(db, self.file, self.importable(), namespace, &name) {
-            let edit = Edit { range: TextRange::empty(self.first_item()), text: format!("import \"{path}\"\n") };
-            diagnostic = diagnostic.with_hint(format!("`{path}.fut` defines it")).with_fix(format!("Import \"{path}\""), vec![edit]);
+            let edit = Edit {
+                range: TextRange::empty(self.first_item()),
+                text: format!("import \"{path}\"\n"),
+            };
+            diagnostic = diagnostic
+                .with_hint(format!("`{path}.fut` defines it"))
+                .with_fix(format!("Import \"{path}\""), vec![edit]);
         }
         let qualified = qualified_names(db, &globals, namespace, &name);
-        respell(diagnostic, suggest::nearest(&name, &candidates).cloned().into_iter().chain(qualified))
+        respell(
+            diagnostic,
+            suggest::nearest(&name, &candidates).cloned().into_iter().chain(qualified),
+        )
     }
 
     fn not_a_member(&mut self, span: Span, namespace: Namespace, module: Global) -> Diagnostic {
         let (db, name, owner) = (self.db, self.text(span), module.name(self.db));
         let value = modules::module_of(db, module);
         if value.abstraction(db).is_some() {
-            let message = format!("`{owner}` is a parametric module, and has no members until it's applied");
+            let message =
+                format!("`{owner}` is a parametric module, and has no members until it's applied");
             return Diagnostic::error("module-is-parametric", span, message)
                 .with_hint(format!("apply it first: `module applied = {owner} argument`"));
         }
-        let message = format!("the module `{owner}` has no {} `{name}`", noun(namespace).replace("name", "member"));
+        let message = format!(
+            "the module `{owner}` has no {} `{name}`",
+            noun(namespace).replace("name", "member")
+        );
         let diagnostic = Diagnostic::error("unknown-name", span, message);
         if let Some(hidden) = modules::hidden_member(db, value, namespace, &name.into()) {
-            return diagnostic.with_related(hidden.def(db).name_span(db), "it's defined here, but is `local` or left out of the module type");
+            return diagnostic.with_related(
+                hidden.def(db).name_span(db),
+                "it's defined here, but is `local` or left out of the module type",
+            );
         }
-        let candidates = if self.may_guess() { names_in(&modules::members(db, value), namespace) } else { Vec::new() };
+        let candidates = if self.may_guess() {
+            names_in(&modules::members(db, value), namespace)
+        } else {
+            Vec::new()
+        };
         respell(diagnostic, suggest::nearest(name, &candidates).cloned())
     }
 
@@ -163,16 +230,27 @@ impl<'db> Reporter<'db> {
         let missing = match import(db, self.file, path).err()? {
             ImportError::Unreadable(file) => file,
             ImportError::Cycle(file) => {
-                let how = if file == self.file { "is this file" } else { "imports this file, directly or not" };
-                return Some(Diagnostic::error("import-cycle", span, format!("`{path}.fut` {how}")));
+                let how = if file == self.file {
+                    "is this file"
+                } else {
+                    "imports this file, directly or not"
+                };
+                return Some(Diagnostic::error(
+                    "import-cycle",
+                    span,
+                    format!("`{path}.fut` {how}"),
+                ));
             }
         };
-        let diagnostic = Diagnostic::error("import-not-found", span, format!("can't import `{path}.fut`"))
-            .with_label(missing.unreadable(db).clone().unwrap_or_default());
+        let diagnostic =
+            Diagnostic::error("import-not-found", span, format!("can't import `{path}.fut`"))
+                .with_label(missing.unreadable(db).clone().unwrap_or_default());
         let near = self.may_guess().then(|| suggest::nearest(path, self.importable())).flatten();
         Some(match path.strip_suffix(".fut").or(near.map(Name::as_str)) {
             Some(meant) => respell(diagnostic, [format!("import \"{meant}\"").into()]),
-            None if path.contains("lib/") => diagnostic.with_hint("`futhark pkg sync` fetches a project's packages"),
+            None if path.contains("lib/") => {
+                diagnostic.with_hint("`futhark pkg sync` fetches a project's packages")
+            }
             None => diagnostic,
         })
     }
@@ -202,7 +280,8 @@ impl<'db> Reporter<'db> {
 
 /// Where each name of a module path, a module type path or a refinement is written.
 pub fn path_segments(db: &dyn Db, def: DefId) -> Vec<TextRange> {
-    let name = hir::syntax_node(db, def).and_then(|node| node.children().find_map(ast::QualName::cast));
+    let name =
+        hir::syntax_node(db, def).and_then(|node| node.children().find_map(ast::QualName::cast));
     name.iter().flat_map(ast::QualName::segments).map(|token| token.text_range()).collect()
 }
 
@@ -220,22 +299,30 @@ fn names_in(members: &Members, namespace: Namespace) -> Vec<Name> {
 
 fn defined_later(db: &dyn Db, from: DefId, namespace: Namespace, name: &Name) -> Option<DefId> {
     let blocks = from.ancestors(db).filter_map(|def| hir::block(db, def.parent(db)));
-    let mut providers = blocks.flat_map(|block| block.providers(hir::Viewpoint::End, namespace, name));
+    let mut providers =
+        blocks.flat_map(|block| block.providers(hir::Viewpoint::End, namespace, name));
     providers.find(|def| def.name(db) == name)
 }
 
 /// The name inside the last few modules that have it, such as `f64.sqrt` for `sqrt`.
 fn qualified_names(db: &dyn Db, globals: &Members, namespace: Namespace, name: &Name) -> Vec<Name> {
     let modules = globals.values().rev().filter(|global| global.def(db).kind(db).is_module());
-    let has_name = |it: &&Global| modules::member(db, modules::module_of(db, **it), namespace, name.clone()).found().is_some();
-    modules.filter(has_name).take(3).map(|module| format!("{}.{name}", module.name(db)).into()).collect()
+    let has_name = |it: &&Global| {
+        modules::member(db, modules::module_of(db, **it), namespace, name.clone()).found().is_some()
+    };
+    modules
+        .filter(has_name)
+        .take(3)
+        .map(|module| format!("{}.{name}", module.name(db)).into())
+        .collect()
 }
 
 /// Offers each spelling in the place of what the diagnostic marks.
 fn respell(mut diagnostic: Diagnostic, spellings: impl IntoIterator<Item = Name>) -> Diagnostic {
     let spellings: Vec<Name> = spellings.into_iter().collect();
     if !spellings.is_empty() {
-        diagnostic = diagnostic.with_hint(format!("did you mean `{}`?", spellings.iter().join("` or `")));
+        diagnostic =
+            diagnostic.with_hint(format!("did you mean `{}`?", spellings.iter().join("` or `")));
     }
     for spelling in spellings {
         let edit = Edit { range: diagnostic.span.range, text: spelling.to_string() };

@@ -16,9 +16,13 @@ const SEARCHED_ENTRIES: usize = 500;
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a Name>) -> Option<&'a Name> {
     let allowed = name.chars().count() / 3;
     let lower = name.to_lowercase();
-    let distances = candidates.into_iter().filter(|it| *it != name && it.len().abs_diff(name.len()) <= allowed);
+    let distances =
+        candidates.into_iter().filter(|it| *it != name && it.len().abs_diff(name.len()) <= allowed);
     let distances = distances.map(|it| (strsim::osa_distance(&lower, &it.to_lowercase()), it));
-    distances.filter(|(distance, _)| *distance <= allowed).max_by_key(|(distance, _)| allowed - distance).map(|it| it.1)
+    distances
+        .filter(|(distance, _)| *distance <= allowed)
+        .max_by_key(|(distance, _)| allowed - distance)
+        .map(|it| it.1)
 }
 
 /// What a file could import: its neighbours, and the packages in the nearest `lib`.
@@ -26,17 +30,31 @@ pub fn importable_paths(db: &dyn Db, file: File) -> Vec<Name> {
     let Ok(path) = std::path::absolute(file.path(db)) else { return Vec::new() };
     let Some(folder) = path.parent() else { return Vec::new() };
     let mut paths = list(folder, WalkDir::new(folder).max_depth(1), "");
-    if let Some((steps, root)) = folder.ancestors().take(3).enumerate().find(|(_, it)| it.join("lib").is_dir() && it.parent().is_some()) {
+    if let Some((steps, root)) = folder
+        .ancestors()
+        .take(3)
+        .enumerate()
+        .find(|(_, it)| it.join("lib").is_dir() && it.parent().is_some())
+    {
         paths.extend(list(root, WalkDir::new(root.join("lib")), &"../".repeat(steps)));
     }
     paths
 }
 
 /// The first of `paths` whose file provides the name.
-pub fn provider<'a>(db: &dyn Db, file: File, paths: &'a [Name], namespace: Namespace, name: &Name) -> Option<&'a Name> {
+pub fn provider<'a>(
+    db: &dyn Db,
+    file: File,
+    paths: &'a [Name],
+    namespace: Namespace,
+    name: &Name,
+) -> Option<&'a Name> {
     let folder = file.path(db).parent()?;
     // Reading is much cheaper than parsing, and keeps unrelated files out of the database.
-    let mentions = |path| std::fs::read_to_string(folder.join(format!("{path}.fut"))).is_ok_and(|it| it.contains(&**name));
+    let mentions = |path| {
+        std::fs::read_to_string(folder.join(format!("{path}.fut")))
+            .is_ok_and(|it| it.contains(&**name))
+    };
     paths.iter().filter(|path| mentions(*path)).find(|path| {
         import(db, file, path).is_ok_and(|other| {
             let module = Module::Structure(Parent::File(other), Env::ROOT);
