@@ -145,6 +145,8 @@ fn unescape(text: &str, quote: char) -> Result<String, String> {
     while let Some(next) = rest.chars().next() {
         rest = &rest[next.len_utf8()..];
         match next {
+            // Stands for nothing: it only ends a numeric escape.
+            '\\' if rest.starts_with('&') => rest = &rest[1..],
             '\\' => value.push(escape(&mut rest)?),
             _ if next == quote => return Ok(value),
             _ => value.push(next),
@@ -153,6 +155,10 @@ fn unescape(text: &str, quote: char) -> Result<String, String> {
     Err(format!("this has no closing `{quote}` on its line"))
 }
 
+/// ASCII's names for the codes from 0 to 32.
+const CONTROL_NAMES: &str = "NUL SOH STX ETX EOT ENQ ACK BEL BS HT LF VT FF CR SO SI DLE DC1 DC2 \
+    DC3 DC4 NAK SYN ETB CAN EM SUB ESC FS GS RS US SP";
+
 /// Takes what follows a backslash.
 fn escape(rest: &mut &str) -> Result<char, String> {
     let first = rest.chars().next().unwrap_or(' ');
@@ -160,6 +166,11 @@ fn escape(rest: &mut &str) -> Result<char, String> {
     if let Some(index) = "abfnrtv\\\"'".find(first) {
         *rest = &rest[1..];
         return Ok(char::from(b"\x07\x08\x0c\n\r\t\x0b\\\"'"[index]));
+    }
+    let mut named = (0u8..).zip(CONTROL_NAMES.split(' ')).chain([(127, "DEL")]);
+    if let Some((code, name)) = named.find(|(_, name)| rest.starts_with(name)) {
+        *rest = &rest[name.len()..];
+        return Ok(char::from(code));
     }
     let (radix, digits) = match first {
         'x' => (16, &rest[1..]),

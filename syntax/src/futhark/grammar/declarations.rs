@@ -2,9 +2,6 @@
 
 use super::*;
 
-/// The code of an attempt to define `&&` or `||`.
-const RESERVED_OPERATOR: &str = "reserved-operator";
-
 const DECLARATION_FIRST: TokenSet =
     token_set![DefKw, EntryKw, LetKw, TypeKw, ModuleKw, OpenKw, ImportKw, LocalKw, HashBracket];
 const SPEC_FIRST: TokenSet = token_set![ValKw, TypeKw, ModuleKw, IncludeKw, HashBracket];
@@ -52,7 +49,7 @@ pub(super) fn specs(p: &mut Parser<'_>) {
 fn stray(p: &mut Parser<'_>, what: &str, follow: TokenSet) {
     unexpected(p, what);
     let (start, indentation) = (p.position(), p.indentation());
-    if at_anchor(p) {
+    if p.at_any(ANCHORS.with(LetKw)) {
         p.skip_until(|p| p.position() > start);
     }
     skip_to_next(p, indentation, follow);
@@ -135,9 +132,6 @@ fn value(p: &mut Parser<'_>, follow: TokenSet) {
     if is_infix {
         infix_head(p, head);
     } else {
-        if at_parenthesised_operator(p) {
-            check_definable(p, 1);
-        }
         value_name(p);
         types::generics(p, head);
         patterns::params(p, head);
@@ -150,7 +144,6 @@ fn infix_head(p: &mut Parser<'_>, follow: TokenSet) {
     let first = p.range();
     patterns::atom(p, follow.union(OPERATORS));
     if p.at_any(OPERATORS) {
-        check_definable(p, 0);
         p.leaf(Name);
     } else if p.at(Backtick) && p.nth(1) == Ident && p.nth(2) == Backtick {
         tokens_as(p, 3, Name);
@@ -159,14 +152,6 @@ fn infix_head(p: &mut Parser<'_>, follow: TokenSet) {
         return p.fail(SyntaxError::new(range, "a definition binds one name, not a pattern"));
     }
     patterns::atom(p, follow);
-}
-
-fn check_definable(p: &mut Parser<'_>, n: usize) {
-    let symbol = p.nth_text(n);
-    if matches!(symbol, "&&" | "||") {
-        let message = format!("`{symbol}` can't be redefined, since it wouldn't short-circuit");
-        p.report(SyntaxError::new(p.nth_range(n), message).with_code(RESERVED_OPERATOR));
-    }
 }
 
 /// `: result = body`

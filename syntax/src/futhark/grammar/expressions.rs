@@ -174,14 +174,18 @@ fn application(p: &mut Parser<'_>, follow: TokenSet) -> Option<Completed> {
 
 fn at_argument(p: &Parser<'_>) -> bool {
     p.at_any(atoms::FIRST) && operator_ahead(p).is_none()
+        || p.at(Backslash)
         || p.at_any(BLOCK_FIRST) && !p.at_line_start()
 }
 
 fn arguments(p: &mut Parser<'_>, follow: TokenSet) {
     while at_argument(p) {
         if p.at_any(BLOCK_FIRST) {
-            p.error(format!("an argument that starts with `{}` needs parentheses", p.text()));
-            blocks::block(p, follow);
+            // A lambda may go without, as the last argument.
+            if !p.at(Backslash) {
+                p.error(format!("an argument that starts with `{}` needs parentheses", p.text()));
+            }
+            p.nested(|p| blocks::block(p, follow));
         } else {
             atoms::atom(p, follow);
         }

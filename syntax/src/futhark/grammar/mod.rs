@@ -30,15 +30,18 @@ pub(super) fn lone_expression(p: &mut Parser<'_>) {
 
 /// Whether a declaration starts here, perhaps with attributes.
 fn at_anchor(p: &Parser<'_>) -> bool {
-    const IN_ATTRIBUTE: TokenSet =
-        token_set![HashBracket, RBracket, Ident, Int, LParen, RParen, Comma];
     // Bounded, so that a long run of attributes isn't scanned once for each.
     const LOOKAHEAD: usize = 64;
-    if !p.at(HashBracket) {
-        return p.at_any(ANCHORS);
+    let mut in_attribute = false;
+    for n in 0..LOOKAHEAD {
+        match p.nth(n) {
+            HashBracket if !in_attribute => in_attribute = true,
+            RBracket if in_attribute => in_attribute = false,
+            Ident | Int | LParen | RParen | Comma if in_attribute => {}
+            kind => return !in_attribute && ANCHORS.contains(kind),
+        }
     }
-    let after = (1..LOOKAHEAD).find(|&n| !IN_ATTRIBUTE.contains(p.nth(n)));
-    after.is_some_and(|n| ANCHORS.contains(p.nth(n)) && p.nth(n - 1) == RBracket)
+    false
 }
 
 /// Reports that `what` should be here.

@@ -156,7 +156,7 @@ fn refinement(p: &mut Parser<'_>, follow: TokenSet) {
     qualified_name(p);
     types::generics(p, follow.with(Equals));
     if expect(p, Equals, follow) {
-        types::term(p, follow);
+        types::ty(p, follow);
     }
     m.complete(p, Refinement);
 }
