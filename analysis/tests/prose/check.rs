@@ -9,10 +9,12 @@ use crate::document::{Case, Claim, Expectation, Source};
 /// What went wrong, each with its line in the document.
 pub fn failures(db: &mut Database, folder: &Path, case: &Case) -> Vec<(usize, String)> {
     let sources: Vec<_> = case.others.iter().chain([&case.main]).collect();
-    let files: Vec<_> = sources.iter().map(|source| load(db, folder, source, &source.text)).collect();
+    let files: Vec<_> =
+        sources.iter().map(|source| load(db, folder, source, &source.text)).collect();
     let reached = analysis::reachable_files(db, files[files.len() - 1]);
     let mut failures = Vec::new();
-    for (source, file) in sources.into_iter().zip(files).filter(|(_, file)| reached.contains(file)) {
+    for (source, file) in sources.into_iter().zip(files).filter(|(_, file)| reached.contains(file))
+    {
         let found = check_file(db, folder, source, file, case.checks_warnings);
         failures.extend(found.into_iter().map(|(line, text)| (source.first_line + line, text)));
     }
@@ -52,7 +54,8 @@ fn check_file(
         };
         failures.extend(outcome.err().map(|failure| (expected.line, failure)));
     }
-    let unexpected = unclaimed.into_iter().map(|d| (line_of(d), format!("unexpected {}", wording(d))));
+    let unexpected =
+        unclaimed.into_iter().map(|d| (line_of(d), format!("unexpected {}", wording(d))));
     failures.into_iter().chain(unexpected).collect()
 }
 
@@ -86,7 +89,8 @@ fn check_hover(
     expected: &Expectation,
 ) -> Result<(), String> {
     let [code, text] = &expected.texts[..] else { return Err("a hover takes two texts".into()) };
-    let line_start: usize = source.text.split_inclusive('\n').take(expected.line).map(str::len).sum();
+    let line_start: usize =
+        source.text.split_inclusive('\n').take(expected.line).map(str::len).sum();
     let column = source.text[line_start..].find(code).expect("the comment itself holds the code");
     let offset = TextSize::of(&source.text[..line_start + column]);
     match analysis::support(source.language).describe(db, file, offset) {

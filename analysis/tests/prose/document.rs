@@ -55,7 +55,10 @@ pub fn cases(document: &str) -> Vec<Case> {
         }
         let checks_warnings = words.contains(&"warnings")
             || source.expectations().iter().any(|expectation| {
-                matches!(expectation.claim, Claim::Diagnostic(Severity::Warning | Severity::Note, _))
+                matches!(
+                    expectation.claim,
+                    Claim::Diagnostic(Severity::Warning | Severity::Note, _)
+                )
             });
         let (heading, others) = (heading.to_owned(), others.clone());
         cases.push(Case { heading, main: source, others, checks_warnings });

@@ -30,7 +30,9 @@ fn every_case_holds() {
     // One database, so that the prelude is checked once. Each case has a folder of its own.
     let mut db = Database::default();
     let (mut count, mut report) = (0, Vec::new());
-    for path in files_under("analysis/tests", "md").into_iter().chain([project().join("docs/errors.md")]) {
+    for path in
+        files_under("analysis/tests", "md").into_iter().chain([project().join("docs/errors.md")])
+    {
         let name = path.strip_prefix(project()).unwrap().display();
         for case in document::cases(&read(&path)) {
             if !format!("{name} {}", case.heading).contains(&filter) {
