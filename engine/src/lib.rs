@@ -2,5 +2,9 @@
 //!
 //! This crate knows nothing of LSP and, outside `lower`, nothing of any source language.
 
+pub mod differentiate;
 pub mod evaluate;
 pub mod ir;
+pub mod lower;
+
+pub use lower::notation;

@@ -98,6 +98,26 @@ impl Layout {
 }
 
 impl Data {
+    pub fn tuple(fields: Vec<Data>) -> Data {
+        let (layouts, leaves): (Vec<Layout>, Vec<Vec<Value>>) =
+            fields.into_iter().map(|field| (field.layout, field.leaves)).unzip();
+        let leaves = if layouts.is_empty() {
+            vec![Value::Scalar(Scalar::zero(Prim::Bool))]
+        } else {
+            leaves.concat()
+        };
+        Data { layout: Layout::Tuple(layouts), leaves }
+    }
+
+    /// Takes one field or more.
+    pub fn record(fields: Vec<(String, Data)>) -> Data {
+        let (layouts, leaves): (Vec<(SmolStr, Layout)>, Vec<Vec<Value>>) = fields
+            .into_iter()
+            .map(|(name, field)| ((name.into(), field.layout), field.leaves))
+            .unzip();
+        Data { layout: Layout::Record(layouts), leaves: leaves.concat() }
+    }
+
     pub fn part(&self) -> Part<'_> {
         Part { layout: &self.layout, leaves: &self.leaves, depth: 0, position: 0 }
     }

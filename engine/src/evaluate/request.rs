@@ -1,6 +1,6 @@
 //! What can be asked of the engine, and what each language's lowering gives back.
 
-use analysis::{Diagnostic, File, Span};
+use analysis::{Db, Diagnostic, File, Span, TextRange, TextSize};
 
 use super::Layout;
 use crate::ir::{Atom, Body, Builder, Value};
@@ -57,6 +57,15 @@ pub struct LoweredInput {
 }
 
 impl Subject {
+    pub fn span(self, db: &dyn Db) -> Span {
+        match self {
+            Subject::Expression { source: file, .. } => {
+                Span { file, range: TextRange::up_to(TextSize::of(file.text(db).trim_end())) }
+            }
+            Subject::Selection(span) => span,
+        }
+    }
+
     pub fn file(self) -> File {
         match self {
             Subject::Expression { source, .. } => source,

@@ -1,0 +1,73 @@
+//! The passes between lowering and machine code, in order.
+
+use analysis::{Db, Span};
+
+use super::{Engine, Error};
+use crate::differentiate::{differentiate, has_derivatives};
+use crate::ir::{self, Failure, Program, Value};
+
+/// A compiled program, which can be run any number of times.
+pub struct Executable {
+    code: Code,
+    /// Blamed for a failure that has no place of its own.
+    whole: Span,
+}
+
+enum Code {
+    /// For finding out which pass is wrong. Only a debug build can ask for it.
+    Interpreted(Program),
+}
+
+/// Gives the program that is compiled.
+pub fn optimise(program: Program) -> Result<Program, Failure> {
+    let program = simplified(verified("lowering", program));
+    if !has_derivatives(&program) {
+        return Ok(program);
+    }
+    Ok(simplified(verified("differentiation", differentiate(program)?)))
+}
+
+impl Engine {
+    pub fn compile(
+        &mut self,
+        db: &dyn Db,
+        program: Program,
+        whole: Span,
+    ) -> Result<Executable, Error> {
+        let program = optimise(program).map_err(|failure| failure.to_diagnostic(db, whole))?;
+        let code = Code::Interpreted(program);
+        Ok(Executable { code, whole })
+    }
+}
+
+impl Executable {
+    pub fn run(&self, db: &dyn Db, arguments: &[Value]) -> Result<Vec<Value>, Error> {
+        let results = match &self.code {
+            Code::Interpreted(program) => ir::interpret(program, arguments),
+        };
+        results.map_err(|failure| failure.to_diagnostic(db, self.whole).into())
+    }
+}
+
+fn simplified(program: Program) -> Program {
+    if debugging("no-rewrite") { program } else { verified("rewriting", program) }
+}
+
+/// In a debug build, names the pass that broke the IR.
+fn verified(pass: &str, program: Program) -> Program {
+    if debugging("ir") {
+        eprintln!("-- after {pass}\n{program}");
+    }
+    if cfg!(debug_assertions)
+        && let Err(fault) = ir::verify(&program)
+    {
+        panic!("{pass} broke the IR: {fault}");
+    }
+    program
+}
+
+fn debugging(switch: &str) -> bool {
+    cfg!(debug_assertions)
+        && std::env::var("SKALD_DEBUG")
+            .is_ok_and(|switches| switches.split(',').any(|on| on == switch))
+}

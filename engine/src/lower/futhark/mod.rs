@@ -1,0 +1,5 @@
+//! Futhark to IR.
+
+mod notation;
+
+pub use notation::FutharkNotation;
