@@ -10,10 +10,11 @@ def sigmoid (z: f64) = 1 / (1 + f64.exp (-z))
 def with_bias [n] [m] (rows: [n][m]f64) =
   map (\row -> row ++ [1]) rows
 
-def predict w = map (dot w >-> sigmoid) (with_bias hours)
+def features = with_bias hours :> [6][3]f64
+def predict w = map (dot w >-> sigmoid) features
 
 -- | Mean cross-entropy.
-def loss (w: [2 + 1]f64) =
+def loss (w: [3]f64) =
   let surprise p y = -f64.log (if y == 1f64 then p else 1 - p)
   in f64.sum (map2 surprise (predict w) passed) / 6
 
@@ -21,7 +22,7 @@ def train (steps: i64) (rate: f64) start =
   loop w = start for _i < steps do
     map2 (\x dx -> x - rate * dx) w (vjp loss w 1)
 
-def untrained = replicate (2 + 1) 0f64
+def untrained = replicate 3 0f64
 def trained = train 5000 0.1 untrained
 def final_loss = loss trained
 def verdicts = map (> 0.5) (predict trained)

@@ -15,7 +15,9 @@ usage: cargo xtask try                       build skald, show an example, open 
 
 fn main() -> Result<()> {
     let sh = Shell::new()?;
-    sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace"));
+    sh.change_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace"),
+    );
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["try"] => tryout::run(&sh),

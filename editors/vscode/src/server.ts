@@ -1,5 +1,6 @@
 // The language client's life, and the status item that reports on it.
 
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { ExecuteCommandRequest, LanguageClient, State } from "vscode-languageclient/node";
@@ -61,7 +62,8 @@ export class Server {
 
   async execute(command: Command, argument: Argument, token: vscode.CancellationToken): Promise<Response> {
     if (!this.client?.isRunning()) throw new Error("the server isn't running. See its log, or restart it.");
-    const params = { command, arguments: [argument] };
+    // Given a token of ours, the server opens no progress report beside the one that we show.
+    const params = { command, arguments: [argument], workDoneToken: randomUUID() };
     return (await this.client.sendRequest(ExecuteCommandRequest.type, params, token)) as Response;
   }
 

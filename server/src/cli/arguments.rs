@@ -1,0 +1,112 @@
+//! The command line's grammar. Doc comments here are the text of `--help`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use analysis::Language;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
+
+/// Errors, types, shapes, values and gradients for Futhark and Apple.
+#[derive(Parser)]
+#[command(name = "skald", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The language [default: by the file's ending, or futhark without a file]
+    #[arg(long, global = true, value_parser = language(), help_heading = "Common options")]
+    pub lang: Option<Language>,
+    /// The most threads that evaluation uses [default: every core]
+    #[arg(long, global = true, value_name = "N", help_heading = "Common options")]
+    pub threads: Option<NonZeroUsize>,
+    /// Makes random numbers repeatable
+    #[arg(long, global = true, value_name = "N", help_heading = "Common options")]
+    pub seed: Option<u64>,
+    /// How much to log on standard error: off, error, warn, info, debug or trace
+    #[arg(
+        long,
+        global = true,
+        value_name = "LEVEL",
+        default_value = "error",
+        help_heading = "Common options"
+    )]
+    pub log: LevelFilter,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Serve an editor on standard input and output
+    Lsp {
+        /// Accepted for the editors that always pass it
+        #[arg(long)]
+        stdio: bool,
+    },
+    /// Parse and type-check files, and what they import
+    Check {
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+        /// Print one JSON object a line, on standard output
+        #[arg(long)]
+        json: bool,
+    },
+    /// Evaluate an expression
+    Eval {
+        #[command(flatten)]
+        context: Context,
+        expression: String,
+    },
+    /// Differentiate a function at some arguments
+    Grad {
+        #[command(flatten)]
+        context: Context,
+        /// An expression, such as a name from FILE or a lambda
+        function: String,
+        /// An expression for each parameter
+        #[arg(required = true)]
+        arguments: Vec<String>,
+    },
+    /// Run a program
+    Run(Run),
+    /// Print a file with its types and values beside it
+    Annotate {
+        file: PathBuf,
+        /// An input. Functions that have all theirs show a value and a gradient too
+        #[arg(long, value_name = "NAME=EXPRESSION", value_parser = binding)]
+        bind: Vec<(String, String)>,
+    },
+    /// Evaluate for `skald lsp`, which starts this itself
+    #[command(hide = true)]
+    Worker,
+}
+
+#[derive(Args)]
+pub struct Context {
+    /// Bring this file's top-level definitions into scope
+    #[arg(short, long)]
+    pub file: Option<PathBuf>,
+    /// Print the value and its type as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Run {
+    pub file: PathBuf,
+    /// Expressions to apply the program to
+    #[arg(help_heading = "Apple")]
+    pub arguments: Vec<String>,
+    /// Print the value and its type as JSON
+    #[arg(long, help_heading = "Apple")]
+    pub json: bool,
+}
+
+fn language() -> impl TypedValueParser<Value = Language> {
+    let names = PossibleValuesParser::new(Language::ALL.map(Language::name));
+    names.map(|name| Language::from_name(&name).expect("clap lets only these names through"))
+}
+
+fn binding(text: &str) -> Result<(String, String), &'static str> {
+    let (name, expression) = text.split_once('=').ok_or("there is no `=` after the name")?;
+    Ok((name.trim().into(), expression.into()))
+}

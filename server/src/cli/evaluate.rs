@@ -1,0 +1,82 @@
+//! `skald eval`, `skald grad`, and `skald run` for a file that is one expression.
+
+use std::io::{BufWriter, Write};
+
+use analysis::{Db, File, Language};
+use engine::evaluate::{Argument, Data, Engine, Request, Subject};
+
+use super::Options;
+use super::arguments::{Context, Run};
+use crate::failure::Failure;
+use crate::printing::Printed;
+
+pub fn eval(context: &Context, expression: &str, options: Options) -> Result<(), Failure> {
+    let db = &*super::database();
+    let request = request(db, subject(db, context, expression, options)?, &[], options);
+    let data =
+        Engine::default().evaluate(db, &request).map_err(|error| Failure::report(db, error))?;
+    print(request.subject.file().language(db), &data, context.json)
+}
+
+pub fn grad(
+    context: &Context,
+    function: &str,
+    arguments: &[String],
+    options: Options,
+) -> Result<(), Failure> {
+    let db = &*super::database();
+    let request = request(db, subject(db, context, function, options)?, arguments, options);
+    let gradients = Engine::default()
+        .differentiate(db, &request)
+        .map_err(|error| Failure::report(db, error))?;
+    if !gradients.iter().any(|gradient| gradient.has_floats) {
+        return Err(Failure::Program(
+            "no argument has a floating-point part to differentiate by".into(),
+        ));
+    }
+    let parts: Vec<Data> = gradients.into_iter().map(|gradient| gradient.data).collect();
+    let data = <[Data; 1]>::try_from(parts).map_or_else(Data::tuple, |[only]| only);
+    print(request.subject.file().language(db), &data, context.json)
+}
+
+pub fn run(db: &dyn Db, source: File, run: &Run, options: Options) -> Result<(), Failure> {
+    let request = request(db, Subject::Expression { source, scope: None }, &run.arguments, options);
+    let data =
+        Engine::default().evaluate(db, &request).map_err(|error| Failure::report(db, error))?;
+    print(source.language(db), &data, run.json)
+}
+
+fn subject(
+    db: &dyn Db,
+    context: &Context,
+    text: &str,
+    options: Options,
+) -> Result<Subject, Failure> {
+    let scope =
+        context.file.as_ref().map(|path| super::open(db, path, options.language)).transpose()?;
+    let language =
+        scope.map(|file| file.language(db)).or(options.language).unwrap_or(Language::Futhark);
+    Ok(Subject::Expression {
+        source: db.scratch_file("<expression>".as_ref(), language, text),
+        scope,
+    })
+}
+
+fn request(db: &dyn Db, subject: Subject, arguments: &[String], options: Options) -> Request {
+    let language = subject.file().language(db);
+    let arguments = arguments.iter().zip(1..).map(|(text, number)| {
+        Argument::Source(db.scratch_file(format!("<argument {number}>").as_ref(), language, text))
+    });
+    Request { subject, arguments: arguments.collect(), seed: options.seed }
+}
+
+fn print(language: Language, data: &Data, json: bool) -> Result<(), Failure> {
+    let printed = Printed { language, data };
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    if json {
+        writeln!(out, "{}", printed.json())?
+    } else {
+        writeln!(out, "{printed}")?
+    }
+    Ok(out.flush()?)
+}

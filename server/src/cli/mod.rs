@@ -1,0 +1,63 @@
+//! The command line: each command's way from its arguments to its output.
+
+mod annotate;
+mod arguments;
+mod check;
+mod evaluate;
+
+use std::mem::ManuallyDrop;
+use std::path::Path;
+
+use analysis::{Database, Db, File, Language};
+use itertools::Itertools;
+
+use crate::failure::Failure;
+pub use arguments::Arguments;
+use arguments::Command;
+
+/// What the options that every command takes come to.
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub language: Option<Language>,
+    pub seed: u64,
+}
+
+pub fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<(), Failure> {
+    let options = Options { language: lang, seed: seed.unwrap_or_else(|| fastrand::u64(..)) };
+    let threads = threads.map(usize::from);
+    match command {
+        Command::Lsp { stdio: _ } => crate::lsp::run(threads),
+        Command::Worker => crate::worker::serve(),
+        Command::Check { files, json } => check::run(&files, lang, json),
+        Command::Eval { context, expression } => evaluate::eval(&context, &expression, options),
+        Command::Grad { context, function, arguments } => {
+            evaluate::grad(&context, &function, &arguments, options)
+        }
+        Command::Run(run) => {
+            let db = &*database();
+            evaluate::run(db, open(db, &run.file, lang)?, &run, options)
+        }
+        Command::Annotate { file, bind } => annotate::run(&file, bind, options),
+    }
+}
+
+/// The process is about to end, so freeing the database would only delay that.
+pub fn database() -> ManuallyDrop<Database> {
+    ManuallyDrop::new(Database::default())
+}
+
+/// A file that the command line names.
+pub fn open(db: &dyn Db, path: &Path, language: Option<Language>) -> Result<File, Failure> {
+    let language = language.or_else(|| Language::from_path(path)).ok_or_else(|| {
+        let endings = Language::ALL.into_iter().flat_map(Language::extensions).join(", .");
+        Failure::Call(format!(
+            "{} ends in none of .{endings}: name its language with --lang",
+            path.display()
+        ))
+    })?;
+    let file = db.file(path, language);
+    match file.unreadable(db) {
+        Some(reason) => Err(Failure::Call(format!("can't read {}: {reason}", path.display()))),
+        None => Ok(file),
+    }
+}

@@ -1,0 +1,141 @@
+//! LSP's methods. Each hands its work to the [`Host`] before its first `await`, which keeps them in
+//! the order that the client sent them.
+
+use std::sync::OnceLock;
+
+use analysis::Language;
+use serde_json::{Value, json};
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::*;
+use tower_lsp::{Client, LanguageServer};
+
+use super::commands::{self, Commands};
+use super::features;
+use super::host::Host;
+use super::workspace::Abilities;
+
+pub struct Backend {
+    client: Client,
+    host: Host,
+    commands: Commands,
+    abilities: OnceLock<Abilities>,
+}
+
+impl Backend {
+    pub fn new(client: Client, threads: Option<usize>) -> Self {
+        let (host, commands) =
+            (Host::start(client.clone()), Commands::new(client.clone(), threads));
+        Self { client, host, commands, abilities: OnceLock::new() }
+    }
+
+    pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
+        self.commands.progress.cancel(&params.token);
+    }
+}
+
+#[tower_lsp::async_trait]
+impl LanguageServer for Backend {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let abilities = *self.abilities.get_or_init(|| Abilities::of(&params));
+        self.host.change(move |workspace| workspace.abilities = abilities);
+        let version = Some(env!("CARGO_PKG_VERSION").into());
+        let server_info = Some(ServerInfo { name: "skald".into(), version });
+        Ok(InitializeResult { capabilities: capabilities(abilities), server_info })
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        if self.abilities.get().is_some_and(|abilities| abilities.watches_files) {
+            tokio::spawn(watch_files(self.client.clone()));
+        }
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        self.host.change(move |workspace| workspace.open(params.text_document));
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        self.host.change(move |workspace| workspace.change(params));
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.host.change(move |workspace| workspace.close(&params.text_document.uri));
+    }
+
+    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+        self.host.look_at_disk();
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        self.host.query(move |it| features::hover(it, &params.text_document_position_params)).await
+    }
+
+    async fn goto_definition(
+        &self,
+        params: GotoDefinitionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
+        let at = params.text_document_position_params;
+        self.host.query(move |it| features::definition(it, &at).map(Into::into)).await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let at = params.text_document_position;
+        self.host.query(move |it| features::completions(it, &at).map(Into::into)).await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.host.query(move |it| features::code_lenses(it, &params.text_document.uri)).await
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        self.host.query(move |it| features::code_actions(it, &params)).await
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        self.commands.execute(&self.host, params).await.map(Some)
+    }
+}
+
+fn capabilities(abilities: Abilities) -> ServerCapabilities {
+    ServerCapabilities {
+        position_encoding: Some(abilities.encoding.kind()),
+        text_document_sync: Some(TextDocumentSyncCapability::Options(TextDocumentSyncOptions {
+            open_close: Some(true),
+            change: Some(TextDocumentSyncKind::INCREMENTAL),
+            ..Default::default()
+        })),
+        hover_provider: Some(true.into()),
+        definition_provider: Some(OneOf::Left(true)),
+        completion_provider: Some(CompletionOptions {
+            trigger_characters: Some(vec![".".into()]),
+            ..Default::default()
+        }),
+        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+        code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
+            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::SOURCE]),
+            ..Default::default()
+        })),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: commands::names(),
+            work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
+        }),
+        ..Default::default()
+    }
+}
+
+async fn watch_files(client: Client) {
+    let endings = Language::ALL.into_iter().flat_map(Language::extensions);
+    let watchers: Vec<Value> =
+        endings.map(|it| json!({ "globPattern": format!("**/*.{it}") })).collect();
+    let registration = Registration {
+        id: "sources".into(),
+        method: "workspace/didChangeWatchedFiles".into(),
+        register_options: Some(json!({ "watchers": watchers })),
+    };
+    if let Err(error) = client.register_capability(vec![registration]).await {
+        tracing::warn!("the client won't watch files: {error}");
+    }
+}

@@ -1,0 +1,118 @@
+//! Byte offsets to and from LSP's lines and columns, in whichever encoding the client counts.
+
+use analysis::{Db, File, TextRange, TextSize};
+use line_index::{LineIndex, WideEncoding, WideLineCol};
+use tower_lsp::lsp_types::{Position, PositionEncodingKind, Range};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    #[default]
+    Utf16,
+    Utf32,
+}
+
+impl Encoding {
+    /// The client's favourite among those that it offers.
+    pub fn negotiate(offered: &[PositionEncodingKind]) -> Encoding {
+        let known = [Encoding::Utf8, Encoding::Utf16, Encoding::Utf32];
+        let matching = |kind| known.into_iter().find(|encoding| encoding.kind() == kind);
+        offered.iter().cloned().find_map(matching).unwrap_or_default()
+    }
+
+    pub fn kind(self) -> PositionEncodingKind {
+        match self {
+            Encoding::Utf8 => PositionEncodingKind::UTF8,
+            Encoding::Utf16 => PositionEncodingKind::UTF16,
+            Encoding::Utf32 => PositionEncodingKind::UTF32,
+        }
+    }
+
+    fn wide(self) -> Option<WideEncoding> {
+        match self {
+            Encoding::Utf8 => None,
+            Encoding::Utf16 => Some(WideEncoding::Utf16),
+            Encoding::Utf32 => Some(WideEncoding::Utf32),
+        }
+    }
+}
+
+pub struct Positions<'a> {
+    text: &'a str,
+    index: &'a LineIndex,
+    encoding: Encoding,
+}
+
+impl<'a> Positions<'a> {
+    pub fn of(db: &'a dyn Db, file: File, encoding: Encoding) -> Self {
+        Self::new(file.text(db), analysis::line_index(db, file), encoding)
+    }
+
+    pub fn new(text: &'a str, index: &'a LineIndex, encoding: Encoding) -> Self {
+        Self { text, index, encoding }
+    }
+
+    /// A position past the end of its line, or of the text, means that end, as LSP says.
+    pub fn offset(&self, position: Position) -> TextSize {
+        let Some(line) = self.index.line(position.line) else { return self.index.len() };
+        let content = self.text[line].lines().next().unwrap_or_default();
+        // No encoding has more units than UTF-8, and the bound keeps the sums below from overflowing.
+        let at =
+            WideLineCol { line: position.line, col: position.character.min(line.len().into()) };
+        let narrowed = self.encoding.wide().and_then(|wide| self.index.to_utf8(wide, at));
+        let column = narrowed.map_or(at.col, |at| at.col);
+        line.start() + TextSize::of(&content[..content.floor_char_boundary(column as usize)])
+    }
+
+    pub fn text_range(&self, range: Range) -> TextRange {
+        TextRange::empty(self.offset(range.start)).cover_offset(self.offset(range.end))
+    }
+
+    pub fn position(&self, offset: TextSize) -> Position {
+        let at = self.index.line_col(offset);
+        let widened = self.encoding.wide().and_then(|wide| self.index.to_wide(wide, at));
+        Position::new(at.line, widened.map_or(at.col, |at| at.col))
+    }
+
+    pub fn range(&self, range: TextRange) -> Range {
+        Range::new(self.position(range.start()), self.position(range.end()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "a\r\n𝜋⍉x\r\n";
+
+    fn offset(encoding: Encoding, line: u32, column: u32) -> u32 {
+        Positions::new(TEXT, &LineIndex::new(TEXT), encoding)
+            .offset(Position::new(line, column))
+            .into()
+    }
+
+    #[test]
+    fn each_encoding_counts_its_own_units() {
+        let index = LineIndex::new(TEXT);
+        for (encoding, column) in [(Encoding::Utf8, 7), (Encoding::Utf16, 3), (Encoding::Utf32, 2)]
+        {
+            assert_eq!(offset(encoding, 1, column), 10);
+            let position = Positions::new(TEXT, &index, encoding).position(10.into());
+            assert_eq!(position, Position::new(1, column));
+        }
+    }
+
+    #[test]
+    fn positions_outside_the_text_are_clamped() {
+        assert_eq!(offset(Encoding::Utf16, 0, 2), 1);
+        assert_eq!(offset(Encoding::Utf16, 1, u32::MAX), 11);
+        assert_eq!(offset(Encoding::Utf16, 2, 5), 13);
+        assert_eq!(offset(Encoding::Utf16, u32::MAX, 0), 13);
+    }
+
+    #[test]
+    fn a_position_inside_a_character_means_its_start() {
+        assert_eq!(offset(Encoding::Utf8, 1, 2), 3);
+        assert_eq!(offset(Encoding::Utf16, 1, 1), 3);
+    }
+}

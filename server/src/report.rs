@@ -1,0 +1,133 @@
+//! Diagnostics for people, with the source quoted, and for programs, as JSON.
+
+use std::io::Write;
+use std::ops::Range;
+
+use ::line_index::WideEncoding;
+use analysis::{Db, Diagnostic, File, Severity, Span, TextRange, line_index};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Patch, Renderer, Snippet};
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+/// People are shown no more diagnostics than this. `--json` gives them all.
+pub const MOST_SHOWN: usize = 100;
+
+/// Writes to standard error, in colour on a terminal. Where some must be left out, errors keep
+/// their place before warnings do.
+pub fn print(db: &dyn Db, faults: &[Diagnostic]) {
+    let shown = (0..faults.len()).sorted_by_key(|&at| faults[at].severity).take(MOST_SHOWN);
+    for at in shown.sorted() {
+        write_error(&Renderer::styled().render(&groups(db, &faults[at])), "\n\n");
+    }
+    if let Some(left @ 1..) = faults.len().checked_sub(MOST_SHOWN) {
+        write_error(&format!("and {left} more, which `skald check --json` lists"), "\n");
+    }
+}
+
+/// The message for a fault of our own.
+pub fn internal(reason: &str) -> String {
+    format!("skald is at fault, not your program: {reason}")
+}
+
+pub fn print_error(message: &str) {
+    let report = [Group::with_title(Level::ERROR.primary_title(message))];
+    write_error(&Renderer::styled().render(&report), "\n");
+}
+
+/// What [`print`] writes for one diagnostic, without colour.
+pub fn plain(db: &dyn Db, diagnostic: &Diagnostic) -> String {
+    Renderer::plain().render(&groups(db, diagnostic))
+}
+
+pub fn json(db: &dyn Db, diagnostic: &Diagnostic) -> Value {
+    let located = |span: Span, message: &str| {
+        let index = line_index(db, span.file);
+        let at = index.to_wide(WideEncoding::Utf32, index.line_col(span.range.start()));
+        let (line, column) = at.map_or((1, 1), |at| (at.line + 1, at.col + 1));
+        json!({ "file": name(db, span.file), "line": line, "column": column, "message": message })
+    };
+    let mut object = located(diagnostic.span, &diagnostic.message);
+    object["severity"] = json!(match diagnostic.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    });
+    object["code"] = json!(diagnostic.code);
+    object["label"] = json!(diagnostic.label);
+    object["hints"] = json!(diagnostic.hints);
+    object["related"] =
+        diagnostic.related.iter().map(|label| located(label.span, &label.message)).collect();
+    object
+}
+
+fn write_error(text: &str, ending: &str) {
+    // With standard error closed there is nobody left to tell.
+    let _ = anstream::stderr().write_all(format!("{text}{ending}").as_bytes());
+}
+
+fn groups<'a>(db: &'a dyn Db, diagnostic: &'a Diagnostic) -> Vec<Group<'a>> {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let related = diagnostic.related.iter().map(|label| label.span.file);
+    let files = std::iter::once(diagnostic.span.file).chain(related).unique();
+    let hints = diagnostic.hints.iter().map(|hint| Level::HELP.with_name("hint").message(hint));
+    let fault = level
+        .primary_title(&diagnostic.message)
+        .id(diagnostic.code)
+        .elements(files.map(|file| labelled(db, diagnostic, file)))
+        .elements(hints);
+
+    let fixes = diagnostic.fixes.iter().filter_map(|fix| {
+        let covered = fix.edits.iter().map(|edit| edit.range).reduce(TextRange::cover)?;
+        let (snippet, local) = excerpt(db, diagnostic.span.file, covered);
+        let patches = fix.edits.iter().map(|edit| Patch::new(local(edit.range), &edit.text));
+        let title = Level::HELP.with_name("fix").secondary_title(&fix.title);
+        Some(title.element(snippet.patches(patches)))
+    });
+    std::iter::once(fault).chain(fixes).collect()
+}
+
+/// The part of a diagnostic that lies in one file.
+fn labelled<'a>(
+    db: &'a dyn Db,
+    diagnostic: &'a Diagnostic,
+    file: File,
+) -> Snippet<'a, Annotation<'a>> {
+    let primary = (AnnotationKind::Primary, diagnostic.span, diagnostic.label.as_deref());
+    let related = diagnostic.related.iter();
+    let related = related.map(|label| (AnnotationKind::Context, label.span, Some(&*label.message)));
+    let marks: Vec<_> =
+        std::iter::once(primary).chain(related).filter(|m| m.1.file == file).collect();
+    let covered =
+        marks.iter().map(|mark| mark.1.range).reduce(TextRange::cover).unwrap_or_default();
+    let (snippet, local) = excerpt(db, file, covered);
+    snippet.annotations(
+        marks.into_iter().map(|(kind, span, text)| kind.span(local(span.range)).label(text)),
+    )
+}
+
+/// The whole lines around `range`, and a map from the file's ranges to theirs. Rendering costs as
+/// much as the text that it's given.
+fn excerpt<T: Clone>(
+    db: &dyn Db,
+    file: File,
+    range: TextRange,
+) -> (Snippet<'_, T>, impl Fn(TextRange) -> Range<usize>) {
+    let text = file.text(db);
+    let first = line_index(db, file).line_col(range.start());
+    let start = usize::from(range.start()) - first.col as usize;
+    let end = usize::from(range.end());
+    let end = text[end..].find('\n').map_or(text.len(), |length| end + length + 1);
+    let snippet =
+        Snippet::source(&text[start..end]).line_start(first.line as usize + 1).path(name(db, file));
+    (snippet, move |range: TextRange| {
+        usize::from(range.start()) - start..usize::from(range.end()) - start
+    })
+}
+
+fn name(db: &dyn Db, file: File) -> String {
+    file.path(db).display().to_string()
+}

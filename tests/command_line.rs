@@ -1,0 +1,173 @@
+//! `check`, `eval`, `grad`, `run` and `annotate`: their output and their exit statuses.
+
+use serde_json::{Value, json};
+
+use crate::project::{Project, example};
+
+const BROKEN: &str = "def fine = 1i32\n-- π\ndef π: bool = 2i32\n";
+
+fn faults(project: &Project, file: &str) -> Vec<Value> {
+    let outcome = project.run(&["check", "--json", file]);
+    assert_eq!((outcome.status, &*outcome.stderr), (1, ""));
+    outcome.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn check_quotes_the_source_on_standard_error() {
+    let outcome = Project::new(&[("a.fut", BROKEN)]).run(&["check", "a.fut"]);
+    outcome.assert_fails(1, "a.fut:3:15");
+    outcome.assert_fails(1, "3 | def π: bool = 2i32");
+    assert_eq!(outcome.stdout, "");
+}
+
+#[test]
+fn check_gives_the_same_json_however_the_file_was_saved() {
+    let text = "def π: bool = 2i32\ndef b: i32 = true\n";
+    let clean = faults(&Project::new(&[("a.fut", text)]), "a.fut");
+    let place =
+        |fault: &Value| json!([fault["file"], fault["line"], fault["column"], fault["severity"]]);
+    assert_eq!(
+        clean.iter().map(place).collect::<Value>(),
+        json!([["a.fut", 1, 15, "error"], ["a.fut", 2, 14, "error"]])
+    );
+    for saved in [
+        text.replace('\n', "\r\n"),
+        format!("\u{feff}{text}"),
+        text.trim_end().into(),
+        text.replace(' ', "\t"),
+    ] {
+        assert_eq!(faults(&Project::new(&[("a.fut", &saved)]), "a.fut"), clean, "{saved:?}");
+    }
+}
+
+#[test]
+fn check_reports_a_shared_import_once() {
+    let project = Project::new(&[
+        ("a.fut", "import \"lib/c\""),
+        ("b.fut", "import \"lib/c\""),
+        ("lib/c.fut", BROKEN),
+    ]);
+    assert_eq!(faults(&project, "a.fut")[0]["file"], "lib/c.fut");
+    assert_eq!(project.run(&["check", "--json", "a.fut", "b.fut"]).stdout.lines().count(), 1);
+}
+
+#[test]
+fn a_warning_leaves_the_status_alone() {
+    let project = Project::new(&[("a.fut", "def f (x: i32) = let spare = x in x")]);
+    project.run(&["check", "a.fut"]).assert_fails(0, "warning");
+}
+
+#[test]
+fn a_flood_of_errors_is_cut_short_for_people_only() {
+    let project = Project::new(&[("a.fut", &"def a: bool = 1i32\n".repeat(130))]);
+    project.run(&["check", "a.fut"]).assert_fails(1, "and 30 more");
+    assert_eq!(faults(&project, "a.fut").len(), 130);
+}
+
+#[test]
+fn a_bad_call_has_status_2() {
+    let project = Project::new(&[("notes.txt", "def a = 1i32")]);
+    project.write("latin1.fut", b"-- caf\xe9");
+    project.run(&["check", "--frobnicate"]).assert_fails(2, "--frobnicate");
+    project.run(&["check", "absent.fut"]).assert_fails(2, "absent.fut");
+    project.run(&["check", "latin1.fut"]).assert_fails(2, "UTF-8");
+    project.run(&["check", "notes.txt"]).assert_fails(2, "--lang");
+    project.run(&["eval", "--threads", "0", "1"]).assert_fails(2, "--threads");
+    assert_eq!(project.run(&["check", "--lang", "futhark", "notes.txt"]).printed(), "");
+}
+
+#[test]
+fn eval_prints_json_with_type_and_shape() {
+    let project = Project::new(&[]);
+    let eval =
+        |expression| project.run(&["eval", "--threads", "1", "--json", "--", expression]).json();
+    assert_eq!(
+        eval("[[1i8, 2]]"),
+        json!({ "type": "[1][2]i8", "value": [[1, 2]], "shape": [1, 2] })
+    );
+    assert_eq!(
+        eval("-9007199254740993i64"),
+        json!({ "type": "i64", "value": -9_007_199_254_740_993i64 })
+    );
+    assert_eq!(
+        eval("{a = f64.nan, b = (true, -f32.inf)}")["value"],
+        json!({ "a": "NaN", "b": [true, "-inf"] })
+    );
+}
+
+#[test]
+fn eval_needs_only_the_definitions_that_it_reaches() {
+    let project = Project::new(&[("a.fut", BROKEN)]);
+    assert_eq!(project.run(&["eval", "-f", "a.fut", "--json", "fine + 1"]).json()["value"], 2);
+    project.run(&["eval", "-f", "a.fut", "π"]).assert_fails(1, "a.fut:3:15");
+}
+
+#[test]
+fn eval_locates_a_fault_in_its_expression() {
+    let project = Project::new(&[]);
+    project.run(&["eval", "1 + nothing"]).assert_fails(1, "<expression>:1:5");
+    project.run(&["eval", "(iota 3)[17]"]).assert_fails(1, "17");
+}
+
+#[test]
+fn a_gradient_is_shaped_as_its_arguments() {
+    let project = Project::new(&[]);
+    let one = project.run(&["grad", "--json", "\\(v: []f64) -> v[0] * v[1]", "[2, 3]"]);
+    assert_eq!(one.json()["value"], json!([3.0, 2.0]));
+    let two = project.run(&["grad", "--json", "--", "\\(a: f64) b -> a * a * b", "3", "-1"]);
+    assert_eq!(two.json()["value"], json!([-6.0, 9.0]));
+    let apple = project.run(&["grad", "--lang", "apple", "--json", "[(+)/([x*x]'x)]", "⟨1.0,2⟩"]);
+    assert_eq!(apple.json()["value"], json!([2.0, 4.0]));
+}
+
+#[test]
+fn run_applies_an_apple_program_to_its_arguments() {
+    let project = Project::new(&[("add.🍏", "[(+)`x y]")]);
+    assert_eq!(project.run(&["run", "add.🍏", "⟨1.0,2⟩", "⟨3,4⟩"]).printed(), "Vec 2 [4.0, 6.0]");
+    project.run(&["run", "add.🍏", "⟨1.0,2⟩", "#t"]).assert_fails(1, "<argument 2>");
+    project.run(&["run", "add.🍏", "-b"]).assert_fails(2, "Futhark");
+}
+
+#[test]
+fn a_seed_decides_the_random_numbers() {
+    let project = Project::new(&[]);
+    let draw = |seed| {
+        project
+            .run(&["eval", "--lang", "apple", "--seed", seed, "𝔯 0 1 :: float"])
+            .printed()
+            .to_owned()
+    };
+    assert_eq!(draw("1"), draw("1"));
+    assert_ne!(draw("1"), draw("2"));
+}
+
+#[test]
+fn run_reads_a_futhark_program_its_input() {
+    let outcome = Project::new(&[])
+        .run_with_input(&["run", &example("statistics.fut")], b"[2, 4, 4, 4, 5, 5, 7, 9]");
+    assert_eq!(outcome.printed(), "5.0f64\n2.0f64");
+}
+
+#[test]
+fn annotate_shows_types_values_and_a_gradient() {
+    let outcome =
+        Project::new(&[]).run(&["annotate", &example("logistic.fut"), "--bind", "w=untrained"]);
+    for expected in [
+        "def sigmoid",
+        "f64 -> f64",
+        "[2.75288",
+        "[false, false, false, true, true, true]",
+        "∇ w = [-0.75",
+    ] {
+        assert!(outcome.printed().contains(expected), "{expected} is not in:\n{}", outcome.stdout);
+    }
+}
+
+#[test]
+fn every_example_is_free_of_faults() {
+    for file in std::fs::read_dir(example("")).unwrap() {
+        let outcome =
+            Project::new(&[]).run(&["annotate", file.as_ref().unwrap().path().to_str().unwrap()]);
+        assert_eq!((outcome.status, &*outcome.stderr), (0, ""), "{file:?}");
+    }
+}

@@ -1,0 +1,8 @@
+//! End-to-end tests. They know the `skald` binary as a user or an editor does, and nothing of its inside.
+#![cfg(test)]
+
+mod command_line;
+mod editing;
+mod evaluating;
+mod project;
+mod session;
