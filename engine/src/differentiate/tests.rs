@@ -93,7 +93,7 @@ fn moved(point: &[Value], direction: &[Value], step: f64) -> Vec<Value> {
     point.iter().zip(direction).map(value).collect()
 }
 
-fn dot(left: &[Value], right: &[Value]) -> (f64) {
+fn dot(left: &[Value], right: &[Value]) -> f64 {
     let [left, right] = [left, right].map(|values| values.iter().flat_map(Value::scalars));
     itertools::zip_eq(left, right).map(|(a, b)| a.to_f64() * b.to_f64()).sum()
 }
@@ -163,6 +163,17 @@ fn loops_that_update_what_they_read() {
            for 3 [xs] { ys, k => for 3 [ys] { zs, i =>
              update zs [(add i 1)] (mul a (sin (add (index zs [i]) (index zs [3])))) } } }",
         &[&[4], &[]],
+    );
+}
+
+#[test]
+fn conditional_updates() {
+    check(
+        "fn main(xs: []f64) {
+           for 4 [xs] { ys, i =>
+             zs = if (lt (index ys [i]) 0.5) { update ys [0] (mul (index ys [i]) (index ys [0])) } else { ys };
+             update zs [i] (add (index zs [0]) (index ys [3])) } }",
+        &[&[4]],
     );
 }
 

@@ -49,6 +49,10 @@ impl Adjoints {
         self.views.contains_key(&var)
     }
 
+    pub fn has_mirror(&self, var: Var) -> bool {
+        self.mirrors.contains_key(&var)
+    }
+
     pub fn is_spent(&self, var: Var) -> bool {
         self.spent.contains(&var)
     }
@@ -70,6 +74,14 @@ impl Reverse<'_> {
                 values.insert(var, value);
             }
             _ => self.add_at(var, &[], value, after),
+        }
+    }
+
+    pub(super) fn add_all(&mut self, targets: &[Atom], values: &[Option<Atom>]) {
+        for (&target, &value) in targets.iter().zip(values) {
+            if let Some(value) = value {
+                self.add(target, value, &[]);
+            }
         }
     }
 

@@ -44,11 +44,7 @@ impl Reverse<'_> {
     fn backward(&mut self, body: &Body, seeds: &[Option<Atom>]) {
         let site = self.builder().site.clone();
         body.stmts.iter().for_each(|stmt| self.adjoints.note(stmt));
-        for (&result, &seed) in body.results.iter().zip(seeds) {
-            if let Some(seed) = seed {
-                self.add(result, seed, &[]);
-            }
-        }
+        self.add_all(&body.results, seeds);
         body.stmts.iter().rev().for_each(|stmt| self.stmt(stmt));
         self.builder().site = site;
     }

@@ -3,6 +3,8 @@
 //! A nested body adds straight into the accumulators of the arrays that it captures, and gives the
 //! adjoints of captured scalars as results.
 
+use itertools::Itertools;
+
 use super::adjoints::Adjoints;
 use super::sequential::{self, Field};
 use super::{Activity, Reverse, bind, slopes};
@@ -42,14 +44,7 @@ impl Reverse<'_> {
                 self.reduce(stmt, *extent, element, start, &fields, &seeds);
             }
             Op::Branch { condition, then, otherwise } => {
-                let captures = self.captures(stmt);
-                let [then, otherwise] =
-                    [then, otherwise].map(|arm| self.arm(&captures, arm, &[], &seeds));
-                self.add_results(
-                    &captures.scalars,
-                    Op::Branch { condition: *condition, then, otherwise },
-                    stmt,
-                );
+                self.branch(stmt, *condition, [then, otherwise], &[], &seeds);
             }
             Op::Loop { start, form, body } => self.repetition(stmt, start, form, body, &seeds),
             Op::Call { function, args } => self.call(stmt, *function, args, &seeds),
@@ -82,11 +77,22 @@ impl Reverse<'_> {
     }
 
     pub(super) fn captures(&mut self, stmt: &Stmt) -> Captures {
-        let free: indexmap::IndexSet<Var> = stmt.op.bodies().flat_map(Body::free_vars).collect();
-        let (scalars, arrays): (Vec<Var>, Vec<Var>) = free
-            .into_iter()
+        let free = self.active_captures(stmt);
+        self.mirrored(free)
+    }
+
+    fn active_captures(&self, stmt: &Stmt) -> Vec<Var> {
+        stmt.op
+            .bodies()
+            .flat_map(Body::free_vars)
+            .unique()
             .filter(|&var| self.activity.has(var))
-            .partition(|var| var.ty.rank() == 0);
+            .collect()
+    }
+
+    fn mirrored(&mut self, vars: Vec<Var>) -> Captures {
+        let (scalars, arrays): (Vec<Var>, Vec<Var>) =
+            vars.into_iter().partition(|var| var.ty.rank() == 0);
         Captures {
             scalars,
             mirrors: arrays.into_iter().map(|var| (var, self.mirror(var))).collect(),
@@ -109,24 +115,40 @@ impl Reverse<'_> {
         results.iter().zip(seeds).map(fill).collect()
     }
 
-    /// The adjoint of one run of a body, as a body that gives the adjoints of the captured scalars.
-    fn arm(
+    /// An arm runs at most once, so an adjoint that isn't in an accumulator passes through it as a
+    /// value. A conditional update then costs as much as a plain one.
+    fn branch(
         &mut self,
-        captures: &Captures,
-        body: &Body,
+        stmt: &Stmt,
+        condition: Atom,
+        arms: [&Body; 2],
         args: &[Atom],
         seeds: &[Option<Atom>],
-    ) -> Body {
-        self.builder().begin();
-        bind(self.builder(), &body.params, args);
-        let mut inner = self.within(captures);
-        inner.body(body, seeds);
-        let results = captures.scalars.iter().map(|&var| inner.take_or_zero(var)).collect();
-        self.builder().end(Vec::new(), results)
+    ) {
+        let free = self.active_captures(stmt);
+        for &var in &free {
+            if self.adjoints.is_view(var) {
+                self.mirror(var);
+            }
+        }
+        let (shared, passed): (Vec<Var>, Vec<Var>) =
+            free.into_iter().partition(|&var| self.adjoints.has_mirror(var));
+        let captures = self.mirrored(shared);
+        let before: Vec<Option<Atom>> = passed.iter().map(|&var| self.take(var)).collect();
+        let [then, otherwise] = arms.map(|arm| {
+            self.builder().begin();
+            bind(self.builder(), &arm.params, args);
+            let mut inner = self.within(&captures);
+            inner.add_all(&atoms(&passed), &before);
+            inner.body(arm, seeds);
+            let results = passed.iter().map(|&var| inner.take_or_zero(var)).collect();
+            self.builder().end(Vec::new(), results)
+        });
+        self.add_results(&passed, Op::Branch { condition, then, otherwise }, stmt);
     }
 
-    fn add_results(&mut self, scalars: &[Var], op: Op, stmt: &Stmt) {
-        for (&var, share) in scalars.iter().zip(self.builder().emit_after(op, &stmt.after)) {
+    fn add_results(&mut self, targets: &[Var], op: Op, stmt: &Stmt) {
+        for (&var, share) in targets.iter().zip(self.builder().emit_after(op, &stmt.after)) {
             self.add(var.into(), share, &[]);
         }
     }
@@ -222,16 +244,9 @@ impl Reverse<'_> {
         let start_share = builder.select(from_element, zero, seed);
         self.add(start, start_share, &[]);
 
-        let captures = self.captures(stmt);
         let seeds: Vec<_> =
             (0..element.results.len()).map(|other| (other == field).then_some(seed)).collect();
-        let then = self.arm(&captures, element, &[first], &seeds);
-        let otherwise = self.arm(&captures, &Body::default(), &[], &[]);
-        self.add_results(
-            &captures.scalars,
-            Op::Branch { condition: from_element, then, otherwise },
-            stmt,
-        );
+        self.branch(stmt, from_element, [element, &Body::default()], &[first], &seeds);
     }
 
     /// A function's adjoint takes its arguments, the mirrors of the active arrays among them and the
@@ -280,12 +295,11 @@ impl Reverse<'_> {
             .zip(seeded)
             .map(|(result, &seeded)| seeded.then(|| builder.fresh(result.ty())))
             .collect();
-        let captures =
-            Captures { scalars, mirrors: arrays.into_iter().zip(atoms(&mirrors)).collect() };
-        let seed_atoms: Vec<_> = seeds.iter().map(|seed| seed.map(Atom::from)).collect();
-        let adjoint = self.arm(&captures, body, &[], &seed_atoms);
-        let params =
-            body.params.iter().copied().chain(mirrors).chain(seeds.into_iter().flatten()).collect();
-        Body { params, ..adjoint }
+        builder.begin();
+        self.adjoints = Adjoints::within(&arrays.into_iter().zip(atoms(&mirrors)).collect_vec());
+        self.body(body, &seeds.iter().map(|seed| seed.map(Atom::from)).collect_vec());
+        let results = scalars.into_iter().map(|var| self.take_or_zero(var)).collect();
+        let params = body.params.iter().copied().chain(mirrors).chain(seeds.into_iter().flatten());
+        self.builder().end(params.collect(), results)
     }
 }
