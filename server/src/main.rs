@@ -2,6 +2,7 @@
 
 mod cli;
 mod failure;
+mod futhark;
 mod lsp;
 mod npy;
 mod printing;

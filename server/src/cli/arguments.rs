@@ -68,6 +68,15 @@ pub enum Command {
     },
     /// Run a program
     Run(Run),
+    /// Run the `-- ==` test blocks of Futhark files
+    Test {
+        /// Files, and folders to search
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+        /// Skip the files and cases that have this tag
+        #[arg(long, value_name = "TAG")]
+        exclude: Vec<String>,
+    },
     /// Print a file with its types and values beside it
     Annotate {
         file: PathBuf,
@@ -99,6 +108,8 @@ pub struct Run {
     /// Print the value and its type as JSON
     #[arg(long, help_heading = "Apple")]
     pub json: bool,
+    #[command(flatten)]
+    pub futhark: crate::futhark::run::Flags,
 }
 
 fn language() -> impl TypedValueParser<Value = Language> {

@@ -12,8 +12,10 @@ use analysis::{Database, Db, File, Language};
 use itertools::Itertools;
 
 use crate::failure::Failure;
+use crate::futhark;
 pub use arguments::Arguments;
 use arguments::Command;
+pub use check::require_no_errors;
 
 /// What the options that every command takes come to.
 #[derive(Clone, Copy)]
@@ -35,8 +37,16 @@ pub fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<
         }
         Command::Run(run) => {
             let db = &*database();
-            evaluate::run(db, open(db, &run.file, lang)?, &run, options)
+            let file = open(db, &run.file, lang)?;
+            match file.language(db) {
+                Language::Futhark if run.json || !run.arguments.is_empty() => Err(Failure::Call(
+                    "a Futhark program reads its arguments from standard input; for expressions or JSON, use `skald eval -f`".into(),
+                )),
+                Language::Futhark => futhark::run::run(db, file, &run.futhark),
+                Language::Apple => evaluate::run(db, file, &run, options),
+            }
         }
+        Command::Test { paths, exclude } => futhark::test::run(&paths, &exclude, threads),
         Command::Annotate { file, bind } => annotate::run(&file, bind, options),
     }
 }

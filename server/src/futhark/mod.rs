@@ -1,0 +1,6 @@
+//! Stand-ins for a compiled Futhark executable and for `futhark test`.
+
+mod entry;
+pub mod run;
+pub mod test;
+mod values;
