@@ -18,7 +18,9 @@ use crate::lower::lower;
 
 /// Keeps compiled code from one request to the next.
 #[derive(Default)]
-pub struct Engine {}
+pub struct Engine {
+    cache: crate::codegen::Cache,
+}
 
 impl Engine {
     pub fn evaluate(&mut self, db: &dyn Db, request: &Request) -> Result<Data, Error> {

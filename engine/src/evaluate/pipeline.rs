@@ -1,8 +1,11 @@
 //! The passes between lowering and machine code, in order.
 
+use std::sync::Arc;
+
 use analysis::{Db, Span};
 
 use super::{Engine, Error};
+use crate::codegen::Compiled;
 use crate::differentiate::{differentiate, has_derivatives};
 use crate::ir::{self, Failure, Program, Value};
 
@@ -14,6 +17,7 @@ pub struct Executable {
 }
 
 enum Code {
+    Compiled(Arc<Compiled>),
     /// For finding out which pass is wrong. Only a debug build can ask for it.
     Interpreted(Program),
 }
@@ -35,7 +39,10 @@ impl Engine {
         whole: Span,
     ) -> Result<Executable, Error> {
         let program = optimise(program).map_err(|failure| failure.to_diagnostic(db, whole))?;
-        let code = Code::Interpreted(program);
+        let code = match debugging("interpret") {
+            true => Code::Interpreted(program),
+            false => Code::Compiled(self.cache.compile(program).map_err(Error::Internal)?),
+        };
         Ok(Executable { code, whole })
     }
 }
@@ -43,6 +50,7 @@ impl Engine {
 impl Executable {
     pub fn run(&self, db: &dyn Db, arguments: &[Value]) -> Result<Vec<Value>, Error> {
         let results = match &self.code {
+            Code::Compiled(compiled) => compiled.run(arguments),
             Code::Interpreted(program) => ir::interpret(program, arguments),
         };
         results.map_err(|failure| failure.to_diagnostic(db, self.whole).into())

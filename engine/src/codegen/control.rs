@@ -1,0 +1,85 @@
+//! Branches, sequential loops, functions and calls.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_module::Module;
+
+use super::emitter::{Emitter, MEMORY};
+use super::place::Val;
+use crate::ir::{Atom, Body, FunctionId, Var};
+use crate::runtime::{self, array};
+
+impl Emitter<'_, '_> {
+    /// Each arm inherits the references that end here, so that it can update in place.
+    pub fn branch(&mut self, condition: Atom, then: &Body, otherwise: &Body) -> Vec<Val> {
+        let (condition, references) = (self.scalar(condition), self.scope.give_up_dying());
+        self.choose(condition, |e, holds| {
+            e.evaluate(if holds { then } else { otherwise }, references.clone())
+        })
+    }
+
+    pub fn for_loop(&mut self, start: &[Atom], count: Atom, body: &Body) -> Vec<Val> {
+        let (range, start) = ((self.word(0), self.scalar(count)), self.take_all(start));
+        self.repeat(range, start, |e, index, mut state| {
+            state.push(Val::Scalar(index));
+            let references = e.bind_owned(&body.params, state);
+            e.evaluate(body, references)
+        })
+    }
+
+    pub fn while_loop(&mut self, start: &[Atom], condition: &Body, body: &Body) -> Vec<Val> {
+        let start = self.take_all(start);
+        let values = Val::flatten(&start);
+        let (head, exit) = (self.block_like(&values), self.block_like(&[]));
+        self.jump(head, &values);
+        let state = Val::rebuild(&start, self.switch_to(head));
+        self.bind(&condition.params, state.clone());
+        let holds = self.evaluate(condition, Vec::new())[0].scalar();
+        self.guard(holds, exit, &[]);
+        let references = self.bind_owned(&body.params, state.clone());
+        let next = self.evaluate(body, references);
+        self.jump(head, &Val::flatten(&next));
+        self.switch_to(exit);
+        state
+    }
+
+    /// A function owns its array arguments, and its caller the results.
+    pub fn function(&mut self, body: &Body, frame: Value) {
+        let args = self.read_frame(frame, body.params.iter().map(|param| param.ty));
+        let references = self.bind_owned(&body.params, args);
+        let results = self.evaluate(body, references);
+        self.write_frame(frame, &results);
+    }
+
+    pub fn call_function(&mut self, results: &[Var], id: FunctionId, args: &[Atom]) -> Vec<Val> {
+        self.unit.tables.has_calls = true;
+        let gives_arrays = results.iter().any(|var| var.ty.rank() > 0);
+        let args: Vec<Val> = args.iter().map(|&arg| self.argument(arg, gives_arrays)).collect();
+        let frame = self.scratch(results.iter().map(|var| array::words(var.ty)).sum());
+
+        let limit = self.builder.ins().load(I64, MEMORY, self.context, 0);
+        let has_room = self.ins().icmp(IntCC::UnsignedGreaterThan, frame, limit);
+        self.require(has_room, |e| _ = e.call(runtime::fail_depth as _, &[e.context]));
+
+        self.spill(&args);
+        let callee = self.unit.function(id);
+        let callee = self.unit.module().declare_func_in_func(callee, self.builder.func);
+        let call = self.builder.ins().call(callee, &[self.context, frame]);
+        self.succeed(self.builder.inst_results(call)[0]);
+        self.read_frame(frame, results.iter().map(|var| var.ty))
+    }
+
+    /// An array that the caller keeps and the callee can't give back is only lent, so that threads
+    /// don't contend for its count.
+    fn argument(&mut self, arg: Atom, may_return: bool) -> Val {
+        match self.val(arg) {
+            val if arg.ty().is_accumulator() => val,
+            Val::Array(place) if !may_return => match self.hand_over(arg) {
+                true => place.into(),
+                false => self.lent(place).into(),
+            },
+            _ => self.take(arg),
+        }
+    }
+}

@@ -1,0 +1,291 @@
+//! Translates a loop's body for a group of consecutive iterations.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Sink;
+use super::forms::Lanes;
+use super::survey::{is_packed, is_total};
+use crate::codegen::emitter::Emitter;
+use crate::codegen::scalar::machine_type;
+use crate::codegen::statement::operands;
+use crate::ir::{Atom, BinaryOp, Body, Op, Prim, Scalar, Stmt, Var};
+
+pub struct Group<'e, 'f, 'p> {
+    pub e: &'e mut Emitter<'f, 'p>,
+    /// How many lanes.
+    pub count: usize,
+    /// Where to go when an assumption is wrong, if any has been made.
+    pub retreat: Option<Block>,
+    /// The strides that it assumes to be an element's size, with that size.
+    pub unit_strides: IndexMap<Value, i64>,
+    lanes: FxHashMap<Var, Lanes>,
+    /// The first lanes of linear values that are known not to wrap around within the group.
+    unwrapped: FxHashSet<Value>,
+}
+
+impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
+    pub fn new(e: &'e mut Emitter<'f, 'p>, count: usize) -> Self {
+        let (unit_strides, lanes, unwrapped) = Default::default();
+        Group { e, count, retreat: None, unit_strides, lanes, unwrapped }
+    }
+
+    /// Runs the iterations from `index`, and gives the next `sums`.
+    pub fn element(
+        &mut self,
+        body: &Body,
+        index: Value,
+        sink: Sink<'_>,
+        sums: &[Lanes],
+    ) -> Vec<Lanes> {
+        self.lanes.insert(body.params[0], Lanes::Linear(index));
+        self.unwrapped.insert(index);
+        let results = self.body(body);
+        // Nothing reads an accumulator, so its additions can wait until no retreat is left.
+        for stmt in &body.stmts {
+            if let Op::Accumulate { accumulator, indices, value } = &stmt.op {
+                let (place, indices) = (self.e.place(*accumulator), self.all(indices));
+                let value = self.get(*value);
+                self.accumulate(&place, &indices, &value);
+            }
+        }
+        match sink {
+            Sink::Store(arrays) => {
+                arrays
+                    .iter()
+                    .zip(&results)
+                    .for_each(|(array, lanes)| self.store(array, index, lanes));
+                Vec::new()
+            }
+            Sink::Fold(ops) => {
+                let fields = ops.iter().zip(sums).zip(results.iter().zip(&body.results));
+                let next = fields.map(|((&op, sum), (lanes, result))| {
+                    let lanes = self.natural(lanes, result.ty().prim());
+                    self.combine(op, result.ty().prim(), sum, &lanes)
+                });
+                next.collect()
+            }
+        }
+    }
+
+    fn get(&mut self, atom: Atom) -> Lanes {
+        let inner = atom.as_var().and_then(|var| self.lanes.get(&var).cloned());
+        inner.unwrap_or_else(|| Lanes::Uniform(self.e.scalar(atom)))
+    }
+
+    fn all(&mut self, atoms: &[Atom]) -> Vec<Lanes> {
+        atoms.iter().map(|&atom| self.get(atom)).collect()
+    }
+
+    fn body(&mut self, body: &Body) -> Vec<Lanes> {
+        let asserted = asserted(body);
+        for stmt in &body.stmts {
+            let is_asserted = stmt.results.first().is_some_and(|result| asserted.contains(result));
+            let results = self.statement(stmt, is_asserted);
+            self.lanes.extend(stmt.results.iter().copied().zip(results));
+        }
+        self.all(&body.results)
+    }
+
+    fn statement(&mut self, stmt: &Stmt, is_asserted: bool) -> Vec<Lanes> {
+        match &stmt.op {
+            Op::Accumulate { .. } => Vec::new(),
+            Op::Copy(a) | Op::Opaque(a) => vec![self.get(*a)],
+            Op::Extent { .. } => vec![Lanes::Uniform(self.e.statement(stmt)[0].scalar())],
+            Op::Assert { condition, .. } => {
+                let condition = self.get(*condition);
+                self.assume_all(&condition);
+                Vec::new()
+            }
+            Op::Index { array, indices } => {
+                let (array, indices) = (self.e.place(*array), self.all(indices));
+                vec![self.load(&array, &indices)]
+            }
+            Op::Branch { condition, then, otherwise } => self.branch(*condition, then, otherwise),
+            op => {
+                let args = self.all(&operands(op));
+                let lanes = self.on_index(op, &args, is_asserted);
+                let lanes = lanes.unwrap_or_else(|| self.arithmetic(op, &args));
+                vec![if is_asserted { self.assume_all(&lanes) } else { lanes }]
+            }
+        }
+    }
+
+    fn arithmetic(&mut self, op: &Op, args: &[Lanes]) -> Lanes {
+        if let Some(args) = args.iter().map(Lanes::uniform).collect::<Option<Vec<_>>>() {
+            return Lanes::Uniform(self.e.arithmetic(op, &args));
+        }
+        if let (Op::Select(..), Some(holds)) = (op, self.known(&args[0])) {
+            return args[if holds { 1 } else { 2 }].clone();
+        }
+        let prims: Vec<Prim> = operands(op).iter().map(|atom| atom.ty().prim()).collect();
+        let is_shift = matches!(op, Op::Binary(BinaryOp::Shl | BinaryOp::Shr, ..));
+        let lane = match (op, args.iter().find(|arg| matches!(arg, Lanes::Packed(_)))) {
+            (
+                Op::Unary(..) | Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, ..),
+                Some(mask),
+            ) if prims[0] == Prim::Bool => Some(self.e.type_of(mask.values()[0]).lane_type()),
+            _ if is_shift && args[1].uniform().is_none() => None,
+            _ => is_packed(op).then(|| machine_type(prims[prims.len() - 1])),
+        };
+        let columns = args.iter().zip(prims).enumerate().map(|(at, (arg, prim))| match lane {
+            Some(lane) if !(is_shift && at == 1) => self.packed(arg, prim, lane),
+            _ => self.apart(arg, prim),
+        });
+        let columns: Vec<Vec<Value>> = columns.collect();
+        let results = (0..columns[0].len()).map(|row| {
+            self.e.arithmetic(op, &columns.iter().map(|column| column[row]).collect::<Vec<_>>())
+        });
+        if lane.is_some() {
+            Lanes::Packed(results.collect())
+        } else {
+            Lanes::Apart(results.collect())
+        }
+    }
+
+    /// An operation between a linear value and a uniform one, done once for the whole group.
+    fn on_index(&mut self, op: &Op, args: &[Lanes], is_asserted: bool) -> Option<Lanes> {
+        use BinaryOp::*;
+        let (op, first, other, linear_is_left) = match (op, args) {
+            (Op::Binary(op, ..), &[Lanes::Linear(a), Lanes::Uniform(b)]) => (*op, a, b, true),
+            (Op::Binary(op, ..), &[Lanes::Uniform(a), Lanes::Linear(b)]) => (*op, b, a, false),
+            _ => return None,
+        };
+        if op == Add || (op == Sub && linear_is_left) {
+            let moved = self.e.binary(op, Prim::I64, first, other);
+            // No loop lives to count so high that a small step could wrap.
+            let is_small = self.e.known(other).is_some_and(|step| step.unsigned_abs() < 1 << 32);
+            if is_small && self.unwrapped.contains(&first) {
+                self.unwrapped.insert(moved);
+            }
+            return Some(Lanes::Linear(moved));
+        }
+        if matches!(op, Eq | Ne) {
+            let distance = self.e.ins().isub(other, first);
+            let count = self.count as i64;
+            let outside =
+                self.e.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, distance, count);
+            self.assume(outside);
+            return Some(self.truth(op == Ne));
+        }
+        let last = matches!(op, Min | Max | Lt | Le).then(|| self.last_lane(first))?;
+        if matches!(op, Min | Max) {
+            let (low, high) = if op == Min { (last, other) } else { (other, first) };
+            let unclamped = self.e.binary(Le, Prim::I64, low, high);
+            self.assume(unclamped);
+            return Some(Lanes::Linear(first));
+        }
+        // If it holds in the lane where it's hardest, it holds in all.
+        let pairs = match linear_is_left {
+            true => [(last, other), (first, other)],
+            false => [(other, first), (other, last)],
+        };
+        let [hardest, easiest] = pairs.map(|(a, b)| self.e.binary(op, Prim::I64, a, b));
+        if !is_asserted {
+            let agree = self.e.ins().icmp(IntCC::Equal, hardest, easiest);
+            self.assume(agree);
+        }
+        Some(Lanes::Uniform(hardest))
+    }
+
+    fn last_lane(&mut self, first: Value) -> Value {
+        let last = self.e.ins().iadd_imm_s(first, self.count as i64 - 1);
+        if !self.unwrapped.contains(&first) {
+            let in_order = self.e.ins().icmp(IntCC::SignedLessThan, first, last);
+            self.assume(in_order);
+        }
+        last
+    }
+
+    fn branch(&mut self, condition: Atom, then: &Body, otherwise: &Body) -> Vec<Lanes> {
+        let lanes = self.get(condition);
+        if let Some(holds) = self.known(&lanes) {
+            return self.body(if holds { then } else { otherwise });
+        }
+        if lanes.uniform().is_none() && is_total(then) && is_total(otherwise) {
+            let arms = self.body(then).into_iter().zip(self.body(otherwise)).zip(&then.results);
+            let selected = arms.map(|((yes, no), &model)| {
+                self.arithmetic(&Op::Select(condition, model, model), &[lanes.clone(), yes, no])
+            });
+            return selected.collect();
+        }
+        let holds = lanes.uniform().unwrap_or_else(|| {
+            let [all, any] = [BinaryOp::And, BinaryOp::Or].map(|op| self.across(op, &lanes));
+            let agree = self.e.ins().icmp(IntCC::Equal, all, any);
+            self.assume(agree);
+            all
+        });
+        let second = self.e.block_like(&[]);
+        self.e.guard(holds, second, &[]);
+        let (models, values) = self.arm(then);
+        let join = self.e.block_like(&values);
+        self.e.jump(join, &values);
+        self.e.switch_to(second);
+        let (_, values) = self.arm(otherwise);
+        self.e.jump(join, &values);
+        Lanes::rebuild(&models, self.e.switch_to(join).into_iter())
+    }
+
+    fn arm(&mut self, body: &Body) -> (Vec<Lanes>, Vec<Value>) {
+        let results = self.body(body).into_iter().zip(&body.results);
+        let results: Vec<Lanes> =
+            results.map(|(lanes, atom)| self.natural(&lanes, atom.ty().prim())).collect();
+        let values = results.iter().flat_map(Lanes::values).copied().collect();
+        (results, values)
+    }
+
+    /// Whether a condition holds in all lanes, for `And`, or in any, for `Or`.
+    fn across(&mut self, op: BinaryOp, condition: &Lanes) -> Value {
+        let values = condition.values().iter().copied();
+        let merged =
+            values.reduce(|a, b| self.e.binary(op, Prim::Bool, a, b)).expect("it has lanes");
+        match condition {
+            Lanes::Packed(_) if op == BinaryOp::And => self.e.ins().vall_true(merged),
+            Lanes::Packed(_) => self.e.ins().vany_true(merged),
+            _ => merged,
+        }
+    }
+
+    /// Retreats unless a condition holds in every lane, and gives what it's then known to be.
+    fn assume_all(&mut self, condition: &Lanes) -> Lanes {
+        match condition {
+            _ if self.known(condition) == Some(true) => {}
+            Lanes::Apart(values) => values.iter().for_each(|&value| self.assume(value)),
+            _ => {
+                let all = self.across(BinaryOp::And, condition);
+                self.assume(all);
+            }
+        }
+        self.truth(true)
+    }
+
+    fn assume(&mut self, condition: Value) {
+        let retreat = *self.retreat.get_or_insert_with(|| self.e.block_like(&[]));
+        self.e.guard(condition, retreat, &[]);
+    }
+
+    fn truth(&mut self, holds: bool) -> Lanes {
+        Lanes::Uniform(self.e.constant(Scalar::from_bool(holds)))
+    }
+
+    fn known(&self, condition: &Lanes) -> Option<bool> {
+        self.e.known(condition.uniform()?).map(|bits| bits != 0)
+    }
+}
+
+/// The conditions that must hold if a body's checks are to pass.
+fn asserted(body: &Body) -> FxHashSet<Var> {
+    let mut asserted = FxHashSet::default();
+    for stmt in body.stmts.iter().rev() {
+        match stmt.op {
+            Op::Assert { condition, .. } => asserted.extend(condition.as_var()),
+            Op::Binary(BinaryOp::And, a, b) if asserted.contains(&stmt.results[0]) => {
+                asserted.extend([a, b].into_iter().filter_map(Atom::as_var));
+            }
+            _ => {}
+        }
+    }
+    asserted
+}

@@ -1,0 +1,132 @@
+//! From the IR to machine code, through Cranelift, which neither vectorises nor parallelises: both
+//! are done here, from the IR's array operations.
+//!
+//! Generated code never traps. Each function gives a status, and a failure returns through its
+//! callers, each adding its place to the trace.
+
+mod array;
+mod cache;
+mod control;
+mod elementary;
+mod emitter;
+mod fold;
+mod lanes;
+mod ownership;
+mod parallel;
+mod place;
+mod scalar;
+mod statement;
+mod sweep;
+#[cfg(test)]
+mod tests;
+mod unit;
+mod work;
+
+pub use cache::Cache;
+use itertools::Itertools;
+use unit::{Code, Tables, Unit};
+
+use crate::differentiate::has_derivatives;
+use crate::ir::{Failure, MessagePart, Program, Scalar, Type, Value};
+use crate::runtime::array::{Strided, lend, words};
+use crate::runtime::{self, Cause, Context, Fault, Run, STACK_BYTES, Status, Usage};
+
+/// Enough for the frames of a program that makes no calls.
+const FLAT_STACK_BYTES: usize = 1 << 20;
+
+/// A program's machine code, which is freed with it.
+pub struct Compiled {
+    code: Code,
+    tables: Tables,
+    params: Vec<Type>,
+    results: Vec<Type>,
+}
+
+/// Compiles what `main` reaches of a verified program that has no derivatives left in it. An error
+/// is skald's fault, never the program's.
+pub fn compile(program: &Program) -> Result<Compiled, String> {
+    if has_derivatives(program) {
+        return Err("a derivative reached code generation".into());
+    }
+    let (code, tables) = Unit::compile(program)?;
+    let main = &program.function(program.main).body;
+    let params = main.params.iter().map(|param| param.ty).collect();
+    Ok(Compiled { code, tables, params, results: main.result_types() })
+}
+
+impl Compiled {
+    /// The arguments are neither copied nor changed.
+    ///
+    /// # Panics
+    /// If their types aren't those of `main`'s parameters.
+    pub fn run(&self, args: &[Value]) -> Result<Vec<Value>, Failure> {
+        self.run_on(runtime::threads(), args).0
+    }
+
+    /// Runs on at most this many threads, and also says what that took.
+    pub fn run_on(&self, threads: usize, args: &[Value]) -> (Result<Vec<Value>, Failure>, Usage) {
+        let types: Vec<Type> = args.iter().map(Value::ty).collect();
+        assert_eq!(types, self.params, "arguments have their parameters' types");
+        let run = Run::new(threads);
+        let enter = || run.enter(|context| self.call_main(context, args));
+        let results = match self.tables.has_calls {
+            true => stacker::grow(STACK_BYTES, enter),
+            false => stacker::maybe_grow(FLAT_STACK_BYTES, STACK_BYTES, enter),
+        };
+        (results.map_err(|fault| self.explain(fault)), run.usage())
+    }
+
+    fn call_main(&self, context: &mut Context<'_>, args: &[Value]) -> Option<Vec<Value>> {
+        let mut frame = Vec::new();
+        args.iter().for_each(|arg| lend(&mut frame, arg));
+        frame.resize(frame.len().max(self.results.iter().copied().map(words).sum()), 0);
+        // SAFETY: the frame holds arguments of the right types, and has room for the results.
+        if unsafe { (self.code.main)(context, frame.as_mut_ptr()) } == Status::Failed {
+            return None;
+        }
+        let mut rest = &frame[..];
+        let results = self.results.iter().map(|&ty| {
+            let result = rest.split_off(..words(ty)).expect("the frame holds every result");
+            match ty {
+                Type::Scalar(prim) => Some(Value::Scalar(Scalar::from_bits(prim, result[0]))),
+                // SAFETY: `main` described an array there, and left us a reference to it.
+                _ => context.export(unsafe { Strided::new(result) }).map(Value::Array),
+            }
+        });
+        results.collect()
+    }
+
+    fn explain(&self, fault: Fault) -> Failure {
+        let shown = |shape: &[i64]| shape.iter().map(|extent| format!("[{extent}]")).join("");
+        let message = match fault.cause {
+            Cause::Check { message, values } => fill_in(&self.tables.messages[message], &values),
+            Cause::Memory { shape } => {
+                format!("not enough memory for an array of shape {}", shown(&shape))
+            }
+            Cause::Shape { expected, found } => {
+                format!("expected an array of shape {}, found {}", shown(&expected), shown(&found))
+            }
+            Cause::Depth => {
+                format!("recursion is too deep: it fills {} MiB of stack", STACK_BYTES >> 20)
+            }
+        };
+        let sites = fault.sites.iter().map(|&site| &self.tables.sites[site]);
+        let mut stack: Vec<_> = sites.flat_map(|site| site.spans()).collect();
+        if fault.sites.is_empty() {
+            stack.extend(self.tables.result_site.spans());
+        }
+        Failure { message, stack }
+    }
+}
+
+fn fill_in(message: &[MessagePart], values: &[u64]) -> String {
+    let mut values = values.iter();
+    let parts = message.iter().map(|part| match part {
+        MessagePart::Text(text) => text.to_string(),
+        MessagePart::Value(atom) => {
+            let bits = values.next().expect("a check passes each value of its message");
+            Scalar::from_bits(atom.ty().prim(), *bits).to_string()
+        }
+    });
+    parts.collect()
+}

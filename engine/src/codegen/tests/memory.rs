@@ -1,0 +1,70 @@
+//! What is allocated and copied, by counting.
+
+use super::{compile, integer, program, run, run_compiled};
+use crate::ir::{Prim, Scalar, Value};
+use crate::runtime::Usage;
+
+#[track_caller]
+fn usage(body: &str, n: i64) -> Usage {
+    let text = format!(
+        "fn set(a: []i64, i: i64) {{ update a [i] i }}
+         fn main(n: i64) {{ xs = build n {{ i => 0 }}; {body} }}"
+    );
+    let (result, usage) = run(&text, n);
+    result.unwrap();
+    usage
+}
+
+#[test]
+fn an_update_at_a_last_use_is_in_place() {
+    for body in [
+        "for n [xs] { s, i => update s [i] (index s [0]) }",
+        "for n [xs] { s, i => if (lt i 5) { update s [i] i } else { s } }",
+        "for n [xs] { s, i => call set [s, i] }",
+        "for 3 [xs] { s, i => for n [s] { t, j => update (copy t) [j] i } }",
+        "while [xs] { s => lt (index s [0]) n } { s => update s [0] (add (index s [0]) 1) }",
+        "reduce n [xs] { i => i } { s, i => update s [i] i }",
+        "ys = update xs [0] 1; (extent xs 0), (scatter n [ys] { i => i, i })",
+        "for n [(view xs [0] [2 along 0 by 5, 5 along 0])] { m, i => update m [0] (index m [1]) }",
+        "a = open xs; accumulate a [0] 1; update (close a) [1] 1",
+    ] {
+        assert_eq!(usage(body, 10).copies, 0, "{body}");
+    }
+}
+
+#[test]
+fn a_shared_array_is_copied_once() {
+    assert_eq!(usage("(for n [xs] { s, i => update s [i] i }), xs", 10).copies, 1);
+}
+
+#[test]
+fn rows_are_built_where_they_belong() {
+    let cube = "build n of [[n, 2]] { i => copy (build n of [[2]] { j => literal [i, j] }) }";
+    assert_eq!(usage(cube, 10).allocations, 2);
+}
+
+#[test]
+fn a_loop_runs_in_constant_memory() {
+    let peak = |rounds: i64| {
+        let body = format!(
+            "for {rounds} [xs] {{ s, i => ys = concat [s, s]; build n {{ j => add i (index ys [j]) }} }}"
+        );
+        usage(&body, 20_000).peak_bytes
+    };
+    assert_eq!(peak(3), peak(50));
+}
+
+#[test]
+fn arguments_are_neither_copied_nor_changed() {
+    let numbers = |first| [first, 2].map(|n| Scalar::from_i64(Prim::I64, n));
+    let array = |first| Value::from_scalars(Prim::I64, vec![2], numbers(first));
+    let run = |body: &str| {
+        let compiled = compile(&program(&format!("fn main(xs: []i64) {{ {body} }}"))).unwrap();
+        let args = [array(1)];
+        let (results, usage) = run_compiled(&compiled, &args);
+        assert_eq!(args, [array(1)]);
+        (results.unwrap(), usage.allocations)
+    };
+    assert_eq!(run("index xs [1]"), (vec![integer(2)], 0));
+    assert_eq!(run("update xs [0] 7"), (vec![array(7)], 1));
+}

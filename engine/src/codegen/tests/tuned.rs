@@ -1,0 +1,102 @@
+//! Lanes and chunks. The floats are small integers wherever the interpreter is the judge, so that
+//! every order of addition gives the same sum.
+
+use super::{check, program, run};
+use crate::codegen::lanes::{Sink, lane_count};
+use crate::ir::BinaryOp;
+
+const INPUTS: &str = "
+    fn add_to(a: acc[]f64, i: i64) { accumulate a [i] 1.0 }
+    fn both(a: acc[]f64, b: acc[]f64, n: i64) { reduce n [] { i => accumulate a [i] 1.0; accumulate b [i] 2.0; BUSY } { } }
+    fn main(n: i64) {
+      xs = build n { i => convert f64 (sub (mod (mul i 7) 23) 11) }
+      fs = build n { i => convert f32 (mod i 5) }
+      reversed = view xs [(sub n 1)] [n along 0 by (opaque -1)]
+      last = sub n 1";
+
+/// A loop that never runs, but counts as enough work to divide a few hundred iterations.
+const BUSY: &str = "if false { for 3000 [] { busy => } } else { }";
+
+#[track_caller]
+fn check_all(bodies: &[&str], sizes: &[i64]) {
+    for body in bodies {
+        check(&format!("{INPUTS}\n{body} }}").replace("BUSY", BUSY), sizes);
+    }
+}
+
+#[test]
+fn lanes_give_what_single_iterations_do() {
+    let bodies = [
+        "build n { i => mul (index xs [i]) (index reversed [i]) }",
+        "build n { i => x = index fs [i]; (mul x x), (lt x 2.0f32), (convert i32 x), i }",
+        "build n { i => add (index xs [(max 0 (sub i 1))]) (index xs [(min last (add i 1))]) }",
+        "build n { i => if (or (eq i 9) (le last i)) { 0.0 } else { index xs [(add i 1)] } }",
+        "build n { i => x = index xs [i]; if (lt x 0.0) { (neg x), 1 } else { (mul x 2.0), i } }",
+        "build n { i => if (lt (mod i 19) 12) { neg (index xs [i]) } else { index xs [0] } }",
+        "build n { i => select (lt (add i 9223372036854775800) 9223372036854775807) (index xs [i]) 0.5 }",
+        "build n { i => select (lt (index xs [i]) 0.0) (index fs [i]) (index fs [(sub last i)]) }",
+        r#"build n { i => index xs [(add i 2)] after (assert (and (le 0 i) (lt (add i 2) n)) ["at ", i]) }"#,
+        "reduce commutative n [3.0, -100.0, 7.0f32] { i => x = index xs [i]; x, x, (index fs [i]) }
+           { a, b, c, x, y, z => (add a x), (max y b), (min c z) }",
+        "reduce commutative n [5.0] { i => index xs [(max 3 i)] after (assert (lt 3 n) []) } { a, b => add a b }",
+        "reduce n [1i32, true] { i => x = index fs [i]; (mul 3i32 (convert i32 i)), (lt x 4.0f32) }
+           { a, b, x, y => (add a x), (and b y) }",
+        "a = open xs; reduce n [] { i => x = index reversed [0]; y = convert f64 (index fs [i])
+           accumulate a [i] (mul x y); accumulate a [0] y; accumulate a [(div i 3)] (neg y)
+           accumulate a [(min last (add i 1))] (add y y) } { }; close a",
+    ];
+    check_all(&bodies, &[0, 1, 7, 8, 16, 17, 53]);
+}
+
+#[test]
+fn only_simple_bodies_that_gain_run_in_lanes() {
+    let lanes = |element: &str| {
+        let text =
+            format!("fn main(xs: []f64, fs: []f32, is: []i64) {{ build 0 {{ i => {element} }} }}");
+        let program = program(&text);
+        let element = program.functions[0].body.stmts[0].op.bodies().next().unwrap();
+        lane_count(element, Sink::Fold(&[BinaryOp::Add]), None)
+    };
+    assert_eq!(lanes("mul (index xs [i]) 2.0"), Some(8));
+    assert_eq!(lanes("mul (index fs [i]) 2.0f32"), Some(16));
+    assert_eq!(lanes("exp (index xs [i])"), Some(4));
+    assert_eq!(lanes("sin (index xs [i])"), None);
+    assert_eq!(lanes("index xs [(index is [i])]"), None);
+}
+
+#[test]
+fn chunks_give_what_one_loop_does() {
+    let bodies = [
+        "build n of [[2]] { i => BUSY; literal [(index xs [i]), 1.0] }",
+        "reduce commutative n [100.0] { i => BUSY; index xs [i] } { a, b => add a b }",
+        "reduce associative n [3, 5] { i => BUSY; (or i 1), i } { a, b, c, d => (mul a c), (add (mul b c) d) }",
+        "reduce associative n [xs] { i => BUSY; literal [(index xs [i])] } { a, b => concat [a, b] }",
+        "scan associative n [100.0] { i => BUSY; index xs [i] } { a, b => add a b }",
+        "scan associative n [3, 5] { i => BUSY; (or i 1), i } { a, b, c, d => (mul a c), (add (mul b c) d) }",
+        "histogram n [(literal [1.0, 2.0]), (literal [0i8, 99i8])] { i => BUSY; (mod i 3), (index xs [i]), (convert i8 i) }
+           { a, b, x, y => (add a x), (max b y) }",
+        "a = open xs; reduce n [] { i => BUSY; accumulate a [i] 1.0 } { }; close a",
+        "a = open (literal [1.0, 2.0]); ys = build n { i => BUSY; call add_to [a, (mod i 2)]; i }; (close a), ys",
+        "a = open xs; v = view a [0] [n]; reduce n [] { i => BUSY; accumulate v [i] 1.0 } { }; close a",
+        "a = open (concat [xs, xs]); call both [a, (view a [1] [n along 0]), n]; close a",
+        "a = open xs; ys = scan associative n [0] { i => BUSY; accumulate a [i] 1.0; i } { a, b => max a b }; (close a), ys",
+    ];
+    check_all(&bodies, &[0, 3, 301]);
+}
+
+#[test]
+fn rounding_is_the_same_on_any_number_of_threads() {
+    let text = "fn main(n: i64) {
+        xs = build n { i => log (convert f64 (add i 2)) }
+        m = view xs [0] [400 along 0 by 100, 100 along 0]
+        a = open (build 10 { i => 0.0 })
+        sum = reduce commutative n [0.0] { i => x = tanh (index xs [i]); accumulate a [(mod i 10)] x; x } { a, b => add a b }
+        sums = scan associative n [0.0] { i => index xs [i] } { a, b => add a b }
+        bins = histogram n [(close a)] { i => (mod i 7), (index xs [i]) } { a, b => add a b }
+        plain = reduce n [0.0] { i => index xs [i] } { a, b => add a b }
+        plain, (index sums [(sub n 1)]), sum, sums, bins, (contract m (view m [0, 0] [100 along 1, 100 along 0])) }";
+    let results = run(text, 300_000).0.unwrap();
+    let [in_order, in_chunks] = [0, 1].map(|at| results[at].get(0).to_f64());
+    assert!(in_order != in_chunks, "the scan is divided, so its rounding differs");
+    assert!((in_order / in_chunks - 1.0).abs() < 1e-12);
+}

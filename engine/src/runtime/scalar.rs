@@ -1,0 +1,39 @@
+//! The scalar operations that no instruction does, by the IR's own definitions. Operands and
+//! results are bits, and operations and types are positions in their lists.
+
+use crate::ir::{BinaryOp, Prim, Scalar, UnaryOp};
+
+fn scalar(prim: usize, bits: u64) -> Scalar {
+    Scalar::from_bits(Prim::ALL[prim], bits)
+}
+
+pub extern "C" fn unary_f64(op: usize, a: u64) -> u64 {
+    UnaryOp::ALL[op].float_function()(f64::from_bits(a)).to_bits()
+}
+
+pub extern "C" fn unary(op: usize, prim: usize, a: u64) -> u64 {
+    UnaryOp::ALL[op].apply(scalar(prim, a)).bits()
+}
+
+pub extern "C" fn binary(op: usize, prim: usize, a: u64, b: u64) -> u64 {
+    let op = BinaryOp::ALL[op];
+    let second = if op == BinaryOp::Ldexp { Prim::I32 as usize } else { prim };
+    op.apply(scalar(prim, a), scalar(second, b)).bits()
+}
+
+pub extern "C" fn fma(prim: usize, a: u64, b: u64, c: u64) -> u64 {
+    scalar(prim, a).fma(scalar(prim, b), scalar(prim, c)).bits()
+}
+
+pub extern "C" fn convert(to: usize, from: usize, a: u64) -> u64 {
+    scalar(from, a).convert(Prim::ALL[to]).bits()
+}
+
+/// The value that an associative operation leaves every other as it is: even `-0.0`, and even NaN.
+pub fn neutral(op: BinaryOp, prim: Prim) -> Option<Scalar> {
+    match op {
+        BinaryOp::Add if prim.is_float() => Some(Scalar::from_f64(prim, -0.0)),
+        BinaryOp::Min | BinaryOp::Max if prim.is_float() => Some(Scalar::from_f64(prim, f64::NAN)),
+        _ => op.identity(prim),
+    }
+}
