@@ -8,7 +8,7 @@ use crate::parser::Token;
 #[derive(Logos, Clone, Copy)]
 #[logos(subpattern decimal = "[0-9][0-9_]*")]
 #[logos(subpattern hex = "[0-9a-fA-F][0-9a-fA-F_]*")]
-#[logos(subpattern exponent = "[+-]?[0-9]+")]
+#[logos(subpattern exponent = "[+-]?(?&decimal)")]
 #[logos(subpattern float_type = "f16|f32|f64")]
 #[logos(subpattern name = "([a-zA-Z]|_[a-zA-Z0-9])[a-zA-Z0-9_']*")]
 enum Lexeme {

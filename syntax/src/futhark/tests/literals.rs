@@ -28,6 +28,7 @@ fn floats() {
     for (text, expected, suffix) in [
         ("1_f32", 1.0, Some(Suffix::F32)),
         ("2.5e-1", 0.25, None),
+        ("0x1.8p0_1f64", 3.0, Some(Suffix::F64)),
         ("0x1.fp3f16", 15.5, Some(Suffix::F16)),
         ("0x1.0p-1074", 5e-324, None),
         ("0x1.fffffffffffffp1023", f64::MAX, None),
