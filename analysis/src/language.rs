@@ -104,7 +104,8 @@ impl std::fmt::Display for Shape {
 
 pub fn support(language: Language) -> &'static dyn LanguageSupport {
     match language {
-        Language::Futhark | Language::Apple => &SyntaxOnly,
+        Language::Futhark => &SyntaxOnly,
+        Language::Apple => &crate::apple::Apple,
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! This crate knows nothing of LSP, JSON, async runtimes or code generation.
 
+pub mod apple;
 mod db;
 mod diagnostic;
 pub mod futhark;

@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 use crate::ir::{Prim, Scalar, Value};
 
 /// Leaves come in order of a walk from left to right.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {
     Scalar(Prim),
     /// Each leaf of the element gains a leading axis.

@@ -1,5 +1,6 @@
 //! From each language's checked source to the IR, by staged evaluation.
 
+mod apple;
 pub mod futhark;
 
 use analysis::{Db, Language};
@@ -9,13 +10,13 @@ use crate::evaluate::{Error, Lowered, Notation, Request};
 pub fn lower(db: &dyn Db, request: &Request) -> Result<Lowered, Error> {
     match request.subject.file().language(db) {
         Language::Futhark => Err(Error::Internal("Futhark is not lowered".into())),
-        Language::Apple => Err(Error::Internal("Apple is not lowered".into())),
+        Language::Apple => apple::lower(db, request),
     }
 }
 
 pub fn notation(language: Language) -> &'static dyn Notation {
     match language {
         Language::Futhark => &futhark::FutharkNotation,
-        Language::Apple => &futhark::FutharkNotation,
+        Language::Apple => &apple::AppleNotation,
     }
 }

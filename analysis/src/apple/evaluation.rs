@@ -1,0 +1,184 @@
+//! A program or selection, checked together with its arguments, which decide the types it left open.
+
+use rowan::NodeOrToken;
+use syntax::apple::{SyntaxKind, ast};
+
+use super::check;
+use super::hir::{BindingId, Expr, ExprId, Hir, TypeExpr};
+use super::infer::{Inferrer, Types};
+use crate::{Db, Diagnostic, File, Span};
+
+pub enum Given {
+    Source(File),
+    /// A value that the engine holds.
+    Data(TypeExpr),
+}
+
+/// All that lowering needs, in the order in which it is evaluated.
+pub struct Evaluation {
+    pub hir: Hir,
+    pub types: Types,
+    /// The definitions that the arguments use.
+    pub outer: Vec<BindingId>,
+    pub arguments: Vec<ExprId>,
+    /// The enclosing parameters, which take the first arguments.
+    pub params: Vec<BindingId>,
+    /// The other definitions that the subject uses.
+    pub inner: Vec<BindingId>,
+    /// It is applied to the remaining arguments.
+    pub subject: ExprId,
+    /// That application, which has the type of the result.
+    pub result: ExprId,
+}
+
+type Outcome = Result<Evaluation, Vec<Diagnostic>>;
+
+impl Evaluation {
+    /// The expression in `source`, which sees the top-level bindings of `scope`.
+    pub fn of_expression(
+        db: &dyn Db,
+        source: File,
+        scope: Option<File>,
+        given: &[Given],
+    ) -> Outcome {
+        let mut hir = Hir::default();
+        let context = scope.map(|file| hir.add_file(db, file, &[]));
+        let visible = context.map(|root| hir.top_level(root)).unwrap_or_default();
+        let subject = hir.add_file(db, source, &visible);
+        Self::new(db, hir, context, subject, Some(source), given)
+    }
+
+    pub fn of_selection(db: &dyn Db, Span { file, range }: Span, given: &[Given]) -> Outcome {
+        let checked = check(db, file);
+        let subject = checked.selected(file.text(db), range);
+        Self::new(
+            db,
+            checked.hir.clone(),
+            Some(checked.root),
+            subject,
+            (subject == checked.root).then_some(file),
+            given,
+        )
+    }
+
+    /// `whole` is the subject's file, if the subject is all of it.
+    fn new(
+        db: &dyn Db,
+        mut hir: Hir,
+        context: Option<ExprId>,
+        subject: ExprId,
+        whole: Option<File>,
+        given: &[Given],
+    ) -> Outcome {
+        let span = hir.span(subject);
+        let visible = context.map(|root| hir.top_level(root)).unwrap_or_default();
+        let mut files = Vec::from_iter(whole);
+        let argument = |given: &Given| match given {
+            Given::Source(file) => {
+                files.push(*file);
+                hir.add_file(db, *file, &visible)
+            }
+            Given::Data(ty) => hir.add(Expr::Given(ty.clone()), span),
+        };
+        let arguments: Vec<ExprId> = given.iter().map(argument).collect();
+        let (_, outer) = hir.needs(&arguments);
+        let (params, mut inner) = hir.needs(&[subject]);
+        inner.retain(|binding| outer.binary_search(binding).is_err());
+        let Some(applied) = arguments.get(params.len()..) else {
+            let message =
+                format!("this needs a value for `{}`", hir.bindings[params[arguments.len()]].name);
+            return Err(vec![Diagnostic::error("missing-input", span, message)]);
+        };
+        let result = hir.add(Expr::Apply { function: subject, args: applied.to_vec() }, span);
+
+        let mut inferrer = Inferrer::new(db, &hir);
+        context.into_iter().for_each(|root| drop(inferrer.expr(root)));
+        match whole {
+            Some(_) => inferrer.program(subject),
+            None => inferrer.start_inputs(),
+        }
+        let in_program = inferrer.error_count();
+        params.iter().zip(&arguments).for_each(|(&param, &value)| inferrer.supply(param, value));
+        inferrer.expr(result);
+        let (types, mut errors) = inferrer.finish();
+        let in_inputs = errors.split_off(in_program);
+
+        let evaluation =
+            Evaluation { hir, types, outer, arguments, params, inner, subject, result };
+        let errors = [evaluation.relevant(db, errors, &files), in_inputs].concat();
+        if errors.is_empty() { Ok(evaluation) } else { Err(errors) }
+    }
+
+    /// The errors of every kind in these files, and in the parts of others that are reached.
+    fn relevant(
+        &self,
+        db: &dyn Db,
+        type_errors: Vec<Diagnostic>,
+        files: &[File],
+    ) -> Vec<Diagnostic> {
+        let definitions =
+            self.outer.iter().chain(&self.inner).filter_map(|&id| self.hir.bindings[id].definition);
+        let reached: Vec<Span> = definitions
+            .map(|(_, value)| value)
+            .chain([self.subject])
+            .map(|id| self.reach(id))
+            .collect();
+        let parsed: indexmap::IndexSet<File> =
+            reached.iter().map(|span| span.file).chain(files.iter().copied()).collect();
+        let syntax_errors = parsed.into_iter().flat_map(|file| {
+            file.parse(db).errors.iter().map(move |error| Diagnostic::from_syntax(file, error))
+        });
+        let all = syntax_errors.chain(self.hir.diagnostics.iter().cloned()).chain(type_errors);
+        let touches = |at: Span, span: &Span| {
+            span.file == at.file && span.range.intersect(at.range).is_some()
+        };
+        all.filter(|error| {
+            files.contains(&error.span.file) || reached.iter().any(|span| touches(error.span, span))
+        })
+        .collect()
+    }
+
+    fn reach(&self, expr: ExprId) -> Span {
+        Span { range: self.hir.nodes[expr].outer, ..self.hir.span(expr) }
+    }
+
+    /// The subject and its arguments on one line, with each dfn written as a lambda.
+    pub fn text(&self, db: &dyn Db) -> String {
+        let applied = &self.arguments[self.params.len()..];
+        match self.expanded(db, self.subject) {
+            alone if applied.is_empty() => alone,
+            function => applied.iter().fold(format!("({function})"), |text, &arg| {
+                format!("{text} ({})", self.expanded(db, arg))
+            }),
+        }
+    }
+
+    fn expanded(&self, db: &dyn Db, expr: ExprId) -> String {
+        if matches!(self.hir.expr(expr), Expr::Given(_)) {
+            return "…".into();
+        }
+        let Span { file, range } = self.reach(expr);
+        let dyadic =
+            self.hir.bindings.values().filter(|binding| binding.name == "y" && binding.is_used);
+        let dyadic: rustc_hash::FxHashSet<Span> = dyadic.map(|binding| binding.span).collect();
+        let tokens =
+            ast::root(file.parse(db)).descendants_with_tokens().filter_map(NodeOrToken::into_token);
+        let mut text = String::new();
+        for token in tokens.filter(|token| range.contains_range(token.text_range())) {
+            let in_dfn = token.parent().is_some_and(|parent| parent.kind() == SyntaxKind::DFN);
+            text += match token.kind() {
+                SyntaxKind::WHITESPACE | SyntaxKind::COMMENT if text.ends_with(' ') => "",
+                SyntaxKind::WHITESPACE | SyntaxKind::COMMENT => " ",
+                SyntaxKind::L_BRACKET
+                    if dyadic.contains(&Span { file, range: token.text_range() }) =>
+                {
+                    "(λx. λy. "
+                }
+                SyntaxKind::L_BRACKET if in_dfn => "(λx. ",
+                SyntaxKind::R_BRACKET if in_dfn => ")",
+                _ => token.text(),
+            };
+        }
+        text
+    }
+}

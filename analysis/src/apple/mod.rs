@@ -1,0 +1,42 @@
+//! Apple: names, types and shapes. A program is one expression, so the file is the unit of work.
+
+mod evaluation;
+pub mod hir;
+mod ide;
+mod infer;
+mod selection;
+#[cfg(test)]
+mod tests;
+pub mod ty;
+
+pub use evaluation::{Evaluation, Given};
+pub(crate) use ide::Apple;
+pub use infer::{Instance, Types};
+
+use crate::{Db, Diagnostic, File};
+use hir::{ExprId, Hir};
+use infer::Inferrer;
+
+/// A file, checked.
+struct Checked {
+    hir: Hir,
+    root: ExprId,
+    types: Types,
+    /// Those of inference alone.
+    diagnostics: Vec<Diagnostic>,
+}
+
+#[salsa::tracked(no_eq)]
+fn check(db: &dyn Db, file: File) -> Checked {
+    let mut hir = Hir::default();
+    let root = hir.add_file(db, file, &[]);
+    let mut inferrer = Inferrer::new(db, &hir);
+    inferrer.program(root);
+    let (types, diagnostics) = inferrer.finish();
+    Checked { hir, root, types, diagnostics }
+}
+
+/// A chain of operators or bindings is flat in the source, but as deep as it is long to walk.
+pub fn grow_stack<T>(walk: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, walk)
+}

@@ -1,0 +1,222 @@
+//! Lowers Apple by staged evaluation: functions, tuples and ranks are worked out here, and the IR
+//! is left with scalars and arrays.
+
+mod control;
+mod eval;
+mod fold;
+mod lift;
+mod make;
+mod notation;
+mod outline;
+mod random;
+mod scalar;
+mod scope;
+mod structure;
+#[cfg(test)]
+mod tests;
+mod thunk;
+mod value;
+
+use analysis::apple::hir::{Expr, ExprId, Hir, ShapeTerm, TypeExpr};
+use analysis::apple::ty::Printer;
+use analysis::apple::{Evaluation, Given, Types};
+use analysis::{Db, Diagnostic};
+use la_arena::Arena;
+use rustc_hash::FxHashSet;
+
+pub use notation::AppleNotation;
+
+use crate::evaluate::{Argument, Error, Layout, Lowered, LoweredInput, Request, Subject};
+use crate::ir::{self, Atom, Builder, Op, Prim, Site, Var};
+use eval::{Env, Frame};
+use outline::{Meter, Outlines};
+use random::Stream;
+use scope::{Entry, Scopes};
+use thunk::{Lazy, Thunk};
+use value::{Data, Leaf, Value};
+
+type Result<T> = std::result::Result<T, Error>;
+
+pub fn lower(db: &dyn Db, request: &Request) -> Result<Lowered> {
+    let given: Vec<Given> = request.arguments.iter().map(given).collect();
+    let evaluation = match request.subject {
+        Subject::Expression { source, scope } => {
+            Evaluation::of_expression(db, source, scope, &given)
+        }
+        Subject::Selection(span) => Evaluation::of_selection(db, span, &given),
+    };
+    let evaluation = evaluation.map_err(Error::Program)?;
+    Lowerer::new(&evaluation, request.seed).request(db, &evaluation, &request.arguments)
+}
+
+struct Lowerer<'a> {
+    hir: &'a Hir,
+    types: &'a Types,
+    b: Builder,
+    scopes: Scopes,
+    frames: Arena<Frame>,
+    thunks: Arena<Thunk>,
+    outlines: Outlines,
+    context: Context,
+    /// The expression to blame for a failure.
+    current: ExprId,
+    /// The loop indices that a random number depends on.
+    drawn_from: FxHashSet<Var>,
+}
+
+/// What an expression's evaluation depends on, other than names. A thunk keeps it.
+#[derive(Clone)]
+struct Context {
+    caller: Site,
+    stream: Stream,
+    meter: Meter,
+}
+
+impl<'a> Lowerer<'a> {
+    fn new(Evaluation { hir, types, subject, .. }: &'a Evaluation, seed: u64) -> Self {
+        let mut outlines = Outlines::new(hir.nodes.len());
+        let context = Context {
+            caller: Site::default(),
+            stream: Stream::new(seed),
+            meter: outlines.new_meter(),
+        };
+        Self {
+            hir,
+            types,
+            b: Builder::default(),
+            scopes: Scopes::default(),
+            frames: Arena::new(),
+            thunks: Arena::new(),
+            outlines,
+            context,
+            current: *subject,
+            drawn_from: FxHashSet::default(),
+        }
+    }
+
+    fn request(
+        mut self,
+        db: &dyn Db,
+        evaluation: &Evaluation,
+        arguments: &[Argument],
+    ) -> Result<Lowered> {
+        self.open(Entry::Uncertain);
+        let env = self.frames.alloc(Frame::default());
+        for &binding in &evaluation.outer {
+            self.define(binding, env);
+        }
+        let given = evaluation.arguments.iter().zip(arguments);
+        let values = given
+            .map(|(&expr, argument)| self.argument(expr, argument, env))
+            .collect::<Result<Vec<_>>>()?;
+
+        let (mut inputs, mut params) = (Vec::new(), Vec::new());
+        self.open(Entry::Uncertain);
+        let env = self.frame_in(env);
+        let args: Vec<Lazy> =
+            values.into_iter().map(|value| self.input(value, &mut inputs, &mut params)).collect();
+        let (enclosing, applied) = args.split_at(evaluation.params.len());
+        self.frames[env]
+            .slots
+            .extend(evaluation.params.iter().copied().zip(enclosing.iter().copied()));
+        for &binding in &evaluation.inner {
+            self.define(binding, env);
+        }
+        let subject = self.eval(evaluation.subject, env)?;
+
+        let (result, atoms) = match self.apply(subject, applied)? {
+            Value::Data(data) => (data.layout.clone(), data.atoms()),
+            _ => {
+                let ty = Printer::new(&self.types.table)
+                    .qualified(&self.types.of_expr(evaluation.result));
+                (
+                    Layout::Function { text: format!("{} : {ty}", evaluation.text(db)), ty },
+                    Vec::new(),
+                )
+            }
+        };
+        let function = self.end_body(params, atoms);
+        Ok(Lowered { builder: self.b, inputs, function, result })
+    }
+
+    fn argument(&mut self, expr: ExprId, argument: &Argument, env: Env) -> Result<Value> {
+        let Argument::Data(value) = argument else { return self.eval(expr, env) };
+        let prim = widened(value.ty().prim());
+        let value = match value.ty().prim() == prim {
+            true => value.clone(),
+            false => ir::Value::from_scalars(
+                prim,
+                value.shape().to_vec(),
+                value.scalars().map(|x| x.convert(prim)),
+            ),
+        };
+        let shape: Vec<Atom> =
+            value.shape().iter().map(|&extent| Atom::i64(extent as i64)).collect();
+        let atom = match value {
+            ir::Value::Scalar(scalar) => scalar.into(),
+            ir::Value::Array(array) => self.b.value(Op::Constant(array)),
+        };
+        Ok(Data::from(Leaf { atom, shape }).into())
+    }
+
+    /// Makes an argument a parameter of the request's function, unless it holds a function itself.
+    fn input(
+        &mut self,
+        value: Value,
+        inputs: &mut Vec<LoweredInput>,
+        params: &mut Vec<Var>,
+    ) -> Lazy {
+        let Value::Data(data) = value else {
+            let layout = Layout::Function { ty: "function".into(), text: "function".into() };
+            inputs.push(LoweredInput { layout, atoms: Vec::new() });
+            return self.ready(value);
+        };
+        inputs.push(LoweredInput { layout: data.layout.clone(), atoms: data.atoms() });
+        let param = self.parameter_like(&data, params);
+        self.ready(param.into())
+    }
+
+    /// Gives the statements that follow this expression's place.
+    fn blame(&mut self, expr: ExprId) {
+        self.current = expr;
+        self.b.site = Site::new(self.hir.span(expr), &self.context.caller);
+    }
+
+    /// For a program that has a type but can't be run.
+    fn refusal(&self, message: impl Into<String>) -> Error {
+        Diagnostic::error("not-runnable", self.hir.span(self.current), message).into()
+    }
+
+    /// For a value that the checker should have ruled out.
+    fn ill_typed(&self) -> Error {
+        let expr: &Expr = self.hir.expr(self.current);
+        Error::Internal(format!("an operand of {expr:?} doesn't have the type that was inferred"))
+    }
+}
+
+fn given(argument: &Argument) -> Given {
+    match argument {
+        Argument::Source(file) => Given::Source(*file),
+        Argument::Data(value) => {
+            let element = match widened(value.ty().prim()) {
+                Prim::F64 => TypeExpr::Float,
+                Prim::I64 => TypeExpr::Int,
+                _ => TypeExpr::Bool,
+            };
+            let axes = value
+                .shape()
+                .iter()
+                .map(|&extent| ShapeTerm::Axis { constant: extent as u64, names: Vec::new() });
+            Given::Data(TypeExpr::Array(axes.collect(), Box::new(element)))
+        }
+    }
+}
+
+/// Apple has one type of each kind.
+fn widened(prim: Prim) -> Prim {
+    match prim {
+        Prim::Bool => Prim::Bool,
+        _ if prim.is_float() => Prim::F64,
+        _ => Prim::I64,
+    }
+}
