@@ -1,0 +1,169 @@
+//! Calls, and what a function may return.
+
+use itertools::Itertools;
+
+use super::graph::{Aliases, Source};
+use super::problem::{Boundary, Obstacle, Problem, User};
+use super::value::Promise;
+use super::{Checker, Value};
+use crate::futhark::hir::{BindingId, ExprId, Function};
+use crate::futhark::ty::{Arrow, Ty, Unique};
+
+impl<'db> Checker<'db> {
+    /// Checks the definition itself, and gives the `*`s that its result could have.
+    pub(super) fn definition(&mut self, function: &Function) -> Unique {
+        if !function.params.is_empty() {
+            return self.function(function);
+        }
+        self.expr(function.body);
+        if let Some(ty) = function.result.filter(|&ty| self.cx.types.unique(ty).any()) {
+            self.state.problems.push(Problem::UniqueConstant { ty });
+        }
+        Unique::No
+    }
+
+    pub(super) fn closure(&mut self, function: &Function) -> Value {
+        let first_use = self.state.uses.len();
+        let promise = Promise { arguments: function.params.len(), unique: self.function(function) };
+        let captured: Vec<_> =
+            self.captures(first_use).into_iter().map(|(_, aliases)| aliases).collect();
+        Value::Function(self.graph.union(captured), Some(promise))
+    }
+
+    /// One use, and the aliases, of each variable in scope that has been used since `first_use`.
+    pub(super) fn captures(&mut self, first_use: usize) -> Vec<(ExprId, Aliases)> {
+        let uses = self.state.uses[first_use..].iter().unique_by(|(binding, _)| binding);
+        let uses = uses.map(|&(binding, at)| (&self.state.variables[binding], at));
+        let outer = uses.filter(|(variable, _)| variable.in_scope);
+        outer.map(|(variable, at)| (at, variable.value.aliases(&mut self.graph))).collect()
+    }
+
+    fn function(&mut self, function: &Function) -> Unique {
+        let checkpoint = self.graph.checkpoint();
+        let unique = self.behind(Boundary::Function, |this| {
+            let mut owned = Vec::new();
+            for &param in &function.params {
+                for part in this.parameter_parts(param) {
+                    let is_starred = part.written.is_some_and(|stars| stars.any());
+                    owned.extend(is_starred.then_some(part.binding));
+                    this.bind(
+                        part.binding,
+                        part.value,
+                        (!is_starred).then_some(Obstacle::Parameter),
+                    );
+                }
+            }
+            let result = this.expr(function.body);
+            this.check_result(function, &result, &owned)
+        });
+        self.graph.roll_back(checkpoint);
+        unique
+    }
+
+    /// Holds the result to its written `*`s, and gives all that it could have. `owned` has the
+    /// parameters that the function consumes.
+    fn check_result(&mut self, function: &Function, result: &Value, owned: &[BindingId]) -> Unique {
+        let written = function.result.map_or(&Unique::No, |ty| self.cx.types.unique(ty));
+        let leaves = result.leaves(written);
+        let borrowed = |this: &Self, aliases| {
+            let mut sources = this.graph.sources(aliases);
+            sources.retain(|&(_, source)| {
+                this.is_named(source)
+                    && !matches!(source, Source::Variable(v) if owned.contains(&v))
+            });
+            sources
+        };
+        let fault = leaves.iter().filter(|leaf| !leaf.is_function).find_map(|leaf| {
+            let mut sources = borrowed(self, leaf.aliases).into_iter();
+            let (set, _) =
+                sources.find(|(_, s)| leaf.is_starred || matches!(s, Source::Global(_)))?;
+            Some(self.trace(leaf.aliases?, set))
+        });
+        let starred =
+            leaves.iter().map(|leaf| (leaf.aliases, leaf.is_starred && !leaf.is_function));
+        let body = function.body;
+        if let Some(trace) = fault {
+            self.state.problems.push(Problem::ResultAliases {
+                body,
+                written: function.result,
+                trace,
+            });
+            // Callers needn't suffer for it too.
+            return Unique::All;
+        } else if self.overlap(&starred.collect_vec()).is_some() {
+            self.state.problems.push(Problem::ResultsOverlap { body });
+        }
+        let holders = leaves.iter().flat_map(|leaf| self.graph.memory(leaf.aliases)).counts();
+        result.stars(&mut |aliases| {
+            borrowed(self, aliases).is_empty()
+                && self.graph.memory(aliases).iter().all(|memory| holders[memory] == 1)
+        })
+    }
+
+    /// Evaluates the function, then the arguments at the positions in `order`.
+    pub(super) fn call(
+        &mut self,
+        id: ExprId,
+        function: ExprId,
+        args: &[ExprId],
+        order: impl Iterator<Item = usize>,
+    ) -> Value {
+        let callee = self.expr(function);
+        let arrows = self.arrows(function, args.len());
+        let mut observed = Vec::new();
+        for index in order {
+            let (arg, value) = (args[index], self.operand(args[index]));
+            if !arrows.get(index).is_some_and(|arrow| arrow.consumes) {
+                observed.push((arg, value.aliases(&mut self.graph)));
+                continue;
+            }
+            let live =
+                observed.iter().filter(|(_, aliases)| self.graph.consumption(*aliases).is_none());
+            let live = live.copied().collect_vec();
+            self.consume_parts(&value, &Unique::All, arg);
+            for (other, aliases) in live {
+                self.check_unconsumed(aliases, other, User::Argument);
+            }
+        }
+
+        let ty = self.cx.types.expr(id);
+        let Some(last) = arrows.get(args.len().wrapping_sub(1)) else {
+            return Value::of_type(ty, None);
+        };
+        let shared = [callee.aliases(&mut self.graph), Some(self.graph.source(Source::Result(id)))];
+        let aliases = self.graph.union(observed.into_iter().map(|(_, set)| set).chain(shared));
+        let result = Value::of_type(ty, aliases).fresh_at(&last.unique);
+        match callee {
+            Value::Function(_, Some(promise)) if promise.arguments == args.len() => {
+                result.fresh_at(&promise.unique)
+            }
+            Value::Function(_, Some(Promise { arguments, unique })) if arguments > args.len() => {
+                Value::Function(
+                    aliases,
+                    Some(Promise { arguments: arguments - args.len(), unique }),
+                )
+            }
+            _ => result,
+        }
+    }
+
+    /// Up to `count` arrows of the function's type. There are fewer only after a type error.
+    fn arrows(&self, function: ExprId, count: usize) -> Vec<&'db Arrow> {
+        let as_arrow =
+            |ty: &'db Ty| if let Ty::Function(arrow) = ty { Some(&**arrow) } else { None };
+        let first = as_arrow(self.cx.types.expr(function));
+        std::iter::successors(first, |arrow| as_arrow(&arrow.result)).take(count).collect()
+    }
+
+    /// Consumes the parts of an argument that `stars` covers, none of which may alias another part.
+    pub(super) fn consume_parts(&mut self, value: &Value, stars: &Unique, site: ExprId) {
+        let leaves = value.leaves(stars).into_iter();
+        let parts =
+            leaves.map(|leaf| (leaf.aliases, leaf.is_starred && !leaf.is_function)).collect_vec();
+        if self.overlap(&parts).is_some() {
+            return self.state.problems.push(Problem::SelfAliased { site });
+        }
+        let consumed = self.graph.union(parts.into_iter().filter(|part| part.1).map(|part| part.0));
+        self.consume(consumed, site);
+    }
+}

@@ -1,0 +1,86 @@
+//! The checks that follow inference: each reads one definition's HIR and types.
+
+mod consumption;
+mod coverage;
+mod entry;
+mod literals;
+mod recursion;
+mod unused;
+
+use super::hir::{self, Body, DefId, Expr, Function, Root, Spans, Statement};
+use super::infer::{self, Inference};
+use super::ty::Unique;
+use crate::{Db, Diagnostic};
+
+/// Only a definition with something to report reads its spans, so the rest survive any edit elsewhere.
+#[salsa::tracked(returns(clone))]
+pub fn diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
+    let cx = Context::new(db, def);
+    let passes = [
+        consumption::check,
+        coverage::check,
+        entry::check,
+        literals::check,
+        recursion::check,
+        unused::check,
+    ];
+    passes.into_iter().flat_map(|check| check(cx)).collect()
+}
+
+/// The parts of a function's result that alias nothing its caller can still see.
+pub fn inferred_unique(db: &dyn Db, def: DefId) -> Unique {
+    consumption::analyse(db, def).unique.clone()
+}
+
+/// What every check reads.
+#[derive(Clone, Copy)]
+struct Context<'db> {
+    db: &'db dyn Db,
+    def: DefId,
+    body: &'db Body,
+    types: &'db Inference,
+}
+
+impl<'db> Context<'db> {
+    fn new(db: &'db dyn Db, def: DefId) -> Self {
+        Self { db, def, body: hir::body(db, def), types: infer::infer(db, def) }
+    }
+
+    fn spans(self) -> Spans<'db> {
+        hir::spans(self.db, self.def)
+    }
+
+    fn text(self) -> &'db str {
+        self.def.file(self.db).text(self.db)
+    }
+
+    /// The definition's own function, unless it's a type or a spec.
+    fn root(self) -> Option<&'db Function> {
+        match &self.body.root {
+            Root::Value { function, .. } => Some(function),
+            Root::ValueSpec { .. } | Root::Type { .. } => None,
+        }
+    }
+
+    fn statements(self) -> impl Iterator<Item = &'db Statement> {
+        self.body.exprs.values().flat_map(|expr| match expr {
+            Expr::Let { statements, .. } => statements.as_slice(),
+            _ => &[],
+        })
+    }
+
+    /// A line break, and the indentation that lines up with `offset` if that starts its line.
+    /// Otherwise a space. A fix puts this between what it adds and the text at `offset`.
+    fn separator_at(self, offset: crate::TextSize) -> &'db str {
+        let before = &self.text()[..offset.into()];
+        let line = before.trim_end_matches([' ', '\t']);
+        match line.strip_suffix("\r\n").or(line.strip_suffix('\n')) {
+            Some(earlier) => &before[earlier.len()..],
+            None => " ",
+        }
+    }
+}
+
+fn insertion(at: crate::TextSize, text: impl Into<String>) -> crate::Edit {
+    crate::Edit { range: crate::TextRange::empty(at), text: text.into() }
+}

@@ -1,0 +1,59 @@
+//! Warns of local names that nothing uses.
+
+use rustc_hash::FxHashSet;
+
+use super::{Context, insertion};
+use crate::Diagnostic;
+use crate::futhark::hir::{BindingId, Expr, Pat, Statement, TypeExpr};
+
+pub(super) fn check(cx: Context<'_>) -> Vec<Diagnostic> {
+    let body = cx.body;
+    // What isn't written yet may well use them.
+    if body.exprs.values().any(|expr| matches!(expr, Expr::Missing | Expr::Hole))
+        || body.types.values().any(|ty| matches!(ty, TypeExpr::Missing))
+    {
+        return Vec::new();
+    }
+    let used: FxHashSet<_> = body
+        .exprs
+        .values()
+        .filter_map(|expr| match expr {
+            Expr::Local(binding) => Some(*binding),
+            _ => None,
+        })
+        .collect();
+    let variables = body.pats.values().filter_map(|pat| match pat {
+        Pat::Bind(binding) => Some(*binding),
+        _ => None,
+    });
+    let functions = cx.statements().filter_map(|statement| match statement {
+        Statement::Function { name, .. } => Some(*name),
+        Statement::Value { .. } => None,
+    });
+    let is_unused =
+        |binding: &BindingId| !used.contains(binding) && !body[*binding].name.starts_with('_');
+    variables.chain(functions).filter(is_unused).filter_map(|binding| warn(cx, binding)).collect()
+}
+
+fn warn(cx: Context<'_>, binding: BindingId) -> Option<Diagnostic> {
+    use syntax::futhark::{SyntaxKind, SyntaxNode};
+    let (span, name) = (cx.spans().binding(binding), &cx.body[binding].name);
+    let errors = &span.file.parse(cx.db).errors;
+    let whole = cx.spans().whole().range;
+    let next_error =
+        errors.get(errors.partition_point(|error| error.range.start() < whole.start()));
+    if next_error.is_some_and(|error| error.range.start() <= whole.end()) {
+        return None;
+    }
+    let warning = Diagnostic::warning("unused-name", span, format!("`{name}` is never used"));
+    let root = SyntaxNode::new_root(span.file.parse(cx.db).green.clone());
+    let mut around = root.covering_element(span.range).ancestors().map(|node| node.kind());
+    let edit = match (around.next(), around.next()) {
+        // In `{x}` and `let x[i] = v`, the name can't change alone.
+        (Some(SyntaxKind::FieldName), _) => insertion(span.range.end(), " = _"),
+        (_, Some(SyntaxKind::LetUpdate)) => return Some(warning),
+        _ if !name.starts_with(char::is_alphabetic) => return Some(warning),
+        _ => insertion(span.range.start(), "_"),
+    };
+    Some(warning.with_fix(format!("Mark `{name}` as unused"), vec![edit]))
+}
