@@ -4,5 +4,6 @@
 mod command_line;
 mod editing;
 mod evaluating;
+mod futhark_commands;
 mod project;
 mod session;
