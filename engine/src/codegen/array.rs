@@ -51,28 +51,43 @@ impl Emitter<'_, '_> {
     pub fn literal(&mut self, result: Var, items: &[Atom]) -> Place {
         let (count, inner) = (self.word(items.len() as i64), self.val(items[0]).extents());
         let array = self.room_for(result, count, &inner);
+        if !inner.is_empty() {
+            self.join(&array, items);
+            return array;
+        }
         for (index, &item) in items.iter().enumerate() {
-            let index = self.word(index as i64);
-            let (part, item) = (self.part(&array, &[index]), self.val(item));
-            self.write(part, item);
+            let (item, offset) = (self.scalar(item), index * array.prim.bytes());
+            self.ins().store(MEMORY, item, array.data, offset as i32);
         }
         array
     }
 
     pub fn concat(&mut self, result: Var, arrays: &[Atom]) -> Place {
-        let pieces: Vec<Place> = arrays.iter().map(|&array| self.place(array)).collect();
-        let (mut starts, mut total) = (Vec::new(), self.word(0));
-        for piece in &pieces {
-            starts.push(total);
-            total = self.saturating_add(total, piece.axes[0].extent);
-        }
-        let whole = self.room_for(result, total, &pieces[0].extents()[1..]);
-        for (piece, start) in pieces.into_iter().zip(starts) {
-            let mut part = Place { data: self.part(&whole, &[start]).data, ..whole.clone() };
-            part.axes[0].extent = piece.axes[0].extent;
-            self.write(part, piece.into());
-        }
+        let none = self.word(0);
+        let total = arrays.iter().fold(none, |total, &array| {
+            let extent = self.place(array).axes[0].extent;
+            self.saturating_add(total, extent)
+        });
+        let inner = self.val(arrays[0]).extents().split_off(1);
+        let whole = self.room_for(result, total, &inner);
+        self.join(&whole, arrays);
         whole
+    }
+
+    /// Fills a dense array with rows, or runs of rows.
+    fn join(&mut self, whole: &Place, pieces: &[Atom]) {
+        let whole = Val::from(whole.clone());
+        let (first, each) = (whole.frame_words(), array::words(pieces[0].ty()));
+        let (frame, count) =
+            (self.scratch(first + each * pieces.len()), self.word(pieces.len() as i64));
+        self.write_frame(frame, &[whole]);
+        // One at a time, so that few are in registers at once.
+        for (number, &piece) in pieces.iter().enumerate() {
+            let piece = self.val(piece);
+            self.write_frame_at(frame, first + each * number, &[piece]);
+        }
+        let status = self.call(array::join as _, &[self.context, frame, count]);
+        self.succeed(status);
     }
 
     /// Views that repeat can be long enough to overflow.

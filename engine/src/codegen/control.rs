@@ -3,7 +3,6 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use cranelift_module::Module;
 
 use super::emitter::{Emitter, MEMORY};
 use super::place::Val;
@@ -64,9 +63,8 @@ impl Emitter<'_, '_> {
 
         self.spill(&args);
         let callee = self.unit.function(id);
-        let callee = self.unit.module().declare_func_in_func(callee, self.builder.func);
-        let call = self.builder.ins().call(callee, &[self.context, frame]);
-        self.succeed(self.builder.inst_results(call)[0]);
+        let status = self.call_generated(callee, frame);
+        self.succeed(status);
         self.read_frame(frame, results.iter().map(|var| var.ty))
     }
 

@@ -4,13 +4,14 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{
-    Block, BlockArg, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef, StackSlot,
-    StackSlotData, StackSlotKind, Value,
+    Block, BlockArg, FuncRef, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef,
+    StackSlot, StackSlotData, StackSlotKind, Value,
 };
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
-use cranelift_module::Module;
+use cranelift_module::{FuncId, Module};
 use rustc_hash::FxHashMap;
 
+use super::outline::Shelf;
 use super::ownership::Scope;
 use super::place::{Place, Val};
 use super::scalar::machine_type;
@@ -33,7 +34,10 @@ pub struct Emitter<'f, 'p> {
     pub in_region: bool,
     /// Of the statement being translated.
     pub site: Site,
+    /// In a segment of a long body, where the variables from before it are, and at what address.
+    pub shelf: Option<(Shelf, Value)>,
     vals: FxHashMap<Var, Val>,
+    callees: FxHashMap<FuncId, FuncRef>,
     /// The frame for every call that this function makes.
     scratch: StackSlot,
     signatures: FxHashMap<usize, SigRef>,
@@ -58,7 +62,9 @@ impl<'f, 'p> Emitter<'f, 'p> {
             destinations: FxHashMap::default(),
             in_region: false,
             site: Site::default(),
+            shelf: None,
             vals: FxHashMap::default(),
+            callees: FxHashMap::default(),
             signatures: FxHashMap::default(),
             unwind: None,
         };
@@ -99,7 +105,7 @@ impl Emitter<'_, '_> {
     /// An operand, with no reference of its own.
     pub fn val(&mut self, atom: Atom) -> Val {
         match atom {
-            Atom::Var(var) => self.vals[&var].clone(),
+            Atom::Var(var) => self.vals.get(&var).cloned().unwrap_or_else(|| self.fetch(var)),
             Atom::Const(scalar) => Val::Scalar(self.constant(scalar)),
         }
     }
@@ -274,6 +280,10 @@ impl Emitter<'_, '_> {
 
     /// Writes values to a frame, laid out as the runtime reads them.
     pub fn write_frame(&mut self, frame: Value, vals: &[Val]) {
+        self.write_frame_at(frame, 0, vals);
+    }
+
+    pub fn write_frame_at(&mut self, frame: Value, first_word: usize, vals: &[Val]) {
         let mut words = Vec::new();
         for val in vals {
             if let Val::Array(place) = val {
@@ -282,7 +292,7 @@ impl Emitter<'_, '_> {
             words.extend(val.values());
         }
         for (at, word) in words.into_iter().enumerate() {
-            self.ins().store(MEMORY, word, frame, 8 * at as i32);
+            self.ins().store(MEMORY, word, frame, 8 * (first_word + at) as i32);
         }
     }
 
@@ -305,6 +315,18 @@ impl Emitter<'_, '_> {
         let frame = self.scratch(vals.iter().map(Val::frame_words).sum());
         self.write_frame(frame, vals);
         frame
+    }
+
+    /// A generated function, as this one names it.
+    pub fn callee(&mut self, id: FuncId) -> FuncRef {
+        let Emitter { callees, builder, unit, .. } = self;
+        *callees.entry(id).or_insert_with(|| unit.module().declare_func_in_func(id, builder.func))
+    }
+
+    pub fn call_generated(&mut self, id: FuncId, frame: Value) -> Value {
+        let callee = self.callee(id);
+        let call = self.builder.ins().call(callee, &[self.context, frame]);
+        self.builder.inst_results(call)[0]
     }
 
     /// Calls a function of the runtime.

@@ -11,6 +11,7 @@ mod elementary;
 mod emitter;
 mod fold;
 mod lanes;
+mod outline;
 mod ownership;
 mod parallel;
 mod place;

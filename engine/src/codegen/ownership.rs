@@ -6,15 +6,12 @@
 //! count at one.
 
 use cranelift_codegen::ir::Value;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::emitter::Emitter;
 use super::place::Val;
-use crate::ir::{Atom, Body, Op, Program, Stmt, Var};
+use crate::ir::{Atom, Body, Op, Program, Stmt, Type, Var};
 use crate::runtime::heap;
-
-/// A root, and the buffer of which it holds a reference.
-pub type Reference = (Var, Value);
 
 /// The root of each variable that is a view.
 pub struct Roots(FxHashMap<Var, Var>);
@@ -22,7 +19,8 @@ pub struct Roots(FxHashMap<Var, Var>);
 /// One body's references, as far as it's been translated.
 #[derive(Default)]
 pub struct Scope {
-    owned: FxHashMap<Var, Value>,
+    /// The roots that hold one.
+    owned: FxHashSet<Var>,
     /// For each root, the last statement that uses it, and how often. The results come last of all.
     last_uses: FxHashMap<Var, (usize, usize)>,
     /// For each statement, the roots that it's the last to use.
@@ -89,16 +87,20 @@ impl Scope {
         scope
     }
 
+    pub fn owned(&self) -> Vec<Var> {
+        self.owned.iter().copied().collect()
+    }
+
     /// Gives up the references that the current statement is the last to use.
-    pub fn give_up_dying(&mut self) -> Vec<Reference> {
+    pub fn give_up_dying(&mut self) -> Vec<Var> {
         let dying = self.dying.get(self.position).into_iter().flatten();
-        dying.filter_map(|root| self.owned.remove_entry(root)).collect()
+        dying.copied().filter(|root| self.owned.remove(root)).collect()
     }
 
     /// How often the current statement uses a root, if it's the last to, and this body owns it.
     pub fn final_uses(&self, root: Var) -> Option<usize> {
         let &(position, uses) = self.last_uses.get(&root)?;
-        (position == self.position && self.owned.contains_key(&root)).then_some(uses)
+        (position == self.position && self.owned.contains(&root)).then_some(uses)
     }
 }
 
@@ -108,56 +110,62 @@ impl Emitter<'_, '_> {
     pub fn enter<T>(
         &mut self,
         body: &Body,
-        references: Vec<Reference>,
+        references: Vec<Var>,
         finish: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let scope = Scope::new(body, &self.unit.roots, !references.is_empty());
         let (outer, site) = (std::mem::replace(&mut self.scope, scope), self.site.clone());
-        references.into_iter().for_each(|reference| self.adopt(reference));
-        stacker::maybe_grow(1 << 20, 16 << 20, || {
-            body.stmts.iter().for_each(|stmt| self.step(stmt));
-        });
+        references.into_iter().for_each(|root| self.adopt(root));
+        stacker::maybe_grow(1 << 20, 16 << 20, || self.statements(body));
         self.site = site;
         let result = finish(self);
         let left = std::mem::replace(&mut self.scope, outer).owned;
-        left.into_values().for_each(|owner| self.release(owner));
+        self.release_roots(left);
         result
     }
 
     /// Translates a body, and takes its results.
-    pub fn evaluate(&mut self, body: &Body, references: Vec<Reference>) -> Vec<Val> {
+    pub fn evaluate(&mut self, body: &Body, references: Vec<Var>) -> Vec<Val> {
         self.enter(body, references, |e| e.take_all(&body.results))
     }
 
     /// Binds variables to values that bring references, and gives those. An accumulator brings none.
-    pub fn bind_owned(&mut self, vars: &[Var], vals: Vec<Val>) -> Vec<Reference> {
-        let references = vars.iter().zip(&vals).filter_map(|(&var, val)| match val {
-            Val::Array(place) if !var.ty.is_accumulator() => Some((var, place.owner)),
-            _ => None,
-        });
-        let references = references.collect();
+    pub fn bind_owned(&mut self, vars: &[Var], vals: Vec<Val>) -> Vec<Var> {
         self.bind(vars, vals);
-        references
+        vars.iter().copied().filter(|var| matches!(var.ty, Type::Array(..))).collect()
     }
 
-    fn step(&mut self, stmt: &Stmt) {
+    pub fn step(&mut self, stmt: &Stmt) {
         self.site = stmt.site.clone();
         let vals = self.statement(stmt);
-        self.scope.give_up_dying().into_iter().for_each(|(_, owner)| self.release(owner));
-        for (&var, val) in stmt.results.iter().zip(&vals) {
-            if let (Val::Array(place), true) = (val, self.unit.roots.is_root(var)) {
-                self.adopt((var, place.owner));
+        self.bind(&stmt.results, vals);
+        let dying = self.scope.give_up_dying();
+        self.release_roots(dying);
+        for &var in &stmt.results {
+            if self.unit.roots.is_root(var) {
+                self.adopt(var);
             }
         }
-        self.bind(&stmt.results, vals);
         self.scope.position += 1;
     }
 
-    fn adopt(&mut self, (root, owner): Reference) {
+    fn adopt(&mut self, root: Var) {
         match self.scope.last_uses.contains_key(&root) {
-            true => _ = self.scope.owned.insert(root, owner),
-            false => self.release(owner),
+            true => _ = self.scope.owned.insert(root),
+            false => self.release_roots([root]),
         }
+    }
+
+    fn release_roots(&mut self, roots: impl IntoIterator<Item = Var>) {
+        let mut owners: Vec<Value> =
+            roots.into_iter().map(|root| self.place(root.into()).owner).collect();
+        owners.retain(|&owner| self.known(owner).is_none());
+        if owners.len() <= 2 {
+            return owners.into_iter().for_each(|owner| self.release(owner));
+        }
+        let count = self.word(owners.len() as i64);
+        let frame = self.spill(&owners.into_iter().map(Val::Scalar).collect::<Vec<_>>());
+        self.call(heap::release_all as _, &[self.context, frame, count]);
     }
 
     /// An operand, with a reference of its own: the body's if that has no other use for it.
@@ -180,7 +188,7 @@ impl Emitter<'_, '_> {
     }
 
     pub fn disown(&mut self, root: Var) -> bool {
-        self.scope.owned.remove(&root).is_some()
+        self.scope.owned.remove(&root)
     }
 
     pub fn retain(&mut self, val: &Val) {

@@ -6,11 +6,9 @@ use std::sync::Arc;
 
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use cranelift_module::Module;
-use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::emitter::{Emitter, MEMORY};
+use super::emitter::Emitter;
 use super::place::{Place, Val};
 use super::work::Work;
 use crate::ir::{Atom, BinaryOp, Body, Op, Type, Var};
@@ -114,29 +112,16 @@ impl Emitter<'_, '_> {
     ) {
         let mut seen: Vec<Val> = team.captured.iter().map(|&var| self.val(var.into())).collect();
         seen.extend_from_slice(extras);
-        let values = Val::flatten(&seen);
-        // Constants are made again inside, where they decide on strides and divisions.
-        let passed: IndexSet<Value> =
-            values.iter().copied().filter(|&value| self.known(value).is_none()).collect();
-        let mut frame = team.target_vals();
-        let first_passed: usize = frame.iter().map(Val::frame_words).sum();
-        frame.extend(passed.iter().copied().map(Val::Scalar));
-        let sources = values.iter().map(|&value| {
-            let offset = passed.get_index_of(&value).map(|at| 8 * (first_passed + at) as i32);
-            (self.type_of(value), offset.ok_or_else(|| self.known(value).unwrap_or_default()))
-        });
-        let sources: Vec<_> = sources.collect();
+        let targets = team.target_vals();
+        let frame = self.scratch(targets.iter().chain(&seen).map(Val::frame_words).sum());
+        self.write_frame(frame, &targets);
+        let parcel = self.pack(seen, frame, &mut targets.iter().map(Val::frame_words).sum());
 
         let (kernel, site) = (self.unit.declare(5), self.site.clone());
         self.unit.define(kernel, |e, params| {
             let &[frame, targets, state, start, end] = params else { unreachable!("as declared") };
             (e.in_region, e.site) = (true, site);
-            let mut loaded = FxHashMap::default();
-            let values = sources.into_iter().map(|(ty, source)| match source {
-                Ok(at) => *loaded.entry(at).or_insert_with(|| e.ins().load(ty, MEMORY, frame, at)),
-                Err(constant) => e.ins().iconst(ty, constant),
-            });
-            let mut seen = Val::rebuild(&seen, values.collect::<Vec<_>>());
+            let mut seen = e.unpack(&parcel, frame);
             let extras = seen.split_off(team.captured.len());
             e.bind(&team.captured, seen);
             let types =
@@ -148,9 +133,9 @@ impl Emitter<'_, '_> {
             emit(e, Chunk { range: (start, end), bins, extras, state });
         });
 
-        let kernel = self.unit.module().declare_func_in_func(kernel, self.builder.func);
+        let kernel = self.callee(kernel);
         let kernel = self.ins().func_addr(I64, kernel);
-        let (region, frame) = (self.region(team), self.spill(&frame));
+        let region = self.region(team);
         let args = [self.context, region, kernel, frame, states, team.extent, chunks];
         // The kernel has traced its own failure.
         let status = self.call(region::run as _, &args);

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::emitter::Emitter;
 use super::ownership::Roots;
+use crate::evaluate::debugging;
 use crate::ir::{Array, FunctionId, MessagePart, Program, Site};
 use crate::runtime::region::Region;
 use crate::runtime::{Context, Status};
@@ -149,8 +150,12 @@ impl<'p> Unit<'p> {
         if self.error.is_none() {
             self.compiler.clear();
             self.compiler.func = function;
+            self.compiler.set_disasm(debugging("asm"));
             let defined = self.module.0.define_function(id, &mut self.compiler);
             self.error = defined.err().map(|error| format!("{error:?}"));
+            if let Some(code) = self.compiler.compiled_code().and_then(|code| code.vcode.as_ref()) {
+                eprintln!("-- {id}\n{code}");
+            }
         }
     }
 }

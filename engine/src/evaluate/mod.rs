@@ -10,6 +10,7 @@ mod request;
 use analysis::Db;
 pub use data::{Contents, Data, Layout, Notation, Part};
 pub use gradient::Gradient;
+pub(crate) use pipeline::debugging;
 pub use pipeline::{Executable, optimise};
 pub use request::{Argument, Error, Lowered, LoweredInput, Request, Subject};
 

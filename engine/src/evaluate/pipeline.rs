@@ -74,7 +74,7 @@ fn verified(pass: &str, program: Program) -> Program {
     program
 }
 
-fn debugging(switch: &str) -> bool {
+pub(crate) fn debugging(switch: &str) -> bool {
     cfg!(debug_assertions)
         && std::env::var("SKALD_DEBUG")
             .is_ok_and(|switches| switches.split(',').any(|on| on == switch))

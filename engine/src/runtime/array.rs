@@ -24,6 +24,9 @@ struct Head {
     data: *mut u8,
 }
 
+const HEAD_WORDS: usize = size_of::<Head>() / 8;
+const DATA_WORD: usize = std::mem::offset_of!(Head, data) / 8;
+
 /// Points at a description of an array whose elements are all there to be read, and to be written
 /// if the call is one that writes. Generated code promises that of each one that it passes.
 #[repr(transparent)]
@@ -37,7 +40,7 @@ pub fn tag(prim: Prim, rank: usize) -> u64 {
 
 /// The room that a value takes in a frame.
 pub fn words(ty: Type) -> usize {
-    if ty.rank() == 0 { 1 } else { 3 + 2 * ty.rank() }
+    if ty.rank() == 0 { 1 } else { HEAD_WORDS + 2 * ty.rank() }
 }
 
 /// Adds to a frame the description of a dense array.
@@ -92,7 +95,7 @@ impl<'a> Strided<'a> {
     /// The description itself.
     pub fn frame(self) -> &'a [u64] {
         // SAFETY: the head and the axes are words, side by side.
-        unsafe { std::slice::from_raw_parts(self.0.cast(), 3 + 2 * self.axes().len()) }
+        unsafe { std::slice::from_raw_parts(self.0.cast(), HEAD_WORDS + 2 * self.axes().len()) }
     }
 
     /// The next one in the same frame, which must exist before it's used.
@@ -145,8 +148,8 @@ impl<'a> Strided<'a> {
 
     pub(super) fn fill(self, value: Scalar) {
         let (bits, mut frame) = (value.bits(), self.frame().to_vec());
-        frame[2] = (&raw const bits).expose_provenance() as u64;
-        frame[4..].iter_mut().step_by(2).for_each(|stride| *stride = 0);
+        frame[DATA_WORD] = (&raw const bits).expose_provenance() as u64;
+        frame[HEAD_WORDS + 1..].iter_mut().step_by(2).for_each(|stride| *stride = 0);
         // SAFETY: with no strides, each element is the low end of `bits`.
         self.assign(unsafe { Strided::new(&frame) });
     }
@@ -293,6 +296,32 @@ pub extern "C" fn compare_shapes(context: &mut Context<'_>, first: Strided<'_>) 
 /// Of two descriptions in a row, copies the second's elements to the first.
 pub extern "C" fn copy(context: &mut Context<'_>, target: Strided<'_>) -> Status {
     context.agree(target, target.next()).map(|()| target.assign(target.next())).into()
+}
+
+/// Fills a dense array with the `count` that are described after it: its rows, or runs of them.
+pub extern "C" fn join(context: &mut Context<'_>, whole: Strided<'_>, count: usize) -> Status {
+    let (mut piece, mut frame) = (whole, whole.frame().to_vec());
+    let is_row = whole.next().axes().len() < whole.axes().len();
+    if is_row {
+        frame.drain(HEAD_WORDS..HEAD_WORDS + 2);
+        frame[0] = whole.next().head().tag;
+    }
+    for _ in 0..count {
+        piece = piece.next();
+        let rows = if is_row { 1 } else { piece.axes()[0].extent };
+        if !is_row {
+            frame[HEAD_WORDS] = rows as u64;
+        }
+        // SAFETY: the whole has a row for each of the pieces' rows, and these are the next.
+        let part = unsafe { Strided::new(&frame) };
+        if context.agree(part, piece).is_none() {
+            return Status::Failed;
+        }
+        part.assign(piece);
+        frame[DATA_WORD] =
+            frame[DATA_WORD].wrapping_add_signed(rows.wrapping_mul(whole.axes()[0].stride));
+    }
+    Status::Done
 }
 
 /// Of two descriptions in a row, adds the second's elements to the first's.

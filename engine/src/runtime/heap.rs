@@ -168,3 +168,17 @@ pub extern "C" fn release(context: &mut Context<'_>, buffer: Buffer) -> Status {
     }
     Status::Done
 }
+
+/// # Safety
+/// `buffers` points at `count` of them.
+pub unsafe extern "C" fn release_all(
+    context: &mut Context<'_>,
+    buffers: *const Buffer,
+    count: usize,
+) -> Status {
+    // SAFETY: the caller's promise.
+    for &buffer in unsafe { std::slice::from_raw_parts(buffers, count) } {
+        release(context, buffer);
+    }
+    Status::Done
+}

@@ -91,3 +91,19 @@ fn accumulators() {
     ];
     check_all(&bodies, &[2, 19]);
 }
+
+#[test]
+fn a_long_body_keeps_its_values() {
+    let rows = (0..300)
+        .map(|k| format!("k{k} = add n {k}; r{k} = index (literal [xs, reversed]) [{}]\n", k % 2));
+    let list = |name: &str| (0..300).map(|k| format!("{name}{k}")).collect::<Vec<_>>().join(", ");
+    let body = format!(
+        "fs = build n {{ i => convert f64 i }}; gs = opaque (if (lt n 5) {{ fs }} else {{ update fs [0] 9.0 }})
+         {} (literal [{}]), (concat [{}]), (build n {{ i => mul (index gs [i]) (convert f64 k0) }})",
+        rows.collect::<String>(),
+        list("k"),
+        list("r"),
+    );
+    let in_branch = format!("if (lt n 5) {{ {body} }} else {{ xs, xs, (literal [1.0]) }}");
+    check_all(&[&body, &in_branch], &[2, 20]);
+}
