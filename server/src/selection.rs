@@ -188,9 +188,6 @@ fn value(language: Language, data: &Data) -> Answer {
 fn gradient(language: Language, inputs: &[Input], gradients: Vec<Gradient>) -> Answer {
     let parts = inputs.iter().zip(gradients).filter(|(_, gradient)| gradient.has_floats);
     let parts = parts.map(|(input, gradient)| (input.name.clone(), gradient.data)).collect_vec();
-    if parts.is_empty() {
-        return Answer::error("this has no floating-point input to differentiate by".into());
-    }
     let printed = || parts.iter().map(|(name, data)| (name, Printed { language, data }));
     let lines = printed()
         .map(|(name, it)| format!("{name} = {}", it.start(LONGEST_TEXT / parts.len())))

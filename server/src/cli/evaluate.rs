@@ -29,11 +29,6 @@ pub fn grad(
     let gradients = Engine::default()
         .differentiate(db, &request)
         .map_err(|error| Failure::report(db, error))?;
-    if !gradients.iter().any(|gradient| gradient.has_floats) {
-        return Err(Failure::Program(
-            "no argument has a floating-point part to differentiate by".into(),
-        ));
-    }
     let parts: Vec<Data> = gradients.into_iter().map(|gradient| gradient.data).collect();
     let data = <[Data; 1]>::try_from(parts).map_or_else(Data::tuple, |[only]| only);
     print(request.subject.file().language(db), &data, context.json)

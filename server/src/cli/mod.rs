@@ -27,6 +27,9 @@ pub struct Options {
 pub fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<(), Failure> {
     let options = Options { language: lang, seed: seed.unwrap_or_else(|| fastrand::u64(..)) };
     let threads = threads.map(usize::from);
+    if let Some(threads) = threads {
+        engine::set_threads(threads);
+    }
     match command {
         Command::Lsp { stdio: _ } => crate::lsp::run(threads),
         Command::Worker => crate::worker::serve(),
