@@ -54,7 +54,9 @@ impl fmt::Display for Printed<'_> {
 
 /// The start of `text`, on one short line.
 pub fn summary(text: &str) -> String {
-    let line = text.split_whitespace().join(" ").replace(" ,", ",");
+    let line = text.split_whitespace().join(" ");
+    // Undoes the layout of a list that was spread over lines.
+    let line = line.replace(" ,", ",").replace("[ ", "[").replace(" ]", "]");
     match line.char_indices().nth(SUMMARY_LENGTH) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,

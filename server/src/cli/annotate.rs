@@ -47,16 +47,13 @@ pub fn run(path: &Path, inputs: Vec<(String, String)>, options: Options) -> Resu
     let mut notes: BTreeMap<usize, Vec<Note>> = BTreeMap::new();
     let mut failed = Vec::new();
     for definition in &definitions {
-        let signature = Note { style: Style::new().dimmed(), text: format!(": {}", definition.ty) };
+        let text = format!("{}: {}", definition.name, definition.ty);
+        let signature = Note { style: Style::new().dimmed(), text };
+        let selection = Span { file, range: cursor(definition) };
         notes.entry(line(definition.name_range.start())).or_default().push(signature);
         for action in Action::offered(definition.differentiable) {
             question.action = action;
-            let answer = selection::answer(
-                &mut engine,
-                db,
-                Span { file, range: cursor(definition) },
-                &question,
-            );
+            let answer = selection::answer(&mut engine, db, selection, &question);
             if !answer.missing.is_empty() {
                 break;
             }

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use crate::failure::Failure;
 use crate::futhark;
 pub use arguments::Arguments;
-use arguments::Command;
+use arguments::{Command, Run};
 pub use check::require_no_errors;
 
 /// What the options that every command takes come to.
@@ -38,19 +38,26 @@ pub fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<
         Command::Grad { context, function, arguments } => {
             evaluate::grad(&context, &function, &arguments, options)
         }
-        Command::Run(run) => {
-            let db = &*database();
-            let file = open(db, &run.file, lang)?;
-            match file.language(db) {
-                Language::Futhark if run.json || !run.arguments.is_empty() => Err(Failure::Call(
-                    "a Futhark program reads its arguments from standard input; for expressions or JSON, use `skald eval -f`".into(),
-                )),
-                Language::Futhark => futhark::run::run(db, file, &run.futhark),
-                Language::Apple => evaluate::run(db, file, &run, options),
-            }
-        }
+        Command::Run(run) => run_program(&run, options),
         Command::Test { paths, exclude } => futhark::test::run(&paths, &exclude, threads),
         Command::Annotate { file, bind } => annotate::run(&file, bind, options),
+    }
+}
+
+fn run_program(run: &Run, options: Options) -> Result<(), Failure> {
+    let db = &*database();
+    let file = open(db, &run.file, options.language)?;
+    let refuse = |reason: &str| Err(Failure::Call(reason.into()));
+    match file.language(db) {
+        Language::Futhark if run.json || !run.arguments.is_empty() => refuse(
+            "a Futhark program reads its arguments from standard input; \
+             for expressions or JSON, use `skald eval -f`",
+        ),
+        Language::Futhark => futhark::run::run(db, file, &run.futhark),
+        Language::Apple if run.futhark.are_given() => {
+            refuse("-e, -r, -t and -b are for Futhark only")
+        }
+        Language::Apple => evaluate::run(db, file, run, options),
     }
 }
 

@@ -29,6 +29,13 @@ pub struct Flags {
     binary: bool,
 }
 
+impl Flags {
+    /// Whether any asks for something other than the default.
+    pub fn are_given(&self) -> bool {
+        self.entry != "main" || self.runs.is_some() || self.times.is_some() || self.binary
+    }
+}
+
 pub fn run(db: &dyn Db, file: File, flags: &Flags) -> Result<(), Failure> {
     crate::cli::require_no_errors(db, file)?;
     let report = |error| Failure::report(db, error);
