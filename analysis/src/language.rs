@@ -104,7 +104,7 @@ impl std::fmt::Display for Shape {
 
 pub fn support(language: Language) -> &'static dyn LanguageSupport {
     match language {
-        Language::Futhark => &SyntaxOnly,
+        Language::Futhark => &crate::futhark::ide::Futhark,
         Language::Apple => &crate::apple::Apple,
     }
 }

@@ -1,8 +1,16 @@
 //! Futhark: from syntax trees to names, modules, types and sizes, one definition a query.
 
 pub mod hir;
+mod flow;
+pub mod infer;
+pub mod ty;
+pub mod ide;
 pub mod modules;
 pub mod names;
+mod report;
+
+pub use report::definition_diagnostics;
+use report::file_diagnostics;
 
 /// Runs one level of a recursion whose depth the user decides.
 pub fn with_stack<T>(run: impl FnOnce() -> T) -> T {

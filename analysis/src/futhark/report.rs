@@ -30,6 +30,7 @@ fn item_diagnostics(db: &dyn Db, def: DefId, names: &mut Reporter<'_>) -> Vec<Di
     all.extend(modules::diagnostics(db, def));
     if def.has_body(db) {
         all.extend(infer::diagnostics(db, def));
+        all.extend(super::flow::diagnostics(db, def));
     }
     all
 }

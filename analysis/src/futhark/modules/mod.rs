@@ -5,8 +5,13 @@
 
 mod evaluate;
 mod global;
+mod instances;
 mod lookup;
+mod matching;
+mod report;
 
 pub use evaluate::{Module, ModuleType, module_of, module_type_of};
 pub use global::{Env, Global, link};
+pub use instances::{type_definition, value_scheme};
 pub use lookup::{Lookup, Members, find_in_block, hidden_member, list_block, member, members};
+pub use report::{diagnostics, display_spec};

@@ -1,0 +1,123 @@
+//! Fixes: what each does to the text, and how the checker tries one without any text.
+
+use super::Definition;
+use super::problem::Place;
+use crate::futhark::hir::{self, DefId, Expr, ExprId, Name, Prim, Root};
+use crate::futhark::ty::{Var, VarId};
+use crate::{Db, Edit, TextRange, TextSize};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Repair {
+    pub(super) title: String,
+    pub(super) change: Change,
+    /// With one, the fix is offered only if the definition then has fewer errors.
+    pub(super) trial: Option<Trial>,
+}
+
+/// Checks a definition as if a fix had been made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Trial {
+    Convert(ExprId, Prim),
+    /// The call is mapped over its last argument.
+    Map(ExprId),
+    Transpose(ExprId),
+    /// A field in the expression is spelt otherwise.
+    Rename(ExprId, Name, Name),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Change {
+    /// Puts text that mentions `names` around something. If `grouped`, the whole is in parentheses.
+    Wrap { place: Place, before: String, after: String, grouped: bool, names: Vec<Var> },
+    /// Turns `f a xs` into `map (f a) xs`. The parentheses are there if it's `partial`.
+    Map { call: ExprId, array: ExprId, partial: bool },
+    /// Replaces the last occurrence of a word in an expression.
+    Rename { expr: ExprId, old: Name, new: Name },
+}
+
+impl Definition<'_> {
+    /// Whether the prelude's functions are there to be suggested.
+    pub(super) fn has_prelude(self) -> bool {
+        !self.def.file(self.db).embedded(self.db)
+    }
+
+    pub(super) fn applying(self, function: &str, expr: ExprId) -> Change {
+        let (open, close) = if self.is_atom(expr) { ("", "") } else { ("(", ")") };
+        let is_operand = |node: &Expr| match node {
+            Expr::Apply { args: parts, .. } | Expr::Constructor { payload: parts, .. } => {
+                parts.contains(&expr)
+            }
+            Expr::Field { record: inner, .. } | Expr::Index { array: inner, .. } => *inner == expr,
+            _ => false,
+        };
+        let (before, after) = (format!("{function} {open}"), close.to_owned());
+        let grouped = self.body.exprs.values().any(is_operand);
+        Change::Wrap { place: Place::Expr(expr), before, after, grouped, names: Vec::new() }
+    }
+
+    pub(super) fn coercing(self, expr: ExprId, ty: &str, names: Vec<Var>) -> Change {
+        let is_tight = self.is_atom(expr)
+            || matches!(
+                self.body[expr],
+                Expr::Apply { .. } | Expr::Binary { .. } | Expr::Range { .. }
+            );
+        let (open, close) = if is_tight { ("", "") } else { ("(", ")") };
+        let is_result = matches!(&self.body.root, Root::Value { function, .. } if self.tail(function.body) == expr);
+        let (before, after) = (open.to_owned(), format!("{close} :> {ty}"));
+        Change::Wrap { place: Place::Expr(expr), before, after, grouped: !is_result, names }
+    }
+}
+
+impl Change {
+    /// There are none if the new text would mention a name that means something else there.
+    pub(super) fn edits(&self, db: &dyn Db, def: DefId) -> Option<Vec<Edit>> {
+        let text = def.file(db).text(db);
+        let before = |offset: TextSize| text[..offset.into()].trim_end();
+        let insert =
+            |offset, text: &str| Edit { range: TextRange::empty(offset), text: text.to_owned() };
+        let range_of = |expr: &ExprId| Place::Expr(*expr).span(db, def).range;
+        match self {
+            Self::Wrap { place, before: prefix, after, grouped, names } => {
+                let range = place.span(db, def).range;
+                let is_grouped = before(range.start()).ends_with('(')
+                    && text[range.end().into()..].trim_start().starts_with(')');
+                let (open, close) = if *grouped && !is_grouped { ("(", ")") } else { ("", "") };
+                let edit =
+                    Edit { range, text: format!("{open}{prefix}{}{after}{close}", &text[range]) };
+                names
+                    .iter()
+                    .all(|name| is_visible(db, def, name, range.start()))
+                    .then(|| vec![edit])
+            }
+            Self::Map { call, partial: false, .. } => {
+                Some(vec![insert(range_of(call).start(), "map ")])
+            }
+            Self::Map { call, array, .. } => {
+                let function = before(range_of(array).start())
+                    .trim_end_matches(|c: char| c == '(' || c.is_whitespace());
+                Some(vec![
+                    insert(range_of(call).start(), "map ("),
+                    insert(TextSize::of(function), ")"),
+                ])
+            }
+            Self::Rename { expr, old, new } => {
+                let range = range_of(expr);
+                let start =
+                    range.start() + TextSize::try_from(text[range].rfind(old.as_str())?).ok()?;
+                Some(vec![Edit {
+                    range: TextRange::at(start, TextSize::of(old.as_str())),
+                    text: new.to_string(),
+                }])
+            }
+        }
+    }
+}
+
+fn is_visible(db: &dyn Db, def: DefId, var: &Var, offset: TextSize) -> bool {
+    let body = hir::body(db, def);
+    let innermost = hir::spans(db, def)
+        .bindings_at(offset)
+        .filter(|binding| body[*binding].name == var.name)
+        .max();
+    innermost.map(VarId::Local) == Some(var.id)
+}

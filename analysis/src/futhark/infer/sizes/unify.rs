@@ -1,0 +1,233 @@
+//! Makes the sizes of two types equal. Their forms already are, or that has been reported.
+
+use super::hide::hide;
+use super::solver::{SizeSlot, Solver, Time, TypeSlot};
+use crate::futhark::infer::types::same_form;
+use crate::futhark::ty::{Arg, Arrow, Fold, Head, Size, Substitution, Ty, Unique, Var, VarId};
+use crate::futhark::with_stack;
+
+/// Why two types don't unify.
+#[derive(Clone)]
+pub(super) enum Clash {
+    /// Whole sizes, even if only parts of them differ.
+    Sizes {
+        expected: Size,
+        found: Size,
+    },
+    /// The size is needed somewhere that this variable in it doesn't reach.
+    OutOfScope(Size, Var),
+    /// A function's result must have one size for all calls, but this one doesn't.
+    Varies(Size),
+    Consumes,
+    NotUnique,
+}
+
+type Outcome = Result<(), Clash>;
+
+impl Solver {
+    pub(super) fn unify(&mut self, expected: &Ty, found: &Ty) -> Outcome {
+        self.equate(expected, found, &[])
+    }
+
+    /// `bound` holds the variables of the function types that we are inside.
+    fn equate(&mut self, expected: &Ty, found: &Ty, bound: &[VarId]) -> Outcome {
+        match (self.head(expected), self.head(found)) {
+            (Ty::Open(a), Ty::Open(b)) if a == b => Ok(()),
+            (Ty::Open(a), Ty::Open(b)) => self.solve(a.max(b), &Ty::Open(a.min(b)), bound),
+            (Ty::Open(index), ty) | (ty, Ty::Open(index)) => self.solve(index, &ty, bound),
+            (a, b) if !same_form(&a, &b) => {
+                self.tainted = true;
+                Ok(())
+            }
+            (Ty::Function(a), Ty::Function(b)) => self.equate_functions(&a, &b, bound),
+            (a, b) => {
+                for (a, b) in own_sizes(&a).into_iter().zip(own_sizes(&b)) {
+                    self.equate_sizes(a, b, bound)?;
+                }
+                let mut pairs = a.children().into_iter().zip(b.children());
+                pairs.try_for_each(|(a, b)| with_stack(|| self.equate(a, b, bound)))
+            }
+        }
+    }
+
+    /// The function found may consume less, promise more and hide fewer sizes than the one expected.
+    fn equate_functions(&mut self, expected: &Arrow, found: &Arrow, outer: &[VarId]) -> Outcome {
+        if found.consumes && !expected.consumes && self.holds_arrays(&found.param, &Unique::All) {
+            return Err(Clash::Consumes);
+        }
+        if self.holds_arrays(&expected.result, &expected.unique) && !found.unique.any() {
+            return Err(Clash::NotUnique);
+        }
+        self.equate(&found.param, &expected.param, outer).map_err(Clash::flipped)?;
+        let mut bound = outer.to_vec();
+        let name =
+            found.name.as_ref().or(expected.name.as_ref()).map(|name| self.rigid(&name.name));
+        bound.extend(name.iter().map(|name| name.id));
+        let found = self.result_of(found, name.as_ref(), Self::rigid, &mut bound);
+        let expected = self.result_of(expected, name.as_ref(), Self::open_var, &mut bound);
+        with_stack(|| self.equate(&expected, &found, &bound))
+    }
+
+    fn result_of(
+        &mut self,
+        arrow: &Arrow,
+        name: Option<&Var>,
+        fresh: fn(&mut Self, &crate::futhark::hir::Name) -> Var,
+        bound: &mut Vec<VarId>,
+    ) -> Ty {
+        let mut exists = arrow.exists.clone();
+        let result = self.ty_hiding(&arrow.result, &mut exists);
+        let renamed: Vec<Var> = exists.iter().map(|var| fresh(self, &var.name)).collect();
+        bound.extend(renamed.iter().map(|var| var.id));
+        let pairs = exists.iter().zip(&renamed).chain(arrow.name.iter().zip(name));
+        Substitution::of_sizes(pairs.map(|(old, new)| (old, Size::var(new.clone())))).ty(&result)
+    }
+
+    /// Whether a `*` means anything on these parts of the type.
+    fn holds_arrays(&mut self, ty: &Ty, parts: &Unique) -> bool {
+        parts.any()
+            && match self.head(ty) {
+                Ty::Prim(_) | Ty::Error | Ty::Function(_) => false,
+                Ty::Record(fields) => {
+                    fields.iter().any(|(name, ty)| self.holds_arrays(ty, parts.field(name)))
+                }
+                sum @ Ty::Sum(_) => {
+                    sum.children().into_iter().any(|ty| self.holds_arrays(ty, parts))
+                }
+                _ => true,
+            }
+    }
+
+    pub(super) fn solve(&mut self, index: u32, ty: &Ty, bound: &[VarId]) -> Outcome {
+        let TypeSlot::Open { since, may_hide, .. } = self.types[index as usize] else {
+            return Ok(());
+        };
+        let ty = self.ty(ty);
+        if ty == Ty::Error || ty.any(&mut |part| *part == Ty::Open(index)) {
+            self.tainted = true;
+            return Ok(());
+        }
+        let hidden =
+            hide(&ty, |var| bound.contains(&var.id), |size| self.rigid(&size.display_name()));
+        if let Some(size) = hidden.first_replaced.filter(|_| !may_hide) {
+            return Err(Clash::Varies(size));
+        }
+        let mut sizes = Vec::new();
+        hidden.ty.each_size(&mut |size, _, own| sizes.push((size.clone(), own.to_vec())));
+        sizes.iter().try_for_each(|(size, own)| self.backdate(size, since, own))?;
+        hidden.ty.any(&mut |part| {
+            if let Ty::Open(other) = part
+                && let TypeSlot::Open { since: other_since, may_hide: other_may_hide, .. } =
+                    &mut self.types[*other as usize]
+            {
+                *other_since = since.min(*other_since);
+                *other_may_hide &= may_hide;
+            }
+            false
+        });
+        let exists = hidden.unknowns.into_iter().map(|(var, _)| var).collect();
+        self.types[index as usize] = TypeSlot::Solved { exists, ty: hidden.ty };
+        Ok(())
+    }
+
+    /// Checks that the size could have been written at an earlier time, and keeps it that way.
+    fn backdate(&mut self, size: &Size, time: Time, exempt: &[VarId]) -> Outcome {
+        for var in size.vars().into_iter().filter(|var| !exempt.contains(&var.id)) {
+            if self.earliest_use(&var) > time {
+                return Err(Clash::OutOfScope(size.clone(), var));
+            }
+            if self.open_since(&var).is_some_and(|since| since > time) {
+                self.set(&var, SizeSlot::Open { since: time });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn equate_sizes(
+        &mut self,
+        expected: &Size,
+        found: &Size,
+        bound: &[VarId],
+    ) -> Outcome {
+        let (expected, found) = (self.size(expected), self.size(found));
+        match self.equate_parts(&expected, &found, bound) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Clash::Sizes { expected, found }),
+            Err(clash) => Err(clash),
+        }
+    }
+
+    fn equate_parts(&mut self, a: &Size, b: &Size, bound: &[VarId]) -> Result<bool, Clash> {
+        if *a.head() == Head::Any || *b.head() == Head::Any {
+            self.tainted = true;
+            return Ok(true);
+        }
+        if a.head() == b.head() && a.operands().len() == b.operands().len() {
+            for (a, b) in a.operands().iter().zip(b.operands()) {
+                let (a, b) = (self.size(a), self.size(b));
+                if !self.equate_parts(&a, &b, bound)? {
+                    return Ok(false);
+                }
+            }
+            return Ok(true);
+        }
+        // The younger gives way, so that what the user named earlier is what stays.
+        let since = |size: &Size| size.as_var().and_then(|var| self.open_since(var));
+        let (open, other) = if since(a) >= since(b) { (a, b) } else { (b, a) };
+        match open.as_var().zip(since(open)) {
+            Some((var, since)) => self.solve_size(var, since, other, bound),
+            None => Ok(false),
+        }
+    }
+
+    fn solve_size(
+        &mut self,
+        var: &Var,
+        since: Time,
+        size: &Size,
+        bound: &[VarId],
+    ) -> Result<bool, Clash> {
+        if !bound.contains(&var.id) && size.find_var(|other| bound.contains(&other.id)).is_some() {
+            return Err(Clash::Varies(size.clone()));
+        }
+        self.backdate(size, since, &[])?;
+        let mut occurs = false;
+        let mut look = |part: &Size| {
+            occurs |= part.as_var() == Some(var);
+            None
+        };
+        look.size(size);
+        if !occurs {
+            self.set(var, SizeSlot::Solved(size.clone()));
+        }
+        Ok(!occurs)
+    }
+}
+
+impl Clash {
+    fn flipped(self) -> Self {
+        match self {
+            Self::Sizes { expected, found } => Self::Sizes { expected: found, found: expected },
+            other => other,
+        }
+    }
+}
+
+impl Size {
+    /// What to call a variable that stands for this size inside a type.
+    fn display_name(&self) -> crate::futhark::hir::Name {
+        self.as_var().map_or_else(|| "k".into(), |var| var.name.clone())
+    }
+}
+
+/// The sizes at the top of a type, which none of its children has.
+pub(super) fn own_sizes(ty: &Ty) -> Vec<&Size> {
+    match ty {
+        Ty::Array(size, _) => vec![size],
+        Ty::Abstract(_, _, args) => args
+            .iter()
+            .filter_map(|arg| if let Arg::Size(size) = arg { Some(size) } else { None })
+            .collect(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,469 @@
+//! The wording of the first pass's errors, and the fixes that it suggests.
+
+use itertools::Itertools;
+
+use super::Checker;
+use super::solver::{Clash, Class, Open, Prims, Solver};
+use crate::futhark::hir::{Expr, ExprId, Liftedness, Name, Prim};
+use crate::futhark::infer::Trial;
+use crate::futhark::infer::phrase::{count, ordinal};
+use crate::futhark::infer::problem::{Place, Problem};
+use crate::futhark::infer::reason::Reason;
+use crate::futhark::infer::repair::{Change, Repair};
+use crate::futhark::ty::{Fold, Size, Ty, Var, VarId, is_tuple};
+
+impl Checker<'_> {
+    pub(super) fn mismatch(
+        &mut self,
+        place: Place,
+        expected: &Ty,
+        found: &Ty,
+        reason: Reason,
+        clash: Clash,
+    ) -> Problem {
+        let (wanted, got) = (self.describe(expected), self.describe(found));
+        let problem = match clash {
+            Clash::Different => return self.different(place, expected, found, reason),
+            Clash::NoField(record, name) => self.no_field(place, &record, &name),
+            Clash::NoConstructor(sum, name) => self.no_constructor(place, &sum, &name),
+            Clash::Payload { name, declared, given } => {
+                let message = format!(
+                    "`#{name}` carries {}, but here it has {given}",
+                    count(declared, "value")
+                );
+                Problem::error("type-mismatch", place, message)
+            }
+            Clash::Infinite => Problem::error(
+                "infinite-type",
+                place,
+                "the type of this would have to contain itself",
+            )
+            .label(format!("expected {wanted}, found {got}"))
+            .hint("look for a missing or extra argument"),
+            Clash::Lifted(part, limit) => {
+                self.too_lifted(place, &part, limit, reason).label(format!("this is {got}"))
+            }
+            Clash::NoEquality(part) => {
+                let message = format!(
+                    "values of type {} can't be compared for equality",
+                    self.describe(&part)
+                );
+                Problem::error("no-equality", place, message)
+                    .hint("`==` and `!=` work on numbers and booleans, and on arrays, records and sums of them")
+            }
+            Clash::Escapes(var) => {
+                let message =
+                    format!("the type parameter `{}` would escape its function", var.name);
+                let problem = Problem::error("escaping-type", place, message)
+                    .label(format!("expected {wanted}, found {got}"));
+                let VarId::Local(binding) = var.id else { return problem };
+                problem.related(
+                    Place::Binding(binding),
+                    "it means a different type in each call, so nothing outside can have it",
+                )
+            }
+        };
+        self.with_source(problem, reason, &wanted)
+    }
+
+    fn different(&mut self, place: Place, expected: &Ty, found: &Ty, reason: Reason) -> Problem {
+        let (wanted, got) = (self.describe(expected), self.describe(found));
+        let message = match reason {
+            Reason::Argument { call, function, index } => {
+                self.wrong_argument(call, function, index, &wanted, &got)
+            }
+            Reason::Result(_) => {
+                format!("the result is declared as {wanted}, but the body gives {got}")
+            }
+            Reason::Recursion => {
+                format!("the body gives {got}, but its recursive call is used as {wanted}")
+            }
+            Reason::Annotation(_) => format!("this is annotated as {wanted}, but it is {got}"),
+            Reason::Coercion(_) => {
+                format!("`:>` changes only sizes, so it can't turn {got} into {wanted}")
+            }
+            Reason::Branch(_) => format!("one branch gives {wanted}, but another gives {got}"),
+            Reason::Element(_) => {
+                format!("an array's elements have one type, but these are {wanted} and {got}")
+            }
+            Reason::Range(_) => {
+                format!("a range's bounds have one type, but these are {wanted} and {got}")
+            }
+            Reason::Iteration(_) | Reason::Initial => {
+                format!("the loop starts with {wanted}, but its body gives {got}")
+            }
+            Reason::Update(_) => format!("this update puts {got} where there is {wanted}"),
+            Reason::Pattern(_) => format!("this pattern is for {got}, but the value is {wanted}"),
+            Reason::Role(role) => format!("{role} must be {wanted}, but this is {got}"),
+        };
+        let mut problem = Problem::error("type-mismatch", place, message)
+            .label(format!("expected {wanted}, found {got}"));
+        let (expected, found) = (self.solver.resolve(expected), self.solver.resolve(found));
+        if let Some(hint) = self.difference(&expected, &found) {
+            problem = problem.hint(hint);
+        }
+        if let Place::Expr(expr) = place {
+            problem = problem.repair(self.missing_map(expr, &expected, &found, reason));
+            problem = problem.repair(self.conversion(expr, &expected, &found));
+            problem = problem.repair(self.other_operand(reason, &expected, &found));
+        }
+        self.with_source(problem, reason, &wanted)
+    }
+
+    fn wrong_argument(
+        &self,
+        call: ExprId,
+        function: ExprId,
+        index: usize,
+        wanted: &str,
+        got: &str,
+    ) -> String {
+        let callee = self.at.callee(function);
+        let is_builtin = matches!(self.at.body[function], Expr::Builtin(_));
+        match self.at.body[call] {
+            Expr::Binary { .. } if is_builtin && index == 1 => {
+                format!("{callee} needs two operands of one type, but they are {wanted} and {got}")
+            }
+            Expr::Binary { .. } | Expr::Section { .. } => {
+                format!(
+                    "{callee} needs {wanted} on its {}, but this is {got}",
+                    ["left", "right"][index.min(1)]
+                )
+            }
+            _ => format!(
+                "{callee} needs {wanted} as its {} argument, but this is {got}",
+                ordinal(index)
+            ),
+        }
+    }
+
+    /// Points at what set the expected type.
+    fn with_source(&self, problem: Problem, reason: Reason, wanted: &str) -> Problem {
+        match reason {
+            Reason::Result(ty) | Reason::Annotation(ty) => {
+                problem.related(Place::Type(ty), "expected because of this")
+            }
+            Reason::Branch(other)
+            | Reason::Element(other)
+            | Reason::Range(other)
+            | Reason::Iteration(other)
+            | Reason::Pattern(Some(other)) => {
+                problem.related(Place::Expr(other), format!("this is {wanted}"))
+            }
+            Reason::Argument { call, index: 1, .. } => match self.at.body[call] {
+                Expr::Binary { left, .. } => problem.related(
+                    Place::Expr(left),
+                    format!("this is {}", self.describe(&self.out.exprs[left])),
+                ),
+                _ => problem,
+            },
+            _ => problem,
+        }
+    }
+
+    /// What to look at, where comparing the two types by eye is work.
+    fn difference(&self, expected: &Ty, found: &Ty) -> Option<String> {
+        match (expected, found) {
+            (Ty::Record(a), Ty::Record(b)) if !is_tuple(a.iter().map(|field| &field.0)) => {
+                let names = |fields: &[(Name, Ty)]| {
+                    fields.iter().map(|field| field.0.to_string()).collect()
+                };
+                unshared(names(a), names(b))
+            }
+            (Ty::Sum(a), Ty::Sum(b)) => {
+                let names = |constructors: &[(Name, Vec<Ty>)]| {
+                    constructors.iter().map(|c| format!("#{}", c.0)).collect()
+                };
+                unshared(names(a), names(b))
+            }
+            (Ty::Function(_), _) => None,
+            (_, Ty::Function(_)) => {
+                Some(format!("this function still needs {}", count(arity(found), "argument")))
+            }
+            (Ty::Param(var, _), _) | (_, Ty::Param(var, _)) => Some(format!(
+                "`{}` is a type parameter, so the caller chooses what it is",
+                var.name
+            )),
+            (Ty::Abstract(..), Ty::Abstract(..))
+                if self.describe(expected) == self.describe(found) =>
+            {
+                Some("they have one name, but come from different instances of a module".to_owned())
+            }
+            (hidden @ Ty::Abstract(..), _) | (_, hidden @ Ty::Abstract(..)) => Some(format!(
+                "{} is abstract, so only its module's functions can make or use one",
+                self.describe(hidden)
+            )),
+            _ => None,
+        }
+    }
+
+    fn conversion(&self, expr: ExprId, expected: &Ty, found: &Ty) -> Option<Repair> {
+        let to = match (expected, self.solver.state(expected).map(|open| &open.class)) {
+            (Ty::Prim(prim), _) => *prim,
+            (_, Some(Class::Prims(Prims::SIGNED))) => Prim::I64,
+            _ => return None,
+        };
+        let Ty::Prim(from) = found else { return None };
+        if to == Prim::Bool || !self.at.has_prelude() {
+            return None;
+        }
+        let function = format!("{}.{}", to.name(), from.name());
+        let title = format!("convert `{}` with `{function}`", self.at.phrase(expr));
+        Some(Repair {
+            title,
+            change: self.at.applying(&function, expr),
+            trial: Some(Trial::Convert(expr, to)),
+        })
+    }
+
+    /// In `n * x`, it may as well be the left operand that wants converting.
+    fn other_operand(&self, reason: Reason, expected: &Ty, found: &Ty) -> Option<Repair> {
+        let Reason::Argument { call, index: 1, .. } = reason else { return None };
+        let Expr::Binary { left, .. } = self.at.body[call] else { return None };
+        (self.solver.resolve(&self.out.exprs[left]) == *expected)
+            .then(|| self.conversion(left, found, expected))?
+    }
+
+    fn missing_map(
+        &mut self,
+        arg: ExprId,
+        expected: &Ty,
+        found: &Ty,
+        reason: Reason,
+    ) -> Option<Repair> {
+        let (Reason::Argument { call, function, index }, Ty::Array(_, element)) = (reason, found)
+        else {
+            return None;
+        };
+        let Expr::Apply { args, .. } = &self.at.body[call] else { return None };
+        if args.last() != Some(&arg) || !self.solver.could_unify(expected, element) {
+            return None;
+        }
+        let change = Change::Map { call, array: arg, partial: index > 0 };
+        let title = format!("apply {} to each element with `map`", self.at.callee(function));
+        Some(Repair { title, change, trial: Some(Trial::Map(call)) })
+    }
+
+    fn too_lifted(&self, place: Place, part: &Ty, limit: Liftedness, reason: Reason) -> Problem {
+        let name = self.describe(part);
+        let what = match (part, part.liftedness()) {
+            (Ty::Function(_), _) => "a function".to_owned(),
+            (_, Liftedness::Lifted) => format!("{name}, which may hold a function"),
+            _ => format!("{name}, which may hide a size"),
+        };
+        let Reason::Argument { function, .. } = reason else {
+            let role = if let Reason::Role(role) = reason { role } else { "this" };
+            return Problem::error("lifted-type", place, format!("{role} can't hold {what}"));
+        };
+        let mark = if part.liftedness() == Liftedness::Lifted { '^' } else { '~' };
+        let allowed = if limit == Liftedness::Unlifted {
+            "what an array could hold"
+        } else {
+            "what a branch could give"
+        };
+        Problem::error(
+            "lifted-type",
+            place,
+            format!("{} can't be used with {what}", self.at.callee(function)),
+        )
+        .hint(format!(
+            "its type parameter stands only for {allowed}; one written `'{mark}t` allows more"
+        ))
+    }
+
+    pub(super) fn no_field(&self, place: Place, ty: &Ty, name: &Name) -> Problem {
+        let problem = Problem::error(
+            "unknown-field",
+            place,
+            format!("there is no field `{name}` in {}", self.describe(ty)),
+        );
+        match ty {
+            Ty::Record(fields) => {
+                problem.repair(respelling(place, name, fields.iter().map(|field| &field.0)))
+            }
+            Ty::Array(..) => {
+                problem.hint(format!("to take it from each element, write `map (.{name})`"))
+            }
+            Ty::Abstract(..) => problem.hint("the type is abstract, so its fields are hidden"),
+            _ => problem.label("only records and tuples have fields"),
+        }
+    }
+
+    fn no_constructor(&self, place: Place, sum: &Ty, name: &Name) -> Problem {
+        let message = format!("there is no constructor `#{name}` in {}", self.describe(sum));
+        let problem = Problem::error("unknown-constructor", place, message);
+        let Ty::Sum(constructors) = sum else { return problem };
+        match nearest(name, constructors.iter().map(|constructor| &constructor.0)) {
+            Some(near) => problem.hint(format!("did you mean `#{near}`?")),
+            None => problem,
+        }
+    }
+
+    pub(super) fn not_a_function(
+        &self,
+        function: ExprId,
+        ty: &Ty,
+        args: &[ExprId],
+        index: usize,
+    ) -> Problem {
+        let shown = self.describe(ty);
+        if index > 0 {
+            let (callee, takes) = (self.at.callee(function), count(index, "argument"));
+            let message = format!("{callee} takes {takes}, but is given {}", args.len());
+            let problem = Problem::error("not-a-function", Place::Expr(args[index]), message)
+                .label("one argument too many");
+            return problem.related(Place::Expr(function), format!("this is {shown}"));
+        }
+        let message = format!(
+            "{} is {shown}, not a function, so it takes no arguments",
+            self.at.subject(function)
+        );
+        let problem = Problem::error("not-a-function", Place::Expr(function), message);
+        match (self.solver.head(ty), &self.at.body[args[0]]) {
+            (Ty::Array(..), Expr::Array(_)) => {
+                problem.hint("to index an array, leave out the space before `[`")
+            }
+            _ => problem,
+        }
+    }
+
+    pub(super) fn not_indexable(&self, expr: ExprId, ty: &Ty, indices: usize) -> Problem {
+        let shown = self.describe(ty);
+        let message = match self.solver.resolve(ty).shape().0.len() {
+            0 => format!("only an array can be indexed, but this is {shown}"),
+            rank => {
+                format!("{shown} has {}, but is given {indices} indices", count(rank, "dimension"))
+            }
+        };
+        let problem = Problem::error("not-an-array", Place::Expr(expr), message);
+        match self.solver.head(ty) {
+            Ty::Function(_) => {
+                problem.hint("to pass an array to a function, put a space before `[`")
+            }
+            _ => problem,
+        }
+    }
+
+    pub(super) fn ambiguous(&self, ty: &Ty, open: &Open) -> Problem {
+        let (message, label) = match open.class {
+            Class::Fields(_) => {
+                ("the type of this record is ambiguous", "it may have other fields too")
+            }
+            Class::Constructors(_) => {
+                ("the type of this constructor is ambiguous", "it may have other constructors too")
+            }
+            _ => (
+                "the type of what is compared here is ambiguous",
+                "equality doesn't work on every type",
+            ),
+        };
+        let known = if matches!(open.class, Class::Any) {
+            String::new()
+        } else {
+            format!("it is {}, and ", self.describe(ty))
+        };
+        let problem = Problem::error("ambiguous-type", open.place, message).label(known + label);
+        problem.hint("write the type on a parameter, on the result, or as `(expression : type)`")
+    }
+
+    /// A type in backticks, or a few words if all that is known is what kind of number it is.
+    fn describe(&self, ty: &Ty) -> String {
+        let ty = self.solver.resolve(ty);
+        match self.solver.state(&ty).map(|open| &open.class) {
+            Some(Class::Prims(prims)) => kind_of_number(*prims).0.to_owned(),
+            _ => format!("`{}`", Outline(&self.solver, self.at.db).ty(&ty).display(self.at.db)),
+        }
+    }
+}
+
+/// Spells out what is known of each open type, as if it were a type's name.
+struct Outline<'a>(&'a Solver, &'a dyn crate::Db);
+
+impl Fold for Outline<'_> {
+    fn replace_size(&mut self, _: &Size) -> Option<Size> {
+        None
+    }
+
+    fn replace_type(&mut self, ty: &Ty, _: &mut Vec<Var>) -> Option<Ty> {
+        let (solver, db) = (self.0, self.1);
+        let mut show = |ty: &Ty| self.ty(&solver.resolve(ty)).display(db);
+        let text = match &solver.state(ty)?.class {
+            Class::Any => return None,
+            Class::Prims(prims) => kind_of_number(*prims).1.to_owned(),
+            Class::Fields(fields) => {
+                format!(
+                    "{{{}, ...}}",
+                    fields.iter().map(|(name, ty)| format!("{name}: {}", show(ty))).join(", ")
+                )
+            }
+            Class::Constructors(constructors) => {
+                let mut each = constructors.iter().map(|(name, payload)| {
+                    std::iter::once(format!("#{name}"))
+                        .chain(payload.iter().map(&mut show))
+                        .join(" ")
+                });
+                format!("{} | ...", each.join(" | "))
+            }
+        };
+        Some(Ty::Param(Var { id: VarId::Fresh(0), name: text.into() }, Liftedness::Unlifted))
+    }
+}
+
+/// In a sentence, and inside a type.
+fn kind_of_number(prims: Prims) -> (&'static str, &'static str) {
+    match prims {
+        Prims::SIGNED => ("a signed integer", "integer"),
+        Prims::INTEGERS => ("an integer", "integer"),
+        Prims::FLOATS => ("a floating-point number", "float"),
+        Prims::BITS => ("an integer or a `bool`", "integer"),
+        Prims::ALL => ("a number or a `bool`", "number"),
+        _ => ("a number", "number"),
+    }
+}
+
+fn arity(mut ty: &Ty) -> usize {
+    let mut arity = 0;
+    while let Ty::Function(arrow) = ty {
+        (arity, ty) = (arity + 1, &arrow.result);
+    }
+    arity
+}
+
+fn unshared(expected: Vec<String>, found: Vec<String>) -> Option<String> {
+    let only = |these: &[String], those: &[String], label: &str| {
+        let names = these
+            .iter()
+            .filter(|name| !those.contains(name))
+            .map(|name| format!("`{name}`"))
+            .join(", ");
+        (!names.is_empty()).then(|| format!("{label} {names}"))
+    };
+    let parts = [only(&expected, &found, "lacks"), only(&found, &expected, "shouldn't have")];
+    parts
+        .iter()
+        .any(Option::is_some)
+        .then(|| format!("it {}", parts.iter().flatten().join(", and ")))
+}
+
+fn nearest<'a>(name: &str, candidates: impl Iterator<Item = &'a Name>) -> Option<&'a Name> {
+    let scored =
+        candidates.map(|candidate| (strsim::damerau_levenshtein(name, candidate), candidate));
+    scored
+        .filter(|(distance, _)| *distance <= name.len().div_ceil(3) && *distance < name.len())
+        .min()
+        .map(|best| best.1)
+}
+
+fn respelling<'a>(
+    place: Place,
+    name: &Name,
+    fields: impl Iterator<Item = &'a Name>,
+) -> Option<Repair> {
+    let (Place::Expr(expr), Some(near)) = (place, nearest(name, fields)) else { return None };
+    let change = Change::Rename { expr, old: name.clone(), new: near.clone() };
+    Some(Repair {
+        title: format!("change `{name}` to `{near}`"),
+        change,
+        trial: Some(Trial::Rename(expr, name.clone(), near.clone())),
+    })
+}

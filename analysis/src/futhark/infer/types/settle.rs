@@ -1,0 +1,116 @@
+//! What becomes of the types still open at the end of a definition: numbers take their default,
+//! free types in the signature become parameters, and the rest are ambiguous.
+
+use indexmap::IndexSet;
+
+use super::solver::{Class, Open};
+use super::{Checker, Skeletons};
+use crate::futhark::hir::{Pat, Prim, Root};
+use crate::futhark::infer::problem::{Place, Problem};
+use crate::futhark::infer::repair::{Change, Repair};
+use crate::futhark::ty::{Param, Ty, Var, VarId};
+
+const LETTERS: [&str; 6] = ["a", "b", "c", "d", "e", "t"];
+
+impl Checker<'_> {
+    pub(super) fn settle(mut self) -> Skeletons {
+        self.solver.tainted |= self.at.body.pats.values().any(|pat| *pat == Pat::Missing);
+        let mut visible = IndexSet::new();
+        self.solver.resolve(&self.own_type).any(&mut |ty| {
+            visible.extend(matches!(ty, Ty::Open(_)).then(|| ty.clone()));
+            false
+        });
+        self.report_ambiguity();
+        for ty in visible.iter().cloned().chain(self.solver.all()) {
+            if let Some(open) = self.solver.state(&ty).cloned() {
+                let solution = self.solution(&ty, &open, visible.contains(&ty));
+                self.solver.force(&ty, solution);
+            }
+        }
+        let Self { solver, mut out, .. } = self;
+        let tables = out
+            .exprs
+            .values_mut()
+            .chain(out.pats.values_mut())
+            .chain(out.type_args.values_mut().flatten());
+        tables.for_each(|ty| *ty = solver.resolve(ty));
+        Skeletons { tainted: solver.tainted, ..out }
+    }
+
+    /// One annotation often settles many types, so only the first is reported.
+    fn report_ambiguity(&mut self) {
+        if self.solver.tainted {
+            return;
+        }
+        let with_state = self
+            .solver
+            .all()
+            .filter_map(|ty| self.solver.state(&ty).map(|open| (ty.clone(), open)));
+        let ambiguous = with_state.filter_map(|(ty, open)| match open.class {
+            Class::Fields(_) | Class::Constructors(_) => Some((false, ty, open)),
+            Class::Any if open.needs_equality => Some((true, ty, open)),
+            _ => None,
+        });
+        if let Some((_, ty, open)) = ambiguous.min_by_key(|(is_vague, ..)| *is_vague) {
+            self.report(self.ambiguous(&ty, open));
+        }
+    }
+
+    fn solution(&mut self, ty: &Ty, open: &Open, is_visible: bool) -> Ty {
+        match open.class {
+            Class::Prims(_) if self.solver.tainted && is_visible => Ty::Error,
+            Class::Prims(prims) => {
+                if is_visible {
+                    self.report(self.defaulted(ty, open, prims.default()));
+                }
+                Ty::Prim(prims.default())
+            }
+            _ if self.solver.tainted => Ty::Error,
+            _ if is_visible => {
+                let index = self.out.inferred_params.len();
+                let id = VarId::Fresh(
+                    u32::try_from(index).expect("there are fewer parameters than types"),
+                );
+                let taken = self.out.inferred_params.iter().map(|param| &param.var().name);
+                let var = Var { id, name: self.at.unused_name(&LETTERS, taken) };
+                self.out.inferred_params.push(Param::Type(var.clone(), open.limit));
+                Ty::Param(var, open.limit)
+            }
+            _ => Ty::tuple([]),
+        }
+    }
+
+    fn defaulted(&self, ty: &Ty, open: &Open, prim: Prim) -> Problem {
+        let Root::Value { function, .. } = &self.at.body.root else {
+            unreachable!("only a value has a type of its own")
+        };
+        let mut names = function.params.iter().flat_map(|pat| self.at.body.bindings_of(*pat));
+        let param = names
+            .find(|name| self.bindings.get(*name).is_some_and(|own| self.solver.head(own) == *ty));
+        let (name, prim) = (self.at.def.name(self.at.db), prim.name());
+        let hint = "later uses can't change it: write the type, or give a literal a suffix";
+        let Some(param) = param else {
+            let message =
+                format!("nothing fixes a number type in `{name}`, so it defaults to `{prim}`");
+            return Problem::warning("defaulted-type", open.place, message).hint(hint);
+        };
+        let message = format!(
+            "nothing fixes the type of `{}`, so it defaults to `{prim}`",
+            self.at.body[param].name
+        );
+        let is_whole = function.params.iter().any(|pat| self.at.body[*pat] == Pat::Bind(param));
+        let change = Change::Wrap {
+            place: Place::Binding(param),
+            before: String::new(),
+            after: format!(": {prim}"),
+            grouped: true,
+            names: Vec::new(),
+        };
+        let repair = is_whole.then(|| Repair {
+            title: format!("write the type `{prim}`"),
+            change,
+            trial: None,
+        });
+        Problem::warning("defaulted-type", Place::Binding(param), message).hint(hint).repair(repair)
+    }
+}
