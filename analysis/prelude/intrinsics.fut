@@ -20,9 +20,6 @@ def copy 't (x: t) : *t = ???
 -- | The same value, hidden from the optimiser.
 def opaque 't (x: t) : t = ???
 
--- | The same value, recorded for the user to see.
-def trace 't (x: t) : t = ???
-
 -- | A tuple of equally long arrays as an array of tuples.
 def zip 'columns 'rows (columns: columns) : *rows = ???
 

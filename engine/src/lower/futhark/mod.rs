@@ -1,20 +1,27 @@
-//! Futhark to IR.
+//! Futhark to IR, by staged evaluation.
+//!
+//! One walk over the typed tree evaluates what is static (modules, type arguments, closures and
+//! records) and emits IR for the rest. Futhark forbids functions in arrays, branches and loops, so
+//! none survives. Only what the request reaches is lowered.
 
+mod array;
+mod closure;
+mod context;
+mod control;
+mod expr;
+mod global;
+mod inputs;
+mod intrinsic;
+mod lift;
 mod notation;
+mod operator;
+mod outline;
+mod request;
+mod select;
+mod shape;
+mod size;
+mod types;
+mod value;
 
 pub use notation::FutharkNotation;
-
-use analysis::{Db, File};
-
-use crate::evaluate::{Error, Layout};
-use crate::ir::Program;
-
-pub struct Entry {
-    pub program: Program,
-    pub parameters: Vec<(String, Layout)>,
-    pub result: Layout,
-}
-
-pub fn entry(_: &dyn Db, _: File, _: &str) -> Result<Entry, Error> {
-    Err(Error::Internal("Futhark is not lowered".into()))
-}
+pub use request::{Entry, entry, lower};

@@ -1,0 +1,202 @@
+//! Where lowering starts: an expression, a selection in an editor, or an entry point.
+
+use analysis::futhark::hir::{self, Root, Statement};
+use analysis::futhark::modules::{self, Env, Global};
+use analysis::futhark::names;
+use analysis::futhark::ide::{self, Selection};
+use analysis::futhark::ty::{Param, Ty, VarId};
+use analysis::{Db, Diagnostic, File, Span, TextRange};
+
+use super::context::{Code, Lowerer, Result};
+use super::global::{errors, reject};
+use super::inputs::{Input, application, parameters, parenthesised, stand_in};
+use super::lift::lift;
+use super::types::Type;
+use super::value::Value;
+use crate::evaluate::{Argument, Error, Layout, Lowered, LoweredInput, Request, Subject};
+use crate::ir::{Atom, Body, Builder, Program, Site};
+
+/// An entry point, as a program that takes its parameters' leaves.
+pub struct Entry {
+    pub program: Program,
+    pub parameters: Vec<(String, Layout)>,
+    pub result: Layout,
+}
+
+pub fn lower(db: &dyn Db, request: &Request) -> Result<Lowered> {
+    let arguments = &request.arguments;
+    match request.subject {
+        Subject::Expression { source, scope } => {
+            blame_program(db, scope, expression(db, source, scope, arguments))
+        }
+        Subject::Selection(span) => blame_program(db, Some(span.file), selected(db, span, arguments)),
+    }
+}
+
+pub fn entry(db: &dyn Db, file: File, name: &str) -> Result<Entry> {
+    let is_entry = |global: &Global| {
+        name == "main" || matches!(hir::body(db, global.def(db)).root, Root::Value { is_entry: true, .. })
+    };
+    let found = names::top_level_value(db, file, name).and_then(|it| modules::link(db, Env::ROOT, it));
+    let Some(global) = found.filter(is_entry) else {
+        let span = Span { file, range: TextRange::default() };
+        return Err(Diagnostic::error("cannot-evaluate", span, format!("there is no entry point `{name}`")).into());
+    };
+    reject(errors(db, global.def(db)))?;
+    blame_program(db, Some(file), Lowerer::new(db, global.def(db), global.env(db)).entry())
+}
+
+/// A fault outside every definition, such as a module that lacks its type, shows up only as
+/// something that lowering didn't expect.
+fn blame_program<T>(db: &dyn Db, file: Option<File>, result: Result<T>) -> Result<T> {
+    if let (Err(Error::Internal(_)), Some(file)) = (&result, file) {
+        let files = analysis::reachable_files(db, file).into_iter();
+        let all = files.flat_map(|file| analysis::diagnostics(db, file));
+        reject(all.filter(Diagnostic::is_error).collect())?;
+    }
+    result
+}
+
+fn expression(db: &dyn Db, source: File, scope: Option<File>, arguments: &[Argument]) -> Result<Lowered> {
+    if arguments.is_empty() {
+        let def = hir::expression(db, source, scope);
+        reject(errors(db, def))?;
+        let this = Lowerer::new(db, def, Env::ROOT);
+        let ty = &this.code().types.scheme.ty;
+        return this.finish(&[], ty, |this, _| this.own_definition());
+    }
+    let def = application(db, &parenthesised(db, source)?, arguments, source, scope)?;
+    let mut this = Lowerer::new(db, def, Env::ROOT);
+    let (function, _) = this.applied()?;
+    let values = this.supplied(arguments)?;
+    let ty = &this.code().types.scheme.ty;
+    this.finish(&values, ty, |this, values| {
+        let function = this.expr(function)?;
+        this.apply(&function, values)
+    })
+}
+
+fn selected(db: &dyn Db, span: Span, arguments: &[Argument]) -> Result<Lowered> {
+    let refusal = |message: String| Error::from(Diagnostic::error("cannot-evaluate", span, message));
+    let selection = ide::selection(db, span).map_err(refusal)?;
+    reject(errors_reached(db, &selection))?;
+    if let Some(input) = selection.inputs.get(arguments.len()) {
+        return Err(refusal(format!("`{}` needs a value", input.name)));
+    }
+    let mut this = Lowerer::new(db, selection.def, Env::ROOT);
+    let named = selection.inputs.iter().filter_map(|input| {
+        let var = Some(VarId::Local(input.binding?));
+        Some(Input { name: input.name.to_string(), ty: input.ty.clone(), var })
+    });
+    let mut inputs: Vec<Input> = named.collect();
+    let named = inputs.len();
+    let (further, result) = parameters(this.code().types.expr(selection.expr));
+    let further = further.into_iter().zip(&selection.inputs[named..]);
+    inputs.extend(further.map(|(input, shown)| Input { name: shown.name.to_string(), ..input }));
+    let (values, types) = this.supplied_for(&inputs, &arguments[..inputs.len()], span.file)?;
+    this.finish(&values, result, |this, values| {
+        let (values, proofs) = this.accept(&inputs, values)?;
+        // A function doesn't show its type, as data shows its shape.
+        for (input, ty) in inputs.iter().zip(&types) {
+            let pattern = this.ty(&input.ty);
+            this.learn(&pattern, ty);
+        }
+        selection.statements.iter().try_for_each(|statement| this.statement(statement))?;
+        let target = this.expr(selection.expr)?;
+        let value = this.apply(&target, &values[named..])?;
+        Ok(this.guard(&value, &proofs))
+    })
+}
+
+/// An error in the rest of the enclosing definition doesn't stop a selection.
+fn errors_reached(db: &dyn Db, selection: &Selection<'_>) -> Vec<Diagnostic> {
+    let spans = hir::spans(db, selection.def);
+    let statements = selection.statements.iter().map(|statement| match statement {
+        Statement::Value { pat, value, .. } => spans.pat(*pat).range.cover(spans.expr(*value).range),
+        Statement::Function { name, function } => spans.binding(*name).range.cover(spans.expr(function.body).range),
+    });
+    let reached: Vec<TextRange> = statements.chain([selection.range]).collect();
+    let mut errors = errors(db, selection.def);
+    errors.retain(|error| reached.iter().any(|range| range.intersect(error.span.range).is_some()));
+    errors
+}
+
+impl Lowerer<'_> {
+    /// The definition that lowering started in, with its generics standing for themselves.
+    fn own_definition(&mut self) -> Result<Value> {
+        let code = self.code();
+        let args: Vec<_> = code.types.scheme.params.iter().map(Param::to_arg).collect();
+        self.global(Global::of(self.db, code.def), &args)
+    }
+
+    /// The arguments of the application that is the current code.
+    fn supplied(&mut self, arguments: &[Argument]) -> Result<Vec<Value>> {
+        let (_, exprs) = self.applied()?;
+        exprs.iter().zip(arguments).map(|(&expr, argument)| self.given(expr, argument)).collect()
+    }
+
+    /// The values of these inputs, and the types that the checker found for them.
+    fn supplied_for(&mut self, inputs: &[Input], arguments: &[Argument], file: File) -> Result<(Vec<Value>, Vec<Type>)> {
+        if inputs.is_empty() {
+            return Ok(Default::default());
+        }
+        let def = application(self.db, &stand_in(inputs), arguments, file, Some(file))?;
+        let scope = self.new_scope(Code::new(self.db, def, Env::ROOT), None);
+        self.within(scope, |this| {
+            let values = this.supplied(arguments)?;
+            Ok((values, this.applied()?.1.into_iter().map(|expr| this.type_of(expr)).collect()))
+        })
+    }
+
+    fn entry(mut self) -> Result<Entry> {
+        let (inputs, ty) = parameters(&self.code().types.scheme.ty);
+        let mut values = Vec::new();
+        for input in &inputs {
+            let ty = self.ty(&input.ty);
+            if !ty.is_data() {
+                return Err(self.error("bad-input", format!("no value can be read for `{}`", input.name)));
+            }
+            let leaves = self.placeholder(&ty, 0)?;
+            values.push(self.measure_all(&leaves));
+        }
+        let layouts = inputs.iter().zip(&values).map(|(it, value)| (it.name.clone(), self.layout(value, &it.ty)));
+        let parameters = layouts.collect();
+        let (args, proofs) = self.accept(&inputs, &values)?;
+        let function = self.own_definition()?;
+        let value = self.apply(&function, &args)?;
+        let value = self.guard(&value, &proofs);
+        let result = self.layout(&value, ty);
+        let mut builder = self.close(&mut Body::default());
+        let params = values.iter().flat_map(Value::leaves).filter_map(Atom::as_var).collect();
+        let body = builder.end(params, value.leaves());
+        let main = builder.declare("main");
+        builder.define(main, body);
+        Ok(Entry { program: builder.finish(main), parameters, result })
+    }
+
+    /// Makes the request's function, whose parameters take the place of the inputs' leaves.
+    fn finish(
+        mut self,
+        inputs: &[Value],
+        ty: &Ty,
+        lower: impl FnOnce(&mut Self, &[Value]) -> Result<Value>,
+    ) -> Result<Lowered> {
+        let mut params = Vec::new();
+        let values: Vec<Value> = inputs.iter().map(|it| self.parameter_like(it, &mut params)).collect();
+        let (mut function, value) = self.nested(params, |this| lower(this, &values))?;
+        let input = |value: &Value| LoweredInput { layout: self.layout(value, &Ty::Error), atoms: value.leaves() };
+        let (inputs, result) = (inputs.iter().map(input).collect(), self.layout(&value, ty));
+        Ok(Lowered { builder: self.close(&mut function), inputs, function, result })
+    }
+
+    /// Puts the constants ahead of the open body, and closes the functions that it and `inner` call.
+    fn close(mut self, inner: &mut Body) -> Builder {
+        let mut outer = self.ir.end(Vec::new(), Vec::new());
+        outer.stmts.splice(0..0, self.prologue);
+        lift(&mut self.ir, &self.outlines.functions(), &mut [&mut outer, inner]);
+        self.ir.begin();
+        outer.stmts.into_iter().for_each(|stmt| self.ir.push(stmt));
+        self.ir.site = Site::default();
+        self.ir
+    }
+}
