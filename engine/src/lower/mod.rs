@@ -9,7 +9,7 @@ use crate::evaluate::{Error, Lowered, Notation, Request};
 
 pub fn lower(db: &dyn Db, request: &Request) -> Result<Lowered, Error> {
     match request.subject.file().language(db) {
-        Language::Futhark => Err(Error::Internal("Futhark is not lowered".into())),
+        Language::Futhark => futhark::lower(db, request),
         Language::Apple => apple::lower(db, request),
     }
 }

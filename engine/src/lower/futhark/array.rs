@@ -15,7 +15,8 @@ impl Lowerer<'_> {
         self.check_rank(first.rank() + 1)?;
         let message = "an element of shape {found} can't stand beside one of shape {wanted}";
         let others = items.iter().filter(|item| item.lengths() != first.lengths());
-        let proofs = others.filter_map(|item| self.require_shape(item, first, message)).collect_vec();
+        let proofs =
+            others.filter_map(|item| self.require_shape(item, first, message)).collect_vec();
         let rows = items.iter().map(Value::leaves).collect_vec();
         let mut columns = (0..rows[0].len()).map(|leaf| {
             let column = rows.iter().map(|row| row[leaf]).collect_vec();
@@ -34,7 +35,11 @@ impl Lowerer<'_> {
         };
         let items: Vec<ir::Value> = items.iter().map(known).collect::<Option<_>>()?;
         let shape = [&[items.len()], items[0].shape()].concat();
-        Some(Array::from_scalars(items[0].ty().prim(), shape, items.iter().flat_map(ir::Value::scalars)))
+        Some(Array::from_scalars(
+            items[0].ty().prim(),
+            shape,
+            items.iter().flat_map(ir::Value::scalars),
+        ))
     }
 
     pub fn constant_array(&mut self, array: Array) -> Atom {
@@ -43,7 +48,13 @@ impl Lowerer<'_> {
         atom
     }
 
-    pub fn range(&mut self, start: Atom, second: Option<Atom>, end: Atom, kind: RangeKind) -> Value {
+    pub fn range(
+        &mut self,
+        start: Atom,
+        second: Option<Atom>,
+        end: Atom,
+        kind: RangeKind,
+    ) -> Value {
         let [from, to] = [start, end].map(|it| self.ir.convert(Prim::I64, it));
         let (step, is_down) = match second {
             Some(second) => {
@@ -61,14 +72,19 @@ impl Lowerer<'_> {
             RangeKind::UpTo => ("..<", ir.unary(UnaryOp::Not, is_down)),
             RangeKind::DownTo => ("..>", is_down),
         };
-        let mut conditions = vec![heads_for_end, ir.binary(BinaryOp::Ne, step, Atom::i64(0)), self.is_length(count)];
+        let mut conditions =
+            vec![heads_for_end, ir.binary(BinaryOp::Ne, step, Atom::i64(0)), self.is_length(count)];
         if low != Atom::i64(0) || high != count {
             conditions.push(self.ir.binary(BinaryOp::Le, low, high));
         }
         conditions.retain(|&condition| condition != Atom::bool(true));
         let is_valid = self.ir.all(conditions);
-        let message = format!("the range {{}}{}{symbol}{{}} is invalid", if second.is_some() { "..{}" } else { "" });
-        let proof = self.require(is_valid, &message, &[&[start], second.as_slice(), &[end]].concat());
+        let message = format!(
+            "the range {{}}{}{symbol}{{}} is invalid",
+            if second.is_some() { "..{}" } else { "" }
+        );
+        let proof =
+            self.require(is_valid, &message, &[&[start], second.as_slice(), &[end]].concat());
         let length = self.guard_length(count, proof.as_slice());
         let elements = self.ir.build(length, vec![Vec::new()], |ir, index| {
             let offset = ir.mul(index, step);
@@ -97,7 +113,10 @@ impl Lowerer<'_> {
     }
 
     /// A body that takes an index.
-    pub fn indexed(&mut self, lower: impl FnOnce(&mut Self, Atom) -> Result<Value>) -> Result<(Body, Value)> {
+    pub fn indexed(
+        &mut self,
+        lower: impl FnOnce(&mut Self, Atom) -> Result<Value>,
+    ) -> Result<(Body, Value)> {
         let index = self.ir.fresh(ir::Type::I64);
         self.nested(vec![index], |this| lower(this, index.into()))
     }
@@ -106,7 +125,8 @@ impl Lowerer<'_> {
     /// from lengths that don't depend on the index, or else from their type.
     pub fn build(&mut self, extent: Atom, function: &Value, ty: &Type) -> Result<Value> {
         let is_outside = self.existing();
-        let (element, item) = self.indexed(|this, index| this.apply(function, &[Value::Leaf(index)]))?;
+        let (element, item) =
+            self.indexed(|this, index| this.apply(function, &[Value::Leaf(index)]))?;
         self.check_rank(item.rank() + 1)?;
         let mut lengths = item.lengths();
         let mut sizes = ty.extents().into_iter();
@@ -138,13 +158,16 @@ impl Lowerer<'_> {
 
     pub fn zip(&mut self, columns: &Value) -> Result<Value> {
         let columns = self.as_record(columns)?;
-        let fields = try_map_fields(columns, |column| self.as_array(column).map(|it| it.1.clone()))?;
+        let fields =
+            try_map_fields(columns, |column| self.as_array(column).map(|it| it.1.clone()))?;
         Ok(Value::array(self.as_array(&columns[0].1)?.0, Value::Record(fields)))
     }
 
     pub fn unzip(&mut self, rows: &Value) -> Result<Value> {
         let (length, elements) = self.as_array(rows)?;
-        Ok(Value::Record(map_fields(self.as_record(elements)?, |it| Value::array(length, it.clone()))))
+        Ok(Value::Record(map_fields(self.as_record(elements)?, |it| {
+            Value::array(length, it.clone())
+        })))
     }
 
     pub fn concat(&mut self, front: &Value, back: &Value) -> Result<Value> {
@@ -154,7 +177,8 @@ impl Lowerer<'_> {
         let length = self.ir.add(n, m);
         let length = self.guard_length(length, &[]);
         let pairs = first.leaves().into_iter().zip(second.leaves());
-        let mut joined = pairs.map(|(a, b)| self.ir.value_after(Op::Concat(vec![a, b]), proof.as_slice()));
+        let mut joined =
+            pairs.map(|(a, b)| self.ir.value_after(Op::Concat(vec![a, b]), proof.as_slice()));
         Ok(Value::array(length, first.with_leaves(&mut joined)))
     }
 
@@ -189,15 +213,28 @@ impl Lowerer<'_> {
         let proof = self.require(is_valid, message, &[length, rows, columns]);
         let [rows, columns] = [rows, columns].map(|it| self.guard_length(it, proof.as_slice()));
         let leading = [Axis { extent: rows, steps: vec![(0, columns)] }, Axis::along(0, columns)];
-        Ok(Value::array(rows, Value::array(columns, self.view(elements, 1, leading, proof.as_slice()))))
+        Ok(Value::array(
+            rows,
+            Value::array(columns, self.view(elements, 1, leading, proof.as_slice())),
+        ))
     }
 
     /// Replaces the first `depth` axes of each leaf by two others.
-    fn view(&mut self, elements: &Value, depth: usize, leading: [Axis; 2], proofs: &[ir::Var]) -> Value {
+    fn view(
+        &mut self,
+        elements: &Value,
+        depth: usize,
+        leading: [Axis; 2],
+        proofs: &[ir::Var],
+    ) -> Value {
         let leaves = elements.leaves().into_iter().zip(elements.shapes());
         elements.with_leaves(&mut leaves.map(|(array, further)| {
-            let whole = further.iter().zip(depth..).map(|(&extent, axis)| Axis::along(axis, extent));
-            let view = View::from_start(depth + further.len(), leading.iter().cloned().chain(whole).collect());
+            let whole =
+                further.iter().zip(depth..).map(|(&extent, axis)| Axis::along(axis, extent));
+            let view = View::from_start(
+                depth + further.len(),
+                leading.iter().cloned().chain(whole).collect(),
+            );
             self.ir.value_after(Op::View { array, view }, proofs)
         }))
     }

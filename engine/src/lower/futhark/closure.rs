@@ -49,7 +49,9 @@ impl Callee<'_> {
         match self {
             Callee::Source(source) => source.function.params.len(),
             Callee::Operator(_) => 2,
-            Callee::RightSection(..) | Callee::Path(_) | Callee::Guarded(..) | Callee::Blank(_) => 1,
+            Callee::RightSection(..) | Callee::Path(_) | Callee::Guarded(..) | Callee::Blank(_) => {
+                1
+            }
         }
     }
 }
@@ -66,7 +68,12 @@ impl<'db> Lowerer<'db> {
 
     pub fn local_function(&mut self, function: &'db hir::Function) -> Value {
         let (code, parent) = (self.code(), Some(self.scope));
-        self.closure(Callee::Source(Rc::new(Source { code, function, parent, generics: Vec::new() })))
+        self.closure(Callee::Source(Rc::new(Source {
+            code,
+            function,
+            parent,
+            generics: Vec::new(),
+        })))
     }
 
     /// A local name's value at one use, which matters if it's a function with generics.

@@ -181,14 +181,18 @@ impl Lowerer<'_> {
 
     /// The parts of a loop's state whose type fixes their shape keep the lengths they started with.
     fn measure_varying(&mut self, value: &Value, ty: &Ty, varying: &[ty::Var]) -> Value {
-        if ty.liftedness() == Liftedness::Unlifted && !ty.free_sizes().iter().any(|it| varying.contains(it)) {
+        if ty.liftedness() == Liftedness::Unlifted
+            && !ty.free_sizes().iter().any(|it| varying.contains(it))
+        {
             return value.clone();
         }
         let (Value::Record(fields), Ty::Record(types)) = (value, ty) else {
             return self.measure_all(value);
         };
         let fields = fields.iter().zip(&**types);
-        Value::record(fields.map(|((name, field), (_, ty))| (name.clone(), self.measure_varying(field, ty, varying))))
+        Value::record(fields.map(|((name, field), (_, ty))| {
+            (name.clone(), self.measure_varying(field, ty, varying))
+        }))
     }
 }
 

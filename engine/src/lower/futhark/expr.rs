@@ -94,7 +94,9 @@ impl<'db> Lowerer<'db> {
                 self.branch(condition, |this| this.expr(*then), |this| this.expr(*otherwise))
             }
             Expr::Match { scrutinee, cases } => self.cases(*scrutinee, cases),
-            Expr::Loop { pat, initial, form, body } => self.repeat(expr, *pat, *initial, *form, *body),
+            Expr::Loop { pat, initial, form, body } => {
+                self.repeat(expr, *pat, *initial, *form, *body)
+            }
             Expr::Ascribe { expr, .. } => self.expr(*expr),
             Expr::Coerce { expr: operand, .. } => {
                 let value = self.expr(*operand)?;
@@ -212,7 +214,12 @@ impl<'db> Lowerer<'db> {
         self.unary(op, &operand)
     }
 
-    fn section(&mut self, operator: ExprId, left: Option<ExprId>, right: Option<ExprId>) -> Result<Value> {
+    fn section(
+        &mut self,
+        operator: ExprId,
+        left: Option<ExprId>,
+        right: Option<ExprId>,
+    ) -> Result<Value> {
         let Some(right) = right else { return self.application(operator, left.as_slice()) };
         let right = self.expr(right)?;
         let operator = self.expr(operator)?;

@@ -67,7 +67,9 @@ impl<'db> Lowerer<'db> {
             return Err(self.unexpected("a definition that lacks the type of its spec"));
         }
         let vars = own.params.iter().map(|param| param.var().id);
-        Ok(vars.filter_map(|var| Some((var, self.lookup(inside, &Key::Var(var))?.clone()))).collect())
+        Ok(vars
+            .filter_map(|var| Some((var, self.lookup(inside, &Key::Var(var))?.clone())))
+            .collect())
     }
 
     /// Computed once, in the prologue, however many uses it has and wherever they are.
@@ -97,7 +99,8 @@ pub fn errors(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
     let syntax = whole.file.parse(db).errors.iter();
     let own = syntax.filter(|error| is_declared && whole.range.contains_range(error.range));
     let mut errors: Vec<_> = own.map(|error| Diagnostic::from_syntax(whole.file, error)).collect();
-    errors.extend(futhark::definition_diagnostics(db, def).into_iter().filter(Diagnostic::is_error));
+    errors
+        .extend(futhark::definition_diagnostics(db, def).into_iter().filter(Diagnostic::is_error));
     errors
 }
 

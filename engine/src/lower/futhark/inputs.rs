@@ -38,14 +38,21 @@ pub fn parameters(mut ty: &Ty) -> (Vec<Input>, &Ty) {
 }
 
 /// The checked expression `function arguments..`, which sees the definitions of `scope`.
-pub fn application(db: &dyn Db, function: &str, arguments: &[Argument], like: File, scope: Option<File>) -> Result<DefId> {
+pub fn application(
+    db: &dyn Db,
+    function: &str,
+    arguments: &[Argument],
+    like: File,
+    scope: Option<File>,
+) -> Result<DefId> {
     let mut text = function.to_owned();
     for argument in arguments {
         text += " ";
         text += &match argument {
             Argument::Source(file) => parenthesised(db, *file)?,
             Argument::Data(data) => {
-                let shape: String = data.shape().iter().map(|extent| format!("[{extent}]")).collect();
+                let shape: String =
+                    data.shape().iter().map(|extent| format!("[{extent}]")).collect();
                 format!("(??? : {shape}{})", data.ty().prim())
             }
         };
@@ -65,9 +72,11 @@ pub fn parenthesised(db: &dyn Db, expression: File) -> Result<String> {
 /// type that may have no name at the top level becomes a type parameter.
 pub fn stand_in(inputs: &[Input]) -> String {
     let mut unnamed = IndexSet::new();
-    let params = inputs.iter().map(|input| format!("(_: {})", written(&input.ty, &mut unnamed))).join(" ");
+    let params =
+        inputs.iter().map(|input| format!("(_: {})", written(&input.ty, &mut unnamed))).join(" ");
     let mark = |ty: &Ty| if ty.liftedness() == hir::Liftedness::Unlifted { "'" } else { "'^" };
-    let generics = unnamed.iter().enumerate().map(|(index, ty)| format!("{}t{index} ", mark(ty))).join("");
+    let generics =
+        unnamed.iter().enumerate().map(|(index, ty)| format!("{}t{index} ", mark(ty))).join("");
     format!("let inputs {generics}{params} = () in inputs")
 }
 
@@ -83,7 +92,10 @@ fn written(ty: &Ty, unnamed: &mut IndexSet<Ty>) -> String {
             format!("({})", fields.iter().map(|(_, ty)| atom(ty)).join(", "))
         }
         Ty::Record(fields) => {
-            format!("{{{}}}", fields.iter().map(|(name, ty)| format!("{name}: {}", atom(ty))).join(", "))
+            format!(
+                "{{{}}}",
+                fields.iter().map(|(name, ty)| format!("{name}: {}", atom(ty))).join(", ")
+            )
         }
         Ty::Sum(constructors) => {
             let constructor = |(name, payload): &(hir::Name, Vec<Ty>)| {
@@ -126,7 +138,11 @@ impl Lowerer<'_> {
 
     /// Binds the inputs in the current scope, and checks their shapes against their types. The
     /// proofs are for the result to be guarded by, which may well ignore an input.
-    pub fn accept(&mut self, inputs: &[Input], values: &[Value]) -> Result<(Vec<Value>, Vec<ir::Var>)> {
+    pub fn accept(
+        &mut self,
+        inputs: &[Input],
+        values: &[Value],
+    ) -> Result<(Vec<Value>, Vec<ir::Var>)> {
         let bind = |this: &mut Self, var: Option<VarId>, value: &Value| {
             var.into_iter().for_each(|var| this.set(Key::Var(var), Slot::Value(value.clone())));
         };
@@ -136,10 +152,12 @@ impl Lowerer<'_> {
         let check = |(input, value): (&Input, &Value)| {
             let (name, ty) = (&input.name, self.ty(&input.ty));
             if !ty.agrees_with(&Type::of(value)) {
-                let message = format!("`{name}` needs a value of type `{}`", input.ty.display(self.db));
+                let message =
+                    format!("`{name}` needs a value of type `{}`", input.ty.display(self.db));
                 return Err(self.error("bad-input", message));
             }
-            let message = format!("`{name}` has the shape {{found}}, but its type calls for {{wanted}}");
+            let message =
+                format!("`{name}` has the shape {{found}}, but its type calls for {{wanted}}");
             let value = self.coerce(value, &ty, &message, &mut proofs)?;
             bind(self, input.var, &value);
             Ok(value)
@@ -158,10 +176,14 @@ impl Lowerer<'_> {
             }
             Value::Record(fields) => fields,
         };
-        let part = |(name, field): &(hir::Name, Value)| self.layout(field, ty.field(name).unwrap_or(ty));
+        let part =
+            |(name, field): &(hir::Name, Value)| self.layout(field, ty.field(name).unwrap_or(ty));
         if is_sum(fields) {
             let constructor = |(name, payload): &(hir::Name, Value)| {
-                (name[1..].into(), self.as_record(payload).unwrap_or_default().iter().map(part).collect())
+                (
+                    name[1..].into(),
+                    self.as_record(payload).unwrap_or_default().iter().map(part).collect(),
+                )
             };
             Layout::Sum(fields[1..].iter().map(constructor).collect())
         } else if fields[0].0 == UNIT {

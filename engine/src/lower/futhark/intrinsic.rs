@@ -35,9 +35,13 @@ impl Lowerer<'_> {
             ("concat", [front, back], _) => self.concat(front, back),
             ("transpose", [matrix], _) => self.transpose(matrix),
             ("flatten", [matrix], _) => self.flatten(matrix),
-            ("unflatten", [Value::Leaf(n), Value::Leaf(m), array], _) => self.unflatten(*n, *m, array),
+            ("unflatten", [Value::Leaf(n), Value::Leaf(m), array], _) => {
+                self.unflatten(*n, *m, array)
+            }
             ("reduce", [op, start, array], _) => self.reduce(op, start, array, Order::Associative),
-            ("reduce_comm", [op, start, array], _) => self.reduce(op, start, array, Order::Commutative),
+            ("reduce_comm", [op, start, array], _) => {
+                self.reduce(op, start, array, Order::Commutative)
+            }
             ("scan", [op, start, array], _) => self.scan(op, start, array),
             ("scatter", [target, places, values], _) => self.scatter(target, places, values, None),
             ("histogram", [target, op, neutral, places, values], _) => {
@@ -62,7 +66,8 @@ impl Lowerer<'_> {
     /// A body that applies `function` to parameters with the shapes of `args`.
     fn abstraction(&mut self, function: &Value, args: &[&Value]) -> Result<(Body, Value)> {
         let mut params = Vec::new();
-        let args: Vec<Value> = args.iter().map(|arg| self.parameter_like(arg, &mut params)).collect();
+        let args: Vec<Value> =
+            args.iter().map(|arg| self.parameter_like(arg, &mut params)).collect();
         self.nested(params, |this| this.apply(function, &args))
     }
 
@@ -77,7 +82,8 @@ impl Lowerer<'_> {
 
     fn reduce(&mut self, op: &Value, start: &Value, array: &Value, order: Order) -> Result<Value> {
         let ((extent, element), combine) = (self.reader(array)?, self.combiner(op, start)?);
-        let leaves = self.ir.emit(Op::Reduce { extent, element, start: start.leaves(), combine, order });
+        let leaves =
+            self.ir.emit(Op::Reduce { extent, element, start: start.leaves(), combine, order });
         Ok(start.with_leaves(&mut leaves.into_iter()))
     }
 
@@ -88,10 +94,17 @@ impl Lowerer<'_> {
         Ok(array.with_leaves(&mut leaves.into_iter()))
     }
 
-    fn scatter(&mut self, target: &Value, places: &Value, values: &Value, combine: Option<Body>) -> Result<Value> {
+    fn scatter(
+        &mut self,
+        target: &Value,
+        places: &Value,
+        values: &Value,
+        combine: Option<Body>,
+    ) -> Result<Value> {
         let writes = self.zip(&Value::tuple([places.clone(), values.clone()]))?;
         let (extent, element) = self.reader(&writes)?;
-        let leaves = self.ir.emit(Op::Scatter { targets: target.leaves(), extent, element, combine });
+        let leaves =
+            self.ir.emit(Op::Scatter { targets: target.leaves(), extent, element, combine });
         Ok(target.with_leaves(&mut leaves.into_iter()))
     }
 

@@ -53,7 +53,9 @@ impl Lowerer<'_> {
             Divide | Modulo | Quotient | Remainder if prim.is_integer() => {
                 (self.ir.binary(BinaryOp::Ne, b, zero), "division by zero")
             }
-            Power if prim.is_signed() => (self.ir.binary(BinaryOp::Le, zero, b), "negative exponent"),
+            Power if prim.is_signed() => {
+                (self.ir.binary(BinaryOp::Le, zero, b), "negative exponent")
+            }
             _ => return None,
         };
         self.require(condition, &format!("{fault} in {{}} {} {{}}", operator.name()), &[a, b])

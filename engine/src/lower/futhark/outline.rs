@@ -111,7 +111,8 @@ impl<'db> Lowerer<'db> {
     ) -> Result<(FunctionId, Value)> {
         let function = self.ir.declare(source.code.def.name(self.db).clone());
         let mut params: Vec<Var> = Vec::new();
-        let args: Vec<Value> = args.iter().map(|arg| self.parameter_like(arg, &mut params)).collect();
+        let args: Vec<Value> =
+            args.iter().map(|arg| self.parameter_like(arg, &mut params)).collect();
         let generics = map_extents(&source.generics, &mut |_| {
             let param = self.ir.fresh(ir::Type::I64);
             params.push(param);
@@ -142,7 +143,8 @@ fn map_extents(generics: &Generics, change: &mut impl FnMut(&Extent) -> Extent) 
 
 impl Outlines {
     pub fn functions(&self) -> Vec<FunctionId> {
-        let mut functions: Vec<_> = self.functions.values().map(|(function, _)| *function).collect();
+        let mut functions: Vec<_> =
+            self.functions.values().map(|(function, _)| *function).collect();
         functions.sort();
         functions
     }

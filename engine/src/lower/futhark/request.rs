@@ -1,9 +1,9 @@
 //! Where lowering starts: an expression, a selection in an editor, or an entry point.
 
 use analysis::futhark::hir::{self, Root, Statement};
+use analysis::futhark::ide::{self, Selection};
 use analysis::futhark::modules::{self, Env, Global};
 use analysis::futhark::names;
-use analysis::futhark::ide::{self, Selection};
 use analysis::futhark::ty::{Param, Ty, VarId};
 use analysis::{Db, Diagnostic, File, Span, TextRange};
 
@@ -29,18 +29,27 @@ pub fn lower(db: &dyn Db, request: &Request) -> Result<Lowered> {
         Subject::Expression { source, scope } => {
             blame_program(db, scope, expression(db, source, scope, arguments))
         }
-        Subject::Selection(span) => blame_program(db, Some(span.file), selected(db, span, arguments)),
+        Subject::Selection(span) => {
+            blame_program(db, Some(span.file), selected(db, span, arguments))
+        }
     }
 }
 
 pub fn entry(db: &dyn Db, file: File, name: &str) -> Result<Entry> {
     let is_entry = |global: &Global| {
-        name == "main" || matches!(hir::body(db, global.def(db)).root, Root::Value { is_entry: true, .. })
+        name == "main"
+            || matches!(hir::body(db, global.def(db)).root, Root::Value { is_entry: true, .. })
     };
-    let found = names::top_level_value(db, file, name).and_then(|it| modules::link(db, Env::ROOT, it));
+    let found =
+        names::top_level_value(db, file, name).and_then(|it| modules::link(db, Env::ROOT, it));
     let Some(global) = found.filter(is_entry) else {
         let span = Span { file, range: TextRange::default() };
-        return Err(Diagnostic::error("cannot-evaluate", span, format!("there is no entry point `{name}`")).into());
+        return Err(Diagnostic::error(
+            "cannot-evaluate",
+            span,
+            format!("there is no entry point `{name}`"),
+        )
+        .into());
     };
     reject(errors(db, global.def(db)))?;
     blame_program(db, Some(file), Lowerer::new(db, global.def(db), global.env(db)).entry())
@@ -57,7 +66,12 @@ fn blame_program<T>(db: &dyn Db, file: Option<File>, result: Result<T>) -> Resul
     result
 }
 
-fn expression(db: &dyn Db, source: File, scope: Option<File>, arguments: &[Argument]) -> Result<Lowered> {
+fn expression(
+    db: &dyn Db,
+    source: File,
+    scope: Option<File>,
+    arguments: &[Argument],
+) -> Result<Lowered> {
     if arguments.is_empty() {
         let def = hir::expression(db, source, scope);
         reject(errors(db, def))?;
@@ -77,7 +91,8 @@ fn expression(db: &dyn Db, source: File, scope: Option<File>, arguments: &[Argum
 }
 
 fn selected(db: &dyn Db, span: Span, arguments: &[Argument]) -> Result<Lowered> {
-    let refusal = |message: String| Error::from(Diagnostic::error("cannot-evaluate", span, message));
+    let refusal =
+        |message: String| Error::from(Diagnostic::error("cannot-evaluate", span, message));
     let selection = ide::selection(db, span).map_err(refusal)?;
     reject(errors_reached(db, &selection))?;
     if let Some(input) = selection.inputs.get(arguments.len()) {
@@ -112,8 +127,12 @@ fn selected(db: &dyn Db, span: Span, arguments: &[Argument]) -> Result<Lowered> 
 fn errors_reached(db: &dyn Db, selection: &Selection<'_>) -> Vec<Diagnostic> {
     let spans = hir::spans(db, selection.def);
     let statements = selection.statements.iter().map(|statement| match statement {
-        Statement::Value { pat, value, .. } => spans.pat(*pat).range.cover(spans.expr(*value).range),
-        Statement::Function { name, function } => spans.binding(*name).range.cover(spans.expr(function.body).range),
+        Statement::Value { pat, value, .. } => {
+            spans.pat(*pat).range.cover(spans.expr(*value).range)
+        }
+        Statement::Function { name, function } => {
+            spans.binding(*name).range.cover(spans.expr(function.body).range)
+        }
     });
     let reached: Vec<TextRange> = statements.chain([selection.range]).collect();
     let mut errors = errors(db, selection.def);
@@ -136,7 +155,12 @@ impl Lowerer<'_> {
     }
 
     /// The values of these inputs, and the types that the checker found for them.
-    fn supplied_for(&mut self, inputs: &[Input], arguments: &[Argument], file: File) -> Result<(Vec<Value>, Vec<Type>)> {
+    fn supplied_for(
+        &mut self,
+        inputs: &[Input],
+        arguments: &[Argument],
+        file: File,
+    ) -> Result<(Vec<Value>, Vec<Type>)> {
         if inputs.is_empty() {
             return Ok(Default::default());
         }
@@ -154,12 +178,17 @@ impl Lowerer<'_> {
         for input in &inputs {
             let ty = self.ty(&input.ty);
             if !ty.is_data() {
-                return Err(self.error("bad-input", format!("no value can be read for `{}`", input.name)));
+                return Err(
+                    self.error("bad-input", format!("no value can be read for `{}`", input.name))
+                );
             }
             let leaves = self.placeholder(&ty, 0)?;
             values.push(self.measure_all(&leaves));
         }
-        let layouts = inputs.iter().zip(&values).map(|(it, value)| (it.name.clone(), self.layout(value, &it.ty)));
+        let layouts = inputs
+            .iter()
+            .zip(&values)
+            .map(|(it, value)| (it.name.clone(), self.layout(value, &it.ty)));
         let parameters = layouts.collect();
         let (args, proofs) = self.accept(&inputs, &values)?;
         let function = self.own_definition()?;
@@ -182,9 +211,13 @@ impl Lowerer<'_> {
         lower: impl FnOnce(&mut Self, &[Value]) -> Result<Value>,
     ) -> Result<Lowered> {
         let mut params = Vec::new();
-        let values: Vec<Value> = inputs.iter().map(|it| self.parameter_like(it, &mut params)).collect();
+        let values: Vec<Value> =
+            inputs.iter().map(|it| self.parameter_like(it, &mut params)).collect();
         let (mut function, value) = self.nested(params, |this| lower(this, &values))?;
-        let input = |value: &Value| LoweredInput { layout: self.layout(value, &Ty::Error), atoms: value.leaves() };
+        let input = |value: &Value| LoweredInput {
+            layout: self.layout(value, &Ty::Error),
+            atoms: value.leaves(),
+        };
         let (inputs, result) = (inputs.iter().map(input).collect(), self.layout(&value, ty));
         Ok(Lowered { builder: self.close(&mut function), inputs, function, result })
     }

@@ -56,8 +56,10 @@ impl Place {
         let picked = self.picks.iter().enumerate().filter_map(|(axis, pick)| {
             pick.run.map(|run| Axis { extent: run.count, steps: vec![(axis as u8, run.stride)] })
         });
-        let whole = further.iter().zip(self.picks.len()..).map(|(&extent, axis)| Axis::along(axis, extent));
-        let origin = self.picks.iter().map(|pick| pick.start).chain(further.iter().map(|_| Atom::i64(0)));
+        let whole =
+            further.iter().zip(self.picks.len()..).map(|(&extent, axis)| Axis::along(axis, extent));
+        let origin =
+            self.picks.iter().map(|pick| pick.start).chain(further.iter().map(|_| Atom::i64(0)));
         View { origin: origin.collect(), axes: picked.chain(whole).collect() }
     }
 }
@@ -88,7 +90,13 @@ impl Lowerer<'_> {
 
     /// Each field has arrays of its own, so the indices along a path add up to one place, and only
     /// the leaves at its end are written.
-    fn update_under(&mut self, target: &Value, mut place: Place, steps: &[Step], new: &Value) -> Result<Value> {
+    fn update_under(
+        &mut self,
+        target: &Value,
+        mut place: Place,
+        steps: &[Step],
+        new: &Value,
+    ) -> Result<Value> {
         match steps {
             [] => Ok(self.write(target, place, new)),
             [_, ..] if place.indices().is_none() => {
@@ -139,8 +147,14 @@ impl Lowerer<'_> {
     }
 
     /// Adds the subscripts and their check to `place`, and gives what is under their axes.
-    fn descend<'v>(&mut self, array: &'v Value, subscripts: &[Subscript], place: &mut Place) -> Result<&'v Value> {
-        let (mut inner, mut shape, mut picks, mut valid) = (array, Vec::new(), Vec::new(), Vec::new());
+    fn descend<'v>(
+        &mut self,
+        array: &'v Value,
+        subscripts: &[Subscript],
+        place: &mut Place,
+    ) -> Result<&'v Value> {
+        let (mut inner, mut shape, mut picks, mut valid) =
+            (array, Vec::new(), Vec::new(), Vec::new());
         for &subscript in subscripts {
             let (length, elements) = self.as_array(inner)?;
             let (pick, is_valid) = self.pick(subscript, length);
@@ -171,7 +185,8 @@ impl Lowerer<'_> {
             }
             Subscript::Slice { start, end, stride } => (start, end, stride),
         };
-        let [start, end, stride] = [start, end, stride].map(|it| it.map(|it| self.ir.convert(Prim::I64, it)));
+        let [start, end, stride] =
+            [start, end, stride].map(|it| it.map(|it| self.ir.convert(Prim::I64, it)));
         let stride = stride.unwrap_or(Atom::i64(1));
         let is_whole = start.is_none() && end.is_none() && [1, -1].map(Atom::i64).contains(&stride);
         let is_backward = self.ir.binary(BinaryOp::Lt, stride, Atom::i64(0));
@@ -211,7 +226,10 @@ impl Lowerer<'_> {
             ir.binary(BinaryOp::Le, Atom::i64(-1), end),
         ];
         let (is_inside, is_empty) = (ir.all(inside), ir.binary(BinaryOp::Eq, count, Atom::i64(0)));
-        let conditions = [ir.binary(BinaryOp::Or, is_inside, is_empty), ir.binary(BinaryOp::Ne, stride, Atom::i64(0))];
+        let conditions = [
+            ir.binary(BinaryOp::Or, is_inside, is_empty),
+            ir.binary(BinaryOp::Ne, stride, Atom::i64(0)),
+        ];
         (count, ir.all(conditions))
     }
 }
@@ -226,9 +244,17 @@ fn complaint(subscripts: &[Subscript], shape: &[Atom]) -> (String, Vec<Atom>) {
     let written = subscripts.iter().map(|subscript| match *subscript {
         Subscript::At(index) => show(Some(index)).to_owned(),
         Subscript::Slice { start, end, stride: None } => format!("{}:{}", show(start), show(end)),
-        Subscript::Slice { start, end, stride } => format!("{}:{}:{}", show(start), show(end), show(stride)),
+        Subscript::Slice { start, end, stride } => {
+            format!("{}:{}:{}", show(start), show(end), show(stride))
+        }
     });
     let written = written.collect_vec().join(", ");
     values.extend(shape);
-    (format!("index [{written}] is out of bounds for an array of shape {}", "[{}]".repeat(shape.len())), values)
+    (
+        format!(
+            "index [{written}] is out of bounds for an array of shape {}",
+            "[{}]".repeat(shape.len())
+        ),
+        values,
+    )
 }

@@ -17,7 +17,9 @@ impl Lowerer<'_> {
     pub fn check_rank(&self, rank: usize) -> Result<()> {
         match rank <= MAX_RANK {
             true => Ok(()),
-            false => Err(self.error("limit", format!("an array has at most {MAX_RANK} dimensions"))),
+            false => {
+                Err(self.error("limit", format!("an array has at most {MAX_RANK} dimensions")))
+            }
         }
     }
 
@@ -63,7 +65,9 @@ impl Lowerer<'_> {
                 self.lengths.insert(length);
                 Value::array(length, self.measure_from(elements, axis + 1, keep))
             }
-            Value::Record(it) => Value::Record(map_fields(it, |it| self.measure_from(it, axis, keep))),
+            Value::Record(it) => {
+                Value::Record(map_fields(it, |it| self.measure_from(it, axis, keep)))
+            }
             Value::Leaf(_) | Value::Function(_) => value.clone(),
         }
     }
@@ -150,7 +154,13 @@ impl Lowerer<'_> {
 
     /// The value with the sizes of `ty`, once they are checked. `message` shows the value's shape
     /// for `{found}` and the type's for `{wanted}`. Adds the checks' proofs to `proofs`.
-    pub fn coerce(&mut self, value: &Value, ty: &Type, message: &str, proofs: &mut Vec<Var>) -> Result<Value> {
+    pub fn coerce(
+        &mut self,
+        value: &Value,
+        ty: &Type,
+        message: &str,
+        proofs: &mut Vec<Var>,
+    ) -> Result<Value> {
         match (value, ty) {
             (Value::Array(..), _) => {
                 let mut wanted = value.lengths();
@@ -186,7 +196,11 @@ impl Lowerer<'_> {
         message: &str,
     ) -> Result<Value> {
         let in_use = self.has_tag(tag, constructor)?;
-        self.branch(in_use, |this| this.coerce(payload, ty, message, &mut Vec::new()), |this| this.blank(ty))
+        self.branch(
+            in_use,
+            |this| this.coerce(payload, ty, message, &mut Vec::new()),
+            |this| this.blank(ty),
+        )
     }
 
     pub fn has_tag(&mut self, tag: &Value, constructor: usize) -> Result<Atom> {

@@ -79,7 +79,9 @@ impl Lowerer<'_> {
         let constant = |scalar: Scalar| Ok(Value::Leaf(scalar.into()));
         match (size.head(), operands) {
             (Head::Int(value, ty), _) => constant(Scalar::from_i128(prim(*ty), *value)),
-            (Head::Float(bits, ty), _) => constant(Scalar::from_f64(prim(*ty), f64::from_bits(*bits))),
+            (Head::Float(bits, ty), _) => {
+                constant(Scalar::from_f64(prim(*ty), f64::from_bits(*bits)))
+            }
             (Head::Bool(value), _) => constant(Scalar::from_bool(*value)),
             (Head::Var(var), _) => {
                 let value = self.variable(var.id)?;

@@ -96,9 +96,12 @@ impl Type {
             (Type::Leaf(a), Type::Leaf(b)) => a == b,
             (Type::Array(_, a), Type::Array(_, b)) => a.agrees_with(b),
             (Type::Record(a), Type::Record(b)) => {
-                a.len() == b.len() && a.iter().zip(&**b).all(|(a, b)| a.0 == b.0 && a.1.agrees_with(&b.1))
+                a.len() == b.len()
+                    && a.iter().zip(&**b).all(|(a, b)| a.0 == b.0 && a.1.agrees_with(&b.1))
             }
-            (Type::Function(a), Type::Function(b)) => a.iter().zip(&**b).all(|(a, b)| a.agrees_with(b)),
+            (Type::Function(a), Type::Function(b)) => {
+                a.iter().zip(&**b).all(|(a, b)| a.agrees_with(b))
+            }
             _ => false,
         }
     }
@@ -211,7 +214,10 @@ impl Lowerer<'_> {
             // The checker has matched the two operand by operand, as it does `n * m` with `2 * k`.
             (None, Extent::Deferred(actual, outer)) => {
                 for (part, actual) in size.operands().iter().zip(actual.operands()) {
-                    self.learn_extent(&self.deferred(part), &Extent::Deferred(actual.clone(), outer));
+                    self.learn_extent(
+                        &self.deferred(part),
+                        &Extent::Deferred(actual.clone(), outer),
+                    );
                 }
             }
             (None, Extent::Known(_)) => {}
