@@ -25,3 +25,6 @@ mod value;
 
 pub use notation::FutharkNotation;
 pub use request::{Entry, entry, lower};
+
+#[cfg(test)]
+mod tests;
