@@ -10,7 +10,7 @@ use cranelift_codegen::ir::types::F32;
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::emitter::Emitter;
-use crate::ir::{BinaryOp, Prim, Scalar};
+use crate::ir::{BinaryOp, Prim, Scalar, UnaryOp};
 
 /// What the methods need to know of a float type.
 struct Format {
@@ -58,6 +58,31 @@ impl Format {
 }
 
 impl Emitter<'_, '_> {
+    /// Whether `x` is one for which `exp` or `log` has no special case, and nothing subnormal.
+    pub fn is_ordinary(&mut self, op: UnaryOp, x: Value) -> Value {
+        let bias = self.format(x).bias;
+        if op == UnaryOp::Exp {
+            let (size, limit) = (self.ins().fabs(x), self.float_like(x, (bias - 2.0) * LN_2));
+            return self.ins().fcmp(FloatCC::LessThan, size, limit);
+        }
+        let [low, high] =
+            [2f64.powf(1.0 - bias), f64::INFINITY].map(|bound| self.float_like(x, bound));
+        let above = self.ins().fcmp(FloatCC::LessThanOrEqual, low, x);
+        let below = self.ins().fcmp(FloatCC::LessThan, x, high);
+        self.ins().band(above, below)
+    }
+
+    /// The same bits as `exp` or `log` gives, with less work.
+    pub fn of_ordinary(&mut self, op: UnaryOp, x: Value) -> Value {
+        if op == UnaryOp::Log {
+            let (k, mantissa) = self.split_log(x);
+            return self.log_of_parts(k, mantissa);
+        }
+        let (k, excess) = self.split_exp(x);
+        let (near_one, power) = (self.plus(excess, 1.0), self.power_of_two(k));
+        self.ins().fmul(near_one, power)
+    }
+
     pub fn exp(&mut self, x: Value) -> Value {
         let limit = self.format(x).exp_limit;
         let x = self.at_most(x, limit);
@@ -89,12 +114,29 @@ impl Emitter<'_, '_> {
         self.binary(BinaryOp::CopySign, self.format(x).prim, size, x)
     }
 
-    /// With `x = 2^k (1 + f)` and `s = f / (2 + f)`, `log(1 + f) = 2 atanh(s) = f - s (f - tail)`,
-    /// where `tail` is the series `2s²/3 + 2s⁴/5 + …`. As `s f = f²/2 - s f²/2`, the large terms
-    /// need no `s`, and its rounding does no harm.
     pub fn log(&mut self, x: Value) -> Value {
         let format = self.format(x);
-        let (k, mantissa) = self.split_log(x);
+        let least_normal = self.float_like(x, 2f64.powf(1.0 - format.bias));
+        let subnormal = self.ins().fcmp(FloatCC::LessThan, x, least_normal);
+        let scaled = self.times(x, 2f64.powi(format.fraction_bits));
+        let normal = self.select(subnormal, scaled, x);
+        let (k, mantissa) = self.split_log(normal);
+        let unscaled = self.plus(k, -f64::from(format.fraction_bits));
+        let k = self.select(subnormal, unscaled, k);
+        let usual = self.log_of_parts(k, mantissa);
+
+        let infinity = self.float_like(x, f64::INFINITY);
+        let finite = self.ins().fcmp(FloatCC::LessThan, x, infinity);
+        let result = self.select(finite, usual, x);
+        let result = self.replace_if(FloatCC::LessThanOrEqual, (x, 0.0), f64::NEG_INFINITY, result);
+        self.replace_if(FloatCC::LessThan, (x, 0.0), f64::NAN, result)
+    }
+
+    /// With a mantissa of `1 + f`, and `s = f / (2 + f)`, `log(1 + f) = 2 atanh(s) = f - s (f - tail)`,
+    /// where `tail` is the series `2s²/3 + 2s⁴/5 + …`. As `s f = f²/2 - s f²/2`, the large terms
+    /// need no `s`, and its rounding does no harm.
+    fn log_of_parts(&mut self, k: Value, mantissa: Value) -> Value {
+        let format = self.format(k);
         let (f, divisor) = (self.plus(mantissa, -1.0), self.plus(mantissa, 1.0));
         let s = self.ins().fdiv(f, divisor);
         let (square, half) = (self.ins().fmul(s, s), self.times(f, 0.5));
@@ -105,13 +147,7 @@ impl Emitter<'_, '_> {
         let small = self.ins().fma(s, small, low);
         let loss = self.ins().fsub(half_square, small);
         let rest = self.ins().fsub(f, loss);
-        let usual = self.times_plus(k, format.ln_2[0], rest);
-
-        let infinity = self.float_like(x, f64::INFINITY);
-        let finite = self.ins().fcmp(FloatCC::LessThan, x, infinity);
-        let result = self.select(finite, usual, x);
-        let result = self.replace_if(FloatCC::LessThanOrEqual, (x, 0.0), f64::NEG_INFINITY, result);
-        self.replace_if(FloatCC::LessThan, (x, 0.0), f64::NAN, result)
+        self.times_plus(k, format.ln_2[0], rest)
     }
 
     /// An integer `k` and a small `excess`, with `exp(x) = 2^k (1 + excess)`.
@@ -127,23 +163,16 @@ impl Emitter<'_, '_> {
         (k, self.ins().fadd(high, small))
     }
 
-    /// An integer `k` and a mantissa between `√½` and `√2`, for a positive `x`.
+    /// An integer `k` and a mantissa between `√½` and `√2`, for a positive, normal `x`.
     fn split_log(&mut self, x: Value) -> (Value, Value) {
         let (format, ty) = (self.format(x), self.type_of(x));
         let (shift, whole) = (format.fraction_bits, 2f64.powi(format.fraction_bits));
-        let least_normal = self.float_like(x, 2f64.powf(1.0 - format.bias));
-        let subnormal = self.ins().fcmp(FloatCC::LessThan, x, least_normal);
-        let scaled = self.times(x, whole);
-        let normal = self.select(subnormal, scaled, x);
-        let offsets =
-            [f64::from(shift), 0.0].map(|by| self.float_like(x, whole + format.bias + by));
-        let offset = self.select(subnormal, offsets[0], offsets[1]);
-
+        let offset = self.float_like(x, whole + format.bias);
         let root = format.bits(FRAC_1_SQRT_2);
         let [carry, fraction, root, whole] =
             [format.bits(1.0) - root, (1 << shift) - 1, root, format.bits(whole)]
                 .map(|bits| self.bits_as(ty.as_int(), bits));
-        let bits = self.bitcast(ty.as_int(), normal);
+        let bits = self.bitcast(ty.as_int(), x);
         let bits = self.ins().iadd(bits, carry);
         let exponent = self.ins().ushr_imm_u(bits, i64::from(shift));
         let (exponent, fraction) =
@@ -152,18 +181,17 @@ impl Emitter<'_, '_> {
         (self.ins().fsub(exponent, offset), self.bitcast(ty, mantissa))
     }
 
-    /// The even and odd terms are summed apart, which halves the chain of dependent steps.
-    fn polynomial(&mut self, x: Value, terms: &[f64]) -> Value {
-        let square = self.ins().fmul(x, x);
-        let [even, odd] = [0, 1].map(|first| {
-            let mut terms = terms[first..].iter().step_by(2).rev();
-            let highest = self.float_like(x, *terms.next().expect("there are several terms"));
-            terms.fold(highest, |sum, &term| {
-                let term = self.float_like(x, term);
-                self.ins().fma(sum, square, term)
-            })
-        });
-        self.ins().fma(odd, x, even)
+    /// By Estrin's scheme, since Cranelift doesn't interleave, and a long chain would stall the core.
+    fn polynomial(&mut self, mut x: Value, terms: &[f64]) -> Value {
+        let mut terms: Vec<Value> = terms.iter().map(|&term| self.float_like(x, term)).collect();
+        while terms.len() > 1 {
+            let pair = |pair: &[Value]| {
+                pair.get(1).map_or(pair[0], |&high| self.ins().fma(high, x, pair[0]))
+            };
+            terms = terms.chunks(2).map(pair).collect();
+            x = self.ins().fmul(x, x);
+        }
+        terms[0]
     }
 
     /// The integer nearest to `x * factor`.

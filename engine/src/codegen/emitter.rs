@@ -1,7 +1,7 @@
 //! The state of one function's translation, and what every part of it needs: words, blocks, loops,
 //! frames, calls to the runtime, and the way out on a failure.
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{
     Block, BlockArg, FuncRef, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef,
@@ -176,6 +176,14 @@ impl Emitter<'_, '_> {
     }
 }
 
+/// A counted loop whose body is being emitted.
+pub struct Round {
+    pub index: Value,
+    end: Value,
+    body: Block,
+    exit: Block,
+}
+
 fn block_args(values: &[Value]) -> Vec<BlockArg> {
     values.iter().map(|&value| value.into()).collect()
 }
@@ -201,15 +209,31 @@ impl Emitter<'_, '_> {
         self.ins().jump(block, &block_args(args));
     }
 
-    pub fn fork(&mut self, condition: Value, yes: (Block, &[Value]), no: (Block, &[Value])) {
+    fn fork(&mut self, condition: Value, yes: (Block, &[Value]), no: (Block, &[Value])) {
         self.ins().brif(condition, yes.0, &block_args(yes.1), no.0, &block_args(no.1));
     }
 
     /// Goes on if `condition` holds, and otherwise jumps.
+    ///
+    /// The way on is the branch's second target. Cranelift lays that out first, and it hoists
+    /// nothing more from a loop once it has come to a block outside.
     pub fn guard(&mut self, condition: Value, otherwise: Block, args: &[Value]) {
-        let next = self.block_like(&[]);
-        self.fork(condition, (next, &[]), (otherwise, args));
+        let (next, fails) = (self.block_like(&[]), self.negate(condition));
+        self.fork(fails, (otherwise, args), (next, &[]));
         self.switch_to(next);
+    }
+
+    fn negate(&mut self, condition: Value) -> Value {
+        let dfg = &self.builder.func.dfg;
+        match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+            Some(InstructionData::IntCompare { cond, args: [a, b], .. }) => {
+                self.ins().icmp(cond.complement(), a, b)
+            }
+            Some(InstructionData::FloatCompare { cond, args: [a, b], .. }) => {
+                self.ins().fcmp(cond.complement(), a, b)
+            }
+            _ => self.ins().icmp_imm_u(IntCC::Equal, condition, 0),
+        }
     }
 
     /// What `arm` gives when it's told whether `condition` holds.
@@ -248,23 +272,38 @@ impl Emitter<'_, '_> {
     /// Threads a state through `step` for each index from `start` up to `end`.
     pub fn repeat(
         &mut self,
-        (start, end): (Value, Value),
+        range: (Value, Value),
         state: Vec<Val>,
         step: impl FnOnce(&mut Self, Value, Vec<Val>) -> Vec<Val>,
     ) -> Vec<Val> {
+        let (round, state) = self.begin_loop(range, state);
+        let stepped = step(self, round.index, state);
+        self.end_loop(round, stepped)
+    }
+
+    /// Goes on in a loop's body, with the state that a round starts from.
+    pub fn begin_loop(
+        &mut self,
+        (start, end): (Value, Value),
+        state: Vec<Val>,
+    ) -> (Round, Vec<Val>) {
         let first = [vec![start], Val::flatten(&state)].concat();
         let (body, exit) = (self.block_like(&first), self.block_like(&first[1..]));
-        let go_on = |e: &mut Self, values: &[Value]| {
-            let more = e.ins().icmp(IntCC::SignedLessThan, values[0], end);
-            e.fork(more, (body, values), (exit, &values[1..]));
-        };
-        go_on(self, &first);
-        let mut params = self.switch_to(body);
-        let index = params.remove(0);
-        let stepped = step(self, index, Val::rebuild(&state, params));
-        let next = self.ins().iadd_imm_s(index, 1);
-        go_on(self, &[vec![next], Val::flatten(&stepped)].concat());
-        Val::rebuild(&state, self.switch_to(exit))
+        let round = Round { index: self.builder.block_params(body)[0], end, body, exit };
+        self.next_round(&round, &first);
+        (round, Val::rebuild(&state, self.switch_to(body).split_off(1)))
+    }
+
+    /// Goes on after a loop, with its last state.
+    pub fn end_loop(&mut self, round: Round, state: Vec<Val>) -> Vec<Val> {
+        let next = self.ins().iadd_imm_s(round.index, 1);
+        self.next_round(&round, &[vec![next], Val::flatten(&state)].concat());
+        Val::rebuild(&state, self.switch_to(round.exit))
+    }
+
+    fn next_round(&mut self, round: &Round, values: &[Value]) {
+        let more = self.ins().icmp(IntCC::SignedLessThan, values[0], round.end);
+        self.fork(more, (round.body, values), (round.exit, &values[1..]));
     }
 }
 
@@ -368,9 +407,10 @@ impl Emitter<'_, '_> {
     }
 
     fn or_exit(&mut self, condition: Value, exit: impl FnOnce(&mut Self)) {
-        let (next, cold) = (self.block_like(&[]), self.block_like(&[]));
+        let (cold, next) = (self.block_like(&[]), self.block_like(&[]));
         self.builder.set_cold_block(cold);
-        self.fork(condition, (next, &[]), (cold, &[]));
+        let fails = self.negate(condition);
+        self.fork(fails, (cold, &[]), (next, &[]));
         self.switch_to(cold);
         exit(self);
         self.switch_to(next);

@@ -42,6 +42,15 @@ pub fn fieldwise(combine: &Body) -> Option<Vec<BinaryOp>> {
     ops.collect()
 }
 
+/// Likewise, if the order of the elements is free: as it is, whatever is declared, without rounding.
+pub fn reordered(order: Order, combine: &Body) -> Option<Vec<BinaryOp>> {
+    fieldwise(combine).filter(|_| order != Order::Sequential || !rounds(combine))
+}
+
+fn rounds(combine: &Body) -> bool {
+    combine.results.iter().any(|result| result.ty().prim().is_float())
+}
+
 impl Emitter<'_, '_> {
     pub fn fold(&mut self, stmt: &Stmt) -> Vec<Val> {
         let (Op::Reduce { extent, element, start, combine, order }
@@ -50,8 +59,7 @@ impl Emitter<'_, '_> {
             unreachable!("{:?} is no fold", stmt.op)
         };
         let types: Vec<Type> = start.iter().map(|atom| atom.ty()).collect();
-        let rounds = types.iter().any(|ty| ty.prim().is_float());
-        let ops = fieldwise(combine).filter(|_| *order != Order::Sequential || !rounds);
+        let ops = reordered(*order, combine);
         let (extent, start) = (self.scalar(*extent), self.take_all(start));
 
         let is_scan = matches!(stmt.op, Op::Scan { .. });
@@ -65,7 +73,7 @@ impl Emitter<'_, '_> {
         let last = match divisible.then(|| self.team(extent, element, Some(combine))).flatten() {
             Some(mut team) => {
                 team.state_words = fold.types.iter().copied().map(words).sum();
-                team.exact &= fold.ops.is_some() && !rounds;
+                team.exact &= fold.ops.is_some() && !rounds(combine);
                 self.fold_in_chunks(team, &fold, start, &outputs)
             }
             None => {

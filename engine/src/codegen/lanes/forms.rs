@@ -46,6 +46,10 @@ impl Lanes {
         }
     }
 
+    pub fn flatten(all: &[Lanes]) -> Vec<Value> {
+        all.iter().flat_map(Lanes::values).copied().collect()
+    }
+
     /// The same forms as `models`, of other values.
     pub fn rebuild(models: &[Lanes], mut values: impl Iterator<Item = Value>) -> Vec<Lanes> {
         let like =

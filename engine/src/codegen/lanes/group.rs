@@ -6,17 +6,19 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sink;
+use super::facts::Facts;
 use super::forms::Lanes;
-use super::survey::{is_packed, is_total};
+use super::survey::is_packed;
 use crate::codegen::emitter::Emitter;
 use crate::codegen::scalar::machine_type;
 use crate::codegen::statement::operands;
-use crate::ir::{Atom, BinaryOp, Body, Op, Prim, Scalar, Stmt, Var};
+use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Prim, Scalar, Stmt, UnaryOp, Var};
 
 pub struct Group<'e, 'f, 'p> {
     pub e: &'e mut Emitter<'f, 'p>,
     /// How many lanes.
     pub count: usize,
+    pub facts: Facts,
     /// Where to go when an assumption is wrong, if any has been made.
     pub retreat: Option<Block>,
     /// The strides that it assumes to be an element's size, with that size.
@@ -27,9 +29,9 @@ pub struct Group<'e, 'f, 'p> {
 }
 
 impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
-    pub fn new(e: &'e mut Emitter<'f, 'p>, count: usize) -> Self {
+    pub fn new(e: &'e mut Emitter<'f, 'p>, count: usize, facts: Facts) -> Self {
         let (unit_strides, lanes, unwrapped) = Default::default();
-        Group { e, count, retreat: None, unit_strides, lanes, unwrapped }
+        Group { e, count, facts, retreat: None, unit_strides, lanes, unwrapped }
     }
 
     /// Runs the iterations from `index`, and gives the next `sums`.
@@ -70,21 +72,25 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
         }
     }
 
-    fn get(&mut self, atom: Atom) -> Lanes {
+    pub fn bind(&mut self, vars: &[Var], values: Vec<Lanes>) {
+        self.lanes.extend(vars.iter().copied().zip(values));
+    }
+
+    pub fn get(&mut self, atom: Atom) -> Lanes {
         let inner = atom.as_var().and_then(|var| self.lanes.get(&var).cloned());
         inner.unwrap_or_else(|| Lanes::Uniform(self.e.scalar(atom)))
     }
 
-    fn all(&mut self, atoms: &[Atom]) -> Vec<Lanes> {
+    pub fn all(&mut self, atoms: &[Atom]) -> Vec<Lanes> {
         atoms.iter().map(|&atom| self.get(atom)).collect()
     }
 
-    fn body(&mut self, body: &Body) -> Vec<Lanes> {
+    pub fn body(&mut self, body: &Body) -> Vec<Lanes> {
         let asserted = asserted(body);
         for stmt in &body.stmts {
             let is_asserted = stmt.results.first().is_some_and(|result| asserted.contains(result));
             let results = self.statement(stmt, is_asserted);
-            self.lanes.extend(stmt.results.iter().copied().zip(results));
+            self.bind(&stmt.results, results);
         }
         self.all(&body.results)
     }
@@ -103,7 +109,28 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
                 let (array, indices) = (self.e.place(*array), self.all(indices));
                 vec![self.load(&array, &indices)]
             }
-            Op::Branch { condition, then, otherwise } => self.branch(*condition, then, otherwise),
+            Op::Branch { condition, then, otherwise } => {
+                self.branch(stmt, *condition, [then, otherwise])
+            }
+            Op::Loop { start, form: LoopForm::While(test), body } => {
+                self.while_loop(stmt, start, test, body)
+            }
+            Op::Loop { start, form: LoopForm::For(count), body } => {
+                let (state, index) = body.params.split_at(start.len());
+                self.counted(*count, (state, start), |group, round| {
+                    group.bind(index, vec![round]);
+                    group.body(body)
+                })
+            }
+            Op::Reduce { extent, element, start, combine, .. } => {
+                let (state, items) = combine.params.split_at(start.len());
+                self.counted(*extent, (state, start), |group, round| {
+                    group.bind(&element.params, vec![round]);
+                    let values = group.body(element);
+                    group.bind(items, values);
+                    group.body(combine)
+                })
+            }
             op => {
                 let args = self.all(&operands(op));
                 let lanes = self.on_index(op, &args, is_asserted);
@@ -113,7 +140,7 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
         }
     }
 
-    fn arithmetic(&mut self, op: &Op, args: &[Lanes]) -> Lanes {
+    pub fn arithmetic(&mut self, op: &Op, args: &[Lanes]) -> Lanes {
         if let Some(args) = args.iter().map(Lanes::uniform).collect::<Option<Vec<_>>>() {
             return Lanes::Uniform(self.e.arithmetic(op, &args));
         }
@@ -135,6 +162,11 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
             _ => self.apart(arg, prim),
         });
         let columns: Vec<Vec<Value>> = columns.collect();
+        if let Op::Unary(op @ (UnaryOp::Exp | UnaryOp::Log), _) = *op {
+            let ordinary = columns[0].iter().map(|&x| self.e.is_ordinary(op, x)).collect();
+            self.assume_all(&Lanes::Packed(ordinary));
+            return Lanes::Packed(columns[0].iter().map(|&x| self.e.of_ordinary(op, x)).collect());
+        }
         let results = (0..columns[0].len()).map(|row| {
             self.e.arithmetic(op, &columns.iter().map(|column| column[row]).collect::<Vec<_>>())
         });
@@ -199,45 +231,8 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
         last
     }
 
-    fn branch(&mut self, condition: Atom, then: &Body, otherwise: &Body) -> Vec<Lanes> {
-        let lanes = self.get(condition);
-        if let Some(holds) = self.known(&lanes) {
-            return self.body(if holds { then } else { otherwise });
-        }
-        if lanes.uniform().is_none() && is_total(then) && is_total(otherwise) {
-            let arms = self.body(then).into_iter().zip(self.body(otherwise)).zip(&then.results);
-            let selected = arms.map(|((yes, no), &model)| {
-                self.arithmetic(&Op::Select(condition, model, model), &[lanes.clone(), yes, no])
-            });
-            return selected.collect();
-        }
-        let holds = lanes.uniform().unwrap_or_else(|| {
-            let [all, any] = [BinaryOp::And, BinaryOp::Or].map(|op| self.across(op, &lanes));
-            let agree = self.e.ins().icmp(IntCC::Equal, all, any);
-            self.assume(agree);
-            all
-        });
-        let second = self.e.block_like(&[]);
-        self.e.guard(holds, second, &[]);
-        let (models, values) = self.arm(then);
-        let join = self.e.block_like(&values);
-        self.e.jump(join, &values);
-        self.e.switch_to(second);
-        let (_, values) = self.arm(otherwise);
-        self.e.jump(join, &values);
-        Lanes::rebuild(&models, self.e.switch_to(join).into_iter())
-    }
-
-    fn arm(&mut self, body: &Body) -> (Vec<Lanes>, Vec<Value>) {
-        let results = self.body(body).into_iter().zip(&body.results);
-        let results: Vec<Lanes> =
-            results.map(|(lanes, atom)| self.natural(&lanes, atom.ty().prim())).collect();
-        let values = results.iter().flat_map(Lanes::values).copied().collect();
-        (results, values)
-    }
-
     /// Whether a condition holds in all lanes, for `And`, or in any, for `Or`.
-    fn across(&mut self, op: BinaryOp, condition: &Lanes) -> Value {
+    pub fn across(&mut self, op: BinaryOp, condition: &Lanes) -> Value {
         let values = condition.values().iter().copied();
         let merged =
             values.reduce(|a, b| self.e.binary(op, Prim::Bool, a, b)).expect("it has lanes");
@@ -261,7 +256,7 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
         self.truth(true)
     }
 
-    fn assume(&mut self, condition: Value) {
+    pub fn assume(&mut self, condition: Value) {
         let retreat = *self.retreat.get_or_insert_with(|| self.e.block_like(&[]));
         self.e.guard(condition, retreat, &[]);
     }
@@ -270,7 +265,7 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
         Lanes::Uniform(self.e.constant(Scalar::from_bool(holds)))
     }
 
-    fn known(&self, condition: &Lanes) -> Option<bool> {
+    pub fn known(&self, condition: &Lanes) -> Option<bool> {
         self.e.known(condition.uniform()?).map(|bits| bits != 0)
     }
 }

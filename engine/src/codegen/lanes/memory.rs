@@ -1,7 +1,7 @@
 //! A group's reads, writes and accumulations: whole vectors where the elements are adjacent, and
 //! otherwise one lane at a time.
 
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 
 use super::forms::{Lanes, packs, vector_of};
 use super::group::Group;
@@ -9,6 +9,10 @@ use crate::codegen::emitter::MEMORY;
 use crate::codegen::place::{Place, Val};
 use crate::codegen::scalar::machine_type;
 use crate::runtime::array::addition;
+
+/// Lets Cranelift put off a load until its use, which saves registers. The address depends on the
+/// loop's index, so the load can't leave its iteration, in which nothing writes what is read.
+const STEADY: MemFlagsData = MEMORY.with_readonly().with_can_move();
 
 /// Where each lane's element is.
 enum Access {
@@ -22,7 +26,7 @@ impl Group<'_, '_, '_> {
     pub fn load(&mut self, array: &Place, indices: &[Lanes]) -> Lanes {
         match self.access(array, indices) {
             Access::One(place) => Lanes::Uniform(self.e.read(place).scalar()),
-            Access::Adjacent(first) => self.load_adjacent(array, first),
+            Access::Adjacent(first) => self.load_adjacent(array, first, STEADY),
             Access::Scattered(places) => {
                 Lanes::Apart(places.into_iter().map(|place| self.e.read(place).scalar()).collect())
             }
@@ -49,7 +53,7 @@ impl Group<'_, '_, '_> {
             }
             Access::Adjacent(first) => {
                 let (old, new) =
-                    (self.load_adjacent(accumulator, first), self.natural(lanes, prim));
+                    (self.load_adjacent(accumulator, first, MEMORY), self.natural(lanes, prim));
                 let sums = self.combine(op, prim, &old, &new);
                 self.store_adjacent(first, &sums);
             }
@@ -99,11 +103,11 @@ impl Group<'_, '_, '_> {
     }
 
     /// Gives the natural form.
-    fn load_adjacent(&mut self, array: &Place, first: Value) -> Lanes {
+    fn load_adjacent(&mut self, array: &Place, first: Value, flags: MemFlagsData) -> Lanes {
         let lane = machine_type(array.prim);
         let ty = if packs(array.prim) { vector_of(lane) } else { lane };
         let offsets = (0..self.count * array.prim.bytes()).step_by(ty.bytes() as usize);
-        let values = offsets.map(|at| self.e.ins().load(ty, MEMORY, first, at as i32)).collect();
+        let values = offsets.map(|at| self.e.ins().load(ty, flags, first, at as i32)).collect();
         if packs(array.prim) { Lanes::Packed(values) } else { Lanes::Apart(values) }
     }
 

@@ -5,6 +5,8 @@
 //! wrong it retreats, and the scalar loop that serves as the tail does those iterations, so that
 //! is where every failure is reported, in order.
 
+mod control;
+mod facts;
 mod forms;
 mod group;
 mod memory;
@@ -14,7 +16,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use forms::Lanes;
 use group::Group;
-pub use survey::lane_count;
+pub use survey::survey;
 
 use super::emitter::Emitter;
 use super::parallel::Range;
@@ -40,8 +42,7 @@ struct Head {
 
 impl Head {
     fn args(index: Value, state: &[Value], sums: &[Lanes]) -> Vec<Value> {
-        let sums = sums.iter().flat_map(Lanes::values);
-        [index].iter().chain(state).chain(sums).copied().collect()
+        [&[index], state, &Lanes::flatten(sums)].concat()
     }
 }
 
@@ -55,12 +56,12 @@ impl Emitter<'_, '_> {
         state: Vec<Val>,
         one_by_one: impl FnOnce(&mut Self, Range, Vec<Val>) -> Vec<Val>,
     ) -> Vec<Val> {
-        let Some(count) = lane_count(element, sink, self.known(end)) else {
+        let Some((count, facts)) = survey(element, sink, self.known(end)) else {
             return one_by_one(self, (start, end), state);
         };
         let ops = if let Sink::Fold(ops) = sink { ops } else { &[] };
         let prims = || element.results.iter().map(|result| result.ty().prim());
-        let mut group = Group::new(self, count);
+        let mut group = Group::new(self, count, facts);
         let neutrals = ops.iter().zip(prims()).map(|(&op, prim)| {
             let neutral = group.e.constant(neutral(op, prim).expect("it's fieldwise"));
             group.natural(&Lanes::Uniform(neutral), prim)
@@ -82,7 +83,8 @@ impl Emitter<'_, '_> {
         let tail = group.e.block_like(&[end]);
         group.e.switch_to(head.block);
         let fits = group.e.ins().icmp(IntCC::SignedLessThanOrEqual, head.index, last_start);
-        group.e.fork(fits, (body, &[]), (tail, &[end]));
+        group.e.guard(fits, tail, &[end]);
+        group.e.jump(body, &[]);
 
         let retreat = group.retreat;
         if let Some(retreat) = retreat {

@@ -1,34 +1,40 @@
 //! Decides whether a loop's body can run in lanes, whether that would pay, and in how many.
 
-use rustc_hash::FxHashSet;
-
 use super::Sink;
+use super::facts::Facts;
 use super::forms::packs;
+use crate::codegen::fold::reordered;
 use crate::codegen::scalar::calls_library;
 use crate::codegen::statement::operands;
-use crate::ir::{Atom, BinaryOp, Body, Op, Prim, Stmt, UnaryOp, Var};
+use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Prim, Stmt, UnaryOp};
 
 /// Past this many instructions a lane, more code costs more to compile than it's likely to save.
 const LARGEST_BODY: i32 = 600;
 /// A body up to this size has four registers for each value, and a larger one two.
 const SMALL_BODY: i32 = 12;
-const DEEPEST_BRANCH: usize = 8;
+const DEEPEST_BODY: usize = 8;
+/// A reduction of constant length up to this is too short for lanes of its own.
+const SHORT_REDUCTION: i64 = 7;
+/// How much more an operation counts for being in an inner loop.
+const ROUNDS: i32 = 4;
 
-#[derive(Default)]
 struct Survey {
+    facts: Facts,
     size: i32,
     /// Operations that vectors do at once, less those that make them take a vector apart.
     gain: i32,
     has_wide: bool,
     has_apart: bool,
-    /// What depends on memory, and so may differ from one lane to the next in any way.
-    loaded: FxHashSet<Var>,
+    has_while: bool,
 }
 
-/// A multiple of four, so that every type fills its registers.
-pub fn lane_count(element: &Body, sink: Sink<'_>, length: Option<i64>) -> Option<usize> {
-    let mut survey = Survey::default();
-    survey.body(element, 0)?;
+/// How many lanes to use, if any: a multiple of four, so that every type fills its registers.
+pub fn survey(element: &Body, sink: Sink<'_>, length: Option<i64>) -> Option<(usize, Facts)> {
+    is_possible(element, 0).then_some(())?;
+    let (size, gain, has_wide, has_apart, has_while) = Default::default();
+    let mut survey =
+        Survey { facts: Facts::of(element), size, gain, has_wide, has_apart, has_while };
+    survey.body(element)?;
     for result in &element.results {
         (result.ty().rank() == 0 && result.ty().prim() != Prim::F16).then_some(())?;
         survey.note(result.ty().prim(), 1);
@@ -37,12 +43,14 @@ pub fn lane_count(element: &Body, sink: Sink<'_>, length: Option<i64>) -> Option
     let count = match (survey.size <= SMALL_BODY && few_sums, survey.has_wide) {
         (true, false) if !survey.has_apart => 16,
         (true, _) | (_, false) => 8,
+        // Each round waits for the last, so there must be other work to do meanwhile.
+        _ if survey.has_while => 8,
         (false, true) => 4,
     };
     let fitting = [count, count / 2, count / 4].into_iter().filter(|&count| count >= 4);
     let count =
         fitting.into_iter().find(|&count| length.is_none_or(|length| length >= 2 * count))?;
-    (survey.gain > 0 && survey.size <= LARGEST_BODY).then_some(count as usize)
+    (survey.gain > 0 && survey.size <= LARGEST_BODY).then_some((count as usize, survey.facts))
 }
 
 /// Whether vectors can do an operation on scalars. A shift must also be by one count in all lanes.
@@ -78,35 +86,63 @@ pub fn is_total(body: &Body) -> bool {
     })
 }
 
+/// Whether it makes no array and no call, and has no loop that would rather have the lanes itself.
+fn is_possible(body: &Body, depth: usize) -> bool {
+    let is_possible_here = |stmt: &Stmt| match &stmt.op {
+        Op::Copy(_) | Op::Opaque(_) | Op::Extent { .. } | Op::Assert { .. } | Op::Index { .. } => {
+            true
+        }
+        Op::Branch { .. } | Op::Loop { form: LoopForm::For(_), .. } => true,
+        Op::Loop { .. } => stmt.op.bodies().all(is_total),
+        Op::Reduce { extent, order, combine, .. } => {
+            extent.as_const().is_some_and(|extent| extent.to_i64() <= SHORT_REDUCTION)
+                || reordered(*order, combine).is_none()
+        }
+        Op::Accumulate { value, .. } => {
+            depth == 0 && value.ty().rank() == 0 && value.ty().prim() != Prim::F16
+        }
+        op => is_arithmetic(op) && !calls_library(op),
+    };
+    depth <= DEEPEST_BODY
+        && body.stmts.iter().all(|stmt| {
+            stmt.results.iter().all(|result| result.ty.rank() == 0)
+                && stmt
+                    .op
+                    .bodies()
+                    .all(|body| body.results.iter().all(|atom| atom.ty().rank() == 0))
+                && stmt.op.bodies().all(|body| is_possible(body, depth + 1))
+                && is_possible_here(stmt)
+        })
+}
+
 impl Survey {
-    fn body(&mut self, body: &Body, depth: usize) -> Option<()> {
-        (depth <= DEEPEST_BRANCH).then_some(())?;
-        body.stmts.iter().try_for_each(|stmt| self.statement(stmt, depth))
+    fn body(&mut self, body: &Body) -> Option<()> {
+        body.stmts.iter().try_for_each(|stmt| self.statement(stmt))
     }
 
-    fn statement(&mut self, stmt: &Stmt, depth: usize) -> Option<()> {
-        stmt.results.iter().all(|result| result.ty.rank() == 0).then_some(())?;
-        let reads_loaded = self.is_loaded(&operands(&stmt.op));
+    fn statement(&mut self, stmt: &Stmt) -> Option<()> {
+        let gain_before = self.gain;
+        stmt.op.bodies().try_for_each(|body| self.body(body))?;
+        let varies = stmt.results.iter().any(|&result| self.facts.varies(result.into()));
         match &stmt.op {
-            Op::Copy(_) | Op::Opaque(_) | Op::Extent { .. } | Op::Assert { .. } => {}
-            Op::Index { array, indices } => self.access(*array, indices),
-            Op::Accumulate { accumulator, indices, value } => {
-                (depth == 0 && value.ty().rank() == 0 && value.ty().prim() != Prim::F16)
+            Op::Accumulate { accumulator, indices, .. } => self.access(*accumulator, indices),
+            Op::Branch { condition, .. } => {
+                (!self.facts.is_loaded(*condition) || stmt.op.bodies().all(is_total))
                     .then_some(())?;
-                self.access(*accumulator, indices);
             }
-            Op::Branch { .. } => {
-                stmt.op.bodies().try_for_each(|body| self.body(body, depth + 1))?;
-                (!reads_loaded || stmt.op.bodies().all(is_total)).then_some(())?;
+            Op::Loop { form: LoopForm::For(count), .. } | Op::Reduce { extent: count, .. } => {
+                (!self.facts.varies(*count)).then_some(())?;
+                self.gain += ROUNDS * (self.gain - gain_before);
             }
-            op if is_arithmetic(op) && !calls_library(op) => self.arithmetic(op),
-            _ => return None,
+            Op::Loop { .. } => {
+                self.has_while = true;
+                self.gain += ROUNDS * (self.gain - gain_before);
+            }
+            Op::Index { array, indices } if varies => self.access(*array, indices),
+            op if is_arithmetic(op) && varies => self.arithmetic(op),
+            _ => {}
         }
-        let gives_loaded = stmt.op.bodies().any(|body| self.is_loaded(&body.results));
-        if reads_loaded || gives_loaded || matches!(stmt.op, Op::Index { .. }) {
-            self.loaded.extend(&stmt.results);
-        }
-        self.has_wide |= stmt.results.iter().any(|result| result.ty.prim() == Prim::F64);
+        self.has_wide |= varies && stmt.results.iter().any(|result| result.ty.prim() == Prim::F64);
         Some(())
     }
 
@@ -124,7 +160,11 @@ impl Survey {
     }
 
     fn access(&mut self, array: Atom, indices: &[Atom]) {
-        if self.is_loaded(indices) { self.lose(3) } else { self.note(array.ty().prim(), 1) }
+        let (last, leading) = indices.split_last().expect("a scalar is found by indices");
+        match self.facts.is_loaded(*last) || leading.iter().any(|&index| self.facts.varies(index)) {
+            true => self.lose(3),
+            false => self.note(array.ty().prim(), 1),
+        }
     }
 
     fn note(&mut self, prim: Prim, size: i32) {
@@ -138,9 +178,5 @@ impl Survey {
         self.size += size;
         self.gain -= size;
         self.has_apart = true;
-    }
-
-    fn is_loaded(&self, atoms: &[Atom]) -> bool {
-        atoms.iter().filter_map(|atom| atom.as_var()).any(|var| self.loaded.contains(&var))
     }
 }

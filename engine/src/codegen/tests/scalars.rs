@@ -36,11 +36,11 @@ fn check(columns: &[Vec<Scalar>], expressions: &[(String, u64)]) {
         names().map(|(name, column)| format!("{name}s: []{}", column[0].prim())).join(", ");
     let reads = names().map(|(name, _)| format!("{name} = index {name}s [i]")).join("; ");
     let all = expressions.iter().map(|(expression, _)| format!("({expression})")).join(", ");
-    // The first has a gain from lanes, whatever else it does, and a loop keeps the second from them.
-    let padding = "x = exp (exp (exp (convert f64 i)))";
+    // The first has a gain from lanes, whatever else it does, and a call keeps the second from them.
+    let padding = "x = tanh (tanh (tanh (convert f64 i)))";
     let args = columns.iter().map(|c| Value::from_scalars(c[0].prim(), vec![c.len()], c.clone()));
     let args: Vec<Value> = args.collect();
-    let [in_lanes, plain] = [padding, "for 0 [] { j => }"].map(|extra| {
+    let [in_lanes, plain] = [padding, "x = sin 0.0"].map(|extra| {
         program(&format!(
             "fn main({params}) {{ build (extent as 0) {{ i => {reads}; {extra}; {all} }} }}"
         ))
@@ -102,9 +102,11 @@ fn unary_operations_and_conversions() {
         let casts = casts
             .filter(|to| ![*to, prim].contains(&Prim::Bool))
             .map(|to| format!("bitcast {to} a"));
+        let (retreating, unary): (Vec<_>, Vec<_>) = unary.partition(|(_, slack)| *slack == 1);
+        check_grouped(&[prim], retreating.into_iter());
         check_grouped(
             &[prim],
-            unary.chain(conversions.into_iter().chain(casts).map(|text| (text, 0))),
+            unary.into_iter().chain(conversions.into_iter().chain(casts).map(|text| (text, 0))),
         );
     }
 }
@@ -143,15 +145,16 @@ fn fma_and_ldexp() {
 fn elementary_functions_are_accurate_everywhere() {
     let mut rng = fastrand::Rng::with_seed(1);
     for prim in [Prim::F32, Prim::F64] {
-        let sample = |at: usize| match [0.01, 1.0, 20.0, 760.0].get(at % 5) {
-            Some(scale) => Scalar::from_f64(prim, scale * (rng.f64() * 4.0 - 2.0)),
+        let sample = |at: usize| match [0.01, 1.0, 20.0, 89.0, 750.0].get(at / 16 % 6) {
+            Some(scale) => {
+                Scalar::from_f64(prim, scale * (rng.f64() + [0.0, 1.0, -1.0][at / 1000 % 3]))
+            }
             None => Scalar::from_bits(prim, rng.u64(..)),
         };
-        let ops = [UnaryOp::Exp, UnaryOp::Log, UnaryOp::Tanh];
-        check(
-            &[(0..10_000).map(sample).collect()],
-            &ops.map(|op| (format!("{} a", op.name()), slack(op))),
-        );
+        let column: Vec<Scalar> = (0..10_000).map(sample).collect();
+        for op in [UnaryOp::Exp, UnaryOp::Log, UnaryOp::Tanh] {
+            check(std::slice::from_ref(&column), &[(format!("{} a", op.name()), slack(op))]);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 //! every order of addition gives the same sum.
 
 use super::{check, program, run};
-use crate::codegen::lanes::{Sink, lane_count};
+use crate::codegen::lanes::{Sink, survey};
 use crate::ir::BinaryOp;
 
 const INPUTS: &str = "
@@ -36,6 +36,12 @@ fn lanes_give_what_single_iterations_do() {
         "build n { i => select (lt (add i 9223372036854775800) 9223372036854775807) (index xs [i]) 0.5 }",
         "build n { i => select (lt (index xs [i]) 0.0) (index fs [i]) (index fs [(sub last i)]) }",
         r#"build n { i => index xs [(add i 2)] after (assert (and (le 0 i) (lt (add i 2) n)) ["at ", i]) }"#,
+        "build n { i => x, k = while [(index xs [i]), 0] { x, k => and (lt k 9) (lt x 50.0) } { x, k => (add (mul x 2.0) 3.0), (add k 1) }; x, k }",
+        "build n { i => x, k = while [(index fs [i]), 0] { x, k => lt k n } { x, k => (sub 1.0f32 (mul x -1.0f32)), (add k 1) }; x, k }",
+        "build n { i => x, k = while [(index xs [i]), i] { x, k => lt k 20 } { x, k => (sub (mul x -1.0) 2.0), (add k 3) }; x }",
+        "build n { i => for n [0.0, 1.0, (index xs [i])] { a, b, c, j => b, c, (add a (index xs [j])) } }",
+        "build n { i => reduce commutative 3 [0.0] { j => index xs [(min last (add i j))] } { a, b => add a b } }",
+        "build n { i => k = if (lt n 17) { index xs [0] } else { 2.0 }; mul k (index xs [i]) }",
         "reduce commutative n [3.0, -100.0, 7.0f32] { i => x = index xs [i]; x, x, (index fs [i]) }
            { a, b, c, x, y, z => (add a x), (max y b), (min c z) }",
         "reduce commutative n [5.0] { i => index xs [(max 3 i)] after (assert (lt 3 n) []) } { a, b => add a b }",
@@ -55,11 +61,13 @@ fn only_simple_bodies_that_gain_run_in_lanes() {
             format!("fn main(xs: []f64, fs: []f32, is: []i64) {{ build 0 {{ i => {element} }} }}");
         let program = program(&text);
         let element = program.functions[0].body.stmts[0].op.bodies().next().unwrap();
-        lane_count(element, Sink::Fold(&[BinaryOp::Add]), None)
+        survey(element, Sink::Fold(&[BinaryOp::Add]), None).map(|(count, _)| count)
     };
     assert_eq!(lanes("mul (index xs [i]) 2.0"), Some(8));
     assert_eq!(lanes("mul (index fs [i]) 2.0f32"), Some(16));
     assert_eq!(lanes("exp (index xs [i])"), Some(4));
+    assert_eq!(lanes("while [(index xs [i])] { x => lt x 9.0 } { x => mul x x }"), Some(8));
+    assert_eq!(lanes("for i [(index xs [i])] { x, j => mul x x }"), None);
     assert_eq!(lanes("sin (index xs [i])"), None);
     assert_eq!(lanes("index xs [(index is [i])]"), None);
 }
