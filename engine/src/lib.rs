@@ -11,3 +11,4 @@ pub mod runtime;
 
 pub use lower::notation;
 pub use runtime::set_threads;
+pub mod rewrite;

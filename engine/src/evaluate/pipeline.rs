@@ -8,6 +8,7 @@ use super::{Engine, Error};
 use crate::codegen::Compiled;
 use crate::differentiate::{differentiate, has_derivatives};
 use crate::ir::{self, Failure, Program, Value};
+use crate::rewrite::rewrite;
 
 /// A compiled program, which can be run any number of times.
 pub struct Executable {
@@ -58,7 +59,7 @@ impl Executable {
 }
 
 fn simplified(program: Program) -> Program {
-    if debugging("no-rewrite") { program } else { verified("rewriting", program) }
+    if debugging("no-rewrite") { program } else { verified("rewriting", rewrite(program)) }
 }
 
 /// In a debug build, names the pass that broke the IR.

@@ -1,0 +1,139 @@
+//! How the statements of one body use each other's results, and how far each may be delayed.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Atom, BinaryOp, Body, Op, Stmt, Var};
+use crate::rewrite::nature::{self, Roots};
+
+/// Statements are known by their positions in the body. Its results come after the last.
+pub struct Survey {
+    /// For each array operation, the uses of its results, in order.
+    pub uses: Vec<Vec<Use>>,
+    /// For each array or accumulator, the statements that may update or end it.
+    consumers: FxHashMap<Var, Vec<usize>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Use {
+    pub position: usize,
+    /// A read at the index of the array operation at `position`, which has the same extent.
+    pub is_aligned: bool,
+    /// A read that asks for no element twice.
+    pub is_once: bool,
+}
+
+/// What must be known of a statement to move it.
+#[derive(Clone, Copy)]
+pub struct Traits {
+    /// The first statement that it must stay ahead of, since that updates something that it reads.
+    pub deadline: usize,
+    /// Whether each element must be computed, for its checks or its accumulations.
+    pub is_strict: bool,
+    pub cost: usize,
+}
+
+impl Traits {
+    pub fn absorb(&mut self, other: Traits) {
+        self.deadline = self.deadline.min(other.deadline);
+        self.is_strict |= other.is_strict;
+        self.cost += other.cost;
+    }
+}
+
+impl Survey {
+    pub fn new(body: &Body, roots: &Roots) -> Survey {
+        let mut walk = Walk {
+            uses: vec![Vec::new(); body.stmts.len()],
+            makers: FxHashMap::default(),
+            distinct: FxHashSet::default(),
+            varying: FxHashSet::default(),
+            position: 0,
+            own_loop: None,
+        };
+        let mut consumers: FxHashMap<Var, Vec<usize>> = FxHashMap::default();
+        for (position, stmt) in body.stmts.iter().enumerate() {
+            let own_loop =
+                nature::elementwise(&stmt.op).map(|(extent, element)| (extent, element.params[0]));
+            (walk.position, walk.own_loop) = (position, own_loop);
+            walk.stmt(stmt, 0);
+            if let Some((extent, _)) = own_loop {
+                walk.makers.extend(stmt.results.iter().map(|&result| (result, (position, extent))));
+            }
+            stmt.for_each_stmt(&mut |inner| {
+                nature::for_each_consumed(&inner.op, &mut |var| {
+                    consumers.entry(roots.of(var)).or_default().push(position)
+                });
+            });
+        }
+        walk.position = body.stmts.len();
+        body.results.iter().for_each(|&result| walk.note(result, None, false));
+        Survey { uses: walk.uses, consumers }
+    }
+
+    pub fn traits(&self, stmt: &Stmt, position: usize, roots: &Roots) -> Traits {
+        let free = stmt.free_vars();
+        let deadlines = free.iter().filter_map(|&var| {
+            let consumers = self.consumers.get(&roots.of(var))?;
+            consumers.get(consumers.partition_point(|&at| at <= position)).copied()
+        });
+        Traits {
+            deadline: deadlines.min().unwrap_or(usize::MAX),
+            is_strict: nature::can_fail(&stmt.op) || free.iter().any(|var| var.ty.is_accumulator()),
+            cost: stmt.op.bodies().map(nature::body_cost).sum(),
+        }
+    }
+}
+
+struct Walk {
+    uses: Vec<Vec<Use>>,
+    /// For each result of an array operation, its position and extent.
+    makers: FxHashMap<Var, (usize, Atom)>,
+    /// The integers that differ in every iteration of their loop.
+    distinct: FxHashSet<Var>,
+    /// The variables that are bound inside a loop.
+    varying: FxHashSet<Var>,
+    position: usize,
+    /// The extent and the index of the statement at `position`.
+    own_loop: Option<(Atom, Var)>,
+}
+
+impl Walk {
+    fn note(&mut self, atom: Atom, index: Option<Atom>, is_once: bool) {
+        let Some(&(maker, extent)) = atom.as_var().and_then(|var| self.makers.get(&var)) else {
+            return;
+        };
+        let is_aligned = self.own_loop.is_some()
+            && self.own_loop == index.and_then(Atom::as_var).map(|i| (extent, i));
+        self.uses[maker].push(Use { position: self.position, is_aligned, is_once });
+    }
+
+    fn stmt(&mut self, stmt: &Stmt, loops: usize) {
+        let is_in =
+            |set: &FxHashSet<Var>, atom: Atom| atom.as_var().is_some_and(|var| set.contains(&var));
+        match stmt.op {
+            Op::Index { array, ref indices } => {
+                let is_once = loops == 0 || loops == 1 && is_in(&self.distinct, indices[0]);
+                self.note(array, Some(indices[0]), is_once);
+                indices.iter().for_each(|&index| self.note(index, None, false));
+            }
+            _ => stmt.op.for_each_operand(|&atom| self.note(atom, None, false)),
+        }
+        if let Op::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) = stmt.op
+            && [(a, b), (b, a)]
+                .iter()
+                .any(|&(x, y)| is_in(&self.distinct, x) && !is_in(&self.varying, y))
+        {
+            self.distinct.insert(stmt.results[0]);
+        }
+        self.distinct.extend(nature::counted(&stmt.op).map(|(_, index)| index));
+        let inner = loops + usize::from(nature::repeats(&stmt.op));
+        for body in stmt.op.bodies() {
+            self.varying.extend(&body.params);
+            body.stmts.iter().for_each(|stmt| self.stmt(stmt, inner));
+            body.results.iter().for_each(|&result| self.note(result, None, false));
+        }
+        if loops > 0 {
+            self.varying.extend(&stmt.results);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Rewrites a program to a normal form, before differentiation and again after it.
+//!
+//! A rewritten program gives the same values, but for the rounding of regrouped sums and products
+//! and the sign of a zero. It may skip a failure in work whose result is unused, and adds none.
+
+mod accumulators;
+mod contract;
+mod fuse;
+mod hoist;
+mod inline;
+mod nature;
+mod prune;
+mod simplify;
+#[cfg(test)]
+mod tests;
+mod unroll;
+
+use simplify::Invariants;
+
+use crate::ir::{Body, Builder, Op, Program};
+
+/// Each round costs time in proportion to the program, and makes progress all over it. Few programs
+/// need half of these; one that needs more is left correct, but less improved.
+const ROUNDS: usize = 24;
+
+/// The passes recurse into nested bodies. Pages that they don't reach cost nothing.
+const STACK_BYTES: usize = 1 << 28;
+
+pub fn rewrite(program: Program) -> Program {
+    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, || {
+        let mut rewriter = Rewriter { program, invariants: Invariants::default() };
+        rewriter.run();
+        rewriter.program
+    })
+}
+
+/// Rewrites the body of one function, and tells whether it changed anything.
+type Pass = fn(&mut Builder, &mut Body) -> bool;
+
+struct Rewriter {
+    program: Program,
+    invariants: Invariants,
+}
+
+impl Rewriter {
+    fn run(&mut self) {
+        self.prune();
+        inline::inline(&mut self.program);
+        self.verify("inline");
+        // A pass runs only when those before it have nothing left to do.
+        let passes: &[(&str, Pass)] = &[
+            ("hoist checks", hoist::checks),
+            ("hoist work", hoist::work),
+            ("remove accumulators", accumulators::remove),
+            ("fuse", fuse::fuse),
+            ("merge", fuse::merge),
+            ("contract", contract::find),
+            ("unroll", unroll::unroll),
+        ];
+        for _ in 0..ROUNDS {
+            let unsettled = self.simplify();
+            if !passes.iter().any(|&(name, pass)| self.apply(name, pass)) && !unsettled {
+                break;
+            }
+        }
+        // This puts reads behind branches, where no other rule, and no derivative, would see them.
+        if !self.has_derivatives() && self.apply("hoist reads", hoist::everything) {
+            self.simplify();
+        }
+    }
+
+    /// Tells whether doing it again may achieve more.
+    fn simplify(&mut self) -> bool {
+        let (size, known) = (self.size(), self.invariants.len());
+        let differentiable = self.has_derivatives();
+        let mut invariants = std::mem::take(&mut self.invariants);
+        self.apply("simplify", |names, body| {
+            simplify::simplify(names, body, &mut invariants, differentiable);
+            true
+        });
+        self.invariants = invariants;
+        self.prune();
+        self.size() < size || self.invariants.len() > known
+    }
+
+    fn prune(&mut self) {
+        prune::prune(&mut self.program);
+        self.verify("prune");
+    }
+
+    fn apply(&mut self, name: &str, mut pass: impl FnMut(&mut Builder, &mut Body) -> bool) -> bool {
+        let Program { functions, main, var_count } = &mut self.program;
+        let mut builder = nature::builder_from(*var_count);
+        let mut changed = false;
+        for function in functions {
+            changed |= pass(&mut builder, &mut function.body);
+        }
+        *var_count = builder.finish(*main).var_count;
+        if changed {
+            self.verify(name);
+        }
+        changed
+    }
+
+    fn verify(&self, pass: &str) {
+        if cfg!(debug_assertions)
+            && let Err(error) = crate::ir::verify(&self.program)
+        {
+            panic!("broken IR after `{pass}`: {error}\n{}", self.program);
+        }
+    }
+
+    fn size(&self) -> usize {
+        self.program.functions.iter().map(|function| nature::size(&function.body)).sum()
+    }
+
+    fn has_derivatives(&self) -> bool {
+        self.program.functions.iter().any(|function| {
+            nature::contains(&function.body, |op| matches!(op, Op::Jvp { .. } | Op::Vjp { .. }))
+        })
+    }
+}

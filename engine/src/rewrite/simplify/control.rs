@@ -1,0 +1,390 @@
+//! The rules for operations with bodies: what holds inside each body, and what follows from it.
+
+use std::rc::Rc;
+
+use itertools::{Itertools, izip};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Guarded, ScopeKind, Simplifier};
+use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Order, Site, Var};
+use crate::rewrite::nature;
+
+/// The most that both arms of a branch may cost together, for both to be computed.
+const SPECULATION: usize = 12;
+/// The most statements in a loop that is compared with earlier ones.
+const COMPARED: usize = 48;
+
+/// What loops leave as it started, by their results. A walk finds that out at the end of a loop's
+/// body, and so it's the next walk that knows it inside.
+#[derive(Default)]
+pub struct Invariants {
+    values: FxHashSet<Var>,
+    extents: FxHashSet<(Var, usize)>,
+}
+
+impl Invariants {
+    pub fn len(&self) -> usize {
+        self.values.len() + self.extents.len()
+    }
+}
+
+impl Simplifier<'_> {
+    pub(super) fn call(&mut self, results: Vec<Var>, op: Op) {
+        self.place(results.clone(), op);
+        results.into_iter().for_each(|result| self.complete_shape(result, |_| None));
+    }
+
+    pub(super) fn compound(&mut self, results: Vec<Var>, op: Op) {
+        match op {
+            Op::Branch { condition, then, otherwise } => {
+                self.branch(results, condition, [then, otherwise])
+            }
+            Op::Build { extent, shapes, element } => self.build(results, extent, shapes, element),
+            Op::Reduce { extent: count, start, .. }
+            | Op::Loop { form: LoopForm::For(count), start, .. }
+                if self.holds(&[(count, Atom::i64(0), 0)]) =>
+            {
+                izip!(results, start).for_each(|(result, start)| self.replace(result, start));
+            }
+            Op::Loop { start, form, body } => self.repetition(results, start, form, body),
+            Op::Reduce { .. } | Op::Scan { .. } => self.fold(results, op),
+            Op::Scatter { .. } => self.scatter(results, op),
+            _ => self.derivative(results, op),
+        }
+    }
+
+    /// Emits a statement whose bodies are done, and gives its results these leading extents.
+    fn finish(&mut self, results: &[Var], op: Op, shapes: Vec<Vec<Option<Guarded>>>) {
+        self.place(results.to_vec(), op);
+        for (&result, shape) in izip!(results, shapes.iter().chain(std::iter::repeat(&Vec::new())))
+        {
+            self.complete_shape(result, |axis| shape.get(axis).cloned().flatten());
+        }
+    }
+
+    fn shapes_of(&self, atoms: &[Atom]) -> Vec<Vec<Option<Guarded>>> {
+        atoms.iter().map(|&atom| self.shape(atom).iter().cloned().map(Some).collect()).collect()
+    }
+
+    fn is_outer(&self, atom: Atom) -> bool {
+        self.level(atom) <= self.depth()
+    }
+
+    /// A body that runs for each index below `count`, which is its last parameter.
+    fn counted_body(&mut self, body: &mut Body, count: Atom, enter: impl FnOnce(&mut Self)) {
+        let index = Atom::Var(*body.params.last().expect("the body has an index"));
+        self.body(body, ScopeKind::Loop, |s| {
+            for (low, high, gap) in
+                [(Atom::i64(0), index, 0), (index, count, 1), (Atom::i64(0), count, 1)]
+            {
+                s.assume_gap(low, high, gap, &[]);
+            }
+            enter(s);
+        });
+    }
+
+    /// Emits a body's statements here, after the guards in hand, and gives its results.
+    fn splice(&mut self, body: Body) -> Vec<Guarded> {
+        let (guards, site) = (self.guarded(Atom::bool(true)).proofs, self.site.clone());
+        body.stmts.into_iter().for_each(|stmt| self.stmt(stmt, &guards));
+        let results = body.results.iter().map(|&result| {
+            self.guards.clone_from(&guards);
+            let result = self.resolve(result);
+            self.guarded(result)
+        });
+        let results = results.collect();
+        (self.guards, self.site) = (guards, site);
+        results
+    }
+
+    fn branch(&mut self, results: Vec<Var>, condition: Atom, mut arms: [Body; 2]) {
+        if let Atom::Const(taken) = condition {
+            let values = self.splice(std::mem::take(&mut arms[usize::from(!taken.to_bool())]));
+            return self.replacements.extend(izip!(results, values));
+        }
+        for (arm, taken) in izip!(&mut arms, [true, false]) {
+            self.body(arm, ScopeKind::Branch, |s| s.assume(condition, taken, &[]));
+        }
+        if self.may_speculate(&results, &arms) {
+            let [then, otherwise] = arms.map(|arm| self.splice(arm));
+            for (result, a, b) in izip!(results, then, otherwise) {
+                let value = self.choose(condition, &a, &b);
+                self.replacements.insert(result, value);
+            }
+            return;
+        }
+        // A result or an extent that both arms take from outside needs no branch.
+        let guards = self.guards.clone();
+        let mut shapes = Vec::new();
+        for (&result, &a, &b) in izip!(&results, &arms[0].results, &arms[1].results) {
+            let extents = izip!(self.shape(a).to_vec(), self.shape(b).to_vec());
+            shapes.push(
+                extents
+                    .map(|(a, b)| self.choose_outer(condition, a.atom, b.atom, &guards))
+                    .collect(),
+            );
+            let value = self.choose_outer(condition, a, b, &guards);
+            self.replacements.extend(value.map(|value| (result, value)));
+        }
+        let [then, otherwise] = arms;
+        self.finish(&results, Op::Branch { condition, then, otherwise }, shapes);
+    }
+
+    /// Cheap arithmetic may run whether or not it's wanted. But the derivative of an unwanted float
+    /// would be multiplied by zero, and an infinite one would make a NaN of that.
+    fn may_speculate(&self, results: &[Var], arms: &[Body; 2]) -> bool {
+        let has_float = |vars: &[Var]| vars.iter().any(|var| var.ty.prim().is_float());
+        let needs_slopes = self.differentiable && has_float(results);
+        let mut stmts = arms.iter().flat_map(|arm| &arm.stmts);
+        results.iter().all(|result| result.ty.rank() == 0)
+            && stmts.all(|stmt| {
+                nature::is_arithmetic(&stmt.op) && !(needs_slopes && has_float(&stmt.results))
+            })
+            && arms.iter().map(nature::body_cost).sum::<usize>() <= SPECULATION
+    }
+
+    fn choose(&mut self, condition: Atom, a: &Guarded, b: &Guarded) -> Guarded {
+        self.apart(|s| {
+            let (a, b) = (s.unguard(a), s.unguard(b));
+            if a == b { a } else { s.emit(Op::Select(condition, a, b)) }
+        })
+    }
+
+    fn choose_outer(
+        &mut self,
+        condition: Atom,
+        a: Atom,
+        b: Atom,
+        guards: &[Var],
+    ) -> Option<Guarded> {
+        let possible = self.is_outer(a) && self.is_outer(b) && (a == b || a.ty().rank() == 0);
+        let [a, b] = [a, b].map(|atom| Guarded { atom, proofs: guards.to_vec() });
+        possible.then(|| self.choose(condition, &a, &b))
+    }
+
+    fn build(
+        &mut self,
+        results: Vec<Var>,
+        extent: Atom,
+        shapes: Vec<Vec<Atom>>,
+        mut element: Body,
+    ) {
+        let Guarded { proofs, .. } = self.guarded(extent);
+        self.counted_body(&mut element, extent, |_| {});
+        let mut earlier = FxHashMap::default();
+        let mut formulas = Vec::new();
+        for (&result, &item) in izip!(&results, &element.results) {
+            let first = *earlier.entry(item).or_insert(result);
+            let same = Some(first)
+                .filter(|&first| first != result && item.ty().rank() == 0)
+                .map(Atom::Var);
+            if let Some(same) = same.or_else(|| self.rebuilt(extent, element.params[0], item)) {
+                self.replace(result, same);
+            }
+            formulas.push(self.formula(&element, item));
+        }
+        let known = |&atom: &Atom| Some(Guarded { atom, proofs: proofs.clone() });
+        let extents = shapes
+            .iter()
+            .map(|shape| [&extent].into_iter().chain(shape).map(known).collect())
+            .collect();
+        self.finish(&results, Op::Build { extent, shapes, element }, extents);
+        izip!(results, formulas)
+            .for_each(|(result, formula)| self.known_mut(result).formula = formula);
+        self.assume_gap(Atom::i64(0), extent, 0, &proofs);
+    }
+
+    /// The array that a build only copies. A copy of a view stays: it lets go of the source.
+    fn rebuilt(&self, extent: Atom, index: Var, item: Atom) -> Option<Atom> {
+        let Op::Index { array, indices } = self.definition(item)? else { return None };
+        let is_view = matches!(
+            self.definition(*array),
+            Some(Op::Index { .. } | Op::View { .. } | Op::Flatten(_))
+        );
+        let is_whole = indices[..] == [index.into()] && self.shape(*array)[0].atom == extent;
+        let is_unguarded = self.known[&item.as_var()?].after.is_empty();
+        (is_whole && is_unguarded && !is_view && self.is_outer(*array) && item.ty().rank() == 0)
+            .then_some(*array)
+    }
+
+    fn repetition(
+        &mut self,
+        results: Vec<Var>,
+        start: Vec<Atom>,
+        mut form: LoopForm,
+        mut body: Body,
+    ) {
+        let params = body.params.clone();
+        match &mut form {
+            LoopForm::For(count) => {
+                self.counted_body(&mut body, *count, |s| s.enter_state(&params, &results, &start))
+            }
+            LoopForm::While(condition) => {
+                let tested = condition.params.clone();
+                self.body(condition, ScopeKind::Loop, |s| s.enter_state(&tested, &results, &start));
+                self.body(&mut body, ScopeKind::Loop, |s| s.enter_state(&params, &results, &start));
+            }
+        }
+        for (&result, &first, &param, &next) in izip!(&results, &start, &params, &body.results) {
+            if self.stays(first, param.into(), next) {
+                self.invariants.values.insert(result);
+                self.replace(result, first);
+            }
+        }
+        let shapes = self.invariant_shapes(&results, &start, &body);
+        self.finish(&results, Op::Loop { start, form, body }, shapes);
+    }
+
+    /// Whether `next` is `first` again, given that `state` is.
+    fn stays(&self, first: Atom, state: Atom, next: Atom) -> bool {
+        let is_first = |atom| atom == first || atom == state;
+        is_first(next)
+            || matches!(self.definition(next), Some(&Op::Binary(BinaryOp::Min | BinaryOp::Max, a, b)) if is_first(a) && is_first(b))
+    }
+
+    fn enter_state(&mut self, params: &[Var], results: &[Var], start: &[Atom]) {
+        for (&param, &result, &first) in izip!(params, results, start) {
+            if self.invariants.values.contains(&result) {
+                self.replacements.insert(param, Guarded { atom: first, proofs: Vec::new() });
+            }
+            let shape = self.kept_extents(result, first);
+            self.complete_shape(param, |axis| shape[axis].clone());
+        }
+    }
+
+    fn kept_extents(&self, result: Var, first: Atom) -> Vec<Option<Guarded>> {
+        let extents = self.shape(first).iter().enumerate();
+        extents
+            .map(|(axis, extent)| {
+                self.invariants.extents.contains(&(result, axis)).then(|| extent.clone())
+            })
+            .collect()
+    }
+
+    /// Takes every extent of the state to be invariant, and drops those for which the step doesn't
+    /// then give the same again. What remains holds by induction, even if arrays change places.
+    fn invariant_shapes(
+        &mut self,
+        results: &[Var],
+        start: &[Atom],
+        step: &Body,
+    ) -> Vec<Vec<Option<Guarded>>> {
+        let mut candidates = Vec::new();
+        for (&result, &first, &param, &next) in izip!(results, start, &step.params, &step.results) {
+            let extents =
+                izip!(self.shape(first), self.shape(param.into()), self.shape(next)).enumerate();
+            candidates
+                .extend(extents.map(|(axis, (a, b, c))| ((result, axis), a.atom, b.atom, c.atom)));
+        }
+        loop {
+            let assumed: FxHashMap<Atom, Atom> =
+                candidates.iter().map(|&(_, first, now, _)| (now, first)).collect();
+            let count = candidates.len();
+            candidates.retain(|(_, first, _, next)| assumed.get(next).unwrap_or(next) == first);
+            if candidates.len() == count {
+                break;
+            }
+        }
+        self.invariants.extents.extend(candidates.iter().map(|candidate| candidate.0));
+        izip!(results, start).map(|(&result, &first)| self.kept_extents(result, first)).collect()
+    }
+
+    fn fold(&mut self, results: Vec<Var>, mut op: Op) {
+        let is_scan = matches!(op, Op::Scan { .. });
+        let (Op::Reduce { extent, element, start, combine, order }
+        | Op::Scan { extent, element, start, combine, order }) = &mut op
+        else {
+            unreachable!("the caller matched a fold")
+        };
+        let length = self.guarded(*extent);
+        self.counted_body(element, *extent, |_| {});
+        let params = combine.params.clone();
+        self.body(combine, ScopeKind::Loop, |s| s.enter_state(&params, &results, start));
+        let mut shapes = self.invariant_shapes(&results, start, combine);
+        if is_scan {
+            shapes = self.shapes_of(start);
+            shapes.iter_mut().for_each(|shape| shape.insert(0, Some(length.clone())));
+        }
+        if nature::field_operations(combine).is_some() {
+            *order = Order::Commutative;
+        }
+        match (&results[..], self.comparable(&op)) {
+            (&[result], Some(key)) if result.ty.rank() == 0 => match self.available.get(&key) {
+                Some(&earlier) => self.replace(result, earlier.into()),
+                None => {
+                    let level = self.place(results, op);
+                    self.make_available(Rc::new(key), result, level);
+                }
+            },
+            _ => self.finish(&results, op, shapes),
+        }
+    }
+
+    /// A small pure operation, without its sites and with its own variables named by their order.
+    fn comparable(&self, op: &Op) -> Option<Op> {
+        let is_distinct =
+            |op: &Op| matches!(op, Op::Accumulate { .. } | Op::Call { .. } | Op::Opaque(_));
+        if op
+            .bodies()
+            .any(|body| nature::size(body) > COMPARED || nature::contains(body, is_distinct))
+        {
+            return None;
+        }
+        let mut stmt = crate::ir::Stmt {
+            results: Vec::new(),
+            op: op.clone(),
+            after: Vec::new(),
+            site: Site::default(),
+        };
+        nature::builder_from(u32::MAX / 2).rename(&mut stmt, &mut FxHashMap::default());
+        for body in stmt.op.bodies_mut() {
+            nature::inside_out(body, &mut |body| {
+                body.stmts.iter_mut().for_each(|stmt| stmt.site = Site::default());
+                true
+            });
+        }
+        Some(stmt.op)
+    }
+
+    fn scatter(&mut self, results: Vec<Var>, mut op: Op) {
+        let Op::Scatter { targets, extent, element, combine } = &mut op else {
+            unreachable!("the caller matched a scatter")
+        };
+        self.counted_body(element, *extent, |_| {});
+        combine.iter_mut().for_each(|combine| self.body(combine, ScopeKind::Loop, |_| {}));
+        let shapes = self.shapes_of(targets);
+        self.finish(&results, op, shapes);
+    }
+
+    /// The function sees its point's extents, and each derivative has the shape of its value.
+    fn derivative(&mut self, results: Vec<Var>, mut op: Op) {
+        let (Op::Jvp { function, at, .. }
+        | Op::Vjp { function, at, .. }
+        | Op::Custom { function, at, .. }) = &mut op
+        else {
+            unreachable!("the caller matched every other operation")
+        };
+        let (params, point) = (function.params.clone(), self.shapes_of(at));
+        self.body(function, ScopeKind::Function, |s| {
+            izip!(params, &point)
+                .for_each(|(param, shape)| s.complete_shape(param, |axis| shape[axis].clone()));
+        });
+        let guards = self.guards.clone();
+        let outer = |extent: &Guarded| {
+            self.is_outer(extent.atom)
+                .then(|| Guarded { atom: extent.atom, proofs: guards.clone() })
+        };
+        let values =
+            function.results.iter().map(|&result| self.shape(result).iter().map(outer).collect());
+        let values = values.collect_vec();
+        let shapes = match &mut op {
+            Op::Custom { backward, saved, .. } => {
+                self.body(backward, ScopeKind::Function, |_| {});
+                values[*saved..].to_vec()
+            }
+            Op::Vjp { .. } => [values, point].concat(),
+            _ => [values.clone(), values].concat(),
+        };
+        self.finish(&results, op, shapes);
+    }
+}
