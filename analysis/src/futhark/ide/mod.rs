@@ -4,6 +4,8 @@ mod completion;
 mod cursor;
 mod hover;
 mod selection;
+#[cfg(test)]
+mod tests;
 
 use syntax::{TextRange, TextSize};
 
