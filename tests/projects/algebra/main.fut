@@ -41,5 +41,5 @@ entry sparse_dot (xs: []i32) (ys: []i32) =
 -- input { [1f32, 2f32, 3f32] } output { [2f32, 4f32, 6f32] 14f32 }
 -- input { [1f32, 2f32] } error: .
 entry doubled (xs: []f32) =
-  let v = three.from_array (sized space.length xs)
+  let v = three.from_array (sized three.length xs)
   in space.((to_array (v + v), dot v v))
