@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::futhark::ast::{self, AstNode};
 use syntax::{TextRange, TextSize};
 
@@ -23,11 +24,12 @@ pub struct Reporter<'db> {
     file: File,
     guesses_left: usize,
     importable: OnceCell<Vec<Name>>,
+    unparsed: OnceCell<FxHashSet<Name>>,
 }
 
 impl<'db> Reporter<'db> {
     pub fn new(db: &'db dyn Db, file: File) -> Self {
-        Self { db, file, guesses_left: GUESSES, importable: OnceCell::new() }
+        Self { db, file, guesses_left: GUESSES, importable: OnceCell::new(), unparsed: OnceCell::new() }
     }
 
     pub fn item(&mut self, def: DefId) -> Vec<Diagnostic> {
@@ -137,6 +139,7 @@ impl<'db> Reporter<'db> {
         let name = self.text(span);
         match error {
             PathError::Silent => None,
+            PathError::Unknown { .. } if self.may_be_unparsed(def, name) => None,
             PathError::NotAModule { .. } => Some(Diagnostic::error(
                 "not-a-module",
                 span,
@@ -261,6 +264,20 @@ impl<'db> Reporter<'db> {
 
     fn importable(&self) -> &[Name] {
         self.importable.get_or_init(|| suggest::importable_paths(self.db, self.file))
+    }
+
+    /// Whether the name is in text that the parser had to skip, which may well have bound it.
+    fn may_be_unparsed(&self, def: DefId, name: &str) -> bool {
+        if matches!(def.parent(self.db), Parent::Expression { .. }) {
+            return false;
+        }
+        let skipped = self.unparsed.get_or_init(|| {
+            let root = SyntaxNode::new_root(self.file.parse(self.db).green.clone());
+            let tokens = root.descendants_with_tokens().filter_map(|it| it.into_token());
+            let skipped = tokens.filter(|it| it.parent().is_some_and(|it| it.kind() == SyntaxKind::Error));
+            skipped.map(|token| token.text().into()).collect()
+        });
+        skipped.contains(name)
     }
 
     /// Where an import can go without parting a definition from its comment.
