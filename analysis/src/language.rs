@@ -129,30 +129,3 @@ pub fn reachable_files(db: &dyn Db, file: File) -> Vec<File> {
     }
     files.into_iter().collect()
 }
-
-/// Serves a language whose analysis isn't connected.
-struct SyntaxOnly;
-
-impl LanguageSupport for SyntaxOnly {
-    fn diagnostics(&self, _: &dyn Db, _: File) -> Vec<Diagnostic> {
-        Vec::new()
-    }
-    fn imports(&self, _: &dyn Db, _: File) -> Vec<File> {
-        Vec::new()
-    }
-    fn describe(&self, _: &dyn Db, _: File, _: TextSize) -> Option<Description> {
-        None
-    }
-    fn definition(&self, _: &dyn Db, _: File, _: TextSize) -> Option<Span> {
-        None
-    }
-    fn definitions(&self, _: &dyn Db, _: File) -> Vec<Definition> {
-        Vec::new()
-    }
-    fn unit(&self, _: &dyn Db, _: File, _: TextRange) -> Result<Unit, String> {
-        Err("this language is not analysed".into())
-    }
-    fn completions(&self, _: &dyn Db, _: File, _: TextSize) -> Vec<Completion> {
-        Vec::new()
-    }
-}

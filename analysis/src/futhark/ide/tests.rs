@@ -22,9 +22,12 @@ fn fixture(text: &str) -> Fixture {
     for (name, text) in files.map(|file| file.split_once('\n').unwrap()) {
         db.set_text(&Path::new("/fixture").join(name), Language::Futhark, text);
     }
-    let marks = main.match_indices("$0").enumerate().map(|(count, (at, _))| (at - 2 * count) as u32);
-    let range = marks.map(|at| TextRange::empty(at.into())).reduce(TextRange::cover).unwrap_or_default();
-    let file = db.set_text(Path::new("/fixture/main.fut"), Language::Futhark, &main.replace("$0", ""));
+    let marks =
+        main.match_indices("$0").enumerate().map(|(count, (at, _))| (at - 2 * count) as u32);
+    let range =
+        marks.map(|at| TextRange::empty(at.into())).reduce(TextRange::cover).unwrap_or_default();
+    let file =
+        db.set_text(Path::new("/fixture/main.fut"), Language::Futhark, &main.replace("$0", ""));
     Fixture { db, file, range }
 }
 
@@ -53,7 +56,8 @@ fn check_definition(text: &str, expected: &str) {
 fn check_unit(text: &str, expected: &str) {
     let Fixture { db, file, range } = fixture(text);
     let shown = Futhark.unit(&db, file, range).map(|unit| {
-        let inputs = unit.inputs.iter().map(|input| format!("{}: {}", input.name, input.ty)).join(", ");
+        let inputs =
+            unit.inputs.iter().map(|input| format!("{}: {}", input.name, input.ty)).join(", ");
         format!("{} <- {inputs}", &file.text(&db)[unit.range])
     });
     assert_eq!(shown.unwrap_or_else(|error| error).trim_end(), expected);
@@ -61,13 +65,19 @@ fn check_unit(text: &str, expected: &str) {
 
 fn completions(text: &str) -> Vec<String> {
     let Fixture { db, file, range } = fixture(text);
-    Futhark.completions(&db, file, range.start()).iter().map(|it| format!("{}: {}", it.label, it.ty)).collect()
+    Futhark
+        .completions(&db, file, range.start())
+        .iter()
+        .map(|it| format!("{}: {}", it.label, it.ty))
+        .collect()
 }
 
 /// Applies the first fix of the only error, after which there must be none.
 #[track_caller]
 fn check_fix(db: &mut Database, path: &Path, text: &str, expected: &str) {
-    let errors = |db: &Database, file| crate::diagnostics(db, file).into_iter().filter(Diagnostic::is_error).collect_vec();
+    let errors = |db: &Database, file| {
+        crate::diagnostics(db, file).into_iter().filter(Diagnostic::is_error).collect_vec()
+    };
     let file = db.set_text(path, Language::Futhark, text);
     let [error] = &errors(db, file)[..] else { panic!("{:#?}", errors(db, file)) };
     let mended = error.fixes[0].apply(text);
@@ -91,9 +101,12 @@ fn hover_gives_rank_and_shape() {
 #[test]
 fn hover_shows_a_name_as_instantiated_and_as_declared() {
     let text = "-- | Two of it.\ndef twin 't (x: t) = (x, x)\ndef y = tw$0in true";
-    check_hover(text, "twin: bool -> (bool, bool)");
+    check_hover(text, "twin: (x: bool) -> (bool, bool)");
     let documentation = describe(text).documentation.unwrap();
-    assert!(documentation.contains("val twin 't :") && documentation.ends_with("Two of it."), "{documentation}");
+    assert!(
+        documentation.contains("val twin 't :") && documentation.ends_with("Two of it."),
+        "{documentation}"
+    );
 }
 
 #[test]
@@ -108,13 +121,22 @@ fn hover_works_on_operators_fields_and_expressions() {
 fn hover_sees_through_applications_but_not_ascriptions() {
     let modules = "module type s = {type t val x : t}\nmodule F (P: s) = {def y = P.x}\nmodule one = {type t = u8 def x = 1u8}\n";
     check_hover(&format!("{modules}module m = F one def z = m.$0y"), "m.y: u8");
-    check_hover(&format!("{modules}module hid : s = one module m = F hid def z = m.$0y"), "m.y: hid.t");
-    check_hover(&format!("{modules}def z = $0one.x"), "module one : {\n  type t = u8\n  val x: u8\n}");
+    check_hover(
+        &format!("{modules}module hid : s = one module m = F hid def z = m.$0y"),
+        "m.y: hid.t",
+    );
+    check_hover(
+        &format!("{modules}def z = $0one.x"),
+        "module one : {\n  type t = u8\n  val x: u8\n}",
+    );
 }
 
 #[test]
 fn hover_explains_types() {
-    check_hover("type row [n] = [n]f32\ndef f (x: r$0ow [3]) = x", "type row [n] = [n]f32 (rank 1, n)");
+    check_hover(
+        "type row [n] = [n]f32\ndef f (x: r$0ow [3]) = x",
+        "type row [n] = [n]f32 (rank 1, n)",
+    );
     check_hover("def f '^a (x: $0a) = x", "'^a");
 }
 
@@ -139,13 +161,19 @@ fn definition_finds_each_part_of_a_path() {
     check_definition(&format!("{modules}type u = $0a.b.t"), "main.fut: a = {");
     check_definition(&format!("{modules}type u = a.b.$0t"), "main.fut: t = i32");
     check_definition(&format!("{modules}open a.$0b"), "main.fut: b = {");
-    check_definition("module type s = {type t} module type u = $0s with t = i32", "main.fut: s = {");
+    check_definition(
+        "module type s = {type t} module type u = $0s with t = i32",
+        "main.fut: s = {",
+    );
     check_definition("module type s = {type t} module type u = s with $0t = i32", "main.fut: t}");
 }
 
 #[test]
 fn definition_prefers_an_implementation_to_its_spec() {
-    check_definition("module m : {val x : i32} = {def x = 1i32} def y = m.$0x", "main.fut: x = 1i32");
+    check_definition(
+        "module m : {val x : i32} = {def x = 1i32} def y = m.$0x",
+        "main.fut: x = 1i32",
+    );
     check_definition("module F (P: {val x : i32}) = {def y = P.$0x}", "main.fut: x : i32");
 }
 
@@ -158,9 +186,11 @@ fn definition_crosses_files() {
 
 #[test]
 fn definitions_leave_out_what_cannot_run_alone() {
-    let Fixture { db, file, .. } = fixture("def k = 1\nmodule m = {def f (x: f32) = x}\nmodule F (P: {}) = {def g = 2}");
+    let Fixture { db, file, .. } =
+        fixture("def k = 1\nmodule m = {def f (x: f32) = x}\nmodule F (P: {}) = {def g = 2}");
     let listed = Futhark.definitions(&db, file);
-    let listed = listed.iter().map(|it| (it.name.as_str(), it.has_inputs, it.differentiable)).collect_vec();
+    let listed =
+        listed.iter().map(|it| (it.name.as_str(), it.has_inputs, it.differentiable)).collect_vec();
     assert_eq!(listed, [("k", false, false), ("m.f", true, true)]);
 }
 
@@ -191,7 +221,8 @@ fn some_places_have_no_unit() {
 
 #[test]
 fn completion_offers_what_is_in_scope() {
-    let offered = completions("def early = true\ndef f (rate: f32) = let a = 1u8 in $0\ndef late = 1");
+    let offered =
+        completions("def early = true\ndef f (rate: f32) = let a = 1u8 in $0\ndef late = 1");
     for expected in ["early: bool", "rate: f32", "a: u8", "f64: module"] {
         assert!(offered.iter().any(|it| it == expected), "{expected}");
     }
@@ -202,7 +233,9 @@ fn completion_offers_what_is_in_scope() {
 
 #[test]
 fn a_misspelt_name_has_a_fix() {
-    let check = |text, expected| check_fix(&mut Database::default(), Path::new("/fixture/a.fut"), text, expected);
+    let check = |text, expected| {
+        check_fix(&mut Database::default(), Path::new("/fixture/a.fut"), text, expected)
+    };
     check("def f (total: i32) = totl", "def f (total: i32) = total");
     check("def x = tranpsose [[1u8]]", "def x = transpose [[1u8]]");
     check("def x = f32.sqr 2", "def x = f32.sqrt 2");
@@ -213,8 +246,11 @@ fn a_misspelt_name_has_a_fix() {
 
 #[test]
 fn a_missing_import_has_a_fix() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("tests").join("projects/sorting/new.fut");
-    let check = |text: &str, expected: &str| check_fix(&mut Database::default(), &path, text, expected);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .with_file_name("tests")
+        .join("projects/sorting/new.fut");
+    let check =
+        |text: &str, expected: &str| check_fix(&mut Database::default(), &path, text, expected);
     let (import, user) = ("import \"lib/example.org/sorts/sort\"\n", "module m = merge_sort i32");
     check(user, &format!("{import}{user}"));
     check(&format!("{}{user}", import.replace("sorts", "sort")), &format!("{import}{user}"));
@@ -257,7 +293,10 @@ fn moving_definitions_rechecks_nothing() {
 #[test]
 fn an_import_is_found_once_its_file_appears() {
     let Fixture { mut db, file, .. } = fixture("import \"late\" def y : bool = x");
-    assert_eq!(crate::diagnostics(&db, file).iter().map(|it| it.code).collect_vec(), ["import-not-found"]);
+    assert_eq!(
+        crate::diagnostics(&db, file).iter().map(|it| it.code).collect_vec(),
+        ["import-not-found"]
+    );
     db.set_text(Path::new("/fixture/late.fut"), Language::Futhark, "def x = true");
     assert_eq!(crate::diagnostics(&db, file), []);
 }
@@ -267,7 +306,12 @@ fn the_prelude_has_no_errors() {
     let db = Database::default();
     for file in names::prelude_files(&db) {
         let errors = crate::diagnostics(&db, file).into_iter().filter(Diagnostic::is_error);
-        assert_eq!(errors.map(|it| format!("{}: {}", &file.text(&db)[it.span.range], it.message)).join("\n"), "");
+        assert_eq!(
+            errors
+                .map(|it| format!("{}: {}", &file.text(&db)[it.span.range], it.message))
+                .join("\n"),
+            ""
+        );
     }
 }
 

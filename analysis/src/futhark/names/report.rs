@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::futhark::ast::{self, AstNode};
+use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::{TextRange, TextSize};
 
 use super::{ImportError, PathError, import, resolve, resolve_module, suggest, visible};
@@ -29,7 +29,13 @@ pub struct Reporter<'db> {
 
 impl<'db> Reporter<'db> {
     pub fn new(db: &'db dyn Db, file: File) -> Self {
-        Self { db, file, guesses_left: GUESSES, importable: OnceCell::new(), unparsed: OnceCell::new() }
+        Self {
+            db,
+            file,
+            guesses_left: GUESSES,
+            importable: OnceCell::new(),
+            unparsed: OnceCell::new(),
+        }
     }
 
     pub fn item(&mut self, def: DefId) -> Vec<Diagnostic> {
@@ -193,7 +199,7 @@ impl<'db> Reporter<'db> {
                 .with_hint(format!("`{path}.fut` defines it"))
                 .with_fix(format!("Import \"{path}\""), vec![edit]);
         }
-        let qualified = qualified_names(db, &globals, namespace, &name);
+        let qualified = qualified_names(db, &globals, namespace, &name, self.text(def.span(db)));
         respell(
             diagnostic,
             suggest::nearest(&name, &candidates).cloned().into_iter().chain(qualified),
@@ -274,7 +280,8 @@ impl<'db> Reporter<'db> {
         let skipped = self.unparsed.get_or_init(|| {
             let root = SyntaxNode::new_root(self.file.parse(self.db).green.clone());
             let tokens = root.descendants_with_tokens().filter_map(|it| it.into_token());
-            let skipped = tokens.filter(|it| it.parent().is_some_and(|it| it.kind() == SyntaxKind::Error));
+            let skipped =
+                tokens.filter(|it| it.parent().is_some_and(|it| it.kind() == SyntaxKind::Error));
             skipped.map(|token| token.text().into()).collect()
         });
         skipped.contains(name)
@@ -321,17 +328,22 @@ fn defined_later(db: &dyn Db, from: DefId, namespace: Namespace, name: &Name) ->
     providers.find(|def| def.name(db) == name)
 }
 
-/// The name inside the last few modules that have it, such as `f64.sqrt` for `sqrt`.
-fn qualified_names(db: &dyn Db, globals: &Members, namespace: Namespace, name: &Name) -> Vec<Name> {
-    let modules = globals.values().rev().filter(|global| global.def(db).kind(db).is_module());
+/// The name inside a few modules that have it, such as `f64.sqrt` for `sqrt`. Those that `text`
+/// mentions come first, and then the widest.
+fn qualified_names(
+    db: &dyn Db,
+    globals: &Members,
+    namespace: Namespace,
+    name: &Name,
+    text: &str,
+) -> Vec<Name> {
+    let modules = globals.values().filter(|global| global.def(db).kind(db).is_module());
     let has_name = |it: &&Global| {
         modules::member(db, modules::module_of(db, **it), namespace, name.clone()).found().is_some()
     };
-    modules
-        .filter(has_name)
-        .take(3)
-        .map(|module| format!("{}.{name}", module.name(db)).into())
-        .collect()
+    let owners = modules.filter(has_name).map(|module| module.name(db));
+    let best = owners.k_largest_by_key(3, |owner| (text.contains(owner.as_str()), *owner));
+    best.map(|owner| format!("{owner}.{name}").into()).collect()
 }
 
 /// Offers each spelling in the place of what the diagnostic marks.
