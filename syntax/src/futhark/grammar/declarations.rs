@@ -126,7 +126,7 @@ fn value(p: &mut Parser<'_>, follow: TokenSet) {
     p.bump();
     let head = follow.with(Colon).with(Equals);
     let is_infix = match p.current() {
-        Ident => OPERATORS.with(Backtick).contains(p.nth(1)),
+        Ident => OPERATORS.with(Backtick).with(Bang).contains(p.nth(1)),
         _ => p.at_any(patterns::FIRST) && !at_parenthesised_operator(p),
     };
     if is_infix {
@@ -145,6 +145,9 @@ fn infix_head(p: &mut Parser<'_>, follow: TokenSet) {
     patterns::atom(p, follow.union(OPERATORS));
     if p.at_any(OPERATORS) {
         p.leaf(Name);
+    } else if p.at(Bang) {
+        p.error("`!` is a prefix, and can't be defined as an operator");
+        p.bump();
     } else if p.at(Backtick) && p.nth(1) == Ident && p.nth(2) == Backtick {
         tokens_as(p, 3, Name);
     } else {

@@ -62,6 +62,7 @@ fn messages_say_what_is_missing() {
     check("def f = g 1)", &["1: ): expected the end of the definition, found `)`"]);
     check("def f = 0..n", &["1: ..: a range ends with `...` (inclusive), `..<` or `..>`"]);
     check("def f = a\u{a0}b", &["1: \u{a0}: unexpected character `\u{a0}` (U+00A0)"]);
+    check("def a ! b = c", &["1: !: `!` is a prefix, and can't be defined as an operator"]);
     check("def (a, b) = c", &["1: (a, b): a definition binds one name, not a pattern"]);
     check(
         "def f = g if a then b else c",

@@ -28,6 +28,8 @@ impl Checker<'_> {
             }
             Expr::PathSection(path) => self.fresh(ty, path_operands(path)),
             &Expr::Local(binding) => self.use_variable(binding, id),
+            // A polymorphic constant is computed anew at each use.
+            Expr::Global(_) if !self.cx.types.args(id).is_empty() => self.fresh(ty, []),
             &Expr::Global(global) => self.global(global, ty),
             Expr::Tuple(parts) => {
                 let fields = parts.iter().enumerate();

@@ -39,7 +39,7 @@ impl Checker<'_> {
         result.fresh_at(&stars).join(next, &mut self.graph)
     }
 
-    /// Gives the body's value, the variables that it consumes, and where its uses start.
+    /// Gives the body's value, the variables that it consumes, and where the loop's uses start.
     fn iteration(
         &mut self,
         pat: PatId,
@@ -50,6 +50,7 @@ impl Checker<'_> {
             let obstacle = part.written.filter(|stars| !stars.any()).map(|_| Obstacle::Parameter);
             self.bind(part.binding, part.value, obstacle);
         }
+        let first_use = self.state.uses.len();
         match form {
             LoopForm::For { .. } => {}
             LoopForm::ForIn { pat, .. } => self.parameter_parts(pat).into_iter().for_each(|part| {
@@ -59,7 +60,7 @@ impl Checker<'_> {
                 _ = self.behind(Boundary::Condition, |this| this.expr(condition))
             }
         }
-        let (checkpoint, first_use) = (self.graph.checkpoint(), self.state.uses.len());
+        let checkpoint = self.graph.checkpoint();
         let next = self.expr(body);
         let consumed = self.graph.roll_back(checkpoint).into_iter();
         let sources = consumed.filter_map(|consumption| self.graph.as_source(consumption.source));

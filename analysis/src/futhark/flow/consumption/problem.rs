@@ -65,7 +65,7 @@ pub(super) enum User {
     Argument,
     /// The new value of the update that consumes it.
     UpdateValue,
-    /// The body of the loop that consumes it.
+    /// The body or the condition of the loop that consumes it.
     LoopBody,
 }
 
