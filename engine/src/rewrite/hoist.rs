@@ -18,11 +18,7 @@ pub fn checks(builder: &mut Builder, function: &mut Body) -> bool {
 
 /// What is costly, and what that needs. A light `build` stays, to be fused.
 pub fn work(builder: &mut Builder, function: &mut Body) -> bool {
-    let is_costly = |op: &Op| match op {
-        Op::Build { element, .. } => nature::body_cost(element) >= COSTLY,
-        Op::Constant(_) | Op::Literal(_) => false,
-        _ => nature::cost(op) >= COSTLY,
-    };
+    let is_costly = |op: &Op| element_cost(op) >= COSTLY;
     let roots = Roots::new(function);
     for_counted_loops(builder, function, |builder, stmt, count| {
         hoist_values(builder, stmt, count, &roots, is_costly)
@@ -31,10 +27,20 @@ pub fn work(builder: &mut Builder, function: &mut Body) -> bool {
 
 pub fn everything(builder: &mut Builder, function: &mut Body) -> bool {
     let roots = Roots::new(function);
-    let is_wanted = |op: &Op| !matches!(op, Op::Constant(_));
+    let is_wanted = |op: &Op| element_cost(op) > 0;
     for_counted_loops(builder, function, |builder, stmt, count| {
         hoist_values(builder, stmt, count, &roots, is_wanted)
     })
+}
+
+/// What computing one scalar of the result costs. For zeros, that's no more than copying them.
+fn element_cost(op: &Op) -> usize {
+    match op {
+        Op::Build { element, .. } => element.stmts.iter().map(|stmt| element_cost(&stmt.op)).sum(),
+        Op::Constant(_) => 0,
+        Op::Literal(_) => 1,
+        _ => nature::cost(op),
+    }
 }
 
 /// What `hoist` emits goes ahead of the loop.

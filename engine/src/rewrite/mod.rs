@@ -15,6 +15,8 @@ mod simplify;
 mod tests;
 mod unroll;
 
+use std::time::Instant;
+
 use simplify::Invariants;
 
 use crate::ir::{Body, Builder, Op, Program};
@@ -28,8 +30,10 @@ const STACK_BYTES: usize = 1 << 28;
 
 pub fn rewrite(program: Program) -> Program {
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, || {
+        let started = Instant::now();
         let mut rewriter = Rewriter { program, invariants: Invariants::default() };
         rewriter.run();
+        tracing::debug!("rewrote to {} statements in {:?}", rewriter.size(), started.elapsed());
         rewriter.program
     })
 }
@@ -97,6 +101,7 @@ impl Rewriter {
         }
         *var_count = builder.finish(*main).var_count;
         if changed {
+            tracing::trace!("applied `{name}`");
             self.verify(name);
         }
         changed

@@ -111,7 +111,7 @@ pub fn first_body(op: &mut Op) -> &mut Body {
 /// operation, those operations.
 pub fn field_operations(combine: &Body) -> Option<Vec<BinaryOp>> {
     let (states, elements) = combine.params.split_at(combine.results.len());
-    if states.len() != elements.len() {
+    if states.len() != elements.len() || !combine.stmts.iter().all(|stmt| is_arithmetic(&stmt.op)) {
         return None;
     }
     let definitions = combine.stmts.iter().filter_map(|stmt| Some((*stmt.results.first()?, stmt)));

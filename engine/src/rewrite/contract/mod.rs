@@ -12,7 +12,7 @@ use itertools::{Itertools, izip};
 use pattern::{Product, Read};
 
 use super::nature::{self, copy};
-use crate::ir::BinaryOp::{Add, Div, Lt, Max, Min};
+use crate::ir::BinaryOp::{Add, Div, Lt, Max, Min, Mul};
 use crate::ir::{Atom, Axis, Body, Builder, Op, Stmt, Substitution, Type, Var, View};
 
 /// A block has as many rows as fill this many elements, within these limits.
@@ -197,8 +197,7 @@ fn separate_rows(builder: &mut Builder, stmt: &mut Stmt, row: Var, length: Atom)
     array.as_var().expect("an array is a variable")
 }
 
-/// The view of what a read reaches as two indices run. Its indices are affine, so their values at
-/// the origin and one step along each axis tell all.
+/// The view of what a read reaches as two indices run.
 fn matrix(
     builder: &mut Builder,
     product: &Product,
@@ -211,20 +210,30 @@ fn matrix(
         stmts: product.arithmetic.clone(),
         results: read.indices.clone(),
     };
-    let at = |builder: &mut Builder, moved: Option<Var>| {
-        builder
-            .inline(&body, &product.indices.map(|index| Atom::i64((Some(index) == moved).into())))
-    };
-    let origin = at(builder, None);
-    let axes = axes.map(|(index, extent)| {
-        let steps = izip!(0.., at(builder, Some(index)), &origin);
-        Axis {
-            extent,
-            steps: steps.map(|(axis, next, &first)| (axis, builder.sub(next, first))).collect(),
-        }
+    let origin = builder.inline(&body, &[Atom::i64(0); 3]);
+    let axes = axes.map(|(index, extent)| Axis {
+        extent,
+        steps: (0..).zip(slopes(builder, &body, index)).collect(),
     });
     builder.value_after(
         Op::View { array: read.array.into(), view: View { origin, axes: axes.into() } },
         after,
     )
+}
+
+/// How much each result of an affine body grows with one of its parameters.
+fn slopes(builder: &mut Builder, body: &Body, index: Var) -> Vec<Atom> {
+    let mut slopes = Substitution::from_iter([(index, Atom::i64(1))]);
+    let slope =
+        |slopes: &Substitution, atom: Atom| atom.as_var().and_then(|var| slopes.get(&var).copied());
+    for stmt in &body.stmts {
+        let Op::Binary(op, a, b) = stmt.op else { unreachable!("affine arithmetic is binary") };
+        let (a, b) = match (slope(&slopes, a), slope(&slopes, b)) {
+            (None, None) => continue,
+            (da, db) if op == Mul => (da.unwrap_or(a), db.unwrap_or(b)),
+            (da, db) => (da.unwrap_or(Atom::i64(0)), db.unwrap_or(Atom::i64(0))),
+        };
+        slopes.insert(stmt.results[0], builder.binary(op, a, b));
+    }
+    body.results.iter().map(|&result| slope(&slopes, result).unwrap_or(Atom::i64(0))).collect()
 }

@@ -172,16 +172,17 @@ impl Simplifier<'_> {
         let Guarded { proofs, .. } = self.guarded(extent);
         self.counted_body(&mut element, extent, |_| {});
         let mut earlier = FxHashMap::default();
-        let mut formulas = Vec::new();
+        let mut contents = Vec::new();
         for (&result, &item) in izip!(&results, &element.results) {
             let first = *earlier.entry(item).or_insert(result);
             let same = Some(first)
                 .filter(|&first| first != result && item.ty().rank() == 0)
                 .map(Atom::Var);
-            if let Some(same) = same.or_else(|| self.rebuilt(extent, element.params[0], item)) {
+            let part = self.copied_part(extent, element.params[0], item);
+            if let Some(same) = same.or_else(|| self.original(part.as_ref()?)) {
                 self.replace(result, same);
             }
-            formulas.push(self.formula(&element, item));
+            contents.push((self.formula(&element, item), part));
         }
         let known = |&atom: &Atom| Some(Guarded { atom, proofs: proofs.clone() });
         let extents = shapes
@@ -189,22 +190,33 @@ impl Simplifier<'_> {
             .map(|shape| [&extent].into_iter().chain(shape).map(known).collect())
             .collect();
         self.finish(&results, Op::Build { extent, shapes, element }, extents);
-        izip!(results, formulas)
-            .for_each(|(result, formula)| self.known_mut(result).formula = formula);
+        for (result, contents) in izip!(results, contents) {
+            let known = self.known_mut(result);
+            (known.formula, known.copied_part) = contents;
+        }
         self.assume_gap(Atom::i64(0), extent, 0, &proofs);
     }
 
-    /// The array that a build only copies. A copy of a view stays: it lets go of the source.
-    fn rebuilt(&self, extent: Atom, index: Var, item: Atom) -> Option<Atom> {
-        let Op::Index { array, indices } = self.definition(item)? else { return None };
+    /// The array and the indices of the part that a build only copies.
+    fn copied_part(&self, extent: Atom, index: Var, item: Atom) -> Option<(Atom, Vec<Atom>)> {
+        let known = Some(&self.known[&item.as_var()?]).filter(|known| known.after.is_empty())?;
+        let (array, mut indices) = match known.definition.as_deref() {
+            Some(Op::Index { array, indices }) => (*array, indices.clone()),
+            _ => known.copied_part.clone()?,
+        };
+        let is_whole =
+            indices.pop() == Some(index.into()) && self.shape(array)[indices.len()].atom == extent;
+        (is_whole && self.is_outer(array) && indices.iter().all(|&at| self.is_outer(at)))
+            .then_some((array, indices))
+    }
+
+    /// A copy of a part or a view is worth keeping: it lets go of the source, to be updated in place.
+    fn original(&self, (array, indices): &(Atom, Vec<Atom>)) -> Option<Atom> {
         let is_view = matches!(
             self.definition(*array),
             Some(Op::Index { .. } | Op::View { .. } | Op::Flatten(_))
         );
-        let is_whole = indices[..] == [index.into()] && self.shape(*array)[0].atom == extent;
-        let is_unguarded = self.known[&item.as_var()?].after.is_empty();
-        (is_whole && is_unguarded && !is_view && self.is_outer(*array) && item.ty().rank() == 0)
-            .then_some(*array)
+        (indices.is_empty() && !is_view).then_some(*array)
     }
 
     fn repetition(

@@ -84,6 +84,8 @@ struct Known {
     after: Vec<Var>,
     shape: Vec<Guarded>,
     formula: Option<Formula>,
+    /// For a build that only copies part of an array, that array and the part's indices.
+    copied_part: Option<(Atom, Vec<Atom>)>,
 }
 
 struct Scope {

@@ -40,6 +40,7 @@ fn reads_go_to_the_source() {
     check_becomes("index (flatten (constant i64 [2, 2] [1, 2, 3, 4])) [2]", "3");
     check("if (lt 0 n) { index (update xs [0] x) [0] } else { x }", "");
     check_becomes("build n { i => index xs [i] }", "xs");
+    check_becomes("build (extent a 0) of [[m]] { i => build m { j => index a [i, j] } }", "a");
 }
 
 #[test]
@@ -232,6 +233,16 @@ fn an_accumulator_written_at_each_index_is_a_build() {
          reduce n [] { i => row = index sum [i]; reduce m [] { j => accumulate row [j] (index b [j, i]) } { } } { }
          close sum",
         "build(build(index))",
+    );
+}
+
+#[test]
+fn zeros_of_any_rank_are_recognised() {
+    check(
+        "sum = open (build n of [[m, m]] { i => build m of [[m]] { j => build m { l => 0.0 } } })
+         reduce n [] { i => reduce m [] { j => reduce m [] { l => accumulate sum [i, j, l] (index xs [i]) } { } } { } } { }
+         close sum",
+        "build(branch(index) build(build))",
     );
 }
 
