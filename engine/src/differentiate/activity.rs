@@ -150,6 +150,7 @@ pub fn linear_operands(op: &mut Op) -> Option<Vec<&mut Atom>> {
         Op::Copy(a)
         | Op::Opaque(a)
         | Op::Convert(_, a)
+        | Op::Bitcast(_, a)
         | Op::Flatten(a)
         | Op::Open(a)
         | Op::Close(a)

@@ -112,6 +112,11 @@ fn scalar_functions() {
 }
 
 #[test]
+fn a_round_trip_through_the_bits_keeps_the_slope() {
+    check("fn main(x: f64) { sin (bitcast f64 (opaque (bitcast u64 x))) }", &[&[]]);
+}
+
+#[test]
 fn builds_that_capture_scalars_and_gather() {
     check(
         "fn main(xs: []f64, a: f64) {

@@ -75,6 +75,10 @@ impl Reverse<'_> {
                 let seed = self.builder().convert(source.ty().prim(), seed);
                 self.add(source, seed, &[]);
             }
+            Op::Bitcast(_, source) => {
+                let seed = self.builder().value(Op::Bitcast(source.ty().prim(), seed));
+                self.add(source, seed, &[]);
+            }
             Op::Select(condition, then, otherwise) => {
                 let zero = self.builder().zeros_like(seed);
                 for (operand, [a, b]) in [(then, [seed, zero]), (otherwise, [zero, seed])] {
