@@ -16,7 +16,7 @@ pub fn lower(db: &dyn Db, request: &Request) -> Result<Lowered, Error> {
 
 pub fn notation(language: Language) -> &'static dyn Notation {
     match language {
-        Language::Futhark => &futhark::FutharkNotation,
+        Language::Futhark => &futhark::FutharkNotation::Plain,
         Language::Apple => &apple::AppleNotation,
     }
 }

@@ -1,11 +1,13 @@
 //! A compiled entry point, which takes and gives values as Futhark's executables do.
 
-use analysis::{Db, File, Language, Span};
-use engine::evaluate::{Data, Engine, Error, Executable, Layout, Part};
+use std::fmt::{self, Display};
+
+use analysis::{Db, File, Span};
+use engine::evaluate::{Data, Engine, Error, Executable, Layout, Notation, Part};
 use engine::ir::{Type, Value};
+use engine::lower::futhark::FutharkNotation;
 
 use super::values::{BadValue, Reader};
-use crate::printing::Printed;
 
 pub struct EntryPoint {
     pub executable: Executable,
@@ -78,12 +80,14 @@ impl EntryPoint {
     }
 }
 
-pub fn text_of(value: &Value) -> String {
-    Printed { language: Language::Futhark, data: &value.clone().into() }.to_string()
+/// The value in the textual format.
+pub fn text_of(value: &Value) -> impl Display {
+    let data = Data::from(value.clone());
+    fmt::from_fn(move |out| FutharkNotation::Suffixed.write_value(data.part(), out))
 }
 
 pub fn type_of(value: &Value) -> String {
-    Printed { language: Language::Futhark, data: &value.clone().into() }.ty()
+    FutharkNotation::Suffixed.type_text(Data::from(value.clone()).part())
 }
 
 fn parameter_type(name: &str, layout: &Layout) -> Result<Type, String> {
@@ -108,7 +112,7 @@ fn flatten(part: Part<'_>, outputs: &mut Vec<Value>) -> Result<(), String> {
         return part.fields().into_iter().try_for_each(|field| flatten(field, outputs));
     }
     let value = part.as_value().ok_or_else(|| {
-        let ty = engine::notation(Language::Futhark).type_text(part);
+        let ty = FutharkNotation::Suffixed.type_text(part);
         format!("a result of type {ty} has no form in Futhark's value format; `skald eval -f` can print it")
     })?;
     outputs.push(value.clone());

@@ -318,7 +318,7 @@ mod tests {
 
     fn read(text: &str, wanted: Option<Prim>) -> String {
         match Reader::new(text.as_bytes()).value(wanted) {
-            Ok(value) => text_of(&value),
+            Ok(value) => text_of(&value).to_string(),
             Err(bad) => bad.located(text.as_bytes()),
         }
     }

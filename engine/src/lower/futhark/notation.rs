@@ -1,4 +1,4 @@
-//! Futhark's way of writing values and types. Arrays of primitives are in its textual data format.
+//! Futhark's way of writing values and types.
 
 use std::fmt::{self, Write};
 
@@ -7,7 +7,13 @@ use itertools::Itertools;
 use crate::evaluate::{Contents, Layout, Notation, Part};
 use crate::ir::{Prim, Scalar};
 
-pub struct FutharkNotation;
+#[derive(Clone, Copy, PartialEq)]
+pub enum FutharkNotation {
+    /// For people, who see the type elsewhere.
+    Plain,
+    /// Each number names its type, as in the textual value format.
+    Suffixed,
+}
 
 impl Notation for FutharkNotation {
     fn type_text(&self, part: Part<'_>) -> String {
@@ -43,7 +49,7 @@ impl Notation for FutharkNotation {
 
     fn write_value(&self, part: Part<'_>, out: &mut dyn Write) -> fmt::Result {
         match part.contents() {
-            Contents::Scalar(scalar) => write_scalar(scalar, out),
+            Contents::Scalar(scalar) => self.write_scalar(scalar, out),
             Contents::Array(_) if part.shape().contains(&0) => {
                 write!(out, "empty({})", self.type_text(part))
             }
@@ -76,6 +82,17 @@ impl Notation for FutharkNotation {
 }
 
 impl FutharkNotation {
+    fn write_scalar(self, scalar: Scalar, out: &mut dyn Write) -> fmt::Result {
+        let prim = scalar.prim();
+        match scalar.to_f64() {
+            number if number.is_nan() => write!(out, "{prim}.nan"),
+            f64::INFINITY => write!(out, "{prim}.inf"),
+            f64::NEG_INFINITY => write!(out, "-{prim}.inf"),
+            _ if self == Self::Plain || prim == Prim::Bool => write!(out, "{scalar}"),
+            _ => write!(out, "{scalar}{prim}"),
+        }
+    }
+
     fn write_list<'a>(
         &self,
         brackets: &str,
@@ -94,16 +111,4 @@ impl FutharkNotation {
 
 fn bracketed(layout: &Layout, ty: String) -> String {
     if matches!(layout, Layout::Sum(_) | Layout::Function { .. }) { format!("({ty})") } else { ty }
-}
-
-fn write_scalar(scalar: Scalar, out: &mut dyn Write) -> fmt::Result {
-    let (prim, number) = (scalar.prim(), scalar.to_f64());
-    match prim {
-        Prim::Bool => write!(out, "{scalar}"),
-        _ if number.is_nan() => write!(out, "{prim}.nan"),
-        _ if number.is_infinite() => {
-            write!(out, "{}{prim}.inf", if number < 0.0 { "-" } else { "" })
-        }
-        _ => write!(out, "{scalar}{prim}"),
-    }
 }

@@ -57,9 +57,7 @@ pub fn parse(text: &str, plain: &str) -> Result<Spec, BadValue> {
     let (mut offset, mut start) = (0, None);
     for line in text.split_inclusive('\n').chain([""]) {
         match line.strip_prefix("--") {
-            Some(comment) if comment.trim() == "==" => {
-                drop(start.get_or_insert(offset + line.len()))
-            }
+            Some(comment) if comment.trim() == "==" => start = start.or(Some(offset + line.len())),
             Some(_) => {}
             None => {
                 if let Some(position) = start.take() {
