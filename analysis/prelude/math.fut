@@ -103,7 +103,7 @@ module type integral = {
   val not : t -> t
   -- | Shifts left, filling with zeros.
   val (<<) : t -> t -> t
-  -- | Shifts right, filling with the sign bit if the type is signed.
+  -- | Shifts right, filling with the top bit. Unlike the built-in `>>`, it does so for unsigned types too.
   val (>>) : t -> t -> t
   -- | Shifts right, always filling with zeros.
   val (>>>) : t -> t -> t

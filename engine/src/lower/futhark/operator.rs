@@ -101,8 +101,9 @@ impl Lowerer<'_> {
             ("reinterpret", &[x]) => self.ir.value(Op::Bitcast(result, x)),
             ("fma", &[a, b, c]) => self.ir.value(Op::Fma(a, b, c)),
             ("mul_hi", &[a, b]) => self.ir.binary(BinaryOp::MulHigh, a, b),
-            (">>>", &[x, count]) => {
-                let [x, count] = [x, count].map(|it| self.ir.convert(unsigned(result), it));
+            (">>" | ">>>", &[x, count]) => {
+                let shifted_as = integer(result.bits(), name == ">>");
+                let [x, count] = [x, count].map(|it| self.ir.convert(shifted_as, it));
                 let shifted = self.ir.binary(BinaryOp::Shr, x, count);
                 self.ir.convert(result, shifted)
             }
@@ -125,17 +126,12 @@ impl Lowerer<'_> {
     fn convert(&mut self, x: Atom, to: Prim) -> Atom {
         let from = x.ty().prim();
         let widens_unsigned = from.is_signed() && to.is_unsigned() && to.bits() > from.bits();
-        let x = if widens_unsigned { self.ir.convert(unsigned(from), x) } else { x };
+        let x = if widens_unsigned { self.ir.convert(integer(from.bits(), false), x) } else { x };
         self.ir.convert(to, x)
     }
 }
 
-fn unsigned(prim: Prim) -> Prim {
-    match prim {
-        Prim::I8 => Prim::U8,
-        Prim::I16 => Prim::U16,
-        Prim::I32 => Prim::U32,
-        Prim::I64 => Prim::U64,
-        other => other,
-    }
+fn integer(bits: u32, is_signed: bool) -> Prim {
+    let fits = |prim: &Prim| prim.is_integer() && prim.bits() == bits && prim.is_signed() == is_signed;
+    Prim::ALL.into_iter().find(fits).expect("each width has both kinds of integer")
 }
