@@ -37,6 +37,13 @@ entry convert = (to_u32.all, to_f32.all, to_bool.all)
 entry widen (i: i32) (x: f64) = (i64.i32 i, u64.i32 i, u8.i32 i, i32.to_i64 i, f64.to_i64 x, f32.to_f64 (f32.f64 x))
 
 -- ==
+-- entry: truncate
+-- input { -1.5 } output { 255u8 4294967295u32 18446744073709551615u64 -1i16 }
+-- input { 1e19 } output { 255u8 4294967295u32 10000000000000000000u64 -1i16 }
+-- input { f64.nan } output { 0u8 0u32 0u64 0i16 }
+entry truncate (x: f64) = (u8.f64 x, u32.f64 x, u64.f64 x, i16.f64 x)
+
+-- ==
 -- entry: integer
 -- input { -7i16 2i16 }
 -- output { [-5i16, -9i16, -14i16, -4i16, 1i16, 49i16, 7i16, 2i16, -7i16, 7i16, -1i16] [false, true,

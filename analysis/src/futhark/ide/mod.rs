@@ -3,6 +3,8 @@
 mod completion;
 mod cursor;
 mod hover;
+#[cfg(test)]
+mod prelude_tests;
 mod selection;
 #[cfg(test)]
 mod tests;

@@ -51,7 +51,10 @@ impl Lowerer<'_> {
             ("jvp2", [function, at, tangent], _) => self.jvp(function, at, tangent),
             ("vjp2", [function, at, adjoint], _) => self.vjp(function, at, adjoint),
             ("custom", [function, backward, at], _) => self.custom(function, backward, at),
-            (_, [left, right], _) if let Some(operator) = Operator::from_name(name) && operator != Operator::ShiftRight => {
+            (_, [left, right], _)
+                if let Some(operator) = Operator::from_name(name)
+                    && operator != Operator::ShiftRight =>
+            {
                 self.operator(operator, left, right)
             }
             (_, _, Type::Leaf(prim)) => {

@@ -122,16 +122,32 @@ impl Lowerer<'_> {
         })
     }
 
-    /// Only a signed type extends the sign of another.
+    /// As C converts: only a signed type extends the sign of another, and a float goes to a short or
+    /// unsigned integer through a wider signed one, so that `u32.f32 (-1)` wraps.
     fn convert(&mut self, x: Atom, to: Prim) -> Atom {
         let from = x.ty().prim();
-        let widens_unsigned = from.is_signed() && to.is_unsigned() && to.bits() > from.bits();
-        let x = if widens_unsigned { self.ir.convert(integer(from.bits(), false), x) } else { x };
-        self.ir.convert(to, x)
+        let through = match to {
+            Prim::I8 | Prim::I16 | Prim::U8 | Prim::U16 if from.is_float() => Prim::I32,
+            Prim::U32 | Prim::U64 if from.is_float() => Prim::I64,
+            _ if from.is_signed() && to.is_unsigned() && to.bits() > from.bits() => {
+                integer(from.bits(), false)
+            }
+            _ => from,
+        };
+        let between = self.ir.convert(through, x);
+        let converted = self.ir.convert(to, between);
+        if !(from.is_float() && to == Prim::U64) {
+            return converted;
+        }
+        // No signed type is wider.
+        let is_negative = self.ir.binary(BinaryOp::Lt, x, Scalar::zero(from).into());
+        let direct = self.ir.convert(to, x);
+        self.ir.select(is_negative, converted, direct)
     }
 }
 
 fn integer(bits: u32, is_signed: bool) -> Prim {
-    let fits = |prim: &Prim| prim.is_integer() && prim.bits() == bits && prim.is_signed() == is_signed;
+    let fits =
+        |prim: &Prim| prim.is_integer() && prim.bits() == bits && prim.is_signed() == is_signed;
     Prim::ALL.into_iter().find(fits).expect("each width has both kinds of integer")
 }

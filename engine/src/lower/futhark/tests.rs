@@ -11,13 +11,21 @@ use crate::ir::{Array, Op, Prim, Program, Scalar, Value};
 
 /// A selection stands between `«` and `»`. Without one, `expression` is the subject.
 fn request(db: &mut Database, source: &str, expression: &str, arguments: &[&str]) -> Request {
-    let file = db.set_text(Path::new("/test.fut"), Language::Futhark, &source.replace(['«', '»'], ""));
-    let scratch = |text: &str| -> File { db.scratch_file(Path::new("/input"), Language::Futhark, text) };
+    let file =
+        db.set_text(Path::new("/test.fut"), Language::Futhark, &source.replace(['«', '»'], ""));
+    let scratch =
+        |text: &str| -> File { db.scratch_file(Path::new("/input"), Language::Futhark, text) };
     let subject = match source.split(['«', '»']).map(TextSize::of).collect_tuple() {
-        Some((start, length, _)) => Subject::Selection(Span { file, range: TextRange::at(start, length) }),
+        Some((start, length, _)) => {
+            Subject::Selection(Span { file, range: TextRange::at(start, length) })
+        }
         None => Subject::Expression { source: scratch(expression), scope: Some(file) },
     };
-    Request { subject, arguments: arguments.iter().map(|text| Argument::Source(scratch(text))).collect(), seed: 0 }
+    Request {
+        subject,
+        arguments: arguments.iter().map(|text| Argument::Source(scratch(text))).collect(),
+        seed: 0,
+    }
 }
 
 /// The value, or the message with the source text of each place that it names.
@@ -27,7 +35,8 @@ fn show(db: &Database, result: Result<Data, Error>) -> String {
         Ok(data) => crate::notation(Language::Futhark).write_value(data.part(), &mut text).unwrap(),
         Err(Error::Internal(message)) => panic!("{message}"),
         Err(Error::Program(errors)) => {
-            let spans = [errors[0].span].into_iter().chain(errors[0].related.iter().map(|it| it.span));
+            let spans =
+                [errors[0].span].into_iter().chain(errors[0].related.iter().map(|it| it.span));
             let places = spans.map(|span| &span.file.text(db)[span.range]).join(" < ");
             text = format!("{} @ {places}", errors[0].message);
         }
@@ -51,7 +60,9 @@ fn count(source: &str, expression: &str, test: impl Fn(&Op) -> bool) -> usize {
     let request = request(&mut db, source, expression, &[]);
     let (Program { functions, .. }, _) = super::lower(&db, &request).unwrap().into_program();
     let mut count = 0;
-    functions.iter().for_each(|it| it.body.for_each_stmt(&mut |stmt| count += usize::from(test(&stmt.op))));
+    functions
+        .iter()
+        .for_each(|it| it.body.for_each_stmt(&mut |stmt| count += usize::from(test(&stmt.op))));
     count
 }
 
@@ -63,9 +74,15 @@ fn every_kind_of_value_has_a_layout() {
 
 #[test]
 fn arguments_take_the_types_of_the_parameters() {
-    assert_eq!(evaluate("def half (xs: []f32) = map (/ 2) xs", "half", &["[1, 2 + 1] -- two"]), "[0.5, 1.5]");
+    assert_eq!(
+        evaluate("def half (xs: []f32) = map (/ 2) xs", "half", &["[1, 2 + 1] -- two"]),
+        "[0.5, 1.5]"
+    );
     assert_eq!(evaluate("", "\\x y -> x / y", &["1", "4.0"]), "0.25");
-    assert_eq!(select("def «»half (x: f64, ys: []u8) = (x / 2, map (+ 1) ys)", &["1", "[255]"]), "(0.5, [0])");
+    assert_eq!(
+        select("def «»half (x: f64, ys: []u8) = (x / 2, map (+ 1) ys)", &["1", "[255]"]),
+        "(0.5, [0])"
+    );
 }
 
 #[test]
@@ -73,7 +90,11 @@ fn an_argument_may_be_data() {
     let mut db = Database::default();
     let mut request = request(&mut db, "def «»total (xs: []i8) = i8.sum xs", "", &[]);
     let elements = [4, 5].map(|it| Scalar::from_i64(Prim::I8, it));
-    request.arguments.push(Argument::Data(Value::Array(Array::from_scalars(Prim::I8, vec![2], elements))));
+    request.arguments.push(Argument::Data(Value::Array(Array::from_scalars(
+        Prim::I8,
+        vec![2],
+        elements,
+    ))));
     assert_eq!(show(&db, Engine::default().evaluate(&db, &request)), "9");
 }
 
@@ -87,7 +108,10 @@ fn a_selection_runs_only_the_lets_that_it_needs() {
 fn a_polymorphic_selection_takes_its_types_from_its_inputs() {
     let source = "def «»apply 'a 'b (f: a -> b) (xs: []a) = map f xs";
     assert_eq!(select(source, &["\\x -> [x > 1]", "[1, 2]"]), "[[false], [true]]");
-    assert_eq!(select("def f = «reverse \"ab\" |> zip»", &["[true, false]"]), "[(98, true), (97, false)]");
+    assert_eq!(
+        select("def f = «reverse \"ab\" |> zip»", &["[true, false]"]),
+        "[(98, true), (97, false)]"
+    );
 }
 
 #[test]
@@ -123,7 +147,10 @@ fn a_failure_names_the_calls_that_led_to_it_and_none_in_the_prelude() {
 #[test]
 fn a_constant_is_computed_once() {
     let source = "def total = i64.sum (iota 9)\ndef down (n: i64) : i64 = if n < total then n else down (n - total)";
-    assert_eq!(count(source, "map (\\x -> down x + total) [total]", |op| matches!(op, Op::Reduce { .. })), 1);
+    assert_eq!(
+        count(source, "map (\\x -> down x + total) [total]", |op| matches!(op, Op::Reduce { .. })),
+        1
+    );
 }
 
 #[test]
@@ -136,7 +163,11 @@ fn a_literal_of_constants_is_one_constant() {
 fn doubling_calls_lower_to_code_of_linear_size() {
     let size = |levels: usize| {
         let chain = (1..=levels).map(|i| format!("def f{i} x = f{0} (f{0} x)", i - 1)).join("\n");
-        count(&format!("def f0 (x: f64) = x * x\n{chain}"), &format!("f{levels} (opaque 1)"), |_| true)
+        count(
+            &format!("def f0 (x: f64) = x * x\n{chain}"),
+            &format!("f{levels} (opaque 1)"),
+            |_| true,
+        )
     };
     assert!(size(60) < 2 * size(30));
 }
@@ -144,7 +175,10 @@ fn doubling_calls_lower_to_code_of_linear_size() {
 #[test]
 fn long_chains_cost_no_stack() {
     let lets = "let x = x + 1\n".repeat(10_000);
-    assert_eq!(evaluate(&format!("def f (x: i32) = {lets} in x{}", " + 1".repeat(10_000)), "f 0", &[]), "20000");
+    assert_eq!(
+        evaluate(&format!("def f (x: i32) = {lets} in x{}", " + 1".repeat(10_000)), "f 0", &[]),
+        "20000"
+    );
 }
 
 #[test]
