@@ -47,7 +47,10 @@ impl<'db> Lowerer<'db> {
     /// They are found by laying its type over the spec's.
     fn generics_behind(&mut self, spec: Global, args: &[Arg], code: Code<'db>) -> Result<Generics> {
         let own = &code.types.scheme;
-        if own.params.is_empty() && code.spans.is_none() {
+        if own.params.is_empty()
+            && names::is_prelude(self.db, spec.def(self.db).file(self.db))
+            && code.spans.is_none()
+        {
             return Ok(Vec::new());
         }
         let seen = modules::value_scheme(self.db, spec);
