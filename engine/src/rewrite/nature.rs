@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{
-    Atom, BinaryOp, Body, Builder, FunctionId, LoopForm, Op, Program, Stmt, UnaryOp, Var,
+    Atom, BinaryOp, Body, Builder, FunctionId, LoopForm, Op, Program, Stmt, Type, UnaryOp, Var,
 };
 
 /// The cost of a library function, and the least that a loop or a call is taken to cost.
@@ -107,6 +107,11 @@ pub fn first_body(op: &mut Op) -> &mut Body {
     op.bodies_mut().next().expect("the operation has a body")
 }
 
+/// Whether the operands' order matters to a derivative: on a tie, it follows the first.
+pub fn favours_first(op: BinaryOp, ty: Type) -> bool {
+    matches!(op, BinaryOp::Min | BinaryOp::Max) && ty.prim().is_float()
+}
+
 /// For a `combine` that joins each state with its own element by one commutative and associative
 /// operation, those operations.
 pub fn field_operations(combine: &Body) -> Option<Vec<BinaryOp>> {
@@ -121,7 +126,8 @@ pub fn field_operations(combine: &Body) -> Option<Vec<BinaryOp>> {
             let Op::Binary(op, a, b) = definitions.get(&result.as_var()?)?.op else { return None };
             let operands = [a.as_var()?, b.as_var()?];
             op.identity(state.ty.prim())?;
-            (operands == [state, element] || operands == [element, state]).then_some(op)
+            let is_swapped = operands == [element, state] && !favours_first(op, state.ty);
+            (operands == [state, element] || is_swapped).then_some(op)
         });
     fields.collect()
 }

@@ -183,6 +183,12 @@ impl Simplifier<'_> {
 
     /// The atom, with the guards in hand.
     fn guarded(&mut self, atom: Atom) -> Guarded {
+        self.join_guards();
+        Guarded { atom, proofs: self.guards.clone() }
+    }
+
+    /// A check that always passes stands for many proofs.
+    fn join_guards(&mut self) {
         if self.guards.len() > MOST_GUARDS {
             let joint = self.names.fresh(Type::Proof);
             self.place(
@@ -191,7 +197,6 @@ impl Simplifier<'_> {
             );
             self.guards = vec![joint];
         }
-        Guarded { atom, proofs: self.guards.clone() }
     }
 
     /// Computes a value that depends on none of the guards in hand, and adds none to them.
@@ -247,6 +252,7 @@ impl Simplifier<'_> {
         let var =
             name.unwrap_or_else(|| self.names.fresh(op.result_types().expect("it's no call")[0]));
         let definition = Rc::new(op.clone());
+        self.join_guards();
         let level =
             if is_arithmetic { self.place_arithmetic(var, op) } else { self.place(vec![var], op) };
         self.known_mut(var).definition = Some(definition.clone());

@@ -13,6 +13,8 @@ use crate::ir::{Atom, Op, Scalar, UnaryOp, Var};
 
 /// The steps that one proof may take.
 const FUEL: u32 = 96;
+/// How many parts of a condition are recorded, so that a long chain of `&&` stays linear.
+const CONJUNCTS: usize = 24;
 /// How many of the oldest facts about a variable are tried, and as many of the newest.
 const FACTS_TRIED: usize = 6;
 /// Coefficients and constants stay below this, so that the product of two can't overflow.
@@ -112,30 +114,34 @@ fn is_integer(atom: Atom) -> bool {
 impl Simplifier<'_> {
     /// Records a condition's value, for the rest of the scope.
     pub(super) fn assume(&mut self, condition: Atom, holds: bool, proofs: &[Var]) {
-        let Atom::Var(var) = condition else { return };
-        if self.facts.conditions.contains_key(&var) {
-            return;
-        }
-        self.facts
-            .conditions
-            .insert(var, Guarded { atom: Atom::bool(holds), proofs: proofs.to_vec() });
-        self.facts.trail.push(var);
-        match (self.definition(condition), holds) {
-            (Some(&Op::Unary(UnaryOp::Not, opposite)), _) => self.assume(opposite, !holds, proofs),
-            (Some(&Op::Binary(And, a, b)), true) | (Some(&Op::Binary(Or, a, b)), false) => {
-                self.assume(a, holds, proofs);
-                self.assume(b, holds, proofs);
-            }
-            (Some(&Op::Binary(op, a, b)), _) if is_integer(a) => match (op, holds) {
-                (Lt | Le, true) => self.assume_gap(a, b, (op == Lt).into(), proofs),
-                (Lt | Le, false) => self.assume_gap(b, a, (op == Le).into(), proofs),
-                (Eq, true) | (Ne, false) => {
-                    self.assume_gap(a, b, 0, proofs);
-                    self.assume_gap(b, a, 0, proofs);
+        let mut pending = vec![(condition, holds)];
+        for _ in 0..CONJUNCTS {
+            let Some((condition, holds)) = pending.pop() else { return };
+            let Some(var) =
+                condition.as_var().filter(|var| !self.facts.conditions.contains_key(var))
+            else {
+                continue;
+            };
+            self.facts
+                .conditions
+                .insert(var, Guarded { atom: Atom::bool(holds), proofs: proofs.to_vec() });
+            self.facts.trail.push(var);
+            match (self.definition(condition), holds) {
+                (Some(&Op::Unary(UnaryOp::Not, opposite)), _) => pending.push((opposite, !holds)),
+                (Some(&Op::Binary(And, a, b)), true) | (Some(&Op::Binary(Or, a, b)), false) => {
+                    pending.extend([(a, holds), (b, holds)]);
                 }
-                _ => self.assume_distinct(a, b, proofs),
-            },
-            _ => {}
+                (Some(&Op::Binary(op, a, b)), _) if is_integer(a) => match (op, holds) {
+                    (Lt | Le, true) => self.assume_gap(a, b, (op == Lt).into(), proofs),
+                    (Lt | Le, false) => self.assume_gap(b, a, (op == Le).into(), proofs),
+                    (Eq, true) | (Ne, false) => {
+                        self.assume_gap(a, b, 0, proofs);
+                        self.assume_gap(b, a, 0, proofs);
+                    }
+                    _ => self.assume_distinct(a, b, proofs),
+                },
+                _ => {}
+            }
         }
     }
 

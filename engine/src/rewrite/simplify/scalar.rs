@@ -4,6 +4,7 @@
 use super::{Rule, Simplifier, range};
 use crate::ir::BinaryOp::{self, *};
 use crate::ir::{Atom, Op, Prim, Scalar, UnaryOp};
+use crate::rewrite::nature;
 
 pub(super) const RULES: &[Rule] = &[
     fold_constants,
@@ -63,6 +64,9 @@ fn order_operands(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
     let Op::Binary(op @ (Add | Mul | And | Or | Xor | Min | Max | Eq | Ne), a, b) = *op else {
         return None;
     };
+    if s.differentiable && nature::favours_first(op, a.ty()) {
+        return None;
+    }
     let age = |atom: Atom| atom.as_var().map_or(u32::MAX, |var| var.id);
     (age(a) > age(b)).then(|| s.binary(op, b, a))
 }

@@ -72,6 +72,12 @@ fn a_branch_that_guards_a_slope_stays_until_it_is_differentiated() {
 }
 
 #[test]
+fn the_operands_of_a_maximum_keep_their_order_until_it_is_differentiated() {
+    let after = rewrite(program("jvp [x] [1.0] { y => max 1.0 y }"));
+    assert!(after.to_string().contains("max 1.0 x"), "{after}");
+}
+
+#[test]
 fn a_custom_derivative_is_not_opened() {
     let before = program("custom 1 [x] { y => (exp y), y } { saved, d => mul saved d }");
     assert_eq!(rewrite(before).to_string().matches("exp").count(), 1);
