@@ -128,7 +128,8 @@ impl<'a> Inferrer<'a> {
                 self.expr(*body)
             }
             Expr::Tuple(fields) => {
-                Ty::Tuple(fields.iter().map(|&field| self.expr(field)).collect())
+                let fields: Vec<Ty> = fields.iter().map(|&field| self.expr(field)).collect();
+                if fields.contains(&Ty::Error) { Ty::Error } else { Ty::Tuple(fields.into()) }
             }
             Expr::Array(items) => self.array(items, span),
             Expr::Annotated { expr, ty, span } => {

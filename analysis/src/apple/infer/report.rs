@@ -36,7 +36,7 @@ impl Inferrer<'_> {
         let plainly =
             || error("type-mismatch", format!("{who} needs {wanted}, but this is {given}"));
         let mut diagnostic = match mismatch {
-            Mismatch::Type | Mismatch::Class(..)
+            Mismatch::Type
                 if is_int_and_float(&self.types.table.resolve(expected), &found) =>
             {
                 plainly().with_hint(
@@ -44,9 +44,11 @@ impl Inferrer<'_> {
                 )
             }
             Mismatch::Type => plainly(),
+            // It is the argument that has the class, and the parameter that isn't in it.
+            Mismatch::Class(..) if matches!(found, Ty::Var(_)) => plainly(),
             Mismatch::Class(class, ty) => {
                 let (members, ty) = (members(*class), printer.ty(ty));
-                error("class-mismatch", format!("{who} needs {members}, but meets `{ty}`"))
+                error("class-mismatch", format!("{who} needs {members}, but gets `{ty}`"))
             }
             Mismatch::Field(number, ty) => error(
                 "missing-field",
@@ -56,7 +58,7 @@ impl Inferrer<'_> {
                 error("infinite-type", "this would need a type that contains itself".into())
             }
             Mismatch::Rank(a, b) => {
-                let message = format!("{who} needs {}, but meets {}", rank(a), rank(b));
+                let message = format!("{who} needs {}, but gets {}", rank(a), rank(b));
                 let origins =
                     [a, b].map(|shape| shape.iter().find_map(|axes| axes.length()?.origin));
                 with_origins(error("rank-mismatch", message), origins, [rank(a), rank(b)])
@@ -86,7 +88,7 @@ impl Inferrer<'_> {
             true => Diagnostic::error(
                 "unknown-length",
                 span,
-                format!("{who} needs {wanted}, but meets {b}"),
+                format!("{who} needs {wanted}, but gets {b}"),
             )
             .with_hint(
                 "a length with `#` is known only at run time, so it matches nothing but itself",
@@ -94,7 +96,7 @@ impl Inferrer<'_> {
             false => Diagnostic::error(
                 "size-mismatch",
                 span,
-                format!("{who} needs {wanted}, but meets {b}"),
+                format!("{who} needs {wanted}, but gets {b}"),
             ),
         };
         with_origins(

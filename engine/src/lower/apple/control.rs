@@ -28,7 +28,7 @@ impl<'a> Lowerer<'a> {
         let mut lower = |holds| -> Result<(Data, Body)> {
             self.open(Entry::Uncertain);
             let data = arm(self, holds)?;
-            let body = self.end_body(Vec::new(), data.atoms());
+            let body = self.end_body(Vec::new(), data.atoms())?;
             Ok((data, body))
         };
         let ((first, then), (second, otherwise)) = (lower(true)?, lower(false)?);
@@ -82,7 +82,7 @@ impl<'a> Lowerer<'a> {
         let index = self.b.fresh(Type::I64);
         let item = self.turn(extent, index, |this| item(this, index.into()))?;
         let mut item = self.within_rank_limit(item)?;
-        let mut element = self.end_body(vec![index], item.atoms());
+        let mut element = self.end_body(vec![index], item.atoms())?;
         if item.leaves.iter().flat_map(|leaf| &leaf.shape).any(|extent| extent.as_var().is_some()) {
             let varying = self.hoist_arithmetic(&mut element);
             item = self.settle_shape(item, &varying, extent, after, &mut element)?;
@@ -143,8 +143,14 @@ impl<'a> Lowerer<'a> {
             let equal = self.b.binary(BinaryOp::Eq, this, first);
             proofs.extend(self.check(equal, message, &[this, first]));
         }
+        let checks = self.end_body(Vec::new(), Vec::new())?.stmts;
+        // As early as they can be, so that no item of the wrong shape is ever made.
+        let gives_extent = |stmt: &Stmt| stmt.results.iter().any(|&var| unknown.contains(&var.into()));
+        let known_at = element.stmts.iter().rposition(gives_extent).map_or(0, |last| last + 1);
+        element.stmts.splice(known_at..known_at, checks);
+        self.b.begin();
         let mut settled = self.guarded(&item, &proofs);
-        element.stmts.extend(self.end_body(Vec::new(), Vec::new()).stmts);
+        element.stmts.extend(self.b.end(Vec::new(), Vec::new()).stmts);
         element.results = settled.atoms();
         let slots =
             settled.leaves.iter_mut().flat_map(|leaf| &mut leaf.shape).filter(|atom| varies(atom));
@@ -167,7 +173,7 @@ impl<'a> Lowerer<'a> {
         })?;
         let takes_index = self.drawn_from.contains(&index);
         params.extend(takes_index.then_some(index));
-        Ok(Combine { body: self.end_body(params, after.atoms()), takes_index })
+        Ok(Combine { body: self.end_body(params, after.atoms())?, takes_index })
     }
 
     pub(super) fn reduce(
@@ -216,7 +222,7 @@ impl<'a> Lowerer<'a> {
         let index = self.b.fresh(Type::I64);
         let mut atoms = self.turn(extent, index, |this| element(this, index.into()))?.atoms();
         atoms.extend(combine.takes_index.then_some(Atom::Var(index)));
-        Ok(self.end_body(vec![index], atoms))
+        self.end_body(vec![index], atoms)
     }
 
     /// A fold by one primitive operation.
@@ -240,7 +246,7 @@ impl<'a> Lowerer<'a> {
             next(this, before).and_then(|after| this.conformed(&after, start))
         })?;
         params.push(index);
-        let body = self.end_body(params, after.atoms());
+        let body = self.end_body(params, after.atoms())?;
         Ok(start.with_atoms(self.b.emit(Op::Loop {
             start: start.atoms(),
             form: LoopForm::For(count),
@@ -260,7 +266,7 @@ impl<'a> Lowerer<'a> {
             self.b.add(index.into(), Atom::i64(1)),
             self.b.select(hit, index.into(), Atom::i64(-1)),
         ];
-        let body = self.end_body(vec![index, found], state);
+        let body = self.end_body(vec![index, found], state)?;
         let goes_on = self.b.body([Type::I64; 2], |b, state| {
             let conditions = [
                 b.binary(BinaryOp::Lt, state[0], extent),

@@ -29,7 +29,7 @@ pub use notation::AppleNotation;
 use crate::evaluate::{Argument, Error, Layout, Lowered, LoweredInput, Request, Subject};
 use crate::ir::{self, Atom, Builder, Op, Prim, Site, Var};
 use eval::{Env, Frame};
-use outline::{Meter, Outlines};
+use outline::Outlines;
 use random::Stream;
 use scope::{Entry, Scopes};
 use thunk::{Lazy, Thunk};
@@ -69,17 +69,10 @@ struct Lowerer<'a> {
 struct Context {
     caller: Site,
     stream: Stream,
-    meter: Meter,
 }
 
 impl<'a> Lowerer<'a> {
     fn new(Evaluation { hir, types, subject, .. }: &'a Evaluation, seed: u64) -> Self {
-        let mut outlines = Outlines::new(hir.nodes.len());
-        let context = Context {
-            caller: Site::default(),
-            stream: Stream::new(seed),
-            meter: outlines.new_meter(),
-        };
         Self {
             hir,
             types,
@@ -87,8 +80,8 @@ impl<'a> Lowerer<'a> {
             scopes: Scopes::default(),
             frames: Arena::new(),
             thunks: Arena::new(),
-            outlines,
-            context,
+            outlines: Outlines::new(hir.nodes.len()),
+            context: Context { caller: Site::default(), stream: Stream::new(seed) },
             current: *subject,
             drawn_from: FxHashSet::default(),
         }
@@ -135,7 +128,7 @@ impl<'a> Lowerer<'a> {
                 )
             }
         };
-        let function = self.end_body(params, atoms);
+        let function = self.end_body(params, atoms)?;
         Ok(Lowered { builder: self.b, inputs, function, result })
     }
 

@@ -1,27 +1,22 @@
-//! Keeps inlining from growing exponentially. A call is inlined until its code has proved costly;
-//! after that it becomes an IR function, once for each closure and layout of its arguments.
+//! Keeps inlining from growing exponentially. The first calls of some code are inlined; after that
+//! it becomes an IR function, once for each closure and layout of its arguments.
 
 use analysis::apple::hir::ExprId;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::scope::{Closed, Entry, ScopeId};
 use super::{Data, Env, Lazy, Lowerer, Result, Value};
 use crate::evaluate::Layout;
 use crate::ir::{Atom, Body, FunctionId, Substitution, Type, Var};
 
-/// Code is costly once a single call of it takes this many steps.
-const COSTLY: usize = 400;
+/// How often one piece of code is inlined. Inlined, it sees constant lengths and lazy arguments.
+const MAX_INLININGS: usize = 32;
 /// The steps that lowering may take, beyond ten for each expression.
 const SPARE_STEPS: usize = 2_000_000;
 
-/// Counts the steps of one call.
-#[derive(Clone, Copy)]
-pub(super) struct Meter(usize);
-
 pub(super) struct Outlines {
-    meters: Vec<usize>,
     steps_left: usize,
-    costly: FxHashSet<ExprId>,
+    inlinings: FxHashMap<ExprId, usize>,
     functions: FxHashMap<(ExprId, Env, Vec<Parameter>), Outlined>,
 }
 
@@ -52,23 +47,12 @@ type Code<'c, 'a> = &'c dyn Fn(&mut Lowerer<'a>, &[Lazy]) -> Result<Value>;
 impl Outlines {
     pub fn new(expressions: usize) -> Self {
         let steps_left = SPARE_STEPS + 10 * expressions;
-        Self {
-            meters: Vec::new(),
-            steps_left,
-            costly: FxHashSet::default(),
-            functions: FxHashMap::default(),
-        }
-    }
-
-    pub fn new_meter(&mut self) -> Meter {
-        self.meters.push(0);
-        Meter(self.meters.len() - 1)
+        Self { steps_left, inlinings: FxHashMap::default(), functions: FxHashMap::default() }
     }
 }
 
 impl<'a> Lowerer<'a> {
     pub(super) fn step(&mut self) -> Result<()> {
-        self.outlines.meters[self.context.meter.0] += 1;
         let left = self.outlines.steps_left.checked_sub(1);
         self.outlines.steps_left = left.ok_or_else(|| {
             self.refusal(format!(
@@ -86,25 +70,14 @@ impl<'a> Lowerer<'a> {
         args: &[Lazy],
         code: Code<'_, 'a>,
     ) -> Result<Value> {
-        if self.outlines.costly.contains(&expr)
+        let inlinings = self.outlines.inlinings.entry(expr).or_default();
+        *inlinings += 1;
+        if *inlinings > MAX_INLININGS
             && let Some(result) = self.call_outlined(expr, env, args, code)?
         {
             return Ok(result.into());
         }
-        let (value, cost) = self.metered(|this| code(this, args));
-        self.outlines.meters[self.context.meter.0] += cost;
-        if cost > COSTLY && matches!(value, Ok(Value::Data(_))) {
-            self.outlines.costly.insert(expr);
-        }
-        value
-    }
-
-    fn metered<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, usize) {
-        let meter = self.outlines.new_meter();
-        let outer = std::mem::replace(&mut self.context.meter, meter);
-        let result = work(self);
-        self.context.meter = outer;
-        (result, self.outlines.meters[meter.0])
+        code(self, args)
     }
 
     /// `None` if the result is a function, or if an argument could fail without being needed.
@@ -121,20 +94,16 @@ impl<'a> Lowerer<'a> {
             None => Parameter::Fixed(arg),
         };
         let key = (expr, env, args.iter().zip(&tried).map(parameter).collect::<Vec<_>>());
+        let anchor = self.scopes.top().anchor;
+        let is_visible = |level: usize| level <= anchor && !self.scopes.open[level].hidden;
         let in_reach = |function: &&Outlined| {
-            let level = function.pinned_to.map(|scope| self.scopes.level(scope));
-            level.is_none_or(|level| {
-                level.is_some_and(|level| {
-                    level <= self.scopes.open[self.scopes.top_level()].anchor
-                        && !self.scopes.open[level].hidden
-                })
-            })
+            function.pinned_to.is_none_or(|scope| self.scopes.level(scope).is_some_and(is_visible))
         };
         let function = match self.outlines.functions.get(&key).filter(in_reach) {
             Some(function) => function.clone(),
             None => {
                 let Some(function) = self.outline(args, &tried, code)? else {
-                    self.outlines.costly.remove(&expr);
+                    self.outlines.inlinings.remove(&expr);
                     return Ok(None);
                 };
                 self.outlines.functions.insert(key, function.clone());
@@ -184,7 +153,7 @@ impl<'a> Lowerer<'a> {
         };
         let outer = std::mem::replace(&mut self.context.stream, stream);
         let caller = std::mem::take(&mut self.context.caller);
-        let (value, _) = self.metered(|this| code(this, &inside));
+        let value = code(self, &inside);
         (self.context.stream, self.context.caller) = (outer, caller);
         let Closed { stmts, effects, is_pinned, demanded, .. } = self.close();
         let Value::Data(result) = value? else { return Ok(None) };

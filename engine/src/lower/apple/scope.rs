@@ -1,6 +1,8 @@
 //! The IR bodies that are open, so that a lazy value can be put into one of the outer ones.
 
-use super::{Lazy, Lowerer};
+use syntax::parser::NESTING_LIMIT;
+
+use super::{Lazy, Lowerer, Result};
 use crate::ir::{Atom, Body, Stmt, Var};
 
 /// Whether a body runs when the one around it does.
@@ -35,6 +37,8 @@ pub(super) struct Effects {
     pub can_fail: bool,
     /// The lowest level at which they read a thunk that couldn't be put where it was bound.
     pub displaced: usize,
+    /// How deeply bodies nest in them.
+    pub depth: usize,
 }
 
 pub(super) struct Closed {
@@ -61,9 +65,12 @@ enum Fate {
 }
 
 impl Effects {
+    const NONE: Effects = Effects { can_fail: false, displaced: usize::MAX, depth: 0 };
+
     pub fn add(&mut self, other: Effects) {
         self.can_fail |= other.can_fail;
         self.displaced = self.displaced.min(other.displaced);
+        self.depth = self.depth.max(other.depth);
     }
 }
 
@@ -88,7 +95,7 @@ impl Scopes {
     }
 
     pub fn note_displaced(&mut self, level: usize) {
-        self.top().effects.add(Effects { can_fail: false, displaced: level });
+        self.top().effects.add(Effects { displaced: level, ..Effects::NONE });
     }
 }
 
@@ -102,7 +109,7 @@ impl Lowerer<'_> {
         let level = open.len();
         let anchor =
             open.last().filter(|_| entry == Entry::Certain).map_or(level, |outer| outer.anchor);
-        let effects = Effects { can_fail: false, displaced: usize::MAX };
+        let effects = Effects::NONE;
         let id = ScopeId(fates.len());
         fates.push(Fate::Open { level });
         open.push(Scope {
@@ -135,10 +142,14 @@ impl Lowerer<'_> {
     }
 
     /// Ends the innermost body, which is to be part of the next statement.
-    pub(super) fn end_body(&mut self, params: Vec<Var>, results: Vec<Atom>) -> Body {
+    pub(super) fn end_body(&mut self, params: Vec<Var>, results: Vec<Atom>) -> Result<Body> {
         let Closed { stmts, effects, .. } = self.close();
-        self.scopes.top().effects.add(effects);
-        Body { params, stmts, results }
+        // Lazy values that can fail nest inside the branches that need them, however flat the source.
+        if effects.depth >= NESTING_LIMIT {
+            return Err(self.refusal(format!("branches and loops nest more than {NESTING_LIMIT} deep here")));
+        }
+        self.scopes.top().effects.add(Effects { depth: effects.depth + 1, ..effects });
+        Ok(Body { params, stmts, results })
     }
 
     /// Puts the statements of a body that has ended into the open one at `level`.

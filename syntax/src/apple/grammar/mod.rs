@@ -53,6 +53,9 @@ fn chain(p: &mut Parser<'_>, first: Completed, outer: Option<Fixity>) -> Complet
     let m = first.precede(p);
     while continues(p) {
         operator(p);
+        if p.at(R_PAREN) {
+            p.error("expected an expression: in a section, only one item can precede the operator");
+        }
         operand(p);
     }
     m.complete(p, CHAIN)
