@@ -1,5 +1,6 @@
 //! `cargo xtask try` and `cargo xtask test`: all the set-up that a machine with Rust and Node needs.
 
+mod bench;
 mod build;
 mod test;
 mod tryout;
@@ -11,7 +12,8 @@ use xshell::Shell;
 
 const USAGE: &str = "\
 usage: cargo xtask try                       build skald, show an example, open it in VS Code
-       cargo xtask test [--require-editors]  run every test";
+       cargo xtask test [--require-editors]  run every test
+       cargo xtask bench                     time Apple against Futhark";
 
 fn main() -> Result<()> {
     let sh = Shell::new()?;
@@ -23,6 +25,7 @@ fn main() -> Result<()> {
         ["try"] => tryout::run(&sh),
         ["test"] => test::run(&sh, test::Editors::Optional),
         ["test", "--require-editors"] => test::run(&sh, test::Editors::Required),
+        ["bench"] => bench::run(&sh),
         _ => bail!("unknown task\n{USAGE}"),
     }
 }

@@ -87,7 +87,7 @@ impl Evaluation {
         let Some(applied) = arguments.get(params.len()..) else {
             let message =
                 format!("this needs a value for `{}`", hir.bindings[params[arguments.len()]].name);
-            return Err(vec![Diagnostic::error("missing-input", span, message)]);
+            return Err(vec![Diagnostic::error("cannot-evaluate", span, message)]);
         };
         let result = hir.add(Expr::Apply { function: subject, args: applied.to_vec() }, span);
 

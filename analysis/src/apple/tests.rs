@@ -52,9 +52,14 @@ fn hover_on_a_glyph_gives_its_name_other_spelling_and_type_there() {
 
 #[test]
 fn definition_finds_the_innermost_binding() {
-    for (marked, before) in [("{a←1; λa.$a}", "{a←1; λ"), ("{a←1; a←a$; a}", "{"), ("[x+[$x] y]", "[x+")] {
+    for (marked, before) in
+        [("{a←1; λa.$a}", "{a←1; λ"), ("{a←1; a←a$; a}", "{"), ("[x+[$x] y]", "[x+")]
+    {
         let (db, file, range) = fixture(marked);
-        assert_eq!(Apple.definition(&db, file, range.start()).unwrap().range.start(), TextSize::of(before));
+        assert_eq!(
+            Apple.definition(&db, file, range.start()).unwrap().range.start(),
+            TextSize::of(before)
+        );
     }
 }
 
@@ -84,14 +89,19 @@ fn definitions_are_the_program_and_its_top_level() {
     let (db, file, _) = fixture("{n←3; f←[√x]; g←[even.x]; f (ℝn)}");
     let found = Apple.definitions(&db, file);
     let facts = found.iter().map(|it| (&*it.name, it.has_inputs, it.differentiable)).collect_vec();
-    assert_eq!(facts, [("program", false, false), ("n", false, false), ("f", true, true), ("g", true, false)]);
+    assert_eq!(
+        facts,
+        [("program", false, false), ("n", false, false), ("f", true, true), ("g", true, false)]
+    );
 }
 
 #[test]
 fn no_query_panics_on_half_typed_text() {
     let text = "λv.{f⇐λ(a,b).?a>b,.⟨a⟩,.⟨_1,½⟩; m←[(+)/ₒ 0 x]`{1∘[2]} (v::M ₂,₃ float); (f (1,2)->1, ℯ'(*2)\\`1 m)}";
     let cuts = text.char_indices().map(|(at, _)| at).collect_vec();
-    for (&from, &to) in cuts.iter().flat_map(|from| cuts.iter().filter(move |to| *to > from).step_by(13).map(move |to| (from, to))) {
+    for (&from, &to) in cuts.iter().flat_map(|from| {
+        cuts.iter().filter(move |to| *to > from).step_by(13).map(move |to| (from, to))
+    }) {
         let edited = format!("{}${}", &text[..from], &text[to..]);
         let (db, file, range) = fixture(&edited);
         let length = TextSize::of(file.text(&db));

@@ -126,7 +126,11 @@ fn one_mistake_gives_one_error() {
     check_error("6÷2", "÷", "`÷` (U+00F7) means nothing in Apple");
     check_error("g f`u v", "`", "this takes single items, as in `` f`u v ``: add parentheses");
     check_error("(f/ₒ 0)", ")", "expected another operand, found `)`");
-    check_error("(f a+)", ")", "expected an expression: in a section, only one item can precede the operator");
+    check_error(
+        "(f a+)",
+        ")",
+        "expected an expression: in a section, only one item can precede the operator",
+    );
     check_error("⟨⟩", "⟩", "expected an expression, found `⟩`");
     check_error("v::Vec n real", "real", "expected a type, found `real`");
     check_error(

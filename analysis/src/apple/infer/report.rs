@@ -36,9 +36,7 @@ impl Inferrer<'_> {
         let plainly =
             || error("type-mismatch", format!("{who} needs {wanted}, but this is {given}"));
         let mut diagnostic = match mismatch {
-            Mismatch::Type
-                if is_int_and_float(&self.types.table.resolve(expected), &found) =>
-            {
+            Mismatch::Type if is_int_and_float(&self.types.table.resolve(expected), &found) => {
                 plainly().with_hint(
                     "numbers aren't converted for you: `ℝ` makes a float, and `⌊` an integer",
                 )

@@ -145,7 +145,8 @@ impl<'a> Lowerer<'a> {
         }
         let checks = self.end_body(Vec::new(), Vec::new())?.stmts;
         // As early as they can be, so that no item of the wrong shape is ever made.
-        let gives_extent = |stmt: &Stmt| stmt.results.iter().any(|&var| unknown.contains(&var.into()));
+        let gives_extent =
+            |stmt: &Stmt| stmt.results.iter().any(|&var| unknown.contains(&var.into()));
         let known_at = element.stmts.iter().rposition(gives_extent).map_or(0, |last| last + 1);
         element.stmts.splice(known_at..known_at, checks);
         self.b.begin();

@@ -177,7 +177,7 @@ impl<'a> Lowerer<'a> {
 
     /// For a program that has a type but can't be run.
     fn refusal(&self, message: impl Into<String>) -> Error {
-        Diagnostic::error("not-runnable", self.hir.span(self.current), message).into()
+        Diagnostic::error("cannot-evaluate", self.hir.span(self.current), message).into()
     }
 
     /// For a value that the checker should have ruled out.

@@ -146,7 +146,8 @@ impl Lowerer<'_> {
         let Closed { stmts, effects, .. } = self.close();
         // Lazy values that can fail nest inside the branches that need them, however flat the source.
         if effects.depth >= NESTING_LIMIT {
-            return Err(self.refusal(format!("branches and loops nest more than {NESTING_LIMIT} deep here")));
+            return Err(self
+                .refusal(format!("branches and loops nest more than {NESTING_LIMIT} deep here")));
         }
         self.scopes.top().effects.add(Effects { depth: effects.depth + 1, ..effects });
         Ok(Body { params, stmts, results })

@@ -118,7 +118,9 @@ fn maps_cells_and_windows() {
 fn a_view_too_long_to_count_is_refused() {
     let db = Database::default();
     let outcome = Engine::default().evaluate(&db, &request(&db, "⟨1,2⟩⊙0x7fffffffffffffff", &[]));
-    assert!(matches!(outcome, Err(Error::Program(errors)) if errors[0].message.contains("too many")));
+    assert!(
+        matches!(outcome, Err(Error::Program(errors)) if errors[0].message.contains("too many"))
+    );
 }
 
 #[test]
@@ -137,7 +139,10 @@ fn values_print_as_in_the_repl() {
         let data = Engine::default().evaluate(&db, &request(&db, source, &[])).unwrap();
         format!("{}\n{}", AppleNotation.type_text(data.part()), printed(&data))
     };
-    assert_eq!(text("⟨⟨1,2⟩,⟨3,_4⟩⟩"), "Arr (2 × 2) int\nArr (2×2) [ [1, 2]\n          , [3, -4] ]");
+    assert_eq!(
+        text("⟨⟨1,2⟩,⟨3,_4⟩⟩"),
+        "Arr (2 × 2) int\nArr (2×2) [ [1, 2]\n          , [3, -4] ]"
+    );
     assert_eq!(text("(⟨#t⟩, ½)"), "(Vec 1 bool * float)\n(Vec 1 [#t], 0.5)");
     assert!(text("re: 4 (0.1+0.2)").ends_with("04\n      , 0.30000000000000004 ]"));
     check(

@@ -31,8 +31,12 @@ fn check_derivatives(source: &str, shape: &[usize]) {
         });
         assert_eq!(jacobian.len(), point.len() * above.len());
         for (output, (above, below)) in above.iter().zip(below).enumerate() {
-            let (found, expected) = (jacobian[output * point.len() + input], (above - below) / (2.0 * STEP));
-            assert!((found - expected).abs() <= 1e-6 * (1.0 + expected.abs()), "{source}: {found}, not {expected}");
+            let (found, expected) =
+                (jacobian[output * point.len() + input], (above - below) / (2.0 * STEP));
+            assert!(
+                (found - expected).abs() <= 1e-6 * (1.0 + expected.abs()),
+                "{source}: {found}, not {expected}"
+            );
         }
     }
 }
@@ -46,7 +50,10 @@ fn softmax() {
 fn convolution() {
     let kernel = "⟨⟨1,_2,0.5⟩,⟨3,0.25,_1⟩⟩";
     check_derivatives(&format!("([sin.((+)/* 0 ((*)`{{0,0}} x {kernel}))]⨳{{2,3}})"), &[4, 5]);
-    check_derivatives("λk.(+)/* 0 ([((+)/* 0 ((*)`{0,0} x k))^2]⨳{2,2} (𝔯 0 1::M ₄,₄ float))", &[2, 2]);
+    check_derivatives(
+        "λk.(+)/* 0 ([((+)/* 0 ((*)`{0,0} x k))^2]⨳{2,2} (𝔯 0 1::M ₄,₄ float))",
+        &[2, 2],
+    );
     check_derivatives("([(*)/x]\\`3)", &[6]);
 }
 

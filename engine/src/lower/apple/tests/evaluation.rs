@@ -47,7 +47,10 @@ fn functions_are_values() {
     );
     assert_eq!(run("λp.λv.p§v", &["(>1.5)", "⟨1,2,3⟩"]), "Vec 2 [2.0, 3.0]");
     assert_eq!(run("(+)", &["1.5"]), "((+)) (1.5) : float → float");
-    assert_eq!(run("((+)/)", &["7.0"]), "at 7.0: the function needs rank 1 or more, but gets a scalar");
+    assert_eq!(
+        run("((+)/)", &["7.0"]),
+        "at 7.0: the function needs rank 1 or more, but gets a scalar"
+    );
 }
 
 #[test]
@@ -96,7 +99,8 @@ fn outlined_functions_keep_their_meaning() {
     assert_eq!(run(&chain("(1⊖)", "←", "$∴$", 10, "$ ⟨1,2,n⟩"), &["#t", "3"]), "Vec 3 [2, 3, 1]");
     let lazy = chain("[?p,.x,.y]", "←", "[$ ($ x y) (y/.0)]", 6, "$ n 1");
     assert_eq!(run(&lazy, &["#t", "3"]), "3");
-    let random = chain("[x+𝔯 0 1.0]", "←", "λv.$ ($ v)", 10, "{sum⟜$ 0; (abs.(sum-512)<40, sum=$ 0)}");
+    let random =
+        chain("[x+𝔯 0 1.0]", "←", "λv.$ ($ v)", 10, "{sum⟜$ 0; (abs.(sum-512)<40, sum=$ 0)}");
     assert_eq!(run(&random, &["#t", "3"]), "(#t, #f)");
 }
 
@@ -116,9 +120,12 @@ fn long_flat_programs_need_no_stack() {
 #[test]
 fn only_branches_that_can_fail_count_as_nested() {
     let db = Database::default();
-    let lowered = |first| lower(&db, &request(&db, &chain(first, "←", "?p,.$,.0", 2000, "$"), &["#t", "3"]));
+    let lowered =
+        |first| lower(&db, &request(&db, &chain(first, "←", "?p,.$,.0", 2000, "$"), &["#t", "3"]));
     assert!(lowered("n+1").is_ok());
-    assert!(matches!(lowered("1/.n"), Err(Error::Program(errors)) if errors[0].message.contains("500 deep")));
+    assert!(
+        matches!(lowered("1/.n"), Err(Error::Program(errors)) if errors[0].message.contains("500 deep"))
+    );
 }
 
 #[test]
@@ -128,7 +135,9 @@ fn a_binding_is_computed_outside_the_loop_that_uses_it() {
     let mut nested_folds = 0;
     program.function(program.main).body.for_each_stmt(&mut |stmt| {
         if let Op::Build { element, .. } = &stmt.op {
-            element.for_each_stmt(&mut |inner| nested_folds += usize::from(matches!(inner.op, Op::Reduce { .. })));
+            element.for_each_stmt(&mut |inner| {
+                nested_folds += usize::from(matches!(inner.op, Op::Reduce { .. }))
+            });
         }
     });
     assert_eq!(nested_folds, 0);
@@ -148,19 +157,24 @@ fn rearranging_copies_nothing() {
 fn a_fold_over_a_zip_is_one_loop() {
     let db = Database::default();
     let numbers = |k: i64| (0..999).map(move |i| Scalar::from_i64(Prim::F64, i * k));
-    let arguments = [1, 2].map(|k| Argument::Data(Value::from_scalars(Prim::F64, vec![999], numbers(k))));
+    let arguments =
+        [1, 2].map(|k| Argument::Data(Value::from_scalars(Prim::F64, vec![999], numbers(k))));
     let request = Request { arguments: arguments.into(), ..request(&db, "[(+)/(*)`x y]", &[]) };
     assert_eq!(outcome(&db, &request), "6.63670998e8");
     let program = optimise(lower(&db, &request).unwrap().into_program().0).unwrap();
     assert_eq!(count(&program, |op| op.bodies().next().is_some()), 1);
-    assert_eq!(count(&program, |op| matches!(op, Op::Reduce { order: ir::Order::Commutative, .. })), 1);
+    assert_eq!(
+        count(&program, |op| matches!(op, Op::Reduce { order: ir::Order::Commutative, .. })),
+        1
+    );
 }
 
 /// Evaluates the text between the two `$`.
 fn run_selection(marked: &str, arguments: &[&str]) -> String {
     let db = Database::default();
     let offset = |at: Option<usize>| TextSize::try_from(at.unwrap()).unwrap();
-    let range = TextRange::new(offset(marked.find('$')), offset(marked.rfind('$')) - TextSize::of('$'));
+    let range =
+        TextRange::new(offset(marked.find('$')), offset(marked.rfind('$')) - TextSize::of('$'));
     let subject = Subject::Selection(Span { file: file(&db, &marked.replace('$', "")), range });
     outcome(&db, &Request { subject, ..request(&db, "", arguments) })
 }
@@ -193,7 +207,9 @@ fn the_examples_run() {
     };
     assert_eq!(run(&example("softmax"), &["⟨7,7⟩"]), "Vec 2 [0.5, 0.5]");
     assert!(run(&example("blur"), &[]).ends_with("[2.0, 4.0, 2.0], [1.0, 2.0, 1.0] ]"));
-    assert!(run(&example("life"), &[]).contains("[0, 0, 1, 0, 0], [0, 0, 0, 1, 0], [0, 1, 1, 1, 0]"));
+    assert!(
+        run(&example("life"), &[]).contains("[0, 0, 1, 0, 0], [0, 0, 0, 1, 0], [0, 1, 1, 1, 0]")
+    );
     let db = Database::default();
     let warmer = Engine::default().evaluate(&db, &request(&db, &example("moving_average"), &[]));
     assert!(printed(&warmer.unwrap()).ends_with("Vec 3 [3, 4, 6])"));
