@@ -146,7 +146,7 @@ impl Lowerer<'_> {
                 && self.scopes.top().effects.can_fail
                 && !self.hir.bindings[binding].is_used
             {
-                proofs.extend(data.atoms().into_iter().map(|atom| self.keep_alive(atom)));
+                proofs.push(self.keep_alive(&data)?);
             }
             self.scopes.top().effects.can_fail |= could_fail;
         }
@@ -158,15 +158,13 @@ impl Lowerer<'_> {
 
     /// A check that passes, but only once this value has been computed. The IR drops what is unused,
     /// and with it the failure that `⟜` promises.
-    fn keep_alive(&mut self, atom: Atom) -> Var {
-        let hidden = self.b.value(Op::Opaque(atom));
-        let witness = match atom.ty().rank() {
-            0 => self.b.convert(Prim::I64, hidden),
-            _ => self.b.extent(hidden, 0),
-        };
+    fn keep_alive(&mut self, data: &Data) -> Result<Var> {
+        let hidden =
+            data.with_atoms(data.leaves.iter().map(|leaf| self.b.value(Op::Opaque(leaf.atom))));
+        let witness = self.equal(data, &hidden)?;
         let again = self.b.value(Op::Opaque(witness));
         let same = self.b.binary(BinaryOp::Eq, witness, again);
-        self.b.assert(same, Vec::new())
+        Ok(self.b.assert(same, Vec::new()))
     }
 
     fn tuple(&mut self, fields: &[ExprId], env: Env) -> Result<Value> {
