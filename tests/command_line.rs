@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::project::{Project, example};
 
-const BROKEN: &str = "def fine = 1i32\n-- π\ndef π: bool = 2i32\n";
+const BROKEN: &str = "def fine = 1i32\n-- π\ndef b: bool = 2i32\n";
 
 fn faults(project: &Project, file: &str) -> Vec<Value> {
     let outcome = project.run(&["check", "--json", file]);
@@ -16,13 +16,13 @@ fn faults(project: &Project, file: &str) -> Vec<Value> {
 fn check_quotes_the_source_on_standard_error() {
     let outcome = Project::new(&[("a.fut", BROKEN)]).run(&["check", "a.fut"]);
     outcome.assert_fails(1, "a.fut:3:15");
-    outcome.assert_fails(1, "3 | def π: bool = 2i32");
+    outcome.assert_fails(1, "3 | def b: bool = 2i32");
     assert_eq!(outcome.stdout, "");
 }
 
 #[test]
 fn check_gives_the_same_json_however_the_file_was_saved() {
-    let text = "def π: bool = 2i32\ndef b: i32 = true\n";
+    let text = "def a = (\"𝜋\", 2i32 : bool)\ndef b: i32 = true\n";
     let clean = faults(&Project::new(&[("a.fut", text)]), "a.fut");
     let place =
         |fault: &Value| json!([fault["file"], fault["line"], fault["column"], fault["severity"]]);
@@ -59,7 +59,8 @@ fn a_warning_leaves_the_status_alone() {
 
 #[test]
 fn a_flood_of_errors_is_cut_short_for_people_only() {
-    let project = Project::new(&[("a.fut", &"def a: bool = 1i32\n".repeat(130))]);
+    let text: Vec<String> = (0..130).map(|n| format!("def a{n}: bool = 1i32")).collect();
+    let project = Project::new(&[("a.fut", &text.join("\n"))]);
     project.run(&["check", "a.fut"]).assert_fails(1, "and 30 more");
     assert_eq!(faults(&project, "a.fut").len(), 130);
 }
@@ -99,7 +100,7 @@ fn eval_prints_json_with_type_and_shape() {
 fn eval_needs_only_the_definitions_that_it_reaches() {
     let project = Project::new(&[("a.fut", BROKEN)]);
     assert_eq!(project.run(&["eval", "-f", "a.fut", "--json", "fine + 1"]).json()["value"], 2);
-    project.run(&["eval", "-f", "a.fut", "π"]).assert_fails(1, "a.fut:3:15");
+    project.run(&["eval", "-f", "a.fut", "b"]).assert_fails(1, "a.fut:3:15");
 }
 
 #[test]
@@ -154,7 +155,7 @@ fn annotate_shows_types_values_and_a_gradient() {
         Project::new(&[]).run(&["annotate", &example("logistic.fut"), "--bind", "w=untrained"]);
     for expected in [
         "def sigmoid",
-        "f64 -> f64",
+        "sigmoid: (z: f64) -> f64",
         "[2.75288",
         "[false, false, false, true, true, true]",
         "∇ w = [-0.75",
