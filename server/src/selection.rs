@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::printing::{Printed, summary};
+use crate::printing::{Printed, summary, value_summary};
 use crate::{npy, report};
 
 /// A value with more scalars than this is left out of an answer.
@@ -175,7 +175,7 @@ fn value(language: Language, data: &Data) -> Answer {
     let printed = Printed { language, data };
     let text = printed.start(LONGEST_TEXT);
     Answer {
-        summary: summary(&text),
+        summary: value_summary(&text),
         text,
         ty: Some(printed.ty()),
         value: json(data),
@@ -193,7 +193,7 @@ fn gradient(language: Language, inputs: &[Input], gradients: Vec<Gradient>) -> A
         .map(|(name, it)| format!("{name} = {}", it.start(LONGEST_TEXT / parts.len())))
         .collect_vec();
     Answer {
-        summary: summary(&lines.join(", ")),
+        summary: value_summary(&lines.join(", ")),
         text: lines.join("\n"),
         ty: Some(printed().map(|(name, it)| format!("{name}: {}", it.ty())).join(", ")),
         value: json(&Data::record(parts)),

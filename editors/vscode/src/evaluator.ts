@@ -47,7 +47,8 @@ export class Evaluator {
     }
     if (response) {
       const range = response.range ? toEditor(response.range) : selection;
-      this.results.show(document, { command, range, response, stale: document.version !== version });
+      const stale = document.version !== version;
+      this.results.show(document, { command, range, selected: !selection.isEmpty, response, stale });
     }
   }
 

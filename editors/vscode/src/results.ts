@@ -6,6 +6,8 @@ import type { Command, Response } from "./protocol";
 export interface Result {
   command: Command;
   range: vscode.Range;
+  /** Whether the user selected the code. It's then underlined, since its line holds more. */
+  selected: boolean;
   response: Response;
   stale: boolean;
 }
@@ -20,6 +22,11 @@ export class Results implements vscode.Disposable {
     failed: decoration("editorError.foreground", "normal"),
     stale: decoration("disabledForeground", "italic"),
   };
+  private readonly underline = vscode.window.createTextEditorDecorationType({
+    borderColor: new vscode.ThemeColor("skald.resultForeground"),
+    borderStyle: "dotted",
+    borderWidth: "0 0 2px 0",
+  });
   private readonly disk = vscode.workspace.createFileSystemWatcher("**/*.fut", true);
   private readonly listeners = [
     vscode.workspace.onDidChangeTextDocument(this.edited.bind(this)),
@@ -42,7 +49,7 @@ export class Results implements vscode.Disposable {
   }
 
   dispose(): void {
-    for (const item of [...this.listeners, this.disk, ...Object.values(this.looks)]) item.dispose();
+    for (const item of [...this.listeners, this.disk, this.underline, ...Object.values(this.looks)]) item.dispose();
   }
 
   private edited({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
@@ -75,6 +82,8 @@ export class Results implements vscode.Disposable {
         const matching = results.filter(([, result]) => lookOf(result) === look);
         editor.setDecorations(type, matching.map(([line, result]) => beside(document, line, result)));
       }
+      const underlined = results.filter(([, { selected, stale }]) => selected && !stale);
+      editor.setDecorations(this.underline, underlined.map(([, { range }]) => range));
     }
   }
 }

@@ -22,31 +22,31 @@ void describe("Futhark", () => {
   before(() => editor.open("logistic.fut", "Logistic"));
 
   void test("a code lens evaluates a definition, and hover shows the result with its type", async () => {
-    await editor.page.locator(".codelens-decoration a", { hasText: "Evaluate" }).first().click();
-    await editor.expectResult(/^= \[\[1\.0.*8\.0/);
+    await editor.page.locator(".codelens-decoration a", { hasText: "Evaluate" }).nth(1).click();
+    await editor.expectResult(/^= \[0\.0, 0\.0, 0\.0, 1\.0, 1\.0, 1\.0\]$/);
     await editor.pointAtResult();
-    await editor.expectHover(/\[6\]\[2\]f64/);
+    await editor.expectHover(/\[6\]f64/);
     await editor.command("skald: Clear Results");
   });
 
   void test("a selection is evaluated, with its input from a prompt", async () => {
-    await editor.select(source, "1 + f64.exp (-z)");
+    await editor.select(source, "f64.exp (-z)");
     await editor.page.keyboard.press("Shift+Enter");
-    await editor.answer("z: f64", "0");
-    await editor.expectResult(/^= 2\.0/);
+    await editor.answer("z: f64", "1");
+    await editor.expectResult(/^= 0\.367879$/);
   });
 
   void test("the training loop runs", async () => {
     await editor.select(source, "trained = train", 0);
     await editor.command("skald: Evaluate");
-    await editor.expectResult(/^= \[2\.75288.*-10\.94911/);
+    await editor.expectResult(/^= \[2\.75288, 0\.268591, -10\.9491\]$/);
   });
 
   void test("a function is differentiated", async () => {
     await editor.select(source, "loss (w:", 0);
     await editor.page.keyboard.press("Shift+Alt+Enter");
     await editor.answer("w:", "[0, 0, 1]");
-    await editor.expectResult(/^∇ .*\[0\.0587.*, 1\.1748.*, 0\.2310/);
+    await editor.expectResult(/^∇ w = \[0\.0587050, 1\.17486, 0\.231059\]$/);
   });
 
   void test("hover gives a type, a rank and a shape", async () => {
@@ -66,7 +66,7 @@ void describe("Futhark", () => {
     await editor.page.keyboard.type("[] ");
     await squiggle.waitFor({ state: "attached" });
     await editor.page.locator(".tab.dirty").waitFor();
-    await editor.expectResult(/^= 2\.0/, true);
+    await editor.expectResult(/^= 0\.367879$/, true);
     for (let count = 0; count < 3; count++) await editor.page.keyboard.press("Backspace");
     await squiggle.waitFor({ state: "detached" });
   });
@@ -104,6 +104,6 @@ void describe("Apple", () => {
     await editor.select(source, "total ⟜", 0);
     await editor.page.keyboard.press("Shift+Alt+Enter");
     await editor.answer("scores:", "⟨1,2,3⟩");
-    await editor.expectResult(/^∇ .*0\.13533.*0\.36787.*-0\.50321/);
+    await editor.expectResult(/^∇ .*\[0\.135335, 0\.367879, -0\.503215\]/);
   });
 });

@@ -12,7 +12,11 @@ import { type Browser, chromium, type Page } from "playwright-core";
 /** Generous, since a loaded machine takes a minute to start the editor. A passing test never waits this long. */
 const PATIENCE_MS = 180_000;
 
+const RESULT = '.view-line span[class*="TextEditorDecorationType"]';
+
 const SETTINGS = {
+  "breadcrumbs.enabled": false,
+  "editor.scrollBeyondLastLine": false,
   "chat.disableAIFeatures": true,
   "editor.autoClosingBrackets": "never",
   "editor.autoIndent": "none",
@@ -62,7 +66,7 @@ export class Editor {
     cpSync(folder, workspace, { recursive: true });
     const address = await this.serve();
     this.browser = await chromium.launch({ executablePath: required("CHROMIUM"), args: BROWSER_FLAGS });
-    this.opened = await this.browser.newPage({ viewport: { width: 1180, height: 860 } });
+    this.opened = await this.browser.newPage({ viewport: { width: 1000, height: 900 } });
     this.page.setDefaultTimeout(PATIENCE_MS);
     await this.page.goto(`${address}?folder=${encodeURIComponent(workspace)}`);
   }
@@ -111,15 +115,18 @@ export class Editor {
     await until(() => this.results(), expected, (shown) => expected.test(shown.text) && shown.dimmed === dimmed);
   }
 
-  /** Moves the mouse onto the first result. */
+  /** Playwright's own `hover` would scroll the page behind the editor's back. */
   async pointAtResult(): Promise<void> {
-    await this.page.locator('.view-line span[class*="TextEditorDecorationType"]').last().hover();
+    const box = await this.page.locator(RESULT).last().boundingBox();
+    assert(box, "no result is in view");
+    await this.page.mouse.move(box.x + 60, box.y + box.height / 2, { steps: 3 });
   }
 
   private results(): Promise<Shown[]> {
-    return this.page.locator('.view-line span[class*="TextEditorDecorationType"]').evaluateAll((spans) =>
+    return this.page.locator(RESULT).evaluateAll((spans) =>
       spans
         .map((span) => getComputedStyle(span, "::after"))
+        .filter((style) => style.content !== "none")
         .map((style) => ({ text: style.content.slice(1, -1), dimmed: style.fontStyle === "italic" })),
     );
   }
