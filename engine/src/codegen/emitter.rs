@@ -133,11 +133,23 @@ impl Emitter<'_, '_> {
         self.ins().iconst(I64, word)
     }
 
+    fn definition(&self, value: Value) -> Option<InstructionData> {
+        let dfg = &self.builder.func.dfg;
+        Some(dfg.insts[dfg.value_def(value).inst()?])
+    }
+
     /// The bits of an integer constant.
     pub fn known(&self, value: Value) -> Option<i64> {
-        let dfg = &self.builder.func.dfg;
-        match dfg.insts[dfg.value_def(value).inst()?] {
+        match self.definition(value)? {
             InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits()),
+            _ => None,
+        }
+    }
+
+    /// The comparison of integers that a value is.
+    pub fn comparison(&self, value: Value) -> Option<(IntCC, [Value; 2])> {
+        match self.definition(value)? {
+            InstructionData::IntCompare { cond, args, .. } => Some((cond, args)),
             _ => None,
         }
     }
@@ -224,8 +236,7 @@ impl Emitter<'_, '_> {
     }
 
     fn negate(&mut self, condition: Value) -> Value {
-        let dfg = &self.builder.func.dfg;
-        match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+        match self.definition(condition) {
             Some(InstructionData::IntCompare { cond, args: [a, b], .. }) => {
                 self.ins().icmp(cond.complement(), a, b)
             }

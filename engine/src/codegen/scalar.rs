@@ -256,7 +256,7 @@ impl Emitter<'_, '_> {
             (Min, false) => self.ins().umin(a, b),
             (Max, true) => self.ins().smax(a, b),
             (Max, false) => self.ins().umax(a, b),
-            (And, _) => self.ins().band(a, b),
+            (And, _) => self.range_test(a, b).unwrap_or_else(|| self.ins().band(a, b)),
             (Or, _) => self.ins().bor(a, b),
             (Xor, _) => self.ins().bxor(a, b),
             (Shl, _) => self.ins().ishl(a, b),
@@ -272,6 +272,16 @@ impl Emitter<'_, '_> {
             (Le, false) => self.ins().icmp(IntCC::UnsignedLessThanOrEqual, a, b),
             _ => unreachable!("{op:?} is in the library"),
         }
+    }
+
+    /// `0 <= x && x < n`, as one unsigned comparison. It's in every bounds check.
+    fn range_test(&mut self, a: Value, b: Value) -> Option<Value> {
+        let (IntCC::SignedLessThanOrEqual, [zero, x]) = self.comparison(a)? else { return None };
+        let (IntCC::SignedLessThan, [same_x, n]) = self.comparison(b)? else { return None };
+        (x == same_x && self.known(zero) == Some(0)).then(|| {
+            let bound = self.ins().smax(n, zero);
+            self.ins().icmp(IntCC::UnsignedLessThan, x, bound)
+        })
     }
 
     /// The machine traps on a divisor of 0, and of -1 with the lowest dividend. For both, the

@@ -15,6 +15,8 @@ pub const HEADER_BYTES: usize = size_of::<Header>();
 const SMALL_CLASSES: usize = 16;
 const SPARES_IN_A_CLASS: usize = 16;
 const LARGE_SPARE_BYTES: usize = 256 << 20;
+/// From here on we ask the system, which unlike a caching allocator refuses what it can't back.
+const HUGE_BYTES: usize = 1 << 30;
 
 #[repr(C, align(16))]
 struct Header {
@@ -76,10 +78,13 @@ impl Buffer {
 }
 
 impl Arena {
-    /// Asks the system, which unlike a caching allocator refuses what it can't hope to back.
     fn allocate(&mut self, bytes: usize) -> Option<Buffer> {
+        let layout = layout(bytes)?;
         // SAFETY: the layout holds at least a header.
-        let header = NonNull::new(unsafe { System.alloc(layout(bytes)?) })?.cast::<Header>();
+        let header = NonNull::new(unsafe {
+            if bytes < HUGE_BYTES { std::alloc::alloc(layout) } else { System.alloc(layout) }
+        })?;
+        let header = header.cast::<Header>();
         // SAFETY: the memory is fresh, and aligned for a header.
         unsafe { header.write(Header { references: AtomicUsize::new(0), bytes }) };
         self.buffers.insert(Buffer(header));
@@ -92,9 +97,16 @@ impl Arena {
         assert!(self.buffers.remove(&buffer), "a buffer is freed once");
         let bytes = buffer.header().bytes;
         self.bytes -= bytes;
-        let layout = layout(bytes).expect("it was allocated so");
+        let (header, layout) =
+            (buffer.0.as_ptr().cast(), layout(bytes).expect("it was allocated so"));
         // SAFETY: the set held it, so it came from `allocate` and is still there.
-        unsafe { System.dealloc(buffer.0.as_ptr().cast(), layout) };
+        unsafe {
+            if bytes < HUGE_BYTES {
+                std::alloc::dealloc(header, layout)
+            } else {
+                System.dealloc(header, layout)
+            }
+        }
     }
 }
 

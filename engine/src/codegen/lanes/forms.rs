@@ -133,13 +133,17 @@ impl Group<'_, '_, '_> {
     pub fn total(&mut self, op: BinaryOp, prim: Prim, lanes: &Lanes) -> Value {
         let mut values = lanes.values().to_vec();
         loop {
-            let (low, high) = values.split_at(values.len() / 2);
-            values = match (high[0], self.e.type_of(high[0]).lane_count() as u8) {
-                (total, 1) if low.is_empty() => return total,
-                (vector, width) if low.is_empty() => {
+            values = match (&values[..], self.e.type_of(values[0]).lane_count() as u8) {
+                (&[total], 1) => return total,
+                (&[vector], width) => {
                     (0..width).map(|lane| self.e.ins().extractlane(vector, lane)).collect()
                 }
-                _ => low.iter().zip(high).map(|(&a, &b)| self.e.binary(op, prim, a, b)).collect(),
+                _ => {
+                    let pair = |pair: &[Value]| {
+                        pair.get(1).map_or(pair[0], |&b| self.e.binary(op, prim, pair[0], b))
+                    };
+                    values.chunks(2).map(pair).collect()
+                }
             };
         }
     }

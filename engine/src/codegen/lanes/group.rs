@@ -16,9 +16,14 @@ use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Prim, Scalar, Stmt, UnaryOp,
 
 pub struct Group<'e, 'f, 'p> {
     pub e: &'e mut Emitter<'f, 'p>,
+    pub element: &'e Body,
+    pub sink: Sink<'e>,
     /// How many lanes.
     pub count: usize,
     pub facts: Facts,
+    /// Only where the nearest loop is the one over the index, since Cranelift would hoist a load
+    /// out of any other, and above its checks.
+    pub loads_may_move: bool,
     /// Where to go when an assumption is wrong, if any has been made.
     pub retreat: Option<Block>,
     /// The strides that it assumes to be an element's size, with that size.
@@ -29,19 +34,31 @@ pub struct Group<'e, 'f, 'p> {
 }
 
 impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
-    pub fn new(e: &'e mut Emitter<'f, 'p>, count: usize, facts: Facts) -> Self {
+    pub fn new(
+        e: &'e mut Emitter<'f, 'p>,
+        element: &'e Body,
+        sink: Sink<'e>,
+        count: usize,
+        facts: Facts,
+    ) -> Self {
         let (unit_strides, lanes, unwrapped) = Default::default();
-        Group { e, count, facts, retreat: None, unit_strides, lanes, unwrapped }
+        Group {
+            e,
+            element,
+            sink,
+            count,
+            facts,
+            loads_may_move: false,
+            retreat: None,
+            unit_strides,
+            lanes,
+            unwrapped,
+        }
     }
 
-    /// Runs the iterations from `index`, and gives the next `sums`.
-    pub fn element(
-        &mut self,
-        body: &Body,
-        index: Value,
-        sink: Sink<'_>,
-        sums: &[Lanes],
-    ) -> Vec<Lanes> {
+    /// Runs the iterations from `index`, and gives any results that are to be folded.
+    pub fn element(&mut self, index: Value) -> Vec<Lanes> {
+        let body = self.element;
         self.lanes.insert(body.params[0], Lanes::Linear(index));
         self.unwrapped.insert(index);
         let results = self.body(body);
@@ -53,7 +70,7 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
                 self.accumulate(&place, &indices, &value);
             }
         }
-        match sink {
+        match self.sink {
             Sink::Store(arrays) => {
                 arrays
                     .iter()
@@ -61,13 +78,9 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
                     .for_each(|(array, lanes)| self.store(array, index, lanes));
                 Vec::new()
             }
-            Sink::Fold(ops) => {
-                let fields = ops.iter().zip(sums).zip(results.iter().zip(&body.results));
-                let next = fields.map(|((&op, sum), (lanes, result))| {
-                    let lanes = self.natural(lanes, result.ty().prim());
-                    self.combine(op, result.ty().prim(), sum, &lanes)
-                });
-                next.collect()
+            Sink::Fold(_) => {
+                let fields = results.iter().zip(&body.results);
+                fields.map(|(lanes, result)| self.natural(lanes, result.ty().prim())).collect()
             }
         }
     }

@@ -26,7 +26,10 @@ impl Group<'_, '_, '_> {
     pub fn load(&mut self, array: &Place, indices: &[Lanes]) -> Lanes {
         match self.access(array, indices) {
             Access::One(place) => Lanes::Uniform(self.e.read(place).scalar()),
-            Access::Adjacent(first) => self.load_adjacent(array, first, STEADY),
+            Access::Adjacent(first) => {
+                let flags = if self.loads_may_move { STEADY } else { MEMORY };
+                self.load_adjacent(array, first, flags)
+            }
             Access::Scattered(places) => {
                 Lanes::Apart(places.into_iter().map(|place| self.e.read(place).scalar()).collect())
             }

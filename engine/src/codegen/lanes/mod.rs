@@ -21,7 +21,7 @@ pub use survey::survey;
 use super::emitter::Emitter;
 use super::parallel::Range;
 use super::place::{Place, Val};
-use crate::ir::{BinaryOp, Body};
+use crate::ir::{BinaryOp, Body, Prim};
 use crate::runtime::scalar::neutral;
 
 /// What becomes of an element's results.
@@ -50,65 +50,114 @@ impl Emitter<'_, '_> {
     /// `one_by_one` emits the scalar loop over a range. It's all there is if lanes wouldn't pay.
     pub fn in_lanes(
         &mut self,
-        (start, end): Range,
+        range: Range,
         element: &Body,
         sink: Sink<'_>,
         state: Vec<Val>,
         one_by_one: impl FnOnce(&mut Self, Range, Vec<Val>) -> Vec<Val>,
     ) -> Vec<Val> {
-        let Some((count, facts)) = survey(element, sink, self.known(end)) else {
-            return one_by_one(self, (start, end), state);
+        let length = self.known(range.1).filter(|_| self.known(range.0) == Some(0));
+        let Some((count, facts)) = survey(element, sink, length) else {
+            return one_by_one(self, range, state);
         };
-        let ops = if let Sink::Fold(ops) = sink { ops } else { &[] };
-        let prims = || element.results.iter().map(|result| result.ty().prim());
-        let mut group = Group::new(self, count, facts);
-        let neutrals = ops.iter().zip(prims()).map(|(&op, prim)| {
-            let neutral = group.e.constant(neutral(op, prim).expect("it's fieldwise"));
-            group.natural(&Lanes::Uniform(neutral), prim)
-        });
-        let neutrals: Vec<Lanes> = neutrals.collect();
-
-        // The test of the strides comes first, but only the body can say which they are.
-        let [test, body] = [(); 2].map(|()| group.e.block_like(&[]));
-        group.e.jump(test, &[]);
-        let first = Head::args(start, &Val::flatten(&state), &neutrals);
-        let head = group.head(&first, state.len(), &neutrals);
-        group.e.switch_to(body);
-        let sums = group.element(element, head.index, sink, &head.sums);
-        let next = group.e.ins().iadd_imm_s(head.index, count as i64);
-        group.e.jump(head.block, &Head::args(next, &head.state, &sums));
-
-        let last_start = group.last_start(test, end);
-        group.e.jump(head.block, &first);
-        let tail = group.e.block_like(&[end]);
-        group.e.switch_to(head.block);
-        let fits = group.e.ins().icmp(IntCC::SignedLessThanOrEqual, head.index, last_start);
-        group.e.guard(fits, tail, &[end]);
-        group.e.jump(body, &[]);
-
-        let retreat = group.retreat;
-        if let Some(retreat) = retreat {
-            group.e.switch_to(retreat);
-            let stop = group.e.ins().iadd_imm_s(head.index, count as i64);
-            group.e.jump(tail, &[stop]);
+        let mut group = Group::new(self, element, sink, count, facts);
+        match length == Some(count as i64) {
+            true => group.all_at_once(range, state, one_by_one),
+            false => group.in_a_loop(range, state, one_by_one),
         }
-        let stop = group.e.switch_to(tail)[0];
-        let state = one_by_one(group.e, (head.index, stop), Val::rebuild(&state, head.state));
-        if retreat.is_some() {
-            let done = group.e.ins().icmp(IntCC::Equal, stop, end);
-            group.e.guard(done, head.block, &Head::args(stop, &Val::flatten(&state), &head.sums));
-        }
-
-        let fields = state.iter().zip(&head.sums).zip(ops.iter().zip(prims()));
-        let totals = fields.map(|((state, sum), (&op, prim))| {
-            let sum = group.total(op, prim, sum);
-            Val::Scalar(group.e.binary(op, prim, state.scalar(), sum))
-        });
-        totals.collect()
     }
 }
 
-impl Group<'_, '_, '_> {
+impl<'f, 'p> Group<'_, 'f, 'p> {
+    /// A short loop of constant length is a single group.
+    fn all_at_once(
+        &mut self,
+        range: Range,
+        state: Vec<Val>,
+        one_by_one: impl FnOnce(&mut Emitter<'f, 'p>, Range, Vec<Val>) -> Vec<Val>,
+    ) -> Vec<Val> {
+        let (test, body) = self.skip_test();
+        let results = self.element(range.0);
+        let totals = Val::flatten(&self.totals(&state, &results));
+        let join = self.e.block_like(&totals);
+        self.e.jump(join, &totals);
+
+        self.e.switch_to(test);
+        self.has_unit_strides().into_iter().for_each(|adjacent| self.assume(adjacent));
+        self.e.jump(body, &[]);
+        if let Some(retreat) = self.retreat {
+            self.e.switch_to(retreat);
+            let state = one_by_one(self.e, range, state.clone());
+            self.e.jump(join, &Val::flatten(&state));
+        }
+        Val::rebuild(&state, self.e.switch_to(join))
+    }
+
+    fn in_a_loop(
+        &mut self,
+        (start, end): Range,
+        state: Vec<Val>,
+        one_by_one: impl FnOnce(&mut Emitter<'f, 'p>, Range, Vec<Val>) -> Vec<Val>,
+    ) -> Vec<Val> {
+        self.loads_may_move = true;
+        let (neutrals, count) = (self.neutrals(), self.count as i64);
+        let first = Head::args(start, &Val::flatten(&state), &neutrals);
+        let head = self.head(&first, state.len(), &neutrals);
+        let (test, body) = self.skip_test();
+        let results = self.element(head.index);
+        let sums = self.fields().into_iter().zip(head.sums.iter().zip(&results));
+        let sums: Vec<Lanes> =
+            sums.map(|((op, prim), (sum, new))| self.combine(op, prim, sum, new)).collect();
+        let next = self.e.ins().iadd_imm_s(head.index, count);
+        self.e.jump(head.block, &Head::args(next, &head.state, &sums));
+
+        self.e.switch_to(test);
+        let last_start = self.last_start(end);
+        self.e.jump(head.block, &first);
+        let tail = self.e.block_like(&[end]);
+        self.e.switch_to(head.block);
+        let fits = self.e.ins().icmp(IntCC::SignedLessThanOrEqual, head.index, last_start);
+        self.e.guard(fits, tail, &[end]);
+        self.e.jump(body, &[]);
+
+        if let Some(retreat) = self.retreat {
+            self.e.switch_to(retreat);
+            let stop = self.e.ins().iadd_imm_s(head.index, count);
+            self.e.jump(tail, &[stop]);
+        }
+        let stop = self.e.switch_to(tail)[0];
+        let state = one_by_one(self.e, (head.index, stop), Val::rebuild(&state, head.state));
+        if self.retreat.is_some() {
+            let done = self.e.ins().icmp(IntCC::Equal, stop, end);
+            self.e.guard(done, head.block, &Head::args(stop, &Val::flatten(&state), &head.sums));
+        }
+        self.totals(&state, &head.sums)
+    }
+
+    /// The test of the strides comes first, but only the body can say which they are. So this
+    /// leaves an empty block for it, and goes on in another.
+    fn skip_test(&mut self) -> (Block, Block) {
+        let [test, body] = [(); 2].map(|()| self.e.block_like(&[]));
+        self.e.jump(test, &[]);
+        self.e.switch_to(body);
+        (test, body)
+    }
+
+    /// Nothing if it has assumed no stride.
+    fn has_unit_strides(&mut self) -> Option<Value> {
+        let strides = self.unit_strides.iter().map(|(&stride, &unit)| (stride, self.e.word(unit)));
+        let strides: Vec<_> = strides.collect();
+        self.e.all_equal(strides)
+    }
+
+    /// The last index at which a group may start: none, unless the strides are as it assumed.
+    fn last_start(&mut self, end: Value) -> Value {
+        let last = self.e.ins().iadd_imm_s(end, -(self.count as i64));
+        let Some(adjacent) = self.has_unit_strides() else { return last };
+        let none = self.e.word(-1);
+        self.e.ins().select(adjacent, last, none)
+    }
+
     fn head(&mut self, args: &[Value], fields: usize, models: &[Lanes]) -> Head {
         let block = self.e.block_like(args);
         let mut params = self.e.builder.block_params(block).iter().copied();
@@ -117,14 +166,30 @@ impl Group<'_, '_, '_> {
         Head { block, index, state, sums: Lanes::rebuild(models, params) }
     }
 
-    /// The last index at which a group may start: none, unless the strides are as it assumed.
-    fn last_start(&mut self, test: Block, end: Value) -> Value {
-        self.e.switch_to(test);
-        let last = self.e.ins().iadd_imm_s(end, -(self.count as i64));
-        let strides = self.unit_strides.iter().map(|(&stride, &unit)| (stride, self.e.word(unit)));
-        let strides: Vec<_> = strides.collect();
-        let Some(adjacent) = self.e.all_equal(strides) else { return last };
-        let none = self.e.word(-1);
-        self.e.ins().select(adjacent, last, none)
+    /// The operation and the type of each field that's folded.
+    fn fields(&self) -> Vec<(BinaryOp, Prim)> {
+        let ops = if let Sink::Fold(ops) = self.sink { ops } else { &[] };
+        ops.iter()
+            .zip(&self.element.results)
+            .map(|(&op, result)| (op, result.ty().prim()))
+            .collect()
+    }
+
+    fn neutrals(&mut self) -> Vec<Lanes> {
+        let neutrals = self.fields().into_iter().map(|(op, prim)| {
+            let neutral = self.e.constant(neutral(op, prim).expect("it's fieldwise"));
+            self.natural(&Lanes::Uniform(neutral), prim)
+        });
+        neutrals.collect()
+    }
+
+    /// The scalar state, with every lane's folded in.
+    fn totals(&mut self, state: &[Val], sums: &[Lanes]) -> Vec<Val> {
+        let totals =
+            self.fields().into_iter().zip(state).zip(sums).map(|(((op, prim), state), sum)| {
+                let sum = self.total(op, prim, sum);
+                Val::Scalar(self.e.binary(op, prim, state.scalar(), sum))
+            });
+        totals.collect()
     }
 }

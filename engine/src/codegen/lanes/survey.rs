@@ -47,10 +47,15 @@ pub fn survey(element: &Body, sink: Sink<'_>, length: Option<i64>) -> Option<(us
         _ if survey.has_while => 8,
         (false, true) => 4,
     };
-    let fitting = [count, count / 2, count / 4].into_iter().filter(|&count| count >= 4);
-    let count =
-        fitting.into_iter().find(|&count| length.is_none_or(|length| length >= 2 * count))?;
-    (survey.gain > 0 && survey.size <= LARGEST_BODY).then_some((count as usize, survey.facts))
+    (survey.gain > 0 && survey.size <= LARGEST_BODY).then_some(())?;
+    let count = match length {
+        None => count,
+        Some(length) if length % 4 == 0 && (8..=2 * count).contains(&length) => length,
+        Some(length) => {
+            [count, 8, 4].into_iter().find(|&lanes| lanes <= count && length >= 2 * lanes)?
+        }
+    };
+    Some((count as usize, survey.facts))
 }
 
 /// Whether vectors can do an operation on scalars. A shift must also be by one count in all lanes.

@@ -115,9 +115,15 @@ fn unary_operations_and_conversions() {
 fn binary_operations() {
     for prim in Prim::ALL {
         let ops = BinaryOp::ALL.iter().filter(|&&op| op.accepts(prim) && op != BinaryOp::Ldexp);
-        let mixed =
-            ["select (lt a b) a b", "not (and (lt a b) (ne a a))", "select (le a b) 1.0f32 2.0f32"];
-        let texts = ops.map(|op| format!("{} a b", op.name())).chain(mixed.map(String::from));
+        let mixed = [
+            "select (lt a b) a b",
+            "not (and (lt a b) (ne a a))",
+            "and (le ZERO a) (lt a b)",
+            "select (le a b) 1.0f32 2.0f32",
+        ];
+        let texts = ops
+            .map(|op| format!("{} a b", op.name()))
+            .chain(mixed.map(|text| text.replace("ZERO", &format!("{:?}", Scalar::zero(prim)))));
         check_grouped(&[prim, prim], texts.map(|text| (text, 0)));
     }
 }

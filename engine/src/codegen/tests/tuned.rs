@@ -42,6 +42,7 @@ fn lanes_give_what_single_iterations_do() {
         "build n { i => for n [0.0, 1.0, (index xs [i])] { a, b, c, j => b, c, (add a (index xs [j])) } }",
         "build n { i => reduce commutative 3 [0.0] { j => index xs [(min last (add i j))] } { a, b => add a b } }",
         "build n { i => k = if (lt n 17) { index xs [0] } else { 2.0 }; mul k (index xs [i]) }",
+        "far = opaque 1000000000000; build n { i => for 2 [1.0] { s, j => if (lt 5 j) { mul s (neg (index xs [(add i far)])) } else { mul s s } } }",
         "reduce commutative n [3.0, -100.0, 7.0f32] { i => x = index xs [i]; x, x, (index fs [i]) }
            { a, b, c, x, y, z => (add a x), (max y b), (min c z) }",
         "reduce commutative n [5.0] { i => index xs [(max 3 i)] after (assert (lt 3 n) []) } { a, b => add a b }",
@@ -52,6 +53,11 @@ fn lanes_give_what_single_iterations_do() {
            accumulate a [(min last (add i 1))] (add y y) } { }; close a",
     ];
     check_all(&bodies, &[0, 1, 7, 8, 16, 17, 53]);
+    // A short, constant length is one group.
+    for body in bodies {
+        let body = body.replace("build n", "build 8").replace("commutative n", "commutative 12");
+        check_all(&[&body], &[12, 13]);
+    }
 }
 
 #[test]
