@@ -117,10 +117,7 @@ fn hoist_values(
     is_wanted: impl Fn(&Op) -> bool,
 ) {
     // An array that each iteration updates must be a new one each time. A view costs nothing.
-    let mut consumed = FxHashSet::default();
-    stmt.for_each_stmt(&mut |inner| {
-        nature::for_each_consumed(&inner.op, &mut |var| _ = consumed.insert(roots.of(var)))
-    });
+    let consumed = roots.consumed(std::slice::from_ref(stmt));
     let body = nature::first_body(&mut stmt.op);
     let mut mask = invariant(body, |stmt| {
         !matches!(stmt.op, Op::Open(_) | Op::Opaque(_) | Op::Assert { .. })

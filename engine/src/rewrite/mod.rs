@@ -11,6 +11,7 @@ mod inline;
 mod nature;
 mod prune;
 mod simplify;
+mod sums;
 #[cfg(test)]
 mod tests;
 mod unroll;
@@ -82,9 +83,11 @@ impl Rewriter {
             simplify::simplify(names, body, &mut invariants, differentiable);
             true
         });
-        self.invariants = invariants;
         self.prune();
-        self.size() < size || self.invariants.len() > known
+        let summed =
+            self.apply("sum rows", |builder, body| sums::accumulate(builder, body, &invariants));
+        self.invariants = invariants;
+        summed || self.size() < size || self.invariants.len() > known
     }
 
     fn prune(&mut self) {

@@ -1,9 +1,10 @@
 //! The questions that several passes ask of a statement: what it costs, repeats, risks and consumes.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{
-    Atom, BinaryOp, Body, Builder, FunctionId, LoopForm, Op, Program, Stmt, Type, UnaryOp, Var,
+    Atom, BinaryOp, Body, Builder, FunctionId, LoopForm, Op, Order, Program, Stmt, Type, UnaryOp,
+    Var,
 };
 
 /// The cost of a library function, and the least that a loop or a call is taken to cost.
@@ -27,6 +28,17 @@ pub fn copy(like: &Stmt, var: Var, value: Atom) -> Stmt {
         op: Op::Copy(value),
         after: like.after.clone(),
         site: like.site.clone(),
+    }
+}
+
+/// A `reduce` with no state, which runs `element` for its accumulations.
+pub fn for_each(extent: Atom, element: Body) -> Op {
+    Op::Reduce {
+        extent,
+        element,
+        start: Vec::new(),
+        combine: Body::default(),
+        order: Order::Commutative,
     }
 }
 
@@ -181,6 +193,17 @@ impl Roots {
             }
         });
         roots
+    }
+
+    /// Those whose buffers these statements may update in place, or hand on to be.
+    pub fn consumed(&self, stmts: &[Stmt]) -> FxHashSet<Var> {
+        let mut consumed = FxHashSet::default();
+        for stmt in stmts {
+            stmt.for_each_stmt(&mut |inner| {
+                for_each_consumed(&inner.op, &mut |var| _ = consumed.insert(self.of(var)))
+            });
+        }
+        consumed
     }
 
     pub fn of(&self, var: Var) -> Var {

@@ -298,8 +298,7 @@ fn run_for_effects(op: &mut Op) {
     let Some((extent, _)) = nature::elementwise(op) else { return };
     if op.bodies().skip(1).all(|combine| combine.stmts.is_empty()) {
         let element = Body { results: Vec::new(), ..std::mem::take(nature::first_body(op)) };
-        let (start, combine) = Default::default();
-        *op = Op::Reduce { extent, element, start, combine, order: Order::Commutative };
+        *op = nature::for_each(extent, element);
     }
 }
 

@@ -142,7 +142,8 @@ impl Simplifier<'_> {
             formula.indices.extend(&inner.indices);
             formula.element = inner.element;
         }
-        self.spend(formula.element, &formula.indices, FORMULA_COST).map(|_| formula)
+        self.spend(formula.element, &formula.indices, FORMULA_COST)?;
+        self.may_outlive_its_copy(formula.element).then_some(formula)
     }
 
     /// What is left of the budget after computing `atom` from the indices and outer values.
@@ -224,8 +225,10 @@ fn index_of_literal(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
         }
         _ => return None,
     };
-    s.inherit_guards(*array);
-    Some(s.index(item, rest))
+    s.may_outlive_its_copy(item).then(|| {
+        s.inherit_guards(*array);
+        s.index(item, rest)
+    })
 }
 
 /// The scalar that was just written there.

@@ -23,6 +23,10 @@ pub struct Invariants {
 }
 
 impl Invariants {
+    pub fn keeps_shape(&self, result: Var) -> bool {
+        (0..result.ty.rank()).all(|axis| self.extents.contains(&(result, axis)))
+    }
+
     pub fn len(&self) -> usize {
         self.values.len() + self.extents.len()
     }
@@ -55,7 +59,9 @@ impl Simplifier<'_> {
 
     /// Emits a statement whose bodies are done, and gives its results these leading extents.
     fn finish(&mut self, results: &[Var], op: Op, shapes: Vec<Vec<Option<Guarded>>>) {
+        let is_new = matches!(op, Op::Build { .. } | Op::Scan { .. });
         self.place(results.to_vec(), op);
+        results.iter().for_each(|&result| self.known_mut(result).is_new = is_new);
         for (&result, shape) in izip!(results, shapes.iter().chain(std::iter::repeat(&Vec::new())))
         {
             self.complete_shape(result, |axis| shape.get(axis).cloned().flatten());
@@ -212,11 +218,7 @@ impl Simplifier<'_> {
 
     /// A copy of a part or a view is worth keeping: it lets go of the source, to be updated in place.
     fn original(&self, (array, indices): &(Atom, Vec<Atom>)) -> Option<Atom> {
-        let is_view = matches!(
-            self.definition(*array),
-            Some(Op::Index { .. } | Op::View { .. } | Op::Flatten(_))
-        );
-        (indices.is_empty() && !is_view).then_some(*array)
+        (indices.is_empty() && self.is_new(*array)).then_some(*array)
     }
 
     fn repetition(

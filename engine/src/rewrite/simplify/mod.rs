@@ -17,9 +17,9 @@ use std::rc::Rc;
 use array::Formula;
 pub use control::Invariants;
 use range::Facts;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::nature;
+use super::nature::{self, Roots};
 use crate::ir::{Atom, Body, Builder, Op, Site, Stmt, Type, Var};
 
 /// `differentiable` says that a derivative may yet be taken of this code.
@@ -33,6 +33,7 @@ pub fn simplify(
         names,
         invariants,
         differentiable,
+        consumed: Roots::new(body).consumed(&body.stmts),
         scopes: Vec::new(),
         known: FxHashMap::default(),
         replacements: FxHashMap::default(),
@@ -54,6 +55,8 @@ struct Simplifier<'a> {
     names: &'a mut Builder,
     invariants: &'a mut Invariants,
     differentiable: bool,
+    /// The arrays that may be updated in place somewhere.
+    consumed: FxHashSet<Var>,
     scopes: Vec<Scope>,
     /// About each variable of the output.
     known: FxHashMap<Var, Known>,
@@ -83,6 +86,8 @@ struct Known {
     definition: Option<Rc<Op>>,
     after: Vec<Var>,
     shape: Vec<Guarded>,
+    /// Whether it's an array that is certain to be no view of a larger one.
+    is_new: bool,
     formula: Option<Formula>,
     /// For a build that only copies part of an array, that array and the part's indices.
     copied_part: Option<(Atom, Vec<Atom>)>,
@@ -278,6 +283,8 @@ impl Simplifier<'_> {
             _ => self.known_mut(var).shape = array::shape(self, var, op),
         }
         self.complete_shape(var, |_| None);
+        self.known_mut(var).is_new =
+            matches!(op, Op::Contract { .. } | Op::Concat(_) | Op::Literal(_) | Op::Constant(_));
     }
 
     /// Emits a statement here, after the guards in hand, and gives its level.
@@ -350,6 +357,29 @@ impl Simplifier<'_> {
 
     fn definition(&self, atom: Atom) -> Option<&Op> {
         self.known[&atom.as_var()?].definition.as_deref()
+    }
+
+    fn is_new(&self, array: Atom) -> bool {
+        array.as_var().is_some_and(|var| self.known[&var].is_new)
+    }
+
+    /// Whether a value may be read in place of a copy of it. If its buffer is updated meanwhile, the
+    /// update has to copy that, which mustn't cost more than was saved.
+    fn may_outlive_its_copy(&self, value: Atom) -> bool {
+        let is_view = matches!(
+            self.definition(value),
+            Some(Op::Index { .. } | Op::View { .. } | Op::Flatten(_))
+        );
+        value.ty().rank() == 0 || !is_view || !self.is_updated(value)
+    }
+
+    fn is_updated(&self, array: Atom) -> bool {
+        match self.definition(array) {
+            Some(&(Op::Index { array, .. } | Op::View { array, .. } | Op::Flatten(array))) => {
+                self.is_updated(array)
+            }
+            _ => array.as_var().is_some_and(|var| self.consumed.contains(&var)),
+        }
     }
 
     fn shape(&self, atom: Atom) -> &[Guarded] {

@@ -39,8 +39,39 @@ fn reads_go_to_the_source() {
     check_becomes("index (literal [k, n]) [1]", "n");
     check_becomes("index (flatten (constant i64 [2, 2] [1, 2, 3, 4])) [2]", "3");
     check("if (lt 0 n) { index (update xs [0] x) [0] } else { x }", "");
-    check_becomes("build n { i => index xs [i] }", "xs");
-    check_becomes("build (extent a 0) of [[m]] { i => build m { j => index a [i, j] } }", "a");
+}
+
+#[test]
+fn a_copy_goes_unless_it_may_free_a_larger_buffer() {
+    let copy = |array| {
+        format!(
+            "c = {array}; build (extent c 0) of [[m]] {{ i => build m {{ j => index c [i, j] }} }}"
+        )
+    };
+    check(&copy("concat [a, a]"), "concat");
+    check(
+        &copy("if (lt k 0) { a } else { view a [0, 0] [0, m] }"),
+        "branch(view) build(build(index))",
+    );
+    check(
+        "if (lt 1 n) { rows = literal [(index a [0]), (index a [1])]
+           update (update a [0] (index rows [1])) [1] (index rows [0]) } else { a }",
+        "branch(index index literal index update index update)",
+    );
+}
+
+#[test]
+fn sums_of_rows_go_into_one_accumulator() {
+    let row = "(build m { j => neg (index a [i, j]) })";
+    let plus = "{ s, r => build m { j => add (index s [j]) (index r [j]) } }";
+    check(
+        &format!("reduce n [(build m {{ j => x }})] {{ i => {row} }} {plus}"),
+        "build open reduce(reduce(index accumulate)) close",
+    );
+    check(
+        &format!("histogram n [a] {{ i => (sub i k), {row} }} {plus}"),
+        "open reduce(branch(reduce(index accumulate))) close",
+    );
 }
 
 #[test]
