@@ -54,23 +54,24 @@ pub fn item_at(db: &dyn Db, file: File, offset: TextSize) -> Option<DefId> {
 }
 
 fn in_path(db: &dyn Db, def: DefId, offset: TextSize) -> Option<(TextRange, Global)> {
-    let (namespace, path, module) = match hir::item(db, def) {
-        Item::ModulePath(path) => (Namespace::Term, path, None),
-        Item::ModuleTypePath(path) => (Namespace::ModuleType, path, None),
-        Item::Refine { module_type, path } => {
-            let module_type = modules::module_type_of(db, Global::of(db, *module_type)).as_ref()?;
-            (Namespace::Type, path, Some(module_type.instance(db, Global::of(db, def), None)))
-        }
+    let item = hir::item(db, def);
+    let (namespace, path) = match item {
+        Item::ModulePath(path) => (Namespace::Term, path),
+        Item::ModuleTypePath(path) => (Namespace::ModuleType, path),
+        Item::Refine { path, .. } => (Namespace::Type, path),
         _ => return None,
     };
     let segments = names::path_segments(db, def);
     let segment = segments.iter().position(|range| range.contains_inclusive(offset))?;
     let namespace = if segment + 1 == path.len() { namespace } else { Namespace::Term };
-    let global =
-        names::follow(db, namespace, path.get(..=segment)?, |namespace, name| match module {
-            Some(module) => modules::member(db, module, namespace, name.clone()),
-            None => names::find(db, def, namespace, name),
-        });
+    let path = path.get(..=segment)?;
+    let global = match item {
+        Item::Refine { module_type, .. } => {
+            let module_type = modules::module_type_of(db, Global::of(db, *module_type)).as_ref()?;
+            module_type.spec(db, Global::of(db, def), namespace, path)
+        }
+        _ => names::resolve(db, def, namespace, path),
+    };
     Some((segments[segment], global.ok()?))
 }
 

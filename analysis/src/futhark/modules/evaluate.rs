@@ -2,6 +2,7 @@
 //! than their outermost form: members are looked up when they're needed.
 
 use super::global::{Env, Frame, Global, Refinement};
+use super::refine::abstract_target;
 use super::{Lookup, member};
 use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Namespace, Parent};
@@ -59,7 +60,11 @@ pub fn module_type_of(db: &dyn Db, global: Global) -> Option<ModuleType> {
         }
         Item::Refine { module_type, path } => {
             let mut refined = evaluate(Global::within(db, *module_type, env))?;
-            refined.refinements.push(Refinement { path: path.clone(), definition: global });
+            let spec = refined.spec(db, global, Namespace::Type, path).ok();
+            let target = spec.and_then(|spec| abstract_target(db, global, spec));
+            refined
+                .refinements
+                .extend(target.map(|(_, path)| Refinement { path, definition: global }));
             Some(refined)
         }
         _ => None,

@@ -15,7 +15,6 @@ pub fn value_scheme(db: &dyn Db, value: Global) -> &Scheme {
 
 /// What a type name means. If it's abstract, its identity is `name.canonical(db)`.
 pub fn type_definition(db: &dyn Db, name: Global) -> &TypeDef {
-    let name = name.canonical(db);
     with_stack(|| match name.env(db) {
         Env::ROOT => infer::type_definition(db, name.def(db)),
         _ => instantiated_type(db, name),
@@ -34,8 +33,16 @@ fn instantiated_scheme(db: &dyn Db, value: Global) -> Scheme {
 
 #[salsa::tracked]
 fn instantiated_type(db: &dyn Db, name: Global) -> TypeDef {
-    let env = name.env(db);
+    let (env, canonical) = (name.env(db), name.canonical(db));
     let generic = infer::type_definition(db, name.def(db));
+    if canonical != name {
+        // A spec that has been given a definition stays as lifted as it was declared.
+        let mut definition = type_definition(db, canonical).clone();
+        if !definition.is_abstract {
+            definition.liftedness = definition.liftedness.max(generic.liftedness);
+        }
+        return definition;
+    }
     generic.substitute(
         |name| replacement(db, name, env),
         |value| value.substitute(db, env).canonical(db),

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Liftedness, Name, Namespace};
-use crate::futhark::ty::{Param, TypeDef};
+use crate::futhark::ty::{Param, Ty, TypeDef};
 use crate::futhark::{infer, with_stack};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,11 +74,13 @@ pub fn mismatches(db: &dyn Db, site: DefId) -> Vec<Mismatch> {
 
 /// Whether `given` takes every argument that `wanted` does.
 pub fn accepts_parameters(given: &TypeDef, wanted: &TypeDef) -> bool {
+    let mentions = |var| given.scheme.ty.any(&mut |ty| matches!(ty, Ty::Param(it, _) if it == var));
+    let ignores = |var| !given.is_abstract && !mentions(var);
     let (given, wanted) = (&given.scheme.params, &wanted.scheme.params);
     given.len() == wanted.len()
         && given.iter().zip(wanted).all(|pair| match pair {
             (Param::Size(_), Param::Size(_)) => true,
-            (Param::Type(_, given), Param::Type(_, wanted)) => given >= wanted,
+            (Param::Type(var, given), Param::Type(_, wanted)) => given >= wanted || ignores(var),
             _ => false,
         })
 }

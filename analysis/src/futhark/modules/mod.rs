@@ -8,6 +8,7 @@ mod global;
 mod instances;
 mod lookup;
 mod matching;
+mod refine;
 mod report;
 
 pub use evaluate::{Module, ModuleType, module_of, module_type_of};

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::matching::{Difference, Mismatch, MismatchKind, accepts_parameters, mismatches};
+use super::refine::abstract_target;
 use super::{
     Global, Lookup, Module, member, members, module_of, module_type_of, type_definition,
     value_scheme,
@@ -81,17 +82,17 @@ fn applied_structure(db: &dyn Db, function: DefId) -> Option<Diagnostic> {
 
 fn refinement(db: &dyn Db, def: DefId, module_type: DefId, path: &[Name]) -> Option<Diagnostic> {
     let site = Global::of(db, def);
-    let module = module_type_of(db, Global::of(db, module_type)).as_ref()?.instance(db, site, None);
+    let module_type = module_type_of(db, Global::of(db, module_type)).as_ref()?;
     let name = path.join(".");
     let error = |message| Diagnostic::error("bad-refinement", def.span(db), message);
-    let first = |namespace, name: &Name| member(db, module, namespace, name.clone());
-    let spec = match names::follow(db, Namespace::Type, path, first) {
+    let spec = match module_type.spec(db, site, Namespace::Type, path) {
         Ok(spec) => spec,
         Err(names::PathError::Silent) => return None,
         Err(_) => return Some(error(format!("the module type has no type `{name}` to refine"))),
     };
-    let declared = type_definition(db, spec);
-    let message = if !declared.is_abstract {
+    let target = abstract_target(db, site, spec).map(|(target, _)| target);
+    let declared = type_definition(db, target.unwrap_or(spec));
+    let message = if target.is_none() {
         format!("`{name}` can't be refined, for it isn't abstract")
     } else if !accepts_parameters(infer::type_definition(db, def), declared) {
         format!("a refinement of `{name}` must have the parameters that its spec has")
