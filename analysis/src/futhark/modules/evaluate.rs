@@ -2,8 +2,8 @@
 //! than their outermost form: members are looked up when they're needed.
 
 use super::global::{Env, Frame, Global, Refinement};
+use super::member;
 use super::refine::abstract_target;
-use super::{Lookup, member};
 use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Namespace, Parent};
 use crate::futhark::{names, with_stack};
@@ -18,6 +18,14 @@ pub enum Module {
     Function(DefId, Env),
     /// A module of which only a module type is known: the frame's binder.
     Sealed(Frame),
+}
+
+/// An argument, or what stands behind a module type. Checking seldom needs it, and a few lines can
+/// apply a module exponentially many times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub enum Lazy {
+    Known(Module),
+    Of(Global),
 }
 
 /// A signature or an abstraction, with what `with` has added.
@@ -71,10 +79,19 @@ pub fn module_type_of(db: &dyn Db, global: Global) -> Option<ModuleType> {
     }
 }
 
+impl Lazy {
+    pub fn force(self, db: &dyn Db) -> Module {
+        match self {
+            Self::Known(module) => module,
+            Self::Of(global) => module_of(db, global),
+        }
+    }
+}
+
 impl ModuleType {
     /// The module type as a module, whose abstract types are those of `behind` if there is one.
     pub fn instance(&self, db: &dyn Db, site: Global, behind: Option<Module>) -> Module {
-        Evaluator::new(db, site).seal(self.clone(), behind, false)
+        Evaluator::new(db, site).seal(self.clone(), behind.map(Lazy::Known), false)
     }
 }
 
@@ -121,11 +138,11 @@ impl<'db> Evaluator<'db> {
                 Env::ROOT,
             ),
             Item::Apply { function, argument } => {
-                self.apply(module_of(db, part(function)), module_of(db, part(argument)))
+                self.apply(module_of(db, part(function)), Lazy::Of(part(argument)))
             }
             Item::Ascribe { module, module_type } => {
                 let module_type = module_type_of(db, part(module_type)).clone()?;
-                self.seal(module_type, Some(module_of(db, part(module))), true)
+                self.seal(module_type, Some(Lazy::Of(part(module))), true)
             }
             _ => return None,
         })
@@ -138,9 +155,9 @@ impl<'db> Evaluator<'db> {
         let mut behind = outer.module(db);
         let mut inherited = outer.refinements(db).clone();
         if self.site.def(db).kind(db) == DefKind::ModuleSpec {
-            behind = behind.map(|module| match member(db, module, Namespace::Term, name.clone()) {
-                Lookup::Found(inner) => module_of(db, inner),
-                Lookup::Absent | Lookup::Unknowable => Module::Error,
+            behind = behind.map(|module| {
+                let inner = member(db, module.force(db), Namespace::Term, name.clone()).found();
+                inner.map_or(Lazy::Known(Module::Error), Lazy::Of)
             });
             inherited.retain_mut(|it| it.path.len() > 1 && it.path.remove(0) == *name);
         }
@@ -148,24 +165,21 @@ impl<'db> Evaluator<'db> {
         self.seal(module_type, behind, outer.is_opaque(db))
     }
 
-    pub fn apply(&mut self, function: Module, argument: Module) -> Module {
+    pub fn apply(&mut self, function: Module, argument: Lazy) -> Module {
         let db = self.db;
         let Some((_, body)) = self.enter(function, Some(argument)) else { return Module::Error };
         let Module::Sealed(seal) = function else { return module_of(db, body) };
         let Some(result) = module_type_of(db, body).clone() else { return Module::Error };
         let first_inner = self.frames.len();
-        let behind = seal.module(db).map(|function| self.apply(function, argument));
+        let behind =
+            seal.module(db).map(|function| Lazy::Known(self.apply(function.force(db), argument)));
         let sealed = self.seal(result, behind, seal.is_opaque(db));
         self.frames[first_inner..].rotate_right(1);
         sealed
     }
 
     /// The parameter and the body of a parametric module, given its argument or an unknown one.
-    pub fn enter(
-        &mut self,
-        function: Module,
-        argument: Option<Module>,
-    ) -> Option<(Global, Global)> {
+    pub fn enter(&mut self, function: Module, argument: Option<Lazy>) -> Option<(Global, Global)> {
         let db = self.db;
         let (abstraction, env) = function.abstraction(db)?;
         let Item::Abstraction { parameter, body } = *hir::item(db, abstraction) else {
@@ -177,7 +191,7 @@ impl<'db> Evaluator<'db> {
         Some((inside(parameter), inside(body)))
     }
 
-    fn seal(&mut self, module_type: ModuleType, behind: Option<Module>, is_opaque: bool) -> Module {
+    fn seal(&mut self, module_type: ModuleType, behind: Option<Lazy>, is_opaque: bool) -> Module {
         let (db, ModuleType { form, refinements }) = (self.db, module_type);
         let frame =
             Frame::new(db, form.def(db), form.env(db), self.site, behind, is_opaque, refinements);

@@ -3,10 +3,11 @@
 //! A definition is checked once, generically. A [`Global`] pairs it with an [`Env`] that says which
 //! instance is meant: a [`Frame`] for each parametric module and signature around it.
 
-use super::evaluate::evaluate;
-use super::{Lookup, Module, member};
+use super::evaluate::{Lazy, evaluate};
+use super::member;
 use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Name, Namespace};
+use crate::futhark::with_stack;
 
 /// One instance of a definition. Two abstract types are the same if their canonical globals are.
 #[salsa::interned(debug, constructor = intern, unsafe(no_lifetime), revisions = usize::MAX)]
@@ -35,7 +36,7 @@ pub struct Frame {
     pub site: Global,
     /// The argument of an abstraction, or the module behind a signature, where there is one.
     #[returns(copy)]
-    pub module: Option<Module>,
+    pub module: Option<Lazy>,
     /// Whether only [`link`] may look at `module`. An ascription is opaque, and a parameter isn't.
     #[returns(copy)]
     pub is_opaque: bool,
@@ -52,7 +53,7 @@ pub struct Refinement {
 /// The definition that runs, or the type that is stored, where code in `env` mentions `global`.
 /// There is none inside a parametric module that hasn't been applied, or after an error.
 pub fn link(db: &dyn Db, env: Env, global: Global) -> Option<Global> {
-    let target = global.substitute(db, env).forward(db, |_| true);
+    let target = forwarded(db, global.substitute(db, env), true);
     let def = target.def(db);
     let is_spec = def.kind(db) == DefKind::ValueSpec || *hir::item(db, def) == Item::AbstractType;
     (!is_spec).then_some(target)
@@ -85,7 +86,7 @@ impl Global {
 
     /// What a spec stands for, as far as the type checker may know.
     pub fn canonical(self, db: &dyn Db) -> Self {
-        self.forward(db, |frame| !frame.is_opaque(db))
+        if self.env(db) == Env::ROOT { self } else { forwarded(db, self, false) }
     }
 
     /// Carries a global from a generic definition into the instance `env` of that definition.
@@ -121,26 +122,27 @@ impl Global {
         names.join(".")
     }
 
-    fn forward(mut self, db: &dyn Db, may_enter: impl Fn(Frame) -> bool) -> Self {
-        while let Some(frame) = self.env(db).0 {
-            let (def, name) = (self.def(db), self.name(db));
-            let namespace = match def.kind(db) {
-                DefKind::ValueSpec => Namespace::Term,
-                DefKind::TypeSpec if *hir::item(db, def) == Item::AbstractType => Namespace::Type,
-                _ => break,
-            };
-            let mut refinements = frame.refinements(db).iter();
-            if namespace == Namespace::Type
-                && let Some(refinement) = refinements.find(|it| it.path == [name.clone()])
-            {
-                return refinement.definition;
-            }
-            let Some(module) = frame.module(db).filter(|_| may_enter(frame)) else { break };
-            match member(db, module, namespace, name.clone()) {
-                Lookup::Found(behind) if !behind.def(db).kind(db).is_module() => self = behind,
-                _ => break,
-            }
+    /// What a spec stands for, one layer down.
+    fn behind(self, db: &dyn Db, sees_all: bool) -> Option<Self> {
+        let (frame, def, name) = (self.env(db).0?, self.def(db), self.name(db));
+        let namespace = match def.kind(db) {
+            DefKind::ValueSpec => Namespace::Term,
+            DefKind::TypeSpec if *hir::item(db, def) == Item::AbstractType => Namespace::Type,
+            _ => return None,
+        };
+        let refinement = frame.refinements(db).iter().find(|it| it.path == [name.clone()]);
+        if let Some(refinement) = refinement.filter(|_| namespace == Namespace::Type) {
+            return Some(refinement.definition);
         }
-        self
+        let module = frame.module(db).filter(|_| sees_all || !frame.is_opaque(db))?.force(db);
+        let behind = member(db, module, namespace, name.clone()).found()?;
+        (!behind.def(db).kind(db).is_module()).then_some(behind)
     }
+}
+
+/// A query, so that the modules of a long chain share the walk along it.
+#[salsa::tracked(returns(copy))]
+fn forwarded(db: &dyn Db, global: Global, sees_all: bool) -> Global {
+    let behind = global.behind(db, sees_all);
+    behind.map_or(global, |behind| with_stack(|| forwarded(db, behind, sees_all)))
 }

@@ -41,7 +41,7 @@ pub fn hidden_member(
     name: &Name,
 ) -> Option<Global> {
     let layers = std::iter::successors(Some(module), |module| match module {
-        Module::Sealed(frame) => frame.module(db),
+        Module::Sealed(frame) => Some(frame.module(db)?.force(db)),
         _ => None,
     });
     let (block, env) = layers.last()?.block(db)?;

@@ -3,7 +3,7 @@
 //! The module type is put on the module transparently, so that each abstract type of the specs
 //! becomes the module's own. What is left is to compare the two, member by member.
 
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, Lazy};
 use super::{
     Global, Lookup, Module, member, members, module_of, module_type_of, type_definition,
     value_scheme,
@@ -12,6 +12,9 @@ use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Liftedness, Name, Namespace};
 use crate::futhark::ty::{Param, Ty, TypeDef};
 use crate::futhark::{infer, with_stack};
+
+/// How many modules one match may visit. Each line of a module type can double their number.
+pub const MODULE_LIMIT: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mismatch {
@@ -22,6 +25,7 @@ pub struct Mismatch {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MismatchKind {
+    TooManyModules,
     Missing {
         spec: Global,
         module: Module,
@@ -53,7 +57,7 @@ pub enum Difference {
 #[salsa::tracked(returns(deref))]
 pub fn mismatches(db: &dyn Db, site: DefId) -> Vec<Mismatch> {
     let mut matcher =
-        Matcher { db, site: Global::of(db, site), path: Vec::new(), found: Vec::new() };
+        Matcher { db, site: Global::of(db, site), path: Vec::new(), found: Vec::new(), visited: 0 };
     let module = |def| module_of(db, Global::of(db, def));
     match *hir::item(db, site) {
         Item::Ascribe { module: inner, module_type } => {
@@ -61,6 +65,9 @@ pub fn mismatches(db: &dyn Db, site: DefId) -> Vec<Mismatch> {
         }
         Item::Apply { function, argument } => matcher.argument(module(function), module(argument)),
         _ => {}
+    }
+    if matcher.visited > MODULE_LIMIT {
+        return vec![Mismatch { path: Vec::new(), kind: MismatchKind::TooManyModules }];
     }
     // The type of a value is likely to be wrong only because a type in it is.
     let mut found = matcher.found;
@@ -91,7 +98,7 @@ impl Mismatch {
             MismatchKind::Missing { spec, .. } | MismatchKind::Differs { spec, .. } => {
                 !spec.def(db).kind(db).is_value()
             }
-            MismatchKind::Parametric { .. } => true,
+            MismatchKind::Parametric { .. } | MismatchKind::TooManyModules => true,
         }
     }
 }
@@ -101,6 +108,7 @@ struct Matcher<'db> {
     site: Global,
     path: Vec<Name>,
     found: Vec<Mismatch>,
+    visited: usize,
 }
 
 impl Matcher<'_> {
@@ -112,14 +120,15 @@ impl Matcher<'_> {
 
     fn argument(&mut self, function: Module, argument: Module) {
         if let Some((parameter, _)) =
-            Evaluator::new(self.db, self.site).enter(function, Some(argument))
+            Evaluator::new(self.db, self.site).enter(function, Some(Lazy::Known(argument)))
         {
             self.modules(argument, module_of(self.db, parameter));
         }
     }
 
     fn modules(&mut self, actual: Module, wanted: Module) {
-        if actual == Module::Error || wanted == Module::Error {
+        self.visited += 1;
+        if actual == Module::Error || wanted == Module::Error || self.visited > MODULE_LIMIT {
             return;
         }
         with_stack(|| match (actual.abstraction(self.db), wanted.abstraction(self.db)) {
@@ -135,7 +144,7 @@ impl Matcher<'_> {
         let Some((parameter, result)) = evaluator.enter(wanted, None) else { return };
         let argument = module_of(self.db, parameter);
         self.argument(actual, argument);
-        self.ascription(evaluator.apply(actual, argument), result);
+        self.ascription(evaluator.apply(actual, Lazy::Known(argument)), result);
     }
 
     fn structures(&mut self, module: Module, wanted: Module) {

@@ -1,8 +1,11 @@
 //! Messages about module expressions and module types.
 
 use itertools::Itertools;
+use syntax::SyntaxError;
 
-use super::matching::{Difference, Mismatch, MismatchKind, accepts_parameters, mismatches};
+use super::matching::{
+    Difference, MODULE_LIMIT, Mismatch, MismatchKind, accepts_parameters, mismatches,
+};
 use super::refine::abstract_target;
 use super::{
     Global, Lookup, Module, member, members, module_of, module_type_of, type_definition,
@@ -110,6 +113,10 @@ fn mismatch_messages(db: &dyn Db, site: DefId, span: Span) -> Vec<Diagnostic> {
         let name = mismatch.path.join(".");
         match &mismatch.kind {
             MismatchKind::Missing { .. } => None,
+            MismatchKind::TooManyModules => {
+                let message = format!("this module type holds more than {MODULE_LIMIT} modules");
+                Some(Diagnostic::error(SyntaxError::TOO_DEEP, span, message))
+            }
             MismatchKind::Parametric { is_wanted } => Some(parametric(span, &name, *is_wanted)),
             MismatchKind::Differs { spec, actual, how } => {
                 Some(difference(db, span, &name, *spec, *actual, how))
