@@ -1,5 +1,7 @@
 //! Type inference for one definition, in two passes: types without sizes, then sizes.
 
+mod limits;
+mod naming;
 mod phrase;
 mod problem;
 mod reason;
@@ -13,7 +15,7 @@ use repair::Trial;
 pub use tables::{Bound, Inference};
 
 use super::flow;
-use super::hir::{self, Body, DefId, Liftedness, Name, Root, TypeParam};
+use super::hir::{self, Body, DefId, Liftedness, Root, TypeParam};
 use super::modules::Global;
 use super::ty::{Arrow, Param, Scheme, Size, Ty, TypeDef, Unique, Var};
 use crate::{Db, Diagnostic};
@@ -73,7 +75,10 @@ pub fn diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
     let mut helps = |trial: &Trial| {
         trials.next().is_some() && errors(&run(db, def, Some(trial))) < errors(inference)
     };
-    inference.problems.iter().map(|problem| problem.render(db, def, &mut helps)).collect()
+    // A size that is bound twice is reported as that, and not as unused too.
+let has_faults = hir::spans(db, def).faults().next().is_some();
+let problems = inference.problems.iter().filter(|problem| !has_faults || problem.code != "unused-size");
+problems.map(|problem| problem.render(db, def, &mut helps)).collect()
 }
 
 /// Whether a value of the `general` scheme can be used as one of the `specific`.
@@ -140,14 +145,5 @@ impl Definition<'_> {
             }
         };
         params.iter().map(param).collect()
-    }
-
-    /// A name for something inferred: the first of `letters` that means nothing else here.
-    fn unused_name<'n>(self, letters: &[&str], taken: impl Iterator<Item = &'n Name>) -> Name {
-        let mut taken: rustc_hash::FxHashSet<&str> = taken.map(Name::as_str).collect();
-        taken.extend(self.body.bindings.values().map(|binding| binding.name.as_str()));
-        let numbered = (1..).map(|number| format!("{}{number}", letters[0]));
-        let mut names = letters.iter().map(|letter| (*letter).to_owned()).chain(numbered);
-        names.find(|name| !taken.contains(name.as_str())).unwrap_or_default().into()
     }
 }

@@ -3,12 +3,11 @@
 use itertools::Itertools;
 
 use super::Definition;
-use crate::futhark::hir::{
-    Expr, ExprId, Literal, Pat, PatId, RangeKind, Step, Subscript, TypeExpr, TypeExprId, TypeName,
+use crate::futhark::hir::{BindingId, Expr, ExprId, Literal, Pat, PatId, RangeKind, Step, Subscript, TypeExpr, TypeExprId, TypeName,
 };
 
 /// The most characters that a phrase may have before its inner parts give way to `...`.
-const WIDTH: usize = 28;
+const WIDTH: usize = 32;
 const ELIDED: &str = "...";
 
 impl Definition<'_> {
@@ -38,13 +37,23 @@ impl Definition<'_> {
         self.name_of(expr).map_or_else(|| "this function".to_owned(), |name| format!("`{name}`"))
     }
 
-    /// The expression quoted if it's a name, or else "this".
+    /// A name in backticks, or a few words that point at the expression.
     pub(super) fn subject(self, expr: ExprId) -> String {
-        self.name_of(expr).map_or_else(|| "this".to_owned(), |name| format!("`{name}`"))
+        let words = match &self.body[expr] {
+            Expr::Hole => "this hole",
+            Expr::Array(_) => "this array",
+            Expr::String(_) => "this string",
+            Expr::Range { .. } => "this range",
+            Expr::Constructor { .. } => "this constructor",
+            Expr::Lambda(_) | Expr::Section { .. } | Expr::PathSection(_) => "this function",
+            Expr::Index { indices, .. } if indices.iter().any(|it| !matches!(it, Subscript::At(_))) => "this slice",
+            _ => "this",
+        };
+        self.name_of(expr).map_or_else(|| words.to_owned(), |name| format!("`{name}`"))
     }
 
     /// The name that a pattern is, under any annotations.
-    pub(super) fn pattern_name(self, mut pat: PatId) -> Option<crate::futhark::hir::BindingId> {
+    pub(super) fn pattern_name(self, mut pat: PatId) -> Option<BindingId> {
         loop {
             match self.body[pat] {
                 Pat::Ascribe { pat: inner, .. } => pat = inner,
@@ -122,7 +131,7 @@ impl Definition<'_> {
         let operator = |expr: &ExprId| self.name_of(*expr).unwrap_or_default();
         match &self.body[expr] {
             Expr::Apply { function, args } => {
-                std::iter::once(function).chain(args.iter().take(4)).map(atom).join(" ")
+                std::iter::once(function).chain(args.iter().take(8)).map(atom).dedup_by(|a, b| a == ELIDED && b == ELIDED).join(" ")
             }
             Expr::Binary { operator: op, left, right } => {
                 let side = |side| {
@@ -164,7 +173,9 @@ impl Definition<'_> {
             Expr::If { condition, .. } => format!("if {} {ELIDED}", part(condition)),
             Expr::Match { scrutinee, .. } => format!("match {} {ELIDED}", part(scrutinee)),
             Expr::Ascribe { expr, .. } | Expr::Attributed { expr, .. } => part(expr),
-            Expr::Let { .. } => format!("let {ELIDED}"),
+            Expr::Tuple(parts) if parts.len() < 4 => format!("({})", parts.iter().map(part).join(", ")),
+Expr::Array(parts) if parts.len() < 4 => format!("[{}]", parts.iter().map(part).join(", ")),
+Expr::Let { .. } => format!("let {ELIDED}"),
             Expr::Loop { .. } => format!("loop {ELIDED}"),
             _ => self.leaf(expr),
         }

@@ -7,7 +7,7 @@ use crate::{Db, Diagnostic, Severity, Span};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Problem {
     severity: Severity,
-    code: &'static str,
+    pub(super) code: &'static str,
     pub(super) place: Place,
     message: String,
     label: Option<String>,
@@ -92,10 +92,11 @@ impl Problem {
         for (place, message) in &self.related {
             diagnostic = diagnostic.with_related(place.span(db, def), message);
         }
-        for repair in
-            self.repairs.iter().filter(|repair| repair.trial.as_ref().is_none_or(&mut helps))
-        {
-            if let Some(edits) = repair.change.edits(db, def) {
+        // A fix that has been tried and works makes the guesses beside it pointless.
+        let (tried, guessed): (Vec<_>, Vec<_>) = self.repairs.iter().partition(|repair| repair.trial.is_some());
+        let proven: Vec<_> = tried.into_iter().filter(|repair| repair.trial.as_ref().is_some_and(&mut helps)).collect();
+        for repair in if proven.is_empty() { guessed } else { proven } {
+if let Some(edits) = repair.change.edits(db, def) {
                 diagnostic = diagnostic.with_fix(&repair.title, edits);
             }
         }

@@ -15,7 +15,7 @@ pub(super) enum Reason {
     /// The result that a function's recursive calls assume.
     Recursion,
     Annotation(TypeExprId),
-    Coercion(TypeExprId),
+    Coercion,
     /// It's like this earlier branch.
     Branch(ExprId),
     /// It's like this first element.

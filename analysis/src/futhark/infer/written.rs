@@ -2,6 +2,7 @@
 //! says for itself what a size expression is.
 
 use super::Definition;
+use super::limits::{is_too_large, too_large};
 use super::phrase::count;
 use super::problem::{Place, Problem};
 use crate::futhark::hir::BindingKind;
@@ -44,7 +45,11 @@ impl Written {
 pub(super) fn translate<'a>(context: &mut impl Context<'a>, id: TypeExprId) -> Written {
     let mut translator =
         Translator { at: context.definition(), context, exists: Vec::new(), in_params: Vec::new() };
-    let (ty, liftedness) = translator.ty(id);
+    let (mut ty, liftedness) = translator.ty(id);
+if is_too_large(&ty, Ty::clone) {
+ translator.context.malformed(too_large(Place::Type(id)));
+ ty = Ty::Error;
+}
     let unique = uniqueness(translator.at, id);
     Written { ty, unique, exists: translator.exists, in_params: translator.in_params, liftedness }
 }

@@ -201,18 +201,6 @@ impl Unique {
     pub fn any(&self) -> bool {
         *self != Self::No
     }
-
-    /// Whether every part of `ty` that is unique in `wanted` is unique here too.
-    pub fn covers(&self, wanted: &Self, ty: &Ty) -> bool {
-        match ty {
-            Ty::Prim(_) | Ty::Error | Ty::Function(_) => true,
-            Ty::Record(fields) => {
-                fields.iter().all(|(name, ty)| self.field(name).covers(wanted.field(name), ty))
-            }
-            Ty::Sum(_) => ty.children().into_iter().all(|payload| self.covers(wanted, payload)),
-            _ => self.any() || !wanted.any(),
-        }
-    }
 }
 
 impl Arg {

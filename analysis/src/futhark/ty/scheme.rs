@@ -205,7 +205,7 @@ impl<'a, T: FnMut(Global) -> Replacement<'a>, V: FnMut(Global) -> Global> Fold f
         match (self.types)(*name) {
             Replacement::Keep => None,
             Replacement::Rename(name, liftedness) => {
-                Some(Ty::Abstract(name, liftedness, self.args_hiding(args, exists).into()))
+                Some(Ty::Abstract(name, liftedness, self.args(args).into()))
             }
             Replacement::Define(definition) => {
                 let args = self.args_hiding(args, exists);

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Checker;
 use crate::futhark::hir::Operator;
 use crate::futhark::ty::{Arg, Fold, Head, Size, VarId};
+use crate::futhark::with_stack;
 
 /// The most terms that a polynomial may have, and the most nodes that are visited to find it.
 const BUDGET: usize = 2000;
@@ -67,7 +68,7 @@ impl Normaliser<'_, '_> {
             _ => match self.meaning(size) {
                 Some(meaning) => {
                     self.alias.get_or_insert_with(|| (size.clone(), meaning.clone()));
-                    crate::futhark::with_stack(|| self.polynomial(&meaning))
+                    with_stack(|| self.polynomial(&meaning))
                 }
                 None => Some(Polynomial::from_iter([(vec![self.atom(size)], 1)])),
             },

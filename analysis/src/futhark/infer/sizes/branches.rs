@@ -3,6 +3,7 @@
 use super::Checker;
 use super::solver::Time;
 use crate::futhark::hir::{Case, ExprId};
+use crate::futhark::infer::tables::Bound;
 use crate::futhark::infer::types::same_form;
 use crate::futhark::ty::{Arg, Fold, Head, Size, Substitution, Ty};
 use crate::futhark::with_stack;
@@ -49,18 +50,18 @@ impl Checker<'_> {
         // Of the unknown sizes made along the way, the value has only the last.
         if let Some(bound) = self.out.bound.get_mut(&expr) {
             let free = ty.free_sizes();
-            bound.retain(|bound| matches!(bound, crate::futhark::infer::Bound::Shape(var) if free.contains(var)));
+            bound.retain(|bound| matches!(bound, Bound::Shape(var) if free.contains(var)));
         }
         ty
     }
 
     fn join(&mut self, a: &Ty, b: &Ty, join: &mut Join) -> Ty {
         let (a, b) = (self.solver.head(a), self.solver.head(b));
-        if (matches!(a, Ty::Open(_)) || matches!(b, Ty::Open(_)))
-            && self.solver.unify(&a, &b).is_ok()
-        {
-            return if matches!(a, Ty::Open(_)) { b } else { a };
-        }
+        for (open, other) in [(&a, &b), (&b, &a)] {
+ if let Ty::Open(index) = open && !self.solver.is_too_late(other, *index) && self.solver.unify(open, other).is_ok() {
+  return other.clone();
+ }
+}
         let (a, b) = (self.solver.form(&a), self.solver.form(&b));
         if !same_form(&a, &b) {
             return Ty::Error;

@@ -3,7 +3,7 @@
 
 use super::Checker;
 use super::terms::MAX_WEIGHT;
-use crate::futhark::hir::{BindingId, ExprId, Liftedness};
+use crate::futhark::hir::{BindingId, Expr, ExprId, Liftedness};
 use crate::futhark::infer::Trial;
 use crate::futhark::infer::problem::Place;
 use crate::futhark::infer::reason::Reason;
@@ -43,12 +43,17 @@ impl Checker<'_> {
         own: Option<Vec<Ty>>,
     ) -> (Vec<Var>, Ty) {
         let is_recursive = own.is_some();
+let is_local = matches!(self.at.body[expr], Expr::Local(_));
         let mut types = own
             .or_else(|| self.skeletons.type_args.get(&expr).cloned())
             .unwrap_or_default()
             .into_iter();
         let mut arg = |param: &Param| match param {
-            Param::Size(_) => Arg::Size(self.solver.open_size()),
+            Param::Size(param) => {
+ let var = self.solver.open_var(&param.name);
+ if is_local && self.solver.unexamined.contains(&param.id) { self.solver.unexamined.insert(var.id); }
+ Arg::Size(Size::var(var))
+}
             Param::Type(_, liftedness) => {
                 let may_hide = *liftedness != Liftedness::Unlifted && !is_recursive;
                 Arg::Type(self.solver.open_type(&types.next().unwrap_or(Ty::Error), may_hide))

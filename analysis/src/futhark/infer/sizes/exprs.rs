@@ -12,7 +12,7 @@ use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::tables::Bound;
 use crate::futhark::infer::written::{self, Context};
-use crate::futhark::ty::{Fold, Origin, Size, Substitution, Ty, Var, VarId, tuple_field};
+use crate::futhark::ty::{Arg, Fold, Origin, Size, Substitution, Ty, Var, VarId, tuple_field};
 use crate::futhark::with_stack;
 
 impl Checker<'_> {
@@ -181,7 +181,7 @@ impl Checker<'_> {
         let target =
             written::fill_blanks(&written, || blanks_left.next().unwrap_or_else(Size::any));
         let source = self.loosen(&target, |size| !blanks.contains(size));
-        self.conform(expr, &source, &found, Reason::Coercion(ty));
+        self.conform(expr, &source, &found, Reason::Coercion);
         target
     }
 
@@ -291,7 +291,7 @@ impl Checker<'_> {
             let stand_in = self.solver.open_size();
             stand_ins.insert(
                 &Var::local(self.at.body, size),
-                crate::futhark::ty::Arg::Size(stand_in.clone()),
+                Arg::Size(stand_in.clone()),
             );
             self.out.let_sizes.insert(size, stand_in);
         }
@@ -331,16 +331,10 @@ impl Checker<'_> {
         let ty = self.solver.ty(ty);
         let leaves =
             |var: &Var| matches!(var.id, VarId::Local(binding) if names.contains(&binding));
-        let hidden = hide(&ty, leaves, |size| self.unknown_for(size, body));
+        let hidden = hide(&ty, leaves, |size| self.unknown_named(format!("<{}>", size.display(self.at.db)).into(), body));
         for (var, size) in hidden.unknowns {
             self.record(body, Bound::Hidden(var, size));
         }
         hidden.ty
-    }
-
-    /// An unknown size that is named after the size that it stands for.
-    fn unknown_for(&mut self, size: &Size, maker: ExprId) -> Var {
-        let slot = super::SizeSlot::Unknown { maker, born: self.solver.tick(), scope: self.scope };
-        self.solver.variable(format!("<{}>", size.display(self.at.db)).into(), slot)
     }
 }

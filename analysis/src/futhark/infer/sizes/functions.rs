@@ -4,7 +4,7 @@
 use super::Checker;
 use super::hide::hide;
 use super::solver::{SizeSlot, Time};
-use crate::futhark::hir::{BindingId, ExprId, Function, Pat, PatId, TypeParam};
+use crate::futhark::hir::{BindingId, ExprId, Function, Name, Pat, PatId, TypeParam};
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::tables::Bound;
@@ -13,7 +13,7 @@ use crate::futhark::ty::{
     Arrow, Fold, Param, Position, Scheme, Size, Substitution, Ty, Unique, Var, VarId,
 };
 
-const SIZE_LETTERS: [&str; 6] = ["n", "m", "k", "p", "q", "r"];
+const SIZE_LETTERS: [&str; 6] = ["n", "m", "p", "q", "r", "s"];
 const EXISTENTIAL_LETTERS: [&str; 5] = ["k", "l", "j", "u", "v"];
 
 impl Checker<'_> {
@@ -35,13 +35,20 @@ impl Checker<'_> {
     ) -> Scheme {
         let start = self.solver.tick();
         let (exists, ty) = self.function(function, place, true);
-        self.solver.flesh_out(&ty, start);
+        let examined = self.solver.sizes.len();
+self.solver.flesh_out(&ty, start);
+self.solver.unexamined.extend((examined..self.solver.sizes.len()).flat_map(u32::try_from).map(VarId::Fresh));
         let ty = self.solver.ty(&ty);
         let mut params = self.at.params(&function.type_params);
         params.extend_from_slice(inferred);
         params.extend(self.generalise(&ty, start).into_iter().map(Param::Size));
         let ty = self.solver.ty(&ty);
         self.check_sizes_are_used(&function.type_params, &ty);
+        if self.solver.tainted {
+            // No use could decide such a size, and each would be told so.
+            let used = ty.free_sizes();
+            params.retain(|param| !matches!(param, Param::Size(var) if !used.contains(var)));
+        }
         if !exists.is_empty() && params.iter().any(|param| matches!(param, Param::Size(_))) {
             let message = "a constant can't both take a size parameter and hide a size";
             let hint = "make it a function, with the size as an ordinary parameter";
@@ -101,7 +108,7 @@ impl Checker<'_> {
     }
 
     fn parameter(&mut self, pat: PatId) -> Ty {
-        let ty = self.solver.open_type(self.skeletons.pats.get(pat).unwrap_or(&Ty::Error), false);
+        let ty = self.solver.open_type(self.skeletons.pats.get(pat).unwrap_or(&Ty::Error), true);
         self.bind(pat, &ty, None, &mut Substitution::default())
     }
 
@@ -161,10 +168,8 @@ impl Checker<'_> {
 
     /// A variable for a type to bind, named unlike its siblings.
     pub(super) fn existential(&mut self, siblings: &[Var]) -> Var {
-        let name = self.at.unused_name(
-            &EXISTENTIAL_LETTERS,
-            siblings.iter().map(|var| &var.name).chain(&self.invented),
-        );
+let siblings: Vec<Name> = siblings.iter().map(|var| var.name.clone()).collect();
+let name = self.namer.suggest(&EXISTENTIAL_LETTERS, &siblings);
         self.solver.rigid(&name)
     }
 
@@ -202,21 +207,8 @@ impl Checker<'_> {
                 self.solver.set(&var, SizeSlot::Solved(Size::any()));
                 continue;
             }
-            let mut bound = Vec::new();
-            ty.any(&mut |part| {
-                bound.extend(if let Ty::Function(arrow) = part {
-                    arrow.exists.clone()
-                } else {
-                    Vec::new()
-                });
-                false
-            });
-            let name = self.at.unused_name(
-                &SIZE_LETTERS,
-                bound.iter().map(|var| &var.name).chain(&self.invented),
-            );
-            let param = self.solver.rigid(&name);
-            self.invented.push(name);
+let param = self.solver.rigid(&self.namer.take(&SIZE_LETTERS));
+if self.solver.unexamined.contains(&var.id) { self.solver.unexamined.insert(param.id); }
             self.solver.set(&var, SizeSlot::Solved(Size::var(param.clone())));
             params.push(param);
         }

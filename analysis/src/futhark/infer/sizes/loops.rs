@@ -2,10 +2,11 @@
 //! the initial value's, and the others are read anew in each iteration.
 
 use super::Checker;
-use super::solver::{SizeSlot, Time};
-use crate::futhark::hir::{ExprId, LoopForm, PatId};
+use super::solver::{BLANK, SizeSlot, Time};
+use crate::futhark::hir::{Expr, ExprId, LoopForm, PatId};
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::reason::Reason;
+use crate::futhark::infer::tables::Bound;
 use crate::futhark::infer::written::Context;
 use crate::futhark::ty::{Fold, Origin, Size, Substitution, Ty, Var};
 
@@ -55,9 +56,12 @@ impl Checker<'_> {
         {
             return Ty::Error;
         }
-        let result =
-            Substitution::of_sizes(changing.iter().map(|var| (var, self.unknown_shape(expr))))
-                .ty(&ty);
+        let mut last = |var: &Var| {
+ let last = self.unknown_named(var.name.replace(" in loop>", " after loop>").into(), expr);
+ self.record(expr, Bound::Shape(last.clone()));
+ Size::var(last).with_origin(Some(Origin::Made(expr)))
+};
+let result = Substitution::of_sizes(changing.iter().map(|var| (var, last(var)))).ty(&ty);
         self.out.loop_sizes.insert(expr, changing);
         result
     }
@@ -65,7 +69,7 @@ impl Checker<'_> {
     fn carry(&mut self, start: &Ty) -> (Vec<Carried>, Ty) {
         let mut carried = Vec::new();
         let mut open = |initial: &Size| {
-            let var = self.solver.open_var(&Default::default());
+            let var = self.solver.open_var(&BLANK);
             carried.extend(self.solver.open_since(&var).map(|since| Carried {
                 var: var.clone(),
                 since,
@@ -142,9 +146,8 @@ impl Checker<'_> {
             let hint = "write the type of what is bound outside the loop, and use `:>` where it meets the loop's value";
             self.report(Problem::error("escaping-size", Place::Expr(expr), message).hint(hint));
         }
-        let slot = SizeSlot::Unknown { maker: expr, born: self.solver.tick(), scope: self.scope };
-        let name = format!("<{} in loop>", self.carrier(expr, &carried.var));
-        let var = self.solver.variable(name.into(), slot);
+let name = format!("<{} in loop>", self.carrier(expr, &carried.var));
+let var = self.unknown_named(name.into(), expr);
         self.solver.set(
             &carried.var,
             SizeSlot::Solved(Size::var(var.clone()).with_origin(Some(Origin::Made(expr)))),
@@ -154,7 +157,7 @@ impl Checker<'_> {
 
     /// The loop variable that has a size.
     fn carrier(&mut self, expr: ExprId, size: &Var) -> String {
-        let crate::futhark::hir::Expr::Loop { pat, .. } = self.at.body[expr] else {
+        let Expr::Loop { pat, .. } = self.at.body[expr] else {
             return String::new();
         };
         let mut has_it =

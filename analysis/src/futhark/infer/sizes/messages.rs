@@ -5,11 +5,12 @@ use super::Checker;
 use super::arithmetic::Difference;
 use super::unify::Clash;
 use crate::futhark::hir::{Expr, ExprId, Pat, TypeExpr, TypeExprId};
-use crate::futhark::infer::Trial;
+
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::reason::Reason;
-use crate::futhark::infer::repair::{Change, Repair};
-use crate::futhark::ty::{Fold, Head, Origin, Size, Ty, Var, VarId};
+
+use crate::futhark::infer::tables::Bound;
+use crate::futhark::ty::{Fold, Origin, Size, Ty, Var, VarId};
 
 pub(super) struct Mismatch {
     pub(super) place: Place,
@@ -22,22 +23,15 @@ pub(super) struct Mismatch {
 impl Checker<'_> {
     pub(super) fn describe(&mut self, mut mismatch: Mismatch) -> Problem {
         let db = self.at.db;
-        (mismatch.expected, mismatch.found) =
-            (self.solver.ty(&mismatch.expected), self.solver.ty(&mismatch.found));
-        let label = format!(
-            "expected `{}`, found `{}`",
-            mismatch.expected.display(db),
-            mismatch.found.display(db)
-        );
+        (mismatch.expected, mismatch.found) = (self.solver.ty(&mismatch.expected), self.solver.ty(&mismatch.found));
+        let [expected, found] = [&mismatch.expected, &mismatch.found].map(|ty| self.outline(ty).display(db));
+        let label = format!("expected `{expected}`, found `{found}`");
         let (place, context) = (mismatch.place, self.context(mismatch.reason));
         match &mismatch.clash {
-            Clash::Sizes { expected, found } => {
+            Clash::Sizes { expected, found, late } => {
                 let (expected, found) = (self.solver.size(expected), self.solver.size(found));
-                self.unequal(&mismatch, &expected, &found).label(label)
-            }
-            Clash::OutOfScope(size, var) => {
-                let size = self.solver.size(size);
-                self.out_of_scope(place, &size, var)
+                let problem = self.unequal(&mismatch, &expected, &found).label(label);
+                late.iter().fold(problem, |problem, late| self.bound_too_late(problem, late))
             }
             Clash::Varies(size) => {
                 let size = self.solver.size(size);
@@ -60,12 +54,22 @@ impl Checker<'_> {
         }
     }
 
-    /// What is doing the expecting.
+    /// The type with a blank for each size that nothing has decided.
+fn outline(&self, ty: &Ty) -> Ty {
+ let mut blank = |size: &Size| Some(if self.is_open(size) { Size::any() } else { size.clone() });
+ blank.ty(ty)
+}
+
+fn is_open(&self, size: &Size) -> bool {
+ size.as_var().is_some_and(|var| self.solver.open_since(var).is_some())
+}
+
+/// What is doing the expecting.
     fn context(&self, reason: Reason) -> String {
         match reason {
             Reason::Argument { function, .. } => self.at.callee(function),
             Reason::Result(_) | Reason::Recursion => "the declared result".to_owned(),
-            Reason::Annotation(_) | Reason::Coercion(_) | Reason::Pattern(_) => {
+            Reason::Annotation(_) | Reason::Coercion | Reason::Pattern(_) => {
                 "the annotation".to_owned()
             }
             Reason::Element(_) | Reason::Range(_) | Reason::Branch(_) => {
@@ -84,33 +88,22 @@ impl Checker<'_> {
         let (wanted, got) = (expected.display(db), found.display(db));
         let difference = self.difference(expected, found);
         let mut problem = match &difference {
-            Some(Difference { value: 0, alias }) => {
-                let message =
-                    format!("the sizes `{wanted}` and `{got}` are equal only as arithmetic");
-                let hint = match alias {
-                    Some((name, meaning)) => format!(
-                        "`{}` has the value of `{}`, but sizes are compared as they're written",
-                        name.display(db),
-                        meaning.display(db)
-                    ),
-                    None => {
-                        "sizes are compared as they're written, and never simplified".to_owned()
-                    }
-                };
-                Problem::error("size-mismatch", mismatch.place, message).hint(hint)
-            }
-            _ => Problem::error(
-                "size-mismatch",
-                mismatch.place,
-                self.headline(mismatch, &wanted, &got),
-            ),
+            Some(Difference { value: 0, alias }) => self.alike(mismatch.place, &wanted, &got, alias.as_ref()),
+            _ => Problem::error("size-mismatch", mismatch.place, self.headline(mismatch, &wanted, &got)),
         };
-        if wanted == got {
-            problem = problem.hint("they look alike, but each is computed separately; bind the value once and use its name");
+        let is_pattern = !self.is_open(expected) && expected.find(&mut |part| self.is_open(part).then_some(())).is_some();
+        if is_pattern {
+            problem = problem.hint(format!("the size must be written in the form `{wanted}`; `:>` can give it that form"));
+        }
+        if wanted == got && !is_pattern {
+            problem = problem.hint("they only look alike: each is computed or bound in a different place");
         }
         problem = self.with_origin(self.with_origin(problem, expected), found);
         let Place::Expr(expr) = mismatch.place else { return problem };
-        let gap = difference.map(|difference| difference.value);
+        if difference.is_none() && let Some(var) = expected.as_var().filter(|var| self.is_inferred_param(var)) {
+ problem = problem.hint(format!("`{0}` was inferred: to coerce to it with `:>`, declare `[{0}]` and write it in the type", var.name));
+}
+let gap = difference.map(|difference| difference.value);
         problem.repairs.extend(self.transpositions(mismatch, expr).filter(|_| gap != Some(0)));
         match gap {
             None | Some(0) => problem.repair(self.coercion_repair(mismatch, expr, gap.is_some())),
@@ -118,7 +111,17 @@ impl Checker<'_> {
         }
     }
 
-    fn headline(&self, mismatch: &Mismatch, wanted: &str, got: &str) -> String {
+    fn alike(&self, place: Place, wanted: &str, got: &str, alias: Option<&(Size, Size)>) -> Problem {
+ let Some((name, meaning)) = alias else {
+  let message = format!("the sizes `{wanted}` and `{got}` are equal only as arithmetic");
+  return Problem::error("size-mismatch", place, message).hint("sizes are compared as they're written, and never simplified");
+ };
+ let (name, meaning) = (name.display(self.at.db), meaning.display(self.at.db));
+ let message = format!("the sizes `{wanted}` and `{got}` have the same value, but aren't the same expression");
+ Problem::error("size-mismatch", place, message).hint(format!("`{name}` equals `{meaning}`, but sizes are compared as they're written"))
+}
+
+fn headline(&self, mismatch: &Mismatch, wanted: &str, got: &str) -> String {
         let subject = if let Place::Expr(expr) = mismatch.place {
             self.at.subject(expr)
         } else {
@@ -130,15 +133,15 @@ impl Checker<'_> {
                 format!("{context} needs size `{wanted}` here, but {subject} has size `{got}`")
             }
             Reason::Result(_) => {
-                format!("the result is declared with size `{wanted}`, but the body gives `{got}`")
+                format!("the result is declared with size `{wanted}`, but the body gives size `{got}`")
             }
             Reason::Element(_) => format!(
                 "an array's elements have one shape, but these have sizes `{wanted}` and `{got}`"
             ),
             Reason::Iteration(_) => format!(
-                "the loop needs size `{wanted}` in each iteration, but its body gives `{got}`"
+                "the loop needs size `{wanted}` in each iteration, but its body gives size `{got}`"
             ),
-            Reason::Initial => format!("the loop needs size `{wanted}`, but starts with `{got}`"),
+            Reason::Initial => format!("the loop needs size `{wanted}`, but starts with size `{got}`"),
             _ => format!("{context} has size `{wanted}`, but {subject} has size `{got}`"),
         }
     }
@@ -157,22 +160,13 @@ impl Checker<'_> {
         }
         match size.origin() {
             Some(Origin::Written(ty)) => match self.annotated_name(ty) {
-                Some((place, name)) => {
-                    problem.related(place, format!("`{name}` has size `{shown}`"))
-                }
+                Some(holder) => problem.related(Place::Type(ty), format!("{holder} size `{shown}`")),
                 None => problem.related(Place::Type(ty), format!("size `{shown}` is written here")),
             },
             Some(Origin::Given(expr)) => {
                 problem.related(Place::Expr(expr), format!("size `{shown}` is given here"))
             }
-            Some(Origin::Made(expr)) => {
-                let what = match self.at.body[expr] {
-                    Expr::Index { .. } => "this slice".to_owned(),
-                    Expr::Range { .. } => "this range".to_owned(),
-                    _ => self.at.subject(expr),
-                };
-                problem.related(Place::Expr(expr), format!("{what} has size `{shown}`"))
-            }
+Some(Origin::Made(expr)) => problem.related(Place::Expr(expr), format!("{} has size `{shown}`", self.at.subject(expr))),
             None => match self.parameter_with(size) {
                 Some((place, name)) => {
                     problem.related(place, format!("`{name}` has size `{shown}`"))
@@ -183,7 +177,7 @@ impl Checker<'_> {
     }
 
     fn why_unknown(&self, var: &Var, maker: ExprId) -> String {
-        use crate::futhark::infer::Bound;
+        
         let bound = self.out.bound(maker).iter().find(|bound| match bound {
             Bound::Value(size) => size.as_var() == Some(var),
             Bound::Shape(other) | Bound::Hidden(other, _) => other == var,
@@ -204,19 +198,18 @@ impl Checker<'_> {
         format!("`{}` {why}", var.name)
     }
 
-    /// The name whose annotation is this array type, or has it as a row.
-    fn annotated_name(&self, array: TypeExprId) -> Option<(Place, &str)> {
+    /// What a written array type is the type of, with its verb: "`xs` has".
+    fn annotated_name(&self, array: TypeExprId) -> Option<String> {
         let body = self.at.body;
-        let inner = |ty: &TypeExprId| {
-            if let TypeExpr::Unique(inner) = body[*ty] { Some(inner) } else { None }
-        };
+        let bare = |ty: TypeExprId| if let TypeExpr::Unique(inner) = body[ty] { inner } else { ty };
         body.pats.values().find_map(|pat| {
             let Pat::Ascribe { pat, ty } = *pat else { return None };
-            let name = self
-                .at
-                .pattern_name(pat)
-                .filter(|_| std::iter::successors(Some(ty), inner).any(|ty| ty == array))?;
-            Some((Place::Type(array), body[name].name.as_str()))
+            let name = &body[self.at.pattern_name(pat)?].name;
+            match body[bare(ty)] {
+                _ if bare(ty) == array => Some(format!("`{name}` has")),
+                TypeExpr::Array { element, .. } if element == array => Some(format!("the rows of `{name}` have")),
+                _ => None,
+            }
         })
     }
 
@@ -227,126 +220,11 @@ impl Checker<'_> {
         Some((Place::Binding(name), &self.at.body[name].name))
     }
 
-    fn transpositions(&self, mismatch: &Mismatch, expr: ExprId) -> impl Iterator<Item = Repair> {
-        let candidates = match (mismatch.reason, expr) {
-            (Reason::Argument { call, .. }, _)
-                if let Expr::Apply { args, .. } = &self.at.body[call] =>
-            {
-                args.clone()
-            }
-            _ => vec![expr],
-        };
-        let matrices = candidates
-            .into_iter()
-            .rev()
-            .filter(|it| self.out.expr(*it).shape().0.len() > 1 && self.at.has_prelude());
-        matrices.map(|matrix| Repair {
-            title: format!(
-                "swap the rows and columns of `{}` with `transpose`",
-                self.at.phrase(matrix)
-            ),
-            change: self.at.applying("transpose", matrix),
-            trial: Some(Trial::Transpose(matrix)),
-        })
-    }
-
-    fn coercion_repair(
-        &self,
-        mismatch: &Mismatch,
-        expr: ExprId,
-        is_certain: bool,
-    ) -> Option<Repair> {
-        let (expected, found) =
-            (mismatch.expected.witnessed_sizes(), mismatch.found.witnessed_sizes());
-        let differing: Vec<&Size> =
-            expected.iter().zip(&found).filter(|(a, b)| a != b).map(|(a, _)| *a).collect();
-        let unwritable = |ty: &Ty| {
-            matches!(
-                ty,
-                Ty::Function(_) | Ty::Error | Ty::Param(Var { id: VarId::Fresh(_), .. }, _)
-            )
-        };
-        if mismatch.expected.any(&mut |ty| unwritable(ty))
-            || !differing.iter().all(|size| self.is_writable(size))
-        {
-            return None;
-        }
-        let mut blank = |size: &Size| {
-            Some(if differing.contains(&size) || self.is_writable(size) {
-                size.clone()
-            } else {
-                Size::any()
-            })
-        };
-        let target = blank.ty(&mismatch.expected);
-        let shown = target.display(self.at.db);
-        let title = match is_certain {
-            true => format!("coerce with `:> {shown}`"),
-            false => format!("if they are equal at run time, coerce with `:> {shown}`"),
-        };
-        Some(Repair {
-            title,
-            change: self.at.coercing(expr, &shown, target.free_sizes()),
-            trial: None,
-        })
-    }
-
-    /// Leaves out the last elements of an array that is longer by a constant.
-    fn trimming(
-        &self,
-        mismatch: &Mismatch,
-        expr: ExprId,
-        expected: &Size,
-        surplus: i128,
-    ) -> Option<Repair> {
-        let Ty::Array(outermost, _) = &mismatch.expected else { return None };
-        let name = self
-            .at
-            .name_of(expr)
-            .filter(|_| surplus > 0 && outermost == expected && self.is_writable(expected))?;
-        let after = format!("[:{}]", expected.display(self.at.db));
-        let what = if surplus == 1 { "element".to_owned() } else { format!("{surplus} elements") };
-        let title = format!("leave out the last {what}: `{name}{after}`");
-        let change = Change::Wrap {
-            place: Place::Expr(expr),
-            before: String::new(),
-            after,
-            grouped: false,
-            names: expected.vars(),
-        };
-        Some(Repair { title, change, trial: None })
-    }
-
-    /// Whether all that a size mentions has a name in the source.
-    fn is_writable(&self, size: &Size) -> bool {
-        let nameless = |part: &Size| {
-            matches!(
-                part.head(),
-                Head::Var(Var { id: VarId::Fresh(_), .. }) | Head::Existential(..)
-            )
-        };
-        size.find(&mut |part| {
-            (nameless(part) || *part.head() == Head::Any && size.weight() > 1).then_some(())
-        })
-        .is_none()
-    }
-
-    fn out_of_scope(&self, place: Place, size: &Size, var: &Var) -> Problem {
-        let shown = size.display(self.at.db);
-        let message = format!(
-            "this would give size `{shown}` to something that is bound before `{}` exists",
-            var.name
-        );
-        let problem = Problem::error("escaping-size", place, message);
-        let problem = match var.id {
-            VarId::Local(binding) => problem.related(
-                Place::Binding(binding),
-                format!("`{}` exists only from here on", var.name),
-            ),
-            VarId::Fresh(_) => problem,
-        };
-        self.with_origin(problem, size)
-            .hint("bind the size first, or coerce the earlier array with `:>`")
+    /// Explains why a size that was left to inference couldn't simply be inferred.
+    fn bound_too_late(&self, problem: Problem, late: &Var) -> Problem {
+        let VarId::Local(binding) = late.id else { return problem };
+        let hint = format!("an array bound before `{0}` can't be inferred to have its size: bind `{0}` first", late.name);
+        problem.related(Place::Binding(binding), format!("`{}` exists only from here on", late.name)).hint(hint)
     }
 
     fn varies(&self, mismatch: &Mismatch, size: &Size) -> Problem {
@@ -356,8 +234,7 @@ impl Checker<'_> {
         );
         let label = format!(
             "in `{}`, each call decides `{}`",
-            mismatch.found.display(self.at.db),
-            size.display(self.at.db)
+            self.outline(&mismatch.found).display(self.at.db), size.display(self.at.db)
         );
         let problem = Problem::error("varying-size", mismatch.place, message).label(label);
         let problem = match size.origin() {
@@ -366,7 +243,10 @@ impl Checker<'_> {
             }
             _ => problem,
         };
-        problem.hint("the rows of an array have one length: compute it outside the function, or use `flatmap`")
+        if self.at.has_prelude() && (context.starts_with("`map") || context.starts_with("`tabulate")) {
+ return problem.hint("the rows of an array have one length: fix it outside the function, or join the rows with `flatmap'`");
+}
+problem.hint("fix the size outside the function, or coerce to it with `:>`")
     }
 
     pub(super) fn existential_parameter(&self, place: Place, function: ExprId) -> Problem {
@@ -390,19 +270,12 @@ impl Checker<'_> {
 
     pub(super) fn ambiguous(&self, place: Place) -> Problem {
         let (subject, ty) = self.subject_at(place);
-        let mut blank = |size: &Size| {
-            Some(if size.find_var(|var| self.solver.open_since(var).is_some()).is_some() {
-                Size::any()
-            } else {
-                size.clone()
-            })
-        };
         Problem::error(
             "ambiguous-size",
             place,
             format!("nothing decides a size that {subject} needs"),
         )
-        .label(format!("its type is `{}`", blank.ty(ty).display(self.at.db)))
+        .label(format!("its type is `{}`", self.outline(ty).display(self.at.db)))
         .hint("write the type with all its sizes, as in `([] : [0][3]f32)`")
     }
 

@@ -5,6 +5,7 @@ mod branches;
 mod calls;
 mod causality;
 mod exprs;
+mod fixes;
 mod functions;
 mod hide;
 mod loops;
@@ -19,6 +20,7 @@ pub(super) use roots::sizes_fit;
 use rustc_hash::FxHashMap;
 use solver::{SizeSlot, Solver, Time};
 
+use super::naming::Namer;
 use super::problem::{Place, Problem};
 use super::reason::Reason;
 use super::tables::{Bound, Inference};
@@ -46,8 +48,7 @@ struct Checker<'a> {
     definitions: FxHashMap<BindingId, Size>,
     /// Worded at the end, when inferred size parameters have their names.
     mismatches: Vec<messages::Mismatch>,
-    /// The names given to inferred size parameters so far.
-    invented: Vec<Name>,
+    namer: Namer,
 }
 
 pub(super) fn infer(at: Definition<'_>, skeletons: &Skeletons, trial: Option<&Trial>) -> Inference {
@@ -62,7 +63,7 @@ pub(super) fn infer(at: Definition<'_>, skeletons: &Skeletons, trial: Option<&Tr
             scope: 0,
             definitions: FxHashMap::default(),
             mismatches: Vec::new(),
-            invented: Vec::new(),
+            namer: Namer::new(at.body),
         };
         checker.root()
     };
@@ -102,11 +103,13 @@ impl Checker<'_> {
 
     /// A size that is known only once `maker` has run, and is named after it.
     fn unknown(&mut self, maker: ExprId) -> Var {
+        let siblings = self.out.bound(maker).iter().filter(|bound| !matches!(bound, Bound::Value(_))).count();
+        self.unknown_named(format!("<{}>{}", self.at.phrase(maker), "'".repeat(siblings)).into(), maker)
+    }
+
+    fn unknown_named(&mut self, name: Name, maker: ExprId) -> Var {
         let slot = SizeSlot::Unknown { maker, born: self.solver.tick(), scope: self.scope };
-        let siblings =
-            self.out.bound(maker).iter().filter(|bound| !matches!(bound, Bound::Value(_))).count();
-        self.solver
-            .variable(format!("<{}>{}", self.at.phrase(maker), "'".repeat(siblings)).into(), slot)
+        self.solver.variable(name, slot)
     }
 
     /// An unknown size of the value of `expr`.

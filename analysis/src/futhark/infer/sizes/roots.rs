@@ -107,7 +107,8 @@ impl Checker<'_> {
         if !self.solver.tainted {
             self.check_causality();
         }
-        let mut is_any_open = false;
+        for mismatch in std::mem::take(&mut self.mismatches) { let problem = self.describe(mismatch); self.report(problem); }
+let mut is_any_open = false;
         for slot in
             self.solver.sizes.iter_mut().filter(|slot| matches!(slot, SizeSlot::Open { .. }))
         {
@@ -117,10 +118,7 @@ impl Checker<'_> {
         if is_any_open {
             self.resolve_tables();
         }
-        for mismatch in std::mem::take(&mut self.mismatches) {
-            let problem = self.describe(mismatch);
-            self.report(problem);
-        }
+        
         self.note_holes();
         let failed = self
             .out

@@ -4,7 +4,7 @@
 //! A clock keeps scopes straight: what was open before a name or an unknown size came into being
 //! can never be made to depend on it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::futhark::hir::{BindingId, ExprId, Name};
 use crate::futhark::ty::{Arg, Fold, Size, Substitution, Ty, Var, VarId};
@@ -12,12 +12,17 @@ use crate::futhark::with_stack;
 
 pub(super) type Time = u32;
 
+/// What a message calls an open size that is no function's parameter.
+pub(super) const BLANK: Name = Name::new_inline("_");
+
 #[derive(Default)]
 pub(super) struct Solver {
     pub(super) sizes: Vec<SizeSlot>,
     pub(super) types: Vec<TypeSlot>,
     bound_at: FxHashMap<BindingId, Time>,
     clock: Time,
+/// Sizes of a local function's parameters that its body never looks at, and their instances.
+pub(super) unexamined: FxHashSet<VarId>,
     /// Whether an error may have left something open through no fault of its own.
     pub(super) tainted: bool,
 }
@@ -85,7 +90,7 @@ impl Solver {
     }
 
     pub(super) fn open_size(&mut self) -> Size {
-        Size::var(self.open_var(&Name::default()))
+        Size::var(self.open_var(&BLANK))
     }
 
     pub(super) fn open_type(&mut self, skeleton: &Ty, may_hide: bool) -> Ty {
@@ -162,7 +167,7 @@ impl Solver {
             return ty;
         };
         let size = |solver: &mut Self| {
-            Size::var(solver.variable(Name::default(), SizeSlot::Open { since }))
+            Size::var(solver.variable(BLANK, SizeSlot::Open { since }))
         };
         let part =
             |solver: &mut Self, skeleton: &Ty| solver.open_type_since(skeleton, false, since);

@@ -2,6 +2,7 @@
 
 use super::hide::hide;
 use super::solver::{SizeSlot, Solver, Time, TypeSlot};
+use crate::futhark::hir::Name;
 use crate::futhark::infer::types::same_form;
 use crate::futhark::ty::{Arg, Arrow, Fold, Head, Size, Substitution, Ty, Unique, Var, VarId};
 use crate::futhark::with_stack;
@@ -9,18 +10,17 @@ use crate::futhark::with_stack;
 /// Why two types don't unify.
 #[derive(Clone)]
 pub(super) enum Clash {
-    /// Whole sizes, even if only parts of them differ.
-    Sizes {
-        expected: Size,
-        found: Size,
-    },
-    /// The size is needed somewhere that this variable in it doesn't reach.
-    OutOfScope(Size, Var),
+    /// Whole sizes, even if only parts of them differ. One may be open, but from before `late`, a
+    /// variable in the other, came to be.
+    Sizes { expected: Size, found: Size, late: Option<Var> },
     /// A function's result must have one size for all calls, but this one doesn't.
     Varies(Size),
     Consumes,
     NotUnique,
 }
+
+/// Why two parts of sizes don't unify.
+enum Failure { Differs, Late(Var), Varies(Size) }
 
 type Outcome = Result<(), Clash>;
 
@@ -34,7 +34,11 @@ impl Solver {
         match (self.head(expected), self.head(found)) {
             (Ty::Open(a), Ty::Open(b)) if a == b => Ok(()),
             (Ty::Open(a), Ty::Open(b)) => self.solve(a.max(b), &Ty::Open(a.min(b)), bound),
-            (Ty::Open(index), ty) | (ty, Ty::Open(index)) => self.solve(index, &ty, bound),
+            (Ty::Open(index), ty) | (ty, Ty::Open(index)) if !self.is_too_late(&ty, index) => self.solve(index, &ty, bound),
+(a @ Ty::Open(_), b) | (a, b @ Ty::Open(_)) => {
+ let (a, b) = (self.form(&a), self.form(&b));
+ self.equate(&a, &b, bound)
+}
             (a, b) if !same_form(&a, &b) => {
                 self.tainted = true;
                 Ok(())
@@ -72,7 +76,7 @@ impl Solver {
         &mut self,
         arrow: &Arrow,
         name: Option<&Var>,
-        fresh: fn(&mut Self, &crate::futhark::hir::Name) -> Var,
+        fresh: fn(&mut Self, &Name) -> Var,
         bound: &mut Vec<VarId>,
     ) -> Ty {
         let mut exists = arrow.exists.clone();
@@ -98,7 +102,13 @@ impl Solver {
             }
     }
 
-    pub(super) fn solve(&mut self, index: u32, ty: &Ty, bound: &[VarId]) -> Outcome {
+    /// Whether a type mentions something that came to be after the open type `index`.
+pub(super) fn is_too_late(&mut self, ty: &Ty, index: u32) -> bool {
+ let TypeSlot::Open { since, .. } = self.types[index as usize] else { return false };
+ self.ty(ty).free_sizes().iter().any(|var| self.earliest_use(var) > since)
+}
+
+fn solve(&mut self, index: u32, ty: &Ty, bound: &[VarId]) -> Outcome {
         let TypeSlot::Open { since, may_hide, .. } = self.types[index as usize] else {
             return Ok(());
         };
@@ -108,13 +118,11 @@ impl Solver {
             return Ok(());
         }
         let hidden =
-            hide(&ty, |var| bound.contains(&var.id), |size| self.rigid(&size.display_name()));
+            hide(&ty, |var| bound.contains(&var.id), |size| self.rigid(&size.as_var().map_or("k".into(), |var| var.name.clone())));
         if let Some(size) = hidden.first_replaced.filter(|_| !may_hide) {
             return Err(Clash::Varies(size));
         }
-        let mut sizes = Vec::new();
-        hidden.ty.each_size(&mut |size, _, own| sizes.push((size.clone(), own.to_vec())));
-        sizes.iter().try_for_each(|(size, own)| self.backdate(size, since, own))?;
+        self.backdate(hidden.ty.free_sizes(), since);
         hidden.ty.any(&mut |part| {
             if let Ty::Open(other) = part
                 && let TypeSlot::Open { since: other_since, may_hide: other_may_hide, .. } =
@@ -130,17 +138,13 @@ impl Solver {
         Ok(())
     }
 
-    /// Checks that the size could have been written at an earlier time, and keeps it that way.
-    fn backdate(&mut self, size: &Size, time: Time, exempt: &[VarId]) -> Outcome {
-        for var in size.vars().into_iter().filter(|var| !exempt.contains(&var.id)) {
-            if self.earliest_use(&var) > time {
-                return Err(Clash::OutOfScope(size.clone(), var));
-            }
+    /// What is open in the solution of something older is as old.
+    fn backdate(&mut self, vars: Vec<Var>, time: Time) {
+        for var in vars {
             if self.open_since(&var).is_some_and(|since| since > time) {
                 self.set(&var, SizeSlot::Open { since: time });
             }
         }
-        Ok(())
     }
 
     pub(super) fn equate_sizes(
@@ -150,78 +154,65 @@ impl Solver {
         bound: &[VarId],
     ) -> Outcome {
         let (expected, found) = (self.size(expected), self.size(found));
-        match self.equate_parts(&expected, &found, bound) {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(Clash::Sizes { expected, found }),
-            Err(clash) => Err(clash),
-        }
+        self.equate_parts(&expected, &found, bound).map_err(|failure| match failure {
+            Failure::Differs => Clash::Sizes { expected, found, late: None },
+            Failure::Late(var) => Clash::Sizes { expected, found, late: Some(var) },
+            Failure::Varies(size) => Clash::Varies(size),
+        })
     }
 
-    fn equate_parts(&mut self, a: &Size, b: &Size, bound: &[VarId]) -> Result<bool, Clash> {
+    fn equate_parts(&mut self, a: &Size, b: &Size, bound: &[VarId]) -> Result<(), Failure> {
         if *a.head() == Head::Any || *b.head() == Head::Any {
             self.tainted = true;
-            return Ok(true);
+            return Ok(());
         }
         if a.head() == b.head() && a.operands().len() == b.operands().len() {
-            for (a, b) in a.operands().iter().zip(b.operands()) {
+            return a.operands().iter().zip(b.operands()).try_for_each(|(a, b)| {
                 let (a, b) = (self.size(a), self.size(b));
-                if !self.equate_parts(&a, &b, bound)? {
-                    return Ok(false);
-                }
-            }
-            return Ok(true);
+                self.equate_parts(&a, &b, bound)
+            });
         }
         // The younger gives way, so that what the user named earlier is what stays.
         let since = |size: &Size| size.as_var().and_then(|var| self.open_since(var));
         let (open, other) = if since(a) >= since(b) { (a, b) } else { (b, a) };
-        match open.as_var().zip(since(open)) {
-            Some((var, since)) => self.solve_size(var, since, other, bound),
-            None => Ok(false),
-        }
+        let (var, since) = open.as_var().zip(since(open)).ok_or(Failure::Differs)?;
+        let solution = self.solution(var, since, other, bound)?;
+        self.backdate(solution.vars(), since);
+        self.set(var, SizeSlot::Solved(solution));
+        Ok(())
     }
 
-    fn solve_size(
-        &mut self,
-        var: &Var,
-        since: Time,
-        size: &Size,
-        bound: &[VarId],
-    ) -> Result<bool, Clash> {
+    /// What an open size becomes on meeting another.
+    fn solution(&self, var: &Var, since: Time, size: &Size, bound: &[VarId]) -> Result<Size, Failure> {
         if !bound.contains(&var.id) && size.find_var(|other| bound.contains(&other.id)).is_some() {
-            return Err(Clash::Varies(size.clone()));
+            let is_free = self.unexamined.contains(&var.id);
+            return if is_free { Ok(Size::any()) } else { Err(Failure::Varies(size.clone())) };
         }
-        self.backdate(size, since, &[])?;
         let mut occurs = false;
         let mut look = |part: &Size| {
             occurs |= part.as_var() == Some(var);
             None
         };
         look.size(size);
-        if !occurs {
-            self.set(var, SizeSlot::Solved(size.clone()));
+        match size.find_var(|other| self.earliest_use(other) > since) {
+            Some(late) => Err(Failure::Late(late.clone())),
+            None if occurs => Err(Failure::Differs),
+            None => Ok(size.clone()),
         }
-        Ok(!occurs)
     }
 }
 
 impl Clash {
     fn flipped(self) -> Self {
         match self {
-            Self::Sizes { expected, found } => Self::Sizes { expected: found, found: expected },
+            Self::Sizes { expected, found, late } => Self::Sizes { expected: found, found: expected, late },
             other => other,
         }
     }
 }
 
-impl Size {
-    /// What to call a variable that stands for this size inside a type.
-    fn display_name(&self) -> crate::futhark::hir::Name {
-        self.as_var().map_or_else(|| "k".into(), |var| var.name.clone())
-    }
-}
-
 /// The sizes at the top of a type, which none of its children has.
-pub(super) fn own_sizes(ty: &Ty) -> Vec<&Size> {
+fn own_sizes(ty: &Ty) -> Vec<&Size> {
     match ty {
         Ty::Array(size, _) => vec![size],
         Ty::Abstract(_, _, args) => args

@@ -3,9 +3,10 @@
 use super::Checker;
 use super::solver::{Class, Prims};
 use crate::futhark::hir::{
-    BindingId, Case, Expr, ExprId, Liftedness, Literal, LoopForm, PatId, Statement,
+    BindingId, Case, Expr, ExprId, Liftedness, Literal, LoopForm, PatId, Prim, Statement, TypeExprId,
 };
 use crate::futhark::infer::Trial;
+use crate::futhark::infer::limits::too_large;
 use crate::futhark::infer::problem::Place;
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::written::Context;
@@ -54,7 +55,11 @@ impl Checker<'_> {
         {
             ty = Ty::Prim(*prim);
         }
-        self.solver.tainted |= ty == Ty::Error;
+        if self.solver.is_too_large(&ty) {
+self.report(too_large(Place::Expr(expr)));
+ty = Ty::Error;
+}
+self.solver.tainted |= ty == Ty::Error;
         self.out.exprs.insert(expr, ty.clone());
         ty
     }
@@ -65,7 +70,7 @@ impl Checker<'_> {
             Expr::Missing => Ty::Error,
             Expr::Hole => self.solver.open(Class::Any, place),
             Expr::Literal(literal) => self.literal(*literal, place),
-            Expr::String(_) => array_of(Ty::Prim(crate::futhark::hir::Prim::U8)),
+            Expr::String(_) => array_of(Ty::Prim(Prim::U8)),
             Expr::Local(binding) => self.local(expr, *binding),
             Expr::Global(global) => self.global(expr, *global),
             Expr::Builtin(operator) => self.builtin(*operator, place),
@@ -114,7 +119,7 @@ impl Checker<'_> {
             Expr::Match { scrutinee, cases } => self.cases(expr, *scrutinee, cases),
             Expr::Loop { pat, initial, form, body } => self.repeat(*pat, *initial, *form, *body),
             Expr::Ascribe { expr, ty } => self.annotated(*expr, *ty, Reason::Annotation(*ty)),
-            Expr::Coerce { expr, ty } => self.annotated(*expr, *ty, Reason::Coercion(*ty)),
+            Expr::Coerce { expr, ty } => self.annotated(*expr, *ty, Reason::Coercion),
             Expr::Assert { condition, body } => {
                 self.check(*condition, &Ty::BOOL, Reason::Role("a condition"));
                 self.hinted(*body, hint)
@@ -150,7 +155,7 @@ impl Checker<'_> {
     fn annotated(
         &mut self,
         expr: ExprId,
-        ty: crate::futhark::hir::TypeExprId,
+        ty: TypeExprId,
         reason: Reason,
     ) -> Ty {
         let ty = self.written(ty);
@@ -198,8 +203,12 @@ impl Checker<'_> {
     }
 
     fn cases(&mut self, expr: ExprId, scrutinee: ExprId, cases: &[Case]) -> Ty {
-        let ty = self.infer(scrutinee);
-        cases.iter().for_each(|case| self.bind(case.pat, &ty, scrutinee));
+        let mut ty = self.infer(scrutinee);
+for case in cases {
+ self.bind(case.pat, &ty, scrutinee);
+ // If the value is what's wrong, every other case would say so too.
+ if self.out.pats[case.pat] == Ty::Error { ty = Ty::Error; }
+}
         self.branches(expr, &cases.iter().map(|case| case.body).collect::<Vec<_>>())
     }
 
@@ -234,7 +243,7 @@ impl Checker<'_> {
                 self.bind(pat, &element, array);
             }
             LoopForm::While { condition } => {
-                drop(self.check(condition, &Ty::BOOL, Reason::Role("a condition")))
+                self.check(condition, &Ty::BOOL, Reason::Role("a condition"));
             }
         }
         if self.check(body, &ty, Reason::Iteration(initial)) { ty } else { Ty::Error }

@@ -3,14 +3,16 @@
 use itertools::Itertools;
 
 use super::Checker;
-use super::solver::{Clash, Class, Open, Prims, Solver};
+use super::solver::{Clash, Class, Open, Prims};
 use crate::futhark::hir::{Expr, ExprId, Liftedness, Name, Prim};
 use crate::futhark::infer::Trial;
+use crate::futhark::infer::limits::too_large;
 use crate::futhark::infer::phrase::{count, ordinal};
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::repair::{Change, Repair};
-use crate::futhark::ty::{Fold, Size, Ty, Var, VarId, is_tuple};
+use crate::futhark::names::nearest;
+use crate::futhark::ty::{Ty, VarId, is_tuple};
 
 impl Checker<'_> {
     pub(super) fn mismatch(
@@ -24,7 +26,8 @@ impl Checker<'_> {
         let (wanted, got) = (self.describe(expected), self.describe(found));
         let problem = match clash {
             Clash::Different => return self.different(place, expected, found, reason),
-            Clash::NoField(record, name) => self.no_field(place, &record, &name),
+            Clash::TooLarge => return too_large(place),
+Clash::NoField(record, name) => self.no_field(place, &record, &name),
             Clash::NoConstructor(sum, name) => self.no_constructor(place, &sum, &name),
             Clash::Payload { name, declared, given } => {
                 let message = format!(
@@ -79,7 +82,7 @@ impl Checker<'_> {
                 format!("the body gives {got}, but its recursive call is used as {wanted}")
             }
             Reason::Annotation(_) => format!("this is annotated as {wanted}, but it is {got}"),
-            Reason::Coercion(_) => {
+            Reason::Coercion => {
                 format!("`:>` changes only sizes, so it can't turn {got} into {wanted}")
             }
             Reason::Branch(_) => format!("one branch gives {wanted}, but another gives {got}"),
@@ -102,7 +105,10 @@ impl Checker<'_> {
         if let Some(hint) = self.difference(&expected, &found) {
             problem = problem.hint(hint);
         }
-        if let Place::Expr(expr) = place {
+        if self.fits_next_parameter(reason, &found) {
+ problem = problem.hint("it would fit as the next argument: is one missing before it?");
+}
+if let Place::Expr(expr) = place {
             problem = problem.repair(self.missing_map(expr, &expected, &found, reason));
             problem = problem.repair(self.conversion(expr, &expected, &found));
             problem = problem.repair(self.other_operand(reason, &expected, &found));
@@ -178,7 +184,7 @@ impl Checker<'_> {
             }
             (Ty::Function(_), _) => None,
             (_, Ty::Function(_)) => {
-                Some(format!("this function still needs {}", count(arity(found), "argument")))
+                Some(format!("this function still needs {}", count(parameters(found).count(), "argument")))
             }
             (Ty::Param(var, _), _) | (_, Ty::Param(var, _)) => Some(format!(
                 "`{}` is a type parameter, so the caller chooses what it is",
@@ -197,7 +203,15 @@ impl Checker<'_> {
         }
     }
 
-    fn conversion(&self, expr: ExprId, expected: &Ty, found: &Ty) -> Option<Repair> {
+    fn fits_next_parameter(&mut self, reason: Reason, found: &Ty) -> bool {
+ let Reason::Argument { call, function, index } = reason else { return false };
+ let whole = self.solver.resolve(&self.out.exprs[function]);
+ let params: Vec<&Ty> = parameters(&whole).collect();
+ let is_short = matches!(&self.at.body[call], Expr::Apply { args, .. } if args.len() < params.len());
+ is_short && self.solver.could_unify(params[index + 1], found)
+}
+
+fn conversion(&self, expr: ExprId, expected: &Ty, found: &Ty) -> Option<Repair> {
         let to = match (expected, self.solver.state(expected).map(|open| &open.class)) {
             (Ty::Prim(prim), _) => *prim,
             (_, Some(Class::Prims(Prims::SIGNED))) => Prim::I64,
@@ -279,8 +293,11 @@ impl Checker<'_> {
         );
         match ty {
             Ty::Record(fields) => {
-                problem.repair(respelling(place, name, fields.iter().map(|field| &field.0)))
-            }
+ let names = fields.iter().map(|field| &field.0);
+ let listed = names.clone().take(12).map(|name| format!("`{name}`")).join(", ");
+ let problem = if (1..=12).contains(&fields.len()) { problem.label(format!("its fields are {listed}")) } else { problem };
+ problem.repair(respelling(place, name, names))
+}
             Ty::Array(..) => {
                 problem.hint(format!("to take it from each element, write `map (.{name})`"))
             }
@@ -314,10 +331,11 @@ impl Checker<'_> {
                 .label("one argument too many");
             return problem.related(Place::Expr(function), format!("this is {shown}"));
         }
-        let message = format!(
-            "{} is {shown}, not a function, so it takes no arguments",
-            self.at.subject(function)
-        );
+        let subject = self.at.subject(function);
+let message = match self.solver.state(&self.solver.head(ty)).map(|open| &open.class) {
+ Some(Class::Any) => format!("{subject} is used elsewhere as something that can't be a function"),
+ _ => format!("{subject} is {shown}, not a function, so it takes no arguments"),
+};
         let problem = Problem::error("not-a-function", Place::Expr(function), message);
         match (self.solver.head(ty), &self.at.body[args[0]]) {
             (Ty::Array(..), Expr::Array(_)) => {
@@ -365,68 +383,11 @@ impl Checker<'_> {
         let problem = Problem::error("ambiguous-type", open.place, message).label(known + label);
         problem.hint("write the type on a parameter, on the result, or as `(expression : type)`")
     }
-
-    /// A type in backticks, or a few words if all that is known is what kind of number it is.
-    fn describe(&self, ty: &Ty) -> String {
-        let ty = self.solver.resolve(ty);
-        match self.solver.state(&ty).map(|open| &open.class) {
-            Some(Class::Prims(prims)) => kind_of_number(*prims).0.to_owned(),
-            _ => format!("`{}`", Outline(&self.solver, self.at.db).ty(&ty).display(self.at.db)),
-        }
-    }
 }
 
-/// Spells out what is known of each open type, as if it were a type's name.
-struct Outline<'a>(&'a Solver, &'a dyn crate::Db);
-
-impl Fold for Outline<'_> {
-    fn replace_size(&mut self, _: &Size) -> Option<Size> {
-        None
-    }
-
-    fn replace_type(&mut self, ty: &Ty, _: &mut Vec<Var>) -> Option<Ty> {
-        let (solver, db) = (self.0, self.1);
-        let mut show = |ty: &Ty| self.ty(&solver.resolve(ty)).display(db);
-        let text = match &solver.state(ty)?.class {
-            Class::Any => return None,
-            Class::Prims(prims) => kind_of_number(*prims).1.to_owned(),
-            Class::Fields(fields) => {
-                format!(
-                    "{{{}, ...}}",
-                    fields.iter().map(|(name, ty)| format!("{name}: {}", show(ty))).join(", ")
-                )
-            }
-            Class::Constructors(constructors) => {
-                let mut each = constructors.iter().map(|(name, payload)| {
-                    std::iter::once(format!("#{name}"))
-                        .chain(payload.iter().map(&mut show))
-                        .join(" ")
-                });
-                format!("{} | ...", each.join(" | "))
-            }
-        };
-        Some(Ty::Param(Var { id: VarId::Fresh(0), name: text.into() }, Liftedness::Unlifted))
-    }
-}
-
-/// In a sentence, and inside a type.
-fn kind_of_number(prims: Prims) -> (&'static str, &'static str) {
-    match prims {
-        Prims::SIGNED => ("a signed integer", "integer"),
-        Prims::INTEGERS => ("an integer", "integer"),
-        Prims::FLOATS => ("a floating-point number", "float"),
-        Prims::BITS => ("an integer or a `bool`", "integer"),
-        Prims::ALL => ("a number or a `bool`", "number"),
-        _ => ("a number", "number"),
-    }
-}
-
-fn arity(mut ty: &Ty) -> usize {
-    let mut arity = 0;
-    while let Ty::Function(arrow) = ty {
-        (arity, ty) = (arity + 1, &arrow.result);
-    }
-    arity
+fn parameters(function: &Ty) -> impl Iterator<Item = &Ty> {
+    let arrow = |ty| if let &Ty::Function(arrow) = &ty { Some(arrow) } else { None };
+    std::iter::successors(arrow(function), move |outer| arrow(&outer.result)).map(|arrow| &arrow.param)
 }
 
 fn unshared(expected: Vec<String>, found: Vec<String>) -> Option<String> {
@@ -443,15 +404,6 @@ fn unshared(expected: Vec<String>, found: Vec<String>) -> Option<String> {
         .iter()
         .any(Option::is_some)
         .then(|| format!("it {}", parts.iter().flatten().join(", and ")))
-}
-
-fn nearest<'a>(name: &str, candidates: impl Iterator<Item = &'a Name>) -> Option<&'a Name> {
-    let scored =
-        candidates.map(|candidate| (strsim::damerau_levenshtein(name, candidate), candidate));
-    scored
-        .filter(|(distance, _)| *distance <= name.len().div_ceil(3) && *distance < name.len())
-        .min()
-        .map(|best| best.1)
 }
 
 fn respelling<'a>(

@@ -2,6 +2,7 @@
 //! records and sums are settled here, so the second pass always knows what form a value has.
 
 mod calls;
+mod describe;
 mod exprs;
 mod messages;
 mod paths;
@@ -96,7 +97,7 @@ impl Checker<'_> {
             match *param {
                 TypeParam::Size(binding) => self.declare(binding, Ty::I64),
                 TypeParam::Type(binding, _) => {
-                    drop(self.solver.scopes.insert(VarId::Local(binding), self.solver.depth))
+                    self.solver.scopes.insert(VarId::Local(binding), self.solver.depth);
                 }
             }
         }

@@ -80,7 +80,6 @@ impl Checker<'_> {
     ) -> Ty {
         let ty = self.infer(target);
         let part = self.path(expr, &ty, path);
-        self.check(value, &part, Reason::Update(target));
-        ty
+        if self.check(value, &part, Reason::Update(target)) { ty } else { Ty::Error }
     }
 }

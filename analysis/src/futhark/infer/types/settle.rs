@@ -5,7 +5,9 @@ use indexmap::IndexSet;
 
 use super::solver::{Class, Open};
 use super::{Checker, Skeletons};
-use crate::futhark::hir::{Pat, Prim, Root};
+use crate::futhark::hir::{Pat, Prim, Root, TypeExpr};
+use crate::futhark::infer::limits::too_large;
+use crate::futhark::infer::naming::Namer;
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::repair::{Change, Repair};
 use crate::futhark::ty::{Param, Ty, Var, VarId};
@@ -15,15 +17,22 @@ const LETTERS: [&str; 6] = ["a", "b", "c", "d", "e", "t"];
 impl Checker<'_> {
     pub(super) fn settle(mut self) -> Skeletons {
         self.solver.tainted |= self.at.body.pats.values().any(|pat| *pat == Pat::Missing);
-        let mut visible = IndexSet::new();
+self.solver.tainted |= self.at.body.types.values().any(|ty| *ty == TypeExpr::Missing);
+        let grown = self.out.exprs.iter().find(|(_, ty)| self.solver.is_too_large(ty)).map(|(expr, _)| Place::Expr(expr));
+if let Some(place) = grown.or(self.solver.is_too_large(&self.own_type).then_some(Place::Name)) {
+ // It grew after it had been checked, so any other may have too.
+ return Skeletons { problems: vec![too_large(place)], tainted: true, ..Skeletons::default() };
+}
+let mut visible = IndexSet::new();
         self.solver.resolve(&self.own_type).any(&mut |ty| {
             visible.extend(matches!(ty, Ty::Open(_)).then(|| ty.clone()));
             false
         });
         self.report_ambiguity();
+let mut namer = Namer::new(self.at.body);
         for ty in visible.iter().cloned().chain(self.solver.all()) {
             if let Some(open) = self.solver.state(&ty).cloned() {
-                let solution = self.solution(&ty, &open, visible.contains(&ty));
+                let solution = self.solution(&ty, &open, visible.contains(&ty), &mut namer);
                 self.solver.force(&ty, solution);
             }
         }
@@ -56,7 +65,7 @@ impl Checker<'_> {
         }
     }
 
-    fn solution(&mut self, ty: &Ty, open: &Open, is_visible: bool) -> Ty {
+    fn solution(&mut self, ty: &Ty, open: &Open, is_visible: bool, namer: &mut Namer) -> Ty {
         match open.class {
             Class::Prims(_) if self.solver.tainted && is_visible => Ty::Error,
             Class::Prims(prims) => {
@@ -71,8 +80,7 @@ impl Checker<'_> {
                 let id = VarId::Fresh(
                     u32::try_from(index).expect("there are fewer parameters than types"),
                 );
-                let taken = self.out.inferred_params.iter().map(|param| &param.var().name);
-                let var = Var { id, name: self.at.unused_name(&LETTERS, taken) };
+let var = Var { id, name: namer.take(&LETTERS) };
                 self.out.inferred_params.push(Param::Type(var.clone(), open.limit));
                 Ty::Param(var, open.limit)
             }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::futhark::hir::{Liftedness, Name, Prim};
+use crate::futhark::infer::limits;
 use crate::futhark::infer::problem::Place;
 use crate::futhark::ty::{Arg, Fold, Param, Size, Substitution, Ty, Var, VarId};
 use crate::futhark::with_stack;
@@ -15,6 +16,8 @@ pub(super) struct Solver {
     slots: Vec<Slot>,
     /// What to put back if the unification under way fails.
     trail: Vec<(u32, Slot)>,
+/// How many parts the unification under way has visited.
+steps: usize,
     /// How many local functions are being checked.
     pub(super) depth: u32,
     /// The depth at which each type parameter of a local function is bound.
@@ -65,6 +68,7 @@ pub(super) enum Clash {
     Lifted(Ty, Liftedness),
     NoEquality(Ty),
     Escapes(Var),
+TooLarge,
 }
 
 type Outcome = Result<(), Clash>;
@@ -161,12 +165,16 @@ impl Solver {
 
     /// The type with all that is known filled in, and no sizes.
     pub(super) fn resolve(&self, ty: &Ty) -> Ty {
-        Resolve(self).ty(ty)
-    }
+        if self.is_too_large(ty) { Ty::Error } else { Resolve(self).ty(ty) } }
+
+pub(super) fn is_too_large(&self, ty: &Ty) -> bool {
+ !matches!(ty, Ty::Prim(_)) && limits::is_too_large(ty, |ty| self.head(ty))
+}
 
     /// Makes two types equal, or changes nothing.
     pub(super) fn unify(&mut self, expected: &Ty, found: &Ty) -> Outcome {
         self.trail.clear();
+self.steps = 0;
         let outcome = self.equate(expected, found);
         if outcome.is_err() {
             self.undo();
@@ -190,7 +198,14 @@ impl Solver {
         self.trail.push((index, std::mem::replace(&mut self.slots[index as usize], slot)));
     }
 
-    fn equate(&mut self, expected: &Ty, found: &Ty) -> Outcome {
+    /// Each part may be both compared and constrained, on either side.
+fn step(&mut self) -> Outcome {
+ self.steps += 1;
+ if self.steps > 4 * limits::MAX_PARTS { Err(Clash::TooLarge) } else { Ok(()) }
+}
+
+fn equate(&mut self, expected: &Ty, found: &Ty) -> Outcome {
+self.step()?;
         match (self.head(expected), self.head(found)) {
             (Ty::Open(a), Ty::Open(b)) if a == b => Ok(()),
             // The older stays, so that chains of solved types stay short.
@@ -246,8 +261,7 @@ impl Solver {
     }
 
     /// Passes what the open type `index` demands on to every part of a type that it's to hold.
-    fn impose(&mut self, index: u32, demands: &Open, ty: &Ty) -> Outcome {
-        let ty = self.head(ty);
+    fn impose(&mut self, index: u32, demands: &Open, ty: &Ty) -> Outcome { self.step()?; let ty = self.head(ty);
         match &ty {
             Ty::Open(other) if *other == index => Err(Clash::Infinite),
             Ty::Open(other) => {

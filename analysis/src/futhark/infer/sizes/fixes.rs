@@ -1,0 +1,117 @@
+//! The ways out of a size mismatch: a transposition, a coercion or a slice.
+
+use super::Checker;
+use super::messages::Mismatch;
+use crate::futhark::hir::{Expr, ExprId};
+use crate::futhark::infer::problem::Place;
+use crate::futhark::infer::reason::Reason;
+use crate::futhark::infer::repair::{Change, Repair, Trial};
+use crate::futhark::ty::{Fold, Head, Size, Ty, Var, VarId};
+
+impl Checker<'_> {
+    pub(super) fn transpositions(&self, mismatch: &Mismatch, expr: ExprId) -> impl Iterator<Item = Repair> {
+        let candidates = match mismatch.reason { Reason::Argument { call, .. } if let Expr::Apply { args, .. } = &self.at.body[call] =>
+            {
+                args.clone()
+            }
+            _ => vec![expr],
+        };
+        let matrices = candidates
+            .into_iter()
+            .rev()
+            .filter(|it| self.out.expr(*it).shape().0.len() > 1 && self.at.has_prelude());
+        matrices.map(|matrix| Repair {
+            title: format!(
+                "swap the rows and columns of `{}` with `transpose`",
+                self.at.phrase(matrix)
+            ),
+            change: self.at.applying("transpose", matrix),
+            trial: Some(Trial::Transpose(matrix)),
+        })
+    }
+
+    pub(super) fn coercion_repair(
+        &self,
+        mismatch: &Mismatch,
+        expr: ExprId,
+        is_certain: bool,
+    ) -> Option<Repair> {
+        let (expected, found) =
+            (mismatch.expected.witnessed_sizes(), mismatch.found.witnessed_sizes());
+        let differing: Vec<&Size> =
+            expected.iter().zip(&found).filter(|(a, b)| a != b).map(|(a, _)| *a).collect();
+        let unwritable = |ty: &Ty| {
+            matches!(
+                ty,
+                Ty::Function(_) | Ty::Error | Ty::Param(Var { id: VarId::Fresh(_), .. }, _)
+            )
+        };
+        if differing.is_empty() || mismatch.expected.any(&mut |ty| unwritable(ty)) || !differing.iter().all(|size| self.is_writable(size))
+        {
+            return None;
+        }
+        let mut blank = |size: &Size| {
+            Some(if differing.contains(&size) || self.is_writable(size) {
+                size.clone()
+            } else {
+                Size::any()
+            })
+        };
+        let target = blank.ty(&mismatch.expected);
+        let shown = target.display(self.at.db);
+        let title = match is_certain {
+            true => format!("coerce with `:> {shown}`"),
+            false => format!("if they are equal at run time, coerce with `:> {shown}`"),
+        };
+        Some(Repair {
+            title,
+            change: self.at.coercing(expr, &shown, target.free_sizes()),
+            trial: None,
+        })
+    }
+
+    /// Leaves out the last elements of an array that is longer by a constant.
+    pub(super) fn trimming(
+        &self,
+        mismatch: &Mismatch,
+        expr: ExprId,
+        expected: &Size,
+        surplus: i128,
+    ) -> Option<Repair> {
+        let Ty::Array(outermost, _) = &mismatch.expected else { return None };
+        let name = self
+            .at
+            .name_of(expr)
+            .filter(|_| surplus > 0 && outermost == expected && self.is_writable(expected))?;
+        let after = format!("[:{}]", expected.display(self.at.db));
+        let what = if surplus == 1 { "element".to_owned() } else { format!("{surplus} elements") };
+        let title = format!("leave out the last {what}: `{name}{after}`");
+        let change = Change::Wrap {
+            place: Place::Expr(expr),
+            before: String::new(),
+            after,
+            grouped: false,
+            names: expected.vars(),
+        };
+        Some(Repair { title, change, trial: None })
+    }
+
+    pub(super) fn is_inferred_param(&self, var: &Var) -> bool {
+ matches!(var.id, VarId::Fresh(_)) && self.out.scheme.params.iter().any(|param| param.var() == var)
+}
+
+/// Whether all that a size mentions has a name in the source.
+    fn is_writable(&self, size: &Size) -> bool {
+        let nameless = |part: &Size| {
+            matches!(
+                part.head(),
+                Head::Var(Var { id: VarId::Fresh(_), .. }) | Head::Existential(..)
+            )
+        };
+        size.find(&mut |part| {
+            (nameless(part) || *part.head() == Head::Any && size.weight() > 1).then_some(())
+        })
+        .is_none()
+    }
+
+}
