@@ -4,7 +4,7 @@
 use super::problem::{Place, Problem};
 use crate::futhark::ty::Ty;
 
-pub(super) const MAX_PARTS: usize = 50_000;
+pub(super) const MAX_PARTS: usize = 20_000;
 const MAX_DEPTH: usize = 500;
 
 /// `head` sees through whatever is known of an open type.

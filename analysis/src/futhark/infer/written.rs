@@ -47,7 +47,8 @@ pub(super) fn translate<'a>(context: &mut impl Context<'a>, id: TypeExprId) -> W
         Translator { at: context.definition(), context, exists: Vec::new(), in_params: Vec::new() };
     let (mut ty, liftedness) = translator.ty(id);
 if is_too_large(&ty, Ty::clone) {
- translator.context.malformed(too_large(Place::Type(id)));
+ // An error in it is most likely an abbreviation that was too large before.
+if !ty.has_error() { translator.context.malformed(too_large(Place::Type(id))); }
  ty = Ty::Error;
 }
     let unique = uniqueness(translator.at, id);

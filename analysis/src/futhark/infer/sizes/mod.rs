@@ -52,7 +52,10 @@ struct Checker<'a> {
 }
 
 pub(super) fn infer(at: Definition<'_>, skeletons: &Skeletons, trial: Option<&Trial>) -> Inference {
-    let run = |assumed: Option<&Scheme>| {
+    if skeletons.is_abandoned {
+ return Inference::new(skeletons.problems.clone());
+}
+let run = |assumed: Option<&Scheme>| {
         let checker = Checker {
             at,
             trial,

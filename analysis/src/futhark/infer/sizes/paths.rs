@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::solver::is_plain;
-use super::terms::operands;
+use super::terms::{MAX_WEIGHT, operands};
 use crate::futhark::hir::{ExprId, Name, Operator, Step, Subscript};
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::ty::{Arrow, Origin, Size, Ty, Unique};
@@ -15,7 +15,8 @@ impl Checker<'_> {
     pub(super) fn index(&mut self, expr: ExprId, array: ExprId, indices: &[Subscript]) -> Ty {
         let ty = self.infer(array);
         self.select(&ty, indices, &mut |this, slice, whole| {
-            let size = this.slice_size(slice, whole).unwrap_or_else(|| this.unknown_shape(expr));
+            let size = this.slice_size(slice, whole).filter(|size| size.weight() <= MAX_WEIGHT);
+let size = size.unwrap_or_else(|| this.unknown_shape(expr));
             if size == *whole { whole.clone() } else { size.with_origin(Some(Origin::Made(expr))) }
         })
     }

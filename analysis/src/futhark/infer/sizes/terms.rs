@@ -7,7 +7,7 @@ use crate::futhark::ty::{Head, Origin, Selector, Size, Ty, Var, field_order, tup
 
 /// A larger expression gives an unknown size, which keeps chains of `let`s from doubling a size at
 /// every step.
-pub(super) const MAX_WEIGHT: u32 = 400;
+pub(super) const MAX_WEIGHT: u32 = 128;
 
 impl Checker<'_> {
     /// The size that an already checked expression stands for.

@@ -6,7 +6,7 @@ use crate::futhark::hir::{
     BindingId, Case, Expr, ExprId, Liftedness, Literal, LoopForm, PatId, Prim, Statement, TypeExprId,
 };
 use crate::futhark::infer::Trial;
-use crate::futhark::infer::limits::too_large;
+
 use crate::futhark::infer::problem::Place;
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::written::Context;
@@ -55,9 +55,9 @@ impl Checker<'_> {
         {
             ty = Ty::Prim(*prim);
         }
-        if self.solver.is_too_large(&ty) {
-self.report(too_large(Place::Expr(expr)));
-ty = Ty::Error;
+        if self.overgrown.is_some() || self.solver.is_too_large(&ty) {
+ self.overgrown.get_or_insert(expr);
+ ty = Ty::Error;
 }
 self.solver.tainted |= ty == Ty::Error;
         self.out.exprs.insert(expr, ty.clone());

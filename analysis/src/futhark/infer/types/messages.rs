@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Checker;
 use super::solver::{Clash, Class, Open, Prims};
 use crate::futhark::hir::{Expr, ExprId, Liftedness, Name, Prim};
-use crate::futhark::infer::Trial;
+use crate::futhark::infer::{MAX_TRIALS, Trial};
 use crate::futhark::infer::limits::too_large;
 use crate::futhark::infer::phrase::{count, ordinal};
 use crate::futhark::infer::problem::{Place, Problem};
@@ -108,8 +108,7 @@ Clash::NoField(record, name) => self.no_field(place, &record, &name),
         if self.fits_next_parameter(reason, &found) {
  problem = problem.hint("it would fit as the next argument: is one missing before it?");
 }
-if let Place::Expr(expr) = place {
-            problem = problem.repair(self.missing_map(expr, &expected, &found, reason));
+if let Place::Expr(expr) = place && self.out.problems.len() < MAX_TRIALS { problem = problem.repair(self.missing_map(expr, &expected, &found, reason));
             problem = problem.repair(self.conversion(expr, &expected, &found));
             problem = problem.repair(self.other_operand(reason, &expected, &found));
         }
@@ -386,8 +385,12 @@ let message = match self.solver.state(&self.solver.head(ty)).map(|open| &open.cl
 }
 
 fn parameters(function: &Ty) -> impl Iterator<Item = &Ty> {
-    let arrow = |ty| if let &Ty::Function(arrow) = &ty { Some(arrow) } else { None };
-    std::iter::successors(arrow(function), move |outer| arrow(&outer.result)).map(|arrow| &arrow.param)
+    let mut ty = function;
+    std::iter::from_fn(move || {
+        let Ty::Function(arrow) = ty else { return None };
+        ty = &arrow.result;
+        Some(&arrow.param)
+    })
 }
 
 fn unshared(expected: Vec<String>, found: Vec<String>) -> Option<String> {

@@ -21,7 +21,7 @@ self.solver.tainted |= self.at.body.types.values().any(|ty| *ty == TypeExpr::Mis
         let grown = self.out.exprs.iter().find(|(_, ty)| self.solver.is_too_large(ty)).map(|(expr, _)| Place::Expr(expr));
 if let Some(place) = grown.or(self.solver.is_too_large(&self.own_type).then_some(Place::Name)) {
  // It grew after it had been checked, so any other may have too.
- return Skeletons { problems: vec![too_large(place)], tainted: true, ..Skeletons::default() };
+ return Skeletons { problems: vec![too_large(place)], is_abandoned: true, ..Skeletons::default() };
 }
 let mut visible = IndexSet::new();
         self.solver.resolve(&self.own_type).any(&mut |ty| {

@@ -39,7 +39,8 @@ pub(super) struct Open {
     pub(super) needs_equality: bool,
     pub(super) place: Place,
     depth: u32,
-}
+/// How many open types have been merged into it.
+members: u32, }
 
 #[derive(Clone)]
 pub(super) enum Class {
@@ -113,8 +114,7 @@ impl Solver {
             limit,
             needs_equality,
             place,
-            depth: self.depth,
-        }));
+            depth: self.depth, members: 1 }));
         Ty::Open(index)
     }
 
@@ -208,7 +208,7 @@ fn equate(&mut self, expected: &Ty, found: &Ty) -> Outcome {
 self.step()?;
         match (self.head(expected), self.head(found)) {
             (Ty::Open(a), Ty::Open(b)) if a == b => Ok(()),
-            // The older stays, so that chains of solved types stay short.
+            
             (Ty::Open(a), Ty::Open(b)) => self.merge(a.min(b), a.max(b)),
             (Ty::Error, _) | (_, Ty::Error) => {
                 self.tainted = true;
@@ -236,8 +236,10 @@ self.step()?;
         pairs.iter().try_for_each(|(a, b)| self.equate(a, b))
     }
 
-    fn merge(&mut self, kept: u32, gone: u32) -> Outcome {
-        let (a, b) = (self.take(kept), self.take(gone));
+    fn merge(&mut self, older: u32, younger: u32) -> Outcome {
+let (a, b) = (self.take(older), self.take(younger));
+// The larger stays, so that chains of solved types stay short.
+let (kept, gone) = if a.members >= b.members { (older, younger) } else { (younger, older) };
         let (class, pairs) = combine(a.class.clone(), b.class.clone())?;
         let merged = Open {
             class,
@@ -249,6 +251,7 @@ self.step()?;
                 a.place
             },
             depth: a.depth.min(b.depth),
+members: a.members + b.members,
         };
         self.set(gone, Slot::Solved(Ty::Open(kept)));
         self.set(kept, Slot::Open(merged.clone()));
