@@ -110,7 +110,12 @@ impl Inference {
         self.failed.contains(&expr)
     }
 
-    /// Whether inference reported an error anywhere in the definition.
+    /// Whether a type grew past the limit, so that nothing in the definition has one.
+pub fn is_abandoned(&self) -> bool {
+ self.exprs.iter().next().is_none() && self.has_errors()
+}
+
+/// Whether inference reported an error anywhere in the definition.
     pub fn has_errors(&self) -> bool {
         self.problems.iter().any(Problem::is_error)
     }

@@ -229,9 +229,9 @@ impl<'a, C: Context<'a>> Translator<'a, '_, C> {
         let mut argument = |arg: &TypeArg| match *arg {
             TypeArg::Size(size) => Arg::Size(self.size(id, size)),
             TypeArg::Type(arg) => {
-                let (ty, _) = self.ty(arg);
+                let (ty, lifted) = self.ty(arg);
                 // An abbreviation can't launder a lifted argument into an array element.
-                liftedness = liftedness.max(ty.liftedness());
+                liftedness = liftedness.max(lifted);
                 Arg::Type(ty)
             }
         };

@@ -37,7 +37,8 @@ pub(super) fn check(cx: Context<'_>) -> Vec<Diagnostic> {
 pub(super) fn analyse(db: &dyn Db, def: DefId) -> Outcome {
     let cx = Context::new(db, def);
     let mut checker = Checker { cx, state: State::default(), graph: Graph::default() };
-    let unique = cx.root().map_or(Unique::No, |function| checker.definition(function));
+    let root = cx.root().filter(|_| !cx.types.is_abandoned());
+let unique = root.map_or(Unique::No, |function| checker.definition(function));
     checker.sizes();
     Outcome { unique, problems: checker.state.problems }
 }

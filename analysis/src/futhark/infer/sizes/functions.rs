@@ -157,7 +157,7 @@ self.solver.unexamined.extend((examined..self.solver.sizes.len()).flat_map(u32::
             },
         );
         if let Some(size) = &hidden.stranded {
-            self.report(self.stranded(place, size));
+            if !self.solver.tainted { self.report(self.stranded(place, size)); }
             return (Vec::new(), result.without_sizes());
         }
         for (var, size) in &hidden.unknowns {

@@ -119,7 +119,8 @@ let mut is_any_open = false;
             self.resolve_tables();
         }
         
-        self.note_holes();
+        // In the prelude, a hole is the body of an intrinsic.
+if self.at.has_prelude() { self.note_holes(); }
         let failed = self
             .out
             .problems

@@ -21,6 +21,8 @@ pub(super) struct Solver {
     pub(super) types: Vec<TypeSlot>,
     bound_at: FxHashMap<BindingId, Time>,
     clock: Time,
+/// Variables of function types that the unification under way has let into an open type.
+pub(super) followed: Vec<VarId>,
 /// Sizes of a local function's parameters that its body never looks at, and their instances.
 pub(super) unexamined: FxHashSet<VarId>,
     /// Whether an error may have left something open through no fault of its own.

@@ -1,7 +1,7 @@
 //! Makes the sizes of two types equal. Their forms already are, or that has been reported.
 
 use super::hide::hide;
-use super::solver::{SizeSlot, Solver, Time, TypeSlot};
+use super::solver::{BLANK, SizeSlot, Solver, Time, TypeSlot};
 use crate::futhark::hir::Name;
 use crate::futhark::infer::types::same_form;
 use crate::futhark::ty::{Arg, Arrow, Fold, Head, Size, Substitution, Ty, Unique, Var, VarId};
@@ -26,8 +26,11 @@ type Outcome = Result<(), Clash>;
 
 impl Solver {
     pub(super) fn unify(&mut self, expected: &Ty, found: &Ty) -> Outcome {
-        self.equate(expected, found, &[])
-    }
+        let outcome = self.equate(expected, found, &[]);
+for id in std::mem::take(&mut self.followed).into_iter().filter(|_| outcome.is_ok()) {
+ self.set(&Var { id, name: BLANK }, SizeSlot::Solved(Size::any()));
+}
+outcome }
 
     /// `bound` holds the variables of the function types that we are inside.
     fn equate(&mut self, expected: &Ty, found: &Ty, bound: &[VarId]) -> Outcome {
@@ -62,7 +65,13 @@ impl Solver {
         if self.holds_arrays(&expected.result, &expected.unique) && !found.unique.any() {
             return Err(Clash::NotUnique);
         }
-        self.equate(&found.param, &expected.param, outer).map_err(Clash::flipped)?;
+        // A function that takes anything takes whatever an earlier argument makes of its parameter.
+let takes_anything = self.may_hide(&found.param);
+if takes_anything {
+ let mentioned = self.ty(&expected.param).free_sizes().into_iter().map(|var| var.id);
+ self.followed.extend(mentioned.filter(|id| outer.contains(id)));
+}
+self.equate(&found.param, &expected.param, if takes_anything { &[] } else { outer }).map_err(Clash::flipped)?;
         let mut bound = outer.to_vec();
         let name =
             found.name.as_ref().or(expected.name.as_ref()).map(|name| self.rigid(&name.name));
@@ -72,7 +81,12 @@ impl Solver {
         with_stack(|| self.equate(&expected, &found, &bound))
     }
 
-    fn result_of(
+    fn may_hide(&mut self, ty: &Ty) -> bool {
+ let Ty::Open(index) = self.head(ty) else { return false };
+ matches!(self.types[index as usize], TypeSlot::Open { may_hide: true, .. })
+}
+
+fn result_of(
         &mut self,
         arrow: &Arrow,
         name: Option<&Var>,

@@ -18,10 +18,10 @@ impl Checker<'_> {
     pub(super) fn settle(mut self) -> Skeletons {
         self.solver.tainted |= self.at.body.pats.values().any(|pat| *pat == Pat::Missing);
 self.solver.tainted |= self.at.body.types.values().any(|ty| *ty == TypeExpr::Missing);
-        let grown = self.out.exprs.iter().find(|(_, ty)| self.solver.is_too_large(ty)).map(|(expr, _)| Place::Expr(expr));
-if let Some(place) = grown.or(self.solver.is_too_large(&self.own_type).then_some(Place::Name)) {
- // It grew after it had been checked, so any other may have too.
- return Skeletons { problems: vec![too_large(place)], is_abandoned: true, ..Skeletons::default() };
+        let grown = || self.out.exprs.iter().find(|(_, ty)| self.solver.is_too_large(ty)).map(|(expr, _)| expr);
+        let grown = self.overgrown.or_else(grown).map(Place::Expr);
+        if let Some(place) = grown.or(self.solver.is_too_large(&self.own_type).then_some(Place::Name)) {
+return Skeletons { problems: vec![too_large(place)], is_abandoned: true, ..Skeletons::default() };
 }
 let mut visible = IndexSet::new();
         self.solver.resolve(&self.own_type).any(&mut |ty| {
