@@ -76,9 +76,10 @@ pub fn diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
         trials.next().is_some() && errors(&run(db, def, Some(trial))) < errors(inference)
     };
     // A size that is bound twice is reported as that, and not as unused too.
-let has_faults = hir::spans(db, def).faults().next().is_some();
-let problems = inference.problems.iter().filter(|problem| !has_faults || problem.code != "unused-size");
-problems.map(|problem| problem.render(db, def, &mut helps)).collect()
+    let has_faults = hir::spans(db, def).faults().next().is_some();
+    let problems =
+        inference.problems.iter().filter(|problem| !has_faults || problem.code != "unused-size");
+    problems.map(|problem| problem.render(db, def, &mut helps)).collect()
 }
 
 /// Whether a value of the `general` scheme can be used as one of the `specific`.

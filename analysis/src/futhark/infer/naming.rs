@@ -12,7 +12,10 @@ pub(super) struct Namer {
 
 impl Namer {
     pub(super) fn new(body: &Body) -> Self {
-        Self { taken: body.bindings.values().map(|binding| binding.name.clone()).collect(), numbered: 0 }
+        Self {
+            taken: body.bindings.values().map(|binding| binding.name.clone()).collect(),
+            numbered: 0,
+        }
     }
 
     /// The first of `letters` that is free and isn't `nearby`, or else the first with a number.

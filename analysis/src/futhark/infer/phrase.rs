@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use super::Definition;
-use crate::futhark::hir::{BindingId, Expr, ExprId, Literal, Pat, PatId, RangeKind, Step, Subscript, TypeExpr, TypeExprId, TypeName,
+use crate::futhark::hir::{
+    BindingId, Expr, ExprId, Literal, Pat, PatId, RangeKind, Step, Subscript, TypeExpr, TypeExprId,
+    TypeName,
 };
 
 /// The most characters that a phrase may have before its inner parts give way to `...`.
@@ -46,7 +48,11 @@ impl Definition<'_> {
             Expr::Range { .. } => "this range",
             Expr::Constructor { .. } => "this constructor",
             Expr::Lambda(_) | Expr::Section { .. } | Expr::PathSection(_) => "this function",
-            Expr::Index { indices, .. } if indices.iter().any(|it| !matches!(it, Subscript::At(_))) => "this slice",
+            Expr::Index { indices, .. }
+                if indices.iter().any(|it| !matches!(it, Subscript::At(_))) =>
+            {
+                "this slice"
+            }
             _ => "this",
         };
         self.name_of(expr).map_or_else(|| words.to_owned(), |name| format!("`{name}`"))
@@ -130,9 +136,11 @@ impl Definition<'_> {
         };
         let operator = |expr: &ExprId| self.name_of(*expr).unwrap_or_default();
         match &self.body[expr] {
-            Expr::Apply { function, args } => {
-                std::iter::once(function).chain(args.iter().take(8)).map(atom).dedup_by(|a, b| a == ELIDED && b == ELIDED).join(" ")
-            }
+            Expr::Apply { function, args } => std::iter::once(function)
+                .chain(args.iter().take(8))
+                .map(atom)
+                .dedup_by(|a, b| a == ELIDED && b == ELIDED)
+                .join(" "),
             Expr::Binary { operator: op, left, right } => {
                 let side = |side| {
                     if matches!(self.body[side], Expr::Apply { .. }) {
@@ -173,9 +181,13 @@ impl Definition<'_> {
             Expr::If { condition, .. } => format!("if {} {ELIDED}", part(condition)),
             Expr::Match { scrutinee, .. } => format!("match {} {ELIDED}", part(scrutinee)),
             Expr::Ascribe { expr, .. } | Expr::Attributed { expr, .. } => part(expr),
-            Expr::Tuple(parts) if parts.len() < 4 => format!("({})", parts.iter().map(part).join(", ")),
-Expr::Array(parts) if parts.len() < 4 => format!("[{}]", parts.iter().map(part).join(", ")),
-Expr::Let { .. } => format!("let {ELIDED}"),
+            Expr::Tuple(parts) if parts.len() < 4 => {
+                format!("({})", parts.iter().map(part).join(", "))
+            }
+            Expr::Array(parts) if parts.len() < 4 => {
+                format!("[{}]", parts.iter().map(part).join(", "))
+            }
+            Expr::Let { .. } => format!("let {ELIDED}"),
             Expr::Loop { .. } => format!("loop {ELIDED}"),
             _ => self.leaf(expr),
         }

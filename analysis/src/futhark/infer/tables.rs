@@ -111,11 +111,11 @@ impl Inference {
     }
 
     /// Whether a type grew past the limit, so that nothing in the definition has one.
-pub fn is_abandoned(&self) -> bool {
- self.exprs.iter().next().is_none() && self.has_errors()
-}
+    pub fn is_abandoned(&self) -> bool {
+        self.exprs.iter().next().is_none() && self.has_errors()
+    }
 
-/// Whether inference reported an error anywhere in the definition.
+    /// Whether inference reported an error anywhere in the definition.
     pub fn has_errors(&self) -> bool {
         self.problems.iter().any(Problem::is_error)
     }

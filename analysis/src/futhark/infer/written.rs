@@ -46,11 +46,13 @@ pub(super) fn translate<'a>(context: &mut impl Context<'a>, id: TypeExprId) -> W
     let mut translator =
         Translator { at: context.definition(), context, exists: Vec::new(), in_params: Vec::new() };
     let (mut ty, liftedness) = translator.ty(id);
-if is_too_large(&ty, Ty::clone) {
- // An error in it is most likely an abbreviation that was too large before.
-if !ty.has_error() { translator.context.malformed(too_large(Place::Type(id))); }
- ty = Ty::Error;
-}
+    if is_too_large(&ty, Ty::clone) {
+        // An error in it is most likely an abbreviation that was too large before.
+        if !ty.has_error() {
+            translator.context.malformed(too_large(Place::Type(id)));
+        }
+        ty = Ty::Error;
+    }
     let unique = uniqueness(translator.at, id);
     Written { ty, unique, exists: translator.exists, in_params: translator.in_params, liftedness }
 }

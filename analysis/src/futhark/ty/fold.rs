@@ -54,7 +54,9 @@ pub(crate) trait Fold: Sized {
             }
             Ty::Function(arrow) => self.arrow(arrow, exists).into(),
             // No value shows the sizes in an abstract type's type arguments, so none can be hidden.
-Ty::Abstract(name, liftedness, args) => Ty::Abstract(*name, *liftedness, self.args(args).into()),
+            Ty::Abstract(name, liftedness, args) => {
+                Ty::Abstract(*name, *liftedness, self.args(args).into())
+            }
         }
     }
 

@@ -38,7 +38,7 @@ pub(super) fn analyse(db: &dyn Db, def: DefId) -> Outcome {
     let cx = Context::new(db, def);
     let mut checker = Checker { cx, state: State::default(), graph: Graph::default() };
     let root = cx.root().filter(|_| !cx.types.is_abandoned());
-let unique = root.map_or(Unique::No, |function| checker.definition(function));
+    let unique = root.map_or(Unique::No, |function| checker.definition(function));
     checker.sizes();
     Outcome { unique, problems: checker.state.problems }
 }

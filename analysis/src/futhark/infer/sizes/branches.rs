@@ -58,10 +58,13 @@ impl Checker<'_> {
     fn join(&mut self, a: &Ty, b: &Ty, join: &mut Join) -> Ty {
         let (a, b) = (self.solver.head(a), self.solver.head(b));
         for (open, other) in [(&a, &b), (&b, &a)] {
- if let Ty::Open(index) = open && !self.solver.is_too_late(other, *index) && self.solver.unify(open, other).is_ok() {
-  return other.clone();
- }
-}
+            if let Ty::Open(index) = open
+                && !self.solver.is_too_late(other, *index)
+                && self.solver.unify(open, other).is_ok()
+            {
+                return other.clone();
+            }
+        }
         let (a, b) = (self.solver.form(&a), self.solver.form(&b));
         if !same_form(&a, &b) {
             return Ty::Error;

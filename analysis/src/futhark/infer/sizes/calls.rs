@@ -43,17 +43,19 @@ impl Checker<'_> {
         own: Option<Vec<Ty>>,
     ) -> (Vec<Var>, Ty) {
         let is_recursive = own.is_some();
-let is_local = matches!(self.at.body[expr], Expr::Local(_));
+        let is_local = matches!(self.at.body[expr], Expr::Local(_));
         let mut types = own
             .or_else(|| self.skeletons.type_args.get(&expr).cloned())
             .unwrap_or_default()
             .into_iter();
         let mut arg = |param: &Param| match param {
             Param::Size(param) => {
- let var = self.solver.open_var(&param.name);
- if is_local && self.solver.unexamined.contains(&param.id) { self.solver.unexamined.insert(var.id); }
- Arg::Size(Size::var(var))
-}
+                let var = self.solver.open_var(&param.name);
+                if is_local && self.solver.unexamined.contains(&param.id) {
+                    self.solver.unexamined.insert(var.id);
+                }
+                Arg::Size(Size::var(var))
+            }
             Param::Type(_, liftedness) => {
                 let may_hide = *liftedness != Liftedness::Unlifted && !is_recursive;
                 Arg::Type(self.solver.open_type(&types.next().unwrap_or(Ty::Error), may_hide))

@@ -289,10 +289,7 @@ impl Checker<'_> {
         for &size in sizes {
             self.declare(size, Ty::I64);
             let stand_in = self.solver.open_size();
-            stand_ins.insert(
-                &Var::local(self.at.body, size),
-                Arg::Size(stand_in.clone()),
-            );
+            stand_ins.insert(&Var::local(self.at.body, size), Arg::Size(stand_in.clone()));
             self.out.let_sizes.insert(size, stand_in);
         }
         let ty = self.bind(pat, &found, Some(value), &mut stand_ins);
@@ -331,7 +328,9 @@ impl Checker<'_> {
         let ty = self.solver.ty(ty);
         let leaves =
             |var: &Var| matches!(var.id, VarId::Local(binding) if names.contains(&binding));
-        let hidden = hide(&ty, leaves, |size| self.unknown_named(format!("<{}>", size.display(self.at.db)).into(), body));
+        let hidden = hide(&ty, leaves, |size| {
+            self.unknown_named(format!("<{}>", size.display(self.at.db)).into(), body)
+        });
         for (var, size) in hidden.unknowns {
             self.record(body, Bound::Hidden(var, size));
         }

@@ -9,9 +9,13 @@ use crate::futhark::infer::repair::{Change, Repair, Trial};
 use crate::futhark::ty::{Fold, Head, Size, Ty, Var, VarId};
 
 impl Checker<'_> {
-    pub(super) fn transpositions(&self, mismatch: &Mismatch, expr: ExprId) -> impl Iterator<Item = Repair> {
-        let candidates = match mismatch.reason { Reason::Argument { call, .. } if let Expr::Apply { args, .. } = &self.at.body[call] =>
-            {
+    pub(super) fn transpositions(
+        &self,
+        mismatch: &Mismatch,
+        expr: ExprId,
+    ) -> impl Iterator<Item = Repair> {
+        let candidates = match mismatch.reason {
+            Reason::Argument { call, .. } if let Expr::Apply { args, .. } = &self.at.body[call] => {
                 args.clone()
             }
             _ => vec![expr],
@@ -46,7 +50,9 @@ impl Checker<'_> {
                 Ty::Function(_) | Ty::Error | Ty::Param(Var { id: VarId::Fresh(_), .. }, _)
             )
         };
-        if differing.is_empty() || mismatch.expected.any(&mut |ty| unwritable(ty)) || !differing.iter().all(|size| self.is_writable(size))
+        if differing.is_empty()
+            || mismatch.expected.any(&mut |ty| unwritable(ty))
+            || !differing.iter().all(|size| self.is_writable(size))
         {
             return None;
         }
@@ -97,10 +103,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn is_inferred_param(&self, var: &Var) -> bool {
- matches!(var.id, VarId::Fresh(_)) && self.out.scheme.params.iter().any(|param| param.var() == var)
-}
+        matches!(var.id, VarId::Fresh(_))
+            && self.out.scheme.params.iter().any(|param| param.var() == var)
+    }
 
-/// Whether all that a size mentions has a name in the source.
+    /// Whether all that a size mentions has a name in the source.
     fn is_writable(&self, size: &Size) -> bool {
         let nameless = |part: &Size| {
             matches!(
@@ -113,5 +120,4 @@ impl Checker<'_> {
         })
         .is_none()
     }
-
 }

@@ -36,8 +36,10 @@ impl Checker<'_> {
         let start = self.solver.tick();
         let (exists, ty) = self.function(function, place, true);
         let examined = self.solver.sizes.len();
-self.solver.flesh_out(&ty, start);
-self.solver.unexamined.extend((examined..self.solver.sizes.len()).flat_map(u32::try_from).map(VarId::Fresh));
+        self.solver.flesh_out(&ty, start);
+        self.solver
+            .unexamined
+            .extend((examined..self.solver.sizes.len()).flat_map(u32::try_from).map(VarId::Fresh));
         let ty = self.solver.ty(&ty);
         let mut params = self.at.params(&function.type_params);
         params.extend_from_slice(inferred);
@@ -157,7 +159,9 @@ self.solver.unexamined.extend((examined..self.solver.sizes.len()).flat_map(u32::
             },
         );
         if let Some(size) = &hidden.stranded {
-            if !self.solver.tainted { self.report(self.stranded(place, size)); }
+            if !self.solver.tainted {
+                self.report(self.stranded(place, size));
+            }
             return (Vec::new(), result.without_sizes());
         }
         for (var, size) in &hidden.unknowns {
@@ -168,8 +172,8 @@ self.solver.unexamined.extend((examined..self.solver.sizes.len()).flat_map(u32::
 
     /// A variable for a type to bind, named unlike its siblings.
     pub(super) fn existential(&mut self, siblings: &[Var]) -> Var {
-let siblings: Vec<Name> = siblings.iter().map(|var| var.name.clone()).collect();
-let name = self.namer.suggest(&EXISTENTIAL_LETTERS, &siblings);
+        let siblings: Vec<Name> = siblings.iter().map(|var| var.name.clone()).collect();
+        let name = self.namer.suggest(&EXISTENTIAL_LETTERS, &siblings);
         self.solver.rigid(&name)
     }
 
@@ -207,8 +211,10 @@ let name = self.namer.suggest(&EXISTENTIAL_LETTERS, &siblings);
                 self.solver.set(&var, SizeSlot::Solved(Size::any()));
                 continue;
             }
-let param = self.solver.rigid(&self.namer.take(&SIZE_LETTERS));
-if self.solver.unexamined.contains(&var.id) { self.solver.unexamined.insert(param.id); }
+            let param = self.solver.rigid(&self.namer.take(&SIZE_LETTERS));
+            if self.solver.unexamined.contains(&var.id) {
+                self.solver.unexamined.insert(param.id);
+            }
             self.solver.set(&var, SizeSlot::Solved(Size::var(param.clone())));
             params.push(param);
         }

@@ -57,11 +57,12 @@ impl Checker<'_> {
             return Ty::Error;
         }
         let mut last = |var: &Var| {
- let last = self.unknown_named(var.name.replace(" in loop>", " after loop>").into(), expr);
- self.record(expr, Bound::Shape(last.clone()));
- Size::var(last).with_origin(Some(Origin::Made(expr)))
-};
-let result = Substitution::of_sizes(changing.iter().map(|var| (var, last(var)))).ty(&ty);
+            let last =
+                self.unknown_named(var.name.replace(" in loop>", " after loop>").into(), expr);
+            self.record(expr, Bound::Shape(last.clone()));
+            Size::var(last).with_origin(Some(Origin::Made(expr)))
+        };
+        let result = Substitution::of_sizes(changing.iter().map(|var| (var, last(var)))).ty(&ty);
         self.out.loop_sizes.insert(expr, changing);
         result
     }
@@ -146,8 +147,8 @@ let result = Substitution::of_sizes(changing.iter().map(|var| (var, last(var))))
             let hint = "write the type of what is bound outside the loop, and use `:>` where it meets the loop's value";
             self.report(Problem::error("escaping-size", Place::Expr(expr), message).hint(hint));
         }
-let name = format!("<{} in loop>", self.carrier(expr, &carried.var));
-let var = self.unknown_named(name.into(), expr);
+        let name = format!("<{} in loop>", self.carrier(expr, &carried.var));
+        let var = self.unknown_named(name.into(), expr);
         self.solver.set(
             &carried.var,
             SizeSlot::Solved(Size::var(var.clone()).with_origin(Some(Origin::Made(expr)))),

@@ -23,8 +23,10 @@ pub(super) struct Mismatch {
 impl Checker<'_> {
     pub(super) fn describe(&mut self, mut mismatch: Mismatch) -> Problem {
         let db = self.at.db;
-        (mismatch.expected, mismatch.found) = (self.solver.ty(&mismatch.expected), self.solver.ty(&mismatch.found));
-        let [expected, found] = [&mismatch.expected, &mismatch.found].map(|ty| self.outline(ty).display(db));
+        (mismatch.expected, mismatch.found) =
+            (self.solver.ty(&mismatch.expected), self.solver.ty(&mismatch.found));
+        let [expected, found] =
+            [&mismatch.expected, &mismatch.found].map(|ty| self.outline(ty).display(db));
         let label = format!("expected `{expected}`, found `{found}`");
         let (place, context) = (mismatch.place, self.context(mismatch.reason));
         match &mismatch.clash {
@@ -55,16 +57,17 @@ impl Checker<'_> {
     }
 
     /// The type with a blank for each size that nothing has decided.
-fn outline(&self, ty: &Ty) -> Ty {
- let mut blank = |size: &Size| Some(if self.is_open(size) { Size::any() } else { size.clone() });
- blank.ty(ty)
-}
+    fn outline(&self, ty: &Ty) -> Ty {
+        let mut blank =
+            |size: &Size| Some(if self.is_open(size) { Size::any() } else { size.clone() });
+        blank.ty(ty)
+    }
 
-fn is_open(&self, size: &Size) -> bool {
- size.as_var().is_some_and(|var| self.solver.open_since(var).is_some())
-}
+    fn is_open(&self, size: &Size) -> bool {
+        size.as_var().is_some_and(|var| self.solver.open_since(var).is_some())
+    }
 
-/// What is doing the expecting.
+    /// What is doing the expecting.
     fn context(&self, reason: Reason) -> String {
         match reason {
             Reason::Argument { function, .. } => self.at.callee(function),
@@ -88,22 +91,34 @@ fn is_open(&self, size: &Size) -> bool {
         let (wanted, got) = (expected.display(db), found.display(db));
         let difference = self.difference(expected, found);
         let mut problem = match &difference {
-            Some(Difference { value: 0, alias }) => self.alike(mismatch.place, &wanted, &got, alias.as_ref()),
-            _ => Problem::error("size-mismatch", mismatch.place, self.headline(mismatch, &wanted, &got)),
+            Some(Difference { value: 0, alias }) => {
+                self.alike(mismatch.place, &wanted, &got, alias.as_ref())
+            }
+            _ => Problem::error(
+                "size-mismatch",
+                mismatch.place,
+                self.headline(mismatch, &wanted, &got),
+            ),
         };
-        let is_pattern = !self.is_open(expected) && expected.find(&mut |part| self.is_open(part).then_some(())).is_some();
+        let is_pattern = !self.is_open(expected)
+            && expected.find(&mut |part| self.is_open(part).then_some(())).is_some();
         if is_pattern {
-            problem = problem.hint(format!("the size must be written in the form `{wanted}`; `:>` can give it that form"));
+            problem = problem.hint(format!(
+                "the size must be written in the form `{wanted}`; `:>` can give it that form"
+            ));
         }
         if wanted == got && !is_pattern {
-            problem = problem.hint("they only look alike: each is computed or bound in a different place");
+            problem = problem
+                .hint("they only look alike: each is computed or bound in a different place");
         }
         problem = self.with_origin(self.with_origin(problem, expected), found);
         let Place::Expr(expr) = mismatch.place else { return problem };
-        if difference.is_none() && let Some(var) = expected.as_var().filter(|var| self.is_inferred_param(var)) {
- problem = problem.hint(format!("`{0}` was inferred: to coerce to it with `:>`, declare `[{0}]` and write it in the type", var.name));
-}
-let gap = difference.map(|difference| difference.value);
+        if difference.is_none()
+            && let Some(var) = expected.as_var().filter(|var| self.is_inferred_param(var))
+        {
+            problem = problem.hint(format!("`{0}` was inferred: to coerce to it with `:>`, declare `[{0}]` and write it in the type", var.name));
+        }
+        let gap = difference.map(|difference| difference.value);
         problem.repairs.extend(self.transpositions(mismatch, expr).filter(|_| gap != Some(0)));
         match gap {
             None | Some(0) => problem.repair(self.coercion_repair(mismatch, expr, gap.is_some())),
@@ -111,17 +126,27 @@ let gap = difference.map(|difference| difference.value);
         }
     }
 
-    fn alike(&self, place: Place, wanted: &str, got: &str, alias: Option<&(Size, Size)>) -> Problem {
- let Some((name, meaning)) = alias else {
-  let message = format!("the sizes `{wanted}` and `{got}` are equal only as arithmetic");
-  return Problem::error("size-mismatch", place, message).hint("sizes are compared as they're written, and never simplified");
- };
- let (name, meaning) = (name.display(self.at.db), meaning.display(self.at.db));
- let message = format!("the sizes `{wanted}` and `{got}` have the same value, but aren't the same expression");
- Problem::error("size-mismatch", place, message).hint(format!("`{name}` equals `{meaning}`, but sizes are compared as they're written"))
-}
+    fn alike(
+        &self,
+        place: Place,
+        wanted: &str,
+        got: &str,
+        alias: Option<&(Size, Size)>,
+    ) -> Problem {
+        let Some((name, meaning)) = alias else {
+            let message = format!("the sizes `{wanted}` and `{got}` are equal only as arithmetic");
+            return Problem::error("size-mismatch", place, message)
+                .hint("sizes are compared as they're written, and never simplified");
+        };
+        let (name, meaning) = (name.display(self.at.db), meaning.display(self.at.db));
+        let message = format!(
+            "the sizes `{wanted}` and `{got}` have the same value, but aren't the same expression"
+        );
+        Problem::error("size-mismatch", place, message)
+            .hint(format!("`{name}` equals `{meaning}`, but sizes are compared as they're written"))
+    }
 
-fn headline(&self, mismatch: &Mismatch, wanted: &str, got: &str) -> String {
+    fn headline(&self, mismatch: &Mismatch, wanted: &str, got: &str) -> String {
         let subject = if let Place::Expr(expr) = mismatch.place {
             self.at.subject(expr)
         } else {
@@ -133,7 +158,9 @@ fn headline(&self, mismatch: &Mismatch, wanted: &str, got: &str) -> String {
                 format!("{context} needs size `{wanted}` here, but {subject} has size `{got}`")
             }
             Reason::Result(_) => {
-                format!("the result is declared with size `{wanted}`, but the body gives size `{got}`")
+                format!(
+                    "the result is declared with size `{wanted}`, but the body gives size `{got}`"
+                )
             }
             Reason::Element(_) => format!(
                 "an array's elements have one shape, but these have sizes `{wanted}` and `{got}`"
@@ -141,7 +168,9 @@ fn headline(&self, mismatch: &Mismatch, wanted: &str, got: &str) -> String {
             Reason::Iteration(_) => format!(
                 "the loop needs size `{wanted}` in each iteration, but its body gives size `{got}`"
             ),
-            Reason::Initial => format!("the loop needs size `{wanted}`, but starts with size `{got}`"),
+            Reason::Initial => {
+                format!("the loop needs size `{wanted}`, but starts with size `{got}`")
+            }
             _ => format!("{context} has size `{wanted}`, but {subject} has size `{got}`"),
         }
     }
@@ -160,13 +189,18 @@ fn headline(&self, mismatch: &Mismatch, wanted: &str, got: &str) -> String {
         }
         match size.origin() {
             Some(Origin::Written(ty)) => match self.annotated_name(ty) {
-                Some(holder) => problem.related(Place::Type(ty), format!("{holder} size `{shown}`")),
+                Some(holder) => {
+                    problem.related(Place::Type(ty), format!("{holder} size `{shown}`"))
+                }
                 None => problem.related(Place::Type(ty), format!("size `{shown}` is written here")),
             },
             Some(Origin::Given(expr)) => {
                 problem.related(Place::Expr(expr), format!("size `{shown}` is given here"))
             }
-Some(Origin::Made(expr)) => problem.related(Place::Expr(expr), format!("{} has size `{shown}`", self.at.subject(expr))),
+            Some(Origin::Made(expr)) => problem.related(
+                Place::Expr(expr),
+                format!("{} has size `{shown}`", self.at.subject(expr)),
+            ),
             None => match self.parameter_with(size) {
                 Some((place, name)) => {
                     problem.related(place, format!("`{name}` has size `{shown}`"))
@@ -177,7 +211,6 @@ Some(Origin::Made(expr)) => problem.related(Place::Expr(expr), format!("{} has s
     }
 
     fn why_unknown(&self, var: &Var, maker: ExprId) -> String {
-        
         let bound = self.out.bound(maker).iter().find(|bound| match bound {
             Bound::Value(size) => size.as_var() == Some(var),
             Bound::Shape(other) | Bound::Hidden(other, _) => other == var,
@@ -207,7 +240,9 @@ Some(Origin::Made(expr)) => problem.related(Place::Expr(expr), format!("{} has s
             let name = &body[self.at.pattern_name(pat)?].name;
             match body[bare(ty)] {
                 _ if bare(ty) == array => Some(format!("`{name}` has")),
-                TypeExpr::Array { element, .. } if element == array => Some(format!("the rows of `{name}` have")),
+                TypeExpr::Array { element, .. } if element == array => {
+                    Some(format!("the rows of `{name}` have"))
+                }
                 _ => None,
             }
         })
@@ -223,8 +258,13 @@ Some(Origin::Made(expr)) => problem.related(Place::Expr(expr), format!("{} has s
     /// Explains why a size that was left to inference couldn't simply be inferred.
     fn bound_too_late(&self, problem: Problem, late: &Var) -> Problem {
         let VarId::Local(binding) = late.id else { return problem };
-        let hint = format!("an array bound before `{0}` can't be inferred to have its size: bind `{0}` first", late.name);
-        problem.related(Place::Binding(binding), format!("`{}` exists only from here on", late.name)).hint(hint)
+        let hint = format!(
+            "an array bound before `{0}` can't be inferred to have its size: bind `{0}` first",
+            late.name
+        );
+        problem
+            .related(Place::Binding(binding), format!("`{}` exists only from here on", late.name))
+            .hint(hint)
     }
 
     fn varies(&self, mismatch: &Mismatch, size: &Size) -> Problem {
@@ -234,7 +274,8 @@ Some(Origin::Made(expr)) => problem.related(Place::Expr(expr), format!("{} has s
         );
         let label = format!(
             "in `{}`, each call decides `{}`",
-            self.outline(&mismatch.found).display(self.at.db), size.display(self.at.db)
+            self.outline(&mismatch.found).display(self.at.db),
+            size.display(self.at.db)
         );
         let problem = Problem::error("varying-size", mismatch.place, message).label(label);
         let problem = match size.origin() {
@@ -243,10 +284,12 @@ Some(Origin::Made(expr)) => problem.related(Place::Expr(expr), format!("{} has s
             }
             _ => problem,
         };
-        if self.at.has_prelude() && (context.starts_with("`map") || context.starts_with("`tabulate")) {
- return problem.hint("the rows of an array have one length: fix it outside the function, or join the rows with `flatmap'`");
-}
-problem.hint("fix the size outside the function, or coerce to it with `:>`")
+        if self.at.has_prelude()
+            && (context.starts_with("`map") || context.starts_with("`tabulate"))
+        {
+            return problem.hint("the rows of an array have one length: fix it outside the function, or join the rows with `flatmap'`");
+        }
+        problem.hint("fix the size outside the function, or coerce to it with `:>`")
     }
 
     pub(super) fn existential_parameter(&self, place: Place, function: ExprId) -> Problem {

@@ -53,9 +53,9 @@ struct Checker<'a> {
 
 pub(super) fn infer(at: Definition<'_>, skeletons: &Skeletons, trial: Option<&Trial>) -> Inference {
     if skeletons.is_abandoned {
- return Inference::new(skeletons.problems.clone());
-}
-let run = |assumed: Option<&Scheme>| {
+        return Inference::new(skeletons.problems.clone());
+    }
+    let run = |assumed: Option<&Scheme>| {
         let checker = Checker {
             at,
             trial,
@@ -106,8 +106,12 @@ impl Checker<'_> {
 
     /// A size that is known only once `maker` has run, and is named after it.
     fn unknown(&mut self, maker: ExprId) -> Var {
-        let siblings = self.out.bound(maker).iter().filter(|bound| !matches!(bound, Bound::Value(_))).count();
-        self.unknown_named(format!("<{}>{}", self.at.phrase(maker), "'".repeat(siblings)).into(), maker)
+        let siblings =
+            self.out.bound(maker).iter().filter(|bound| !matches!(bound, Bound::Value(_))).count();
+        self.unknown_named(
+            format!("<{}>{}", self.at.phrase(maker), "'".repeat(siblings)).into(),
+            maker,
+        )
     }
 
     fn unknown_named(&mut self, name: Name, maker: ExprId) -> Var {

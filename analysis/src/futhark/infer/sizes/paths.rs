@@ -16,7 +16,7 @@ impl Checker<'_> {
         let ty = self.infer(array);
         self.select(&ty, indices, &mut |this, slice, whole| {
             let size = this.slice_size(slice, whole).filter(|size| size.weight() <= MAX_WEIGHT);
-let size = size.unwrap_or_else(|| this.unknown_shape(expr));
+            let size = size.unwrap_or_else(|| this.unknown_shape(expr));
             if size == *whole { whole.clone() } else { size.with_origin(Some(Origin::Made(expr))) }
         })
     }

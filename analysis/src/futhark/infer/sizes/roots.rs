@@ -107,8 +107,11 @@ impl Checker<'_> {
         if !self.solver.tainted {
             self.check_causality();
         }
-        for mismatch in std::mem::take(&mut self.mismatches) { let problem = self.describe(mismatch); self.report(problem); }
-let mut is_any_open = false;
+        for mismatch in std::mem::take(&mut self.mismatches) {
+            let problem = self.describe(mismatch);
+            self.report(problem);
+        }
+        let mut is_any_open = false;
         for slot in
             self.solver.sizes.iter_mut().filter(|slot| matches!(slot, SizeSlot::Open { .. }))
         {
@@ -118,9 +121,11 @@ let mut is_any_open = false;
         if is_any_open {
             self.resolve_tables();
         }
-        
+
         // In the prelude, a hole is the body of an intrinsic.
-if self.at.has_prelude() { self.note_holes(); }
+        if self.at.has_prelude() {
+            self.note_holes();
+        }
         let failed = self
             .out
             .problems

@@ -21,10 +21,10 @@ pub(super) struct Solver {
     pub(super) types: Vec<TypeSlot>,
     bound_at: FxHashMap<BindingId, Time>,
     clock: Time,
-/// Variables of function types that the unification under way has let into an open type.
-pub(super) followed: Vec<VarId>,
-/// Sizes of a local function's parameters that its body never looks at, and their instances.
-pub(super) unexamined: FxHashSet<VarId>,
+    /// Variables of function types that the unification under way has let into an open type.
+    pub(super) followed: Vec<VarId>,
+    /// Sizes of a local function's parameters that its body never looks at, and their instances.
+    pub(super) unexamined: FxHashSet<VarId>,
     /// Whether an error may have left something open through no fault of its own.
     pub(super) tainted: bool,
 }
@@ -168,9 +168,7 @@ impl Solver {
         let TypeSlot::Open { since, skeleton, .. } = self.types[index as usize].clone() else {
             return ty;
         };
-        let size = |solver: &mut Self| {
-            Size::var(solver.variable(BLANK, SizeSlot::Open { since }))
-        };
+        let size = |solver: &mut Self| Size::var(solver.variable(BLANK, SizeSlot::Open { since }));
         let part =
             |solver: &mut Self, skeleton: &Ty| solver.open_type_since(skeleton, false, since);
         let form = match &skeleton {

@@ -12,7 +12,11 @@ use crate::futhark::with_stack;
 pub(super) enum Clash {
     /// Whole sizes, even if only parts of them differ. One may be open, but from before `late`, a
     /// variable in the other, came to be.
-    Sizes { expected: Size, found: Size, late: Option<Var> },
+    Sizes {
+        expected: Size,
+        found: Size,
+        late: Option<Var>,
+    },
     /// A function's result must have one size for all calls, but this one doesn't.
     Varies(Size),
     Consumes,
@@ -20,28 +24,35 @@ pub(super) enum Clash {
 }
 
 /// Why two parts of sizes don't unify.
-enum Failure { Differs, Late(Var), Varies(Size) }
+enum Failure {
+    Differs,
+    Late(Var),
+    Varies(Size),
+}
 
 type Outcome = Result<(), Clash>;
 
 impl Solver {
     pub(super) fn unify(&mut self, expected: &Ty, found: &Ty) -> Outcome {
         let outcome = self.equate(expected, found, &[]);
-for id in std::mem::take(&mut self.followed).into_iter().filter(|_| outcome.is_ok()) {
- self.set(&Var { id, name: BLANK }, SizeSlot::Solved(Size::any()));
-}
-outcome }
+        for id in std::mem::take(&mut self.followed).into_iter().filter(|_| outcome.is_ok()) {
+            self.set(&Var { id, name: BLANK }, SizeSlot::Solved(Size::any()));
+        }
+        outcome
+    }
 
     /// `bound` holds the variables of the function types that we are inside.
     fn equate(&mut self, expected: &Ty, found: &Ty, bound: &[VarId]) -> Outcome {
         match (self.head(expected), self.head(found)) {
             (Ty::Open(a), Ty::Open(b)) if a == b => Ok(()),
             (Ty::Open(a), Ty::Open(b)) => self.solve(a.max(b), &Ty::Open(a.min(b)), bound),
-            (Ty::Open(index), ty) | (ty, Ty::Open(index)) if !self.is_too_late(&ty, index) => self.solve(index, &ty, bound),
-(a @ Ty::Open(_), b) | (a, b @ Ty::Open(_)) => {
- let (a, b) = (self.form(&a), self.form(&b));
- self.equate(&a, &b, bound)
-}
+            (Ty::Open(index), ty) | (ty, Ty::Open(index)) if !self.is_too_late(&ty, index) => {
+                self.solve(index, &ty, bound)
+            }
+            (a @ Ty::Open(_), b) | (a, b @ Ty::Open(_)) => {
+                let (a, b) = (self.form(&a), self.form(&b));
+                self.equate(&a, &b, bound)
+            }
             (a, b) if !same_form(&a, &b) => {
                 self.tainted = true;
                 Ok(())
@@ -66,12 +77,13 @@ outcome }
             return Err(Clash::NotUnique);
         }
         // A function that takes anything takes whatever an earlier argument makes of its parameter.
-let takes_anything = self.may_hide(&found.param);
-if takes_anything {
- let mentioned = self.ty(&expected.param).free_sizes().into_iter().map(|var| var.id);
- self.followed.extend(mentioned.filter(|id| outer.contains(id)));
-}
-self.equate(&found.param, &expected.param, if takes_anything { &[] } else { outer }).map_err(Clash::flipped)?;
+        let takes_anything = self.may_hide(&found.param);
+        if takes_anything {
+            let mentioned = self.ty(&expected.param).free_sizes().into_iter().map(|var| var.id);
+            self.followed.extend(mentioned.filter(|id| outer.contains(id)));
+        }
+        self.equate(&found.param, &expected.param, if takes_anything { &[] } else { outer })
+            .map_err(Clash::flipped)?;
         let mut bound = outer.to_vec();
         let name =
             found.name.as_ref().or(expected.name.as_ref()).map(|name| self.rigid(&name.name));
@@ -82,11 +94,11 @@ self.equate(&found.param, &expected.param, if takes_anything { &[] } else { oute
     }
 
     fn may_hide(&mut self, ty: &Ty) -> bool {
- let Ty::Open(index) = self.head(ty) else { return false };
- matches!(self.types[index as usize], TypeSlot::Open { may_hide: true, .. })
-}
+        let Ty::Open(index) = self.head(ty) else { return false };
+        matches!(self.types[index as usize], TypeSlot::Open { may_hide: true, .. })
+    }
 
-fn result_of(
+    fn result_of(
         &mut self,
         arrow: &Arrow,
         name: Option<&Var>,
@@ -117,12 +129,12 @@ fn result_of(
     }
 
     /// Whether a type mentions something that came to be after the open type `index`.
-pub(super) fn is_too_late(&mut self, ty: &Ty, index: u32) -> bool {
- let TypeSlot::Open { since, .. } = self.types[index as usize] else { return false };
- self.ty(ty).free_sizes().iter().any(|var| self.earliest_use(var) > since)
-}
+    pub(super) fn is_too_late(&mut self, ty: &Ty, index: u32) -> bool {
+        let TypeSlot::Open { since, .. } = self.types[index as usize] else { return false };
+        self.ty(ty).free_sizes().iter().any(|var| self.earliest_use(var) > since)
+    }
 
-fn solve(&mut self, index: u32, ty: &Ty, bound: &[VarId]) -> Outcome {
+    fn solve(&mut self, index: u32, ty: &Ty, bound: &[VarId]) -> Outcome {
         let TypeSlot::Open { since, may_hide, .. } = self.types[index as usize] else {
             return Ok(());
         };
@@ -131,8 +143,11 @@ fn solve(&mut self, index: u32, ty: &Ty, bound: &[VarId]) -> Outcome {
             self.tainted = true;
             return Ok(());
         }
-        let hidden =
-            hide(&ty, |var| bound.contains(&var.id), |size| self.rigid(&size.as_var().map_or("k".into(), |var| var.name.clone())));
+        let hidden = hide(
+            &ty,
+            |var| bound.contains(&var.id),
+            |size| self.rigid(&size.as_var().map_or("k".into(), |var| var.name.clone())),
+        );
         if let Some(size) = hidden.first_replaced.filter(|_| !may_hide) {
             return Err(Clash::Varies(size));
         }
@@ -197,7 +212,13 @@ fn solve(&mut self, index: u32, ty: &Ty, bound: &[VarId]) -> Outcome {
     }
 
     /// What an open size becomes on meeting another.
-    fn solution(&self, var: &Var, since: Time, size: &Size, bound: &[VarId]) -> Result<Size, Failure> {
+    fn solution(
+        &self,
+        var: &Var,
+        since: Time,
+        size: &Size,
+        bound: &[VarId],
+    ) -> Result<Size, Failure> {
         if !bound.contains(&var.id) && size.find_var(|other| bound.contains(&other.id)).is_some() {
             let is_free = self.unexamined.contains(&var.id);
             return if is_free { Ok(Size::any()) } else { Err(Failure::Varies(size.clone())) };
@@ -219,7 +240,9 @@ fn solve(&mut self, index: u32, ty: &Ty, bound: &[VarId]) -> Outcome {
 impl Clash {
     fn flipped(self) -> Self {
         match self {
-            Self::Sizes { expected, found, late } => Self::Sizes { expected: found, found: expected, late },
+            Self::Sizes { expected, found, late } => {
+                Self::Sizes { expected: found, found: expected, late }
+            }
             other => other,
         }
     }

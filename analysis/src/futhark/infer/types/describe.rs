@@ -25,7 +25,8 @@ impl Checker<'_> {
         self.at.body.types.values().find_map(|written| {
             let TypeExpr::Named { name: TypeName::Global(name), .. } = written else { return None };
             let scheme = &modules::type_definition(db, *name).scheme;
-            (scheme.params.is_empty() && self.solver.resolve(&scheme.ty) == *ty).then(|| name.qualified_name(db))
+            (scheme.params.is_empty() && self.solver.resolve(&scheme.ty) == *ty)
+                .then(|| name.qualified_name(db))
         })
     }
 }
@@ -40,7 +41,9 @@ impl Fold for Outline<'_> {
 
     fn replace_type(&mut self, ty: &Ty, _: &mut Vec<Var>) -> Option<Ty> {
         let checker = self.0;
-        let named = |text: String| Some(Ty::Param(Var { id: VarId::Fresh(0), name: text.into() }, Liftedness::Unlifted));
+        let named = |text: String| {
+            Some(Ty::Param(Var { id: VarId::Fresh(0), name: text.into() }, Liftedness::Unlifted))
+        };
         if matches!(ty, Ty::Record(_) | Ty::Sum(_)) {
             return named(checker.abbreviation(ty)?);
         }
@@ -49,11 +52,16 @@ impl Fold for Outline<'_> {
             Class::Any => return None,
             Class::Prims(prims) => kind_of_number(*prims).1.to_owned(),
             Class::Fields(fields) => {
-                format!("{{{}, ...}}", fields.iter().map(|(name, ty)| format!("{name}: {}", show(ty))).join(", "))
+                format!(
+                    "{{{}, ...}}",
+                    fields.iter().map(|(name, ty)| format!("{name}: {}", show(ty))).join(", ")
+                )
             }
             Class::Constructors(constructors) => {
                 let mut each = constructors.iter().map(|(name, payload)| {
-                    std::iter::once(format!("#{name}")).chain(payload.iter().map(&mut show)).join(" ")
+                    std::iter::once(format!("#{name}"))
+                        .chain(payload.iter().map(&mut show))
+                        .join(" ")
                 });
                 format!("({} | ...)", each.join(" | "))
             }

@@ -3,7 +3,8 @@
 use super::Checker;
 use super::solver::{Class, Prims};
 use crate::futhark::hir::{
-    BindingId, Case, Expr, ExprId, Liftedness, Literal, LoopForm, PatId, Prim, Statement, TypeExprId,
+    BindingId, Case, Expr, ExprId, Liftedness, Literal, LoopForm, PatId, Prim, Statement,
+    TypeExprId,
 };
 use crate::futhark::infer::Trial;
 
@@ -56,10 +57,10 @@ impl Checker<'_> {
             ty = Ty::Prim(*prim);
         }
         if self.overgrown.is_some() || self.solver.is_too_large(&ty) {
- self.overgrown.get_or_insert(expr);
- ty = Ty::Error;
-}
-self.solver.tainted |= ty == Ty::Error;
+            self.overgrown.get_or_insert(expr);
+            ty = Ty::Error;
+        }
+        self.solver.tainted |= ty == Ty::Error;
         self.out.exprs.insert(expr, ty.clone());
         ty
     }
@@ -152,12 +153,7 @@ self.solver.tainted |= ty == Ty::Error;
         if self.conform(expr, &expected, &ty, Reason::Role(role)) { ty } else { Ty::Error }
     }
 
-    fn annotated(
-        &mut self,
-        expr: ExprId,
-        ty: TypeExprId,
-        reason: Reason,
-    ) -> Ty {
+    fn annotated(&mut self, expr: ExprId, ty: TypeExprId, reason: Reason) -> Ty {
         let ty = self.written(ty);
         self.check(expr, &ty, reason);
         ty
@@ -204,11 +200,13 @@ self.solver.tainted |= ty == Ty::Error;
 
     fn cases(&mut self, expr: ExprId, scrutinee: ExprId, cases: &[Case]) -> Ty {
         let mut ty = self.infer(scrutinee);
-for case in cases {
- self.bind(case.pat, &ty, scrutinee);
- // If the value is what's wrong, every other case would say so too.
- if self.out.pats[case.pat] == Ty::Error { ty = Ty::Error; }
-}
+        for case in cases {
+            self.bind(case.pat, &ty, scrutinee);
+            // If the value is what's wrong, every other case would say so too.
+            if self.out.pats[case.pat] == Ty::Error {
+                ty = Ty::Error;
+            }
+        }
         self.branches(expr, &cases.iter().map(|case| case.body).collect::<Vec<_>>())
     }
 

@@ -5,12 +5,12 @@ use itertools::Itertools;
 use super::Checker;
 use super::solver::{Clash, Class, Open, Prims};
 use crate::futhark::hir::{Expr, ExprId, Liftedness, Name, Prim};
-use crate::futhark::infer::{MAX_TRIALS, Trial};
 use crate::futhark::infer::limits::too_large;
 use crate::futhark::infer::phrase::{count, ordinal};
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::repair::{Change, Repair};
+use crate::futhark::infer::{MAX_TRIALS, Trial};
 use crate::futhark::names::nearest;
 use crate::futhark::ty::{Ty, VarId, is_tuple};
 
@@ -27,7 +27,7 @@ impl Checker<'_> {
         let problem = match clash {
             Clash::Different => return self.different(place, expected, found, reason),
             Clash::TooLarge => return too_large(place),
-Clash::NoField(record, name) => self.no_field(place, &record, &name),
+            Clash::NoField(record, name) => self.no_field(place, &record, &name),
             Clash::NoConstructor(sum, name) => self.no_constructor(place, &sum, &name),
             Clash::Payload { name, declared, given } => {
                 let message = format!(
@@ -106,9 +106,12 @@ Clash::NoField(record, name) => self.no_field(place, &record, &name),
             problem = problem.hint(hint);
         }
         if self.fits_next_parameter(reason, &found) {
- problem = problem.hint("it would fit as the next argument: is one missing before it?");
-}
-if let Place::Expr(expr) = place && self.out.problems.len() < MAX_TRIALS { problem = problem.repair(self.missing_map(expr, &expected, &found, reason));
+            problem = problem.hint("it would fit as the next argument: is one missing before it?");
+        }
+        if let Place::Expr(expr) = place
+            && self.out.problems.len() < MAX_TRIALS
+        {
+            problem = problem.repair(self.missing_map(expr, &expected, &found, reason));
             problem = problem.repair(self.conversion(expr, &expected, &found));
             problem = problem.repair(self.other_operand(reason, &expected, &found));
         }
@@ -182,9 +185,10 @@ if let Place::Expr(expr) = place && self.out.problems.len() < MAX_TRIALS { probl
                 unshared(names(a), names(b))
             }
             (Ty::Function(_), _) => None,
-            (_, Ty::Function(_)) => {
-                Some(format!("this function still needs {}", count(parameters(found).count(), "argument")))
-            }
+            (_, Ty::Function(_)) => Some(format!(
+                "this function still needs {}",
+                count(parameters(found).count(), "argument")
+            )),
             (Ty::Param(var, _), _) | (_, Ty::Param(var, _)) => Some(format!(
                 "`{}` is a type parameter, so the caller chooses what it is",
                 var.name
@@ -203,14 +207,15 @@ if let Place::Expr(expr) = place && self.out.problems.len() < MAX_TRIALS { probl
     }
 
     fn fits_next_parameter(&mut self, reason: Reason, found: &Ty) -> bool {
- let Reason::Argument { call, function, index } = reason else { return false };
- let whole = self.solver.resolve(&self.out.exprs[function]);
- let params: Vec<&Ty> = parameters(&whole).collect();
- let is_short = matches!(&self.at.body[call], Expr::Apply { args, .. } if args.len() < params.len());
- is_short && self.solver.could_unify(params[index + 1], found)
-}
+        let Reason::Argument { call, function, index } = reason else { return false };
+        let whole = self.solver.resolve(&self.out.exprs[function]);
+        let params: Vec<&Ty> = parameters(&whole).collect();
+        let is_short =
+            matches!(&self.at.body[call], Expr::Apply { args, .. } if args.len() < params.len());
+        is_short && self.solver.could_unify(params[index + 1], found)
+    }
 
-fn conversion(&self, expr: ExprId, expected: &Ty, found: &Ty) -> Option<Repair> {
+    fn conversion(&self, expr: ExprId, expected: &Ty, found: &Ty) -> Option<Repair> {
         let to = match (expected, self.solver.state(expected).map(|open| &open.class)) {
             (Ty::Prim(prim), _) => *prim,
             (_, Some(Class::Prims(Prims::SIGNED))) => Prim::I64,
@@ -292,11 +297,15 @@ fn conversion(&self, expr: ExprId, expected: &Ty, found: &Ty) -> Option<Repair> 
         );
         match ty {
             Ty::Record(fields) => {
- let names = fields.iter().map(|field| &field.0);
- let listed = names.clone().take(12).map(|name| format!("`{name}`")).join(", ");
- let problem = if (1..=12).contains(&fields.len()) { problem.label(format!("its fields are {listed}")) } else { problem };
- problem.repair(respelling(place, name, names))
-}
+                let names = fields.iter().map(|field| &field.0);
+                let listed = names.clone().take(12).map(|name| format!("`{name}`")).join(", ");
+                let problem = if (1..=12).contains(&fields.len()) {
+                    problem.label(format!("its fields are {listed}"))
+                } else {
+                    problem
+                };
+                problem.repair(respelling(place, name, names))
+            }
             Ty::Array(..) => {
                 problem.hint(format!("to take it from each element, write `map (.{name})`"))
             }
@@ -331,10 +340,12 @@ fn conversion(&self, expr: ExprId, expected: &Ty, found: &Ty) -> Option<Repair> 
             return problem.related(Place::Expr(function), format!("this is {shown}"));
         }
         let subject = self.at.subject(function);
-let message = match self.solver.state(&self.solver.head(ty)).map(|open| &open.class) {
- Some(Class::Any) => format!("{subject} is used elsewhere as something that can't be a function"),
- _ => format!("{subject} is {shown}, not a function, so it takes no arguments"),
-};
+        let message = match self.solver.state(&self.solver.head(ty)).map(|open| &open.class) {
+            Some(Class::Any) => {
+                format!("{subject} is used elsewhere as something that can't be a function")
+            }
+            _ => format!("{subject} is {shown}, not a function, so it takes no arguments"),
+        };
         let problem = Problem::error("not-a-function", Place::Expr(function), message);
         match (self.solver.head(ty), &self.at.body[args[0]]) {
             (Ty::Array(..), Expr::Array(_)) => {

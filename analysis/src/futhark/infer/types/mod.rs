@@ -36,8 +36,8 @@ pub(super) struct Skeletons {
     pub(super) problems: Vec<Problem>,
     /// Whether some error, reported here or elsewhere, may have left gaps in these tables.
     pub(super) tainted: bool,
-/// Whether a limit was passed, so that the tables are empty.
-pub(super) is_abandoned: bool,
+    /// Whether a limit was passed, so that the tables are empty.
+    pub(super) is_abandoned: bool,
 }
 
 struct Checker<'a> {
@@ -50,8 +50,8 @@ struct Checker<'a> {
     functions: FxHashMap<BindingId, Vec<Param>>,
     /// The definition's own type, for its recursive calls.
     own_type: Ty,
-/// The first expression whose type is too large. Nothing after it is given a type.
-overgrown: Option<ExprId>,
+    /// The first expression whose type is too large. Nothing after it is given a type.
+    overgrown: Option<ExprId>,
 }
 
 pub(super) fn infer(at: Definition<'_>, trial: Option<&Trial>) -> Skeletons {
@@ -63,7 +63,7 @@ pub(super) fn infer(at: Definition<'_>, trial: Option<&Trial>) -> Skeletons {
         bindings: ArenaMap::default(),
         functions: FxHashMap::default(),
         own_type: Ty::Error,
-overgrown: None,
+        overgrown: None,
     };
     match &at.body.root {
         Root::Value { function, .. } => checker.root_function(function),

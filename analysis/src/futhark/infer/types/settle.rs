@@ -17,19 +17,27 @@ const LETTERS: [&str; 6] = ["a", "b", "c", "d", "e", "t"];
 impl Checker<'_> {
     pub(super) fn settle(mut self) -> Skeletons {
         self.solver.tainted |= self.at.body.pats.values().any(|pat| *pat == Pat::Missing);
-self.solver.tainted |= self.at.body.types.values().any(|ty| *ty == TypeExpr::Missing);
-        let grown = || self.out.exprs.iter().find(|(_, ty)| self.solver.is_too_large(ty)).map(|(expr, _)| expr);
+        self.solver.tainted |= self.at.body.types.values().any(|ty| *ty == TypeExpr::Missing);
+        let grown = || {
+            self.out.exprs.iter().find(|(_, ty)| self.solver.is_too_large(ty)).map(|(expr, _)| expr)
+        };
         let grown = self.overgrown.or_else(grown).map(Place::Expr);
-        if let Some(place) = grown.or(self.solver.is_too_large(&self.own_type).then_some(Place::Name)) {
-return Skeletons { problems: vec![too_large(place)], is_abandoned: true, ..Skeletons::default() };
-}
-let mut visible = IndexSet::new();
+        if let Some(place) =
+            grown.or(self.solver.is_too_large(&self.own_type).then_some(Place::Name))
+        {
+            return Skeletons {
+                problems: vec![too_large(place)],
+                is_abandoned: true,
+                ..Skeletons::default()
+            };
+        }
+        let mut visible = IndexSet::new();
         self.solver.resolve(&self.own_type).any(&mut |ty| {
             visible.extend(matches!(ty, Ty::Open(_)).then(|| ty.clone()));
             false
         });
         self.report_ambiguity();
-let mut namer = Namer::new(self.at.body);
+        let mut namer = Namer::new(self.at.body);
         for ty in visible.iter().cloned().chain(self.solver.all()) {
             if let Some(open) = self.solver.state(&ty).cloned() {
                 let solution = self.solution(&ty, &open, visible.contains(&ty), &mut namer);
@@ -80,7 +88,7 @@ let mut namer = Namer::new(self.at.body);
                 let id = VarId::Fresh(
                     u32::try_from(index).expect("there are fewer parameters than types"),
                 );
-let var = Var { id, name: namer.take(&LETTERS) };
+                let var = Var { id, name: namer.take(&LETTERS) };
                 self.out.inferred_params.push(Param::Type(var.clone(), open.limit));
                 Ty::Param(var, open.limit)
             }

@@ -16,8 +16,8 @@ pub(super) struct Solver {
     slots: Vec<Slot>,
     /// What to put back if the unification under way fails.
     trail: Vec<(u32, Slot)>,
-/// How many parts the unification under way has visited.
-steps: usize,
+    /// How many parts the unification under way has visited.
+    steps: usize,
     /// How many local functions are being checked.
     pub(super) depth: u32,
     /// The depth at which each type parameter of a local function is bound.
@@ -39,8 +39,9 @@ pub(super) struct Open {
     pub(super) needs_equality: bool,
     pub(super) place: Place,
     depth: u32,
-/// How many open types have been merged into it.
-members: u32, }
+    /// How many open types have been merged into it.
+    members: u32,
+}
 
 #[derive(Clone)]
 pub(super) enum Class {
@@ -69,7 +70,7 @@ pub(super) enum Clash {
     Lifted(Ty, Liftedness),
     NoEquality(Ty),
     Escapes(Var),
-TooLarge,
+    TooLarge,
 }
 
 type Outcome = Result<(), Clash>;
@@ -114,7 +115,9 @@ impl Solver {
             limit,
             needs_equality,
             place,
-            depth: self.depth, members: 1 }));
+            depth: self.depth,
+            members: 1,
+        }));
         Ty::Open(index)
     }
 
@@ -165,16 +168,17 @@ impl Solver {
 
     /// The type with all that is known filled in, and no sizes.
     pub(super) fn resolve(&self, ty: &Ty) -> Ty {
-        if self.is_too_large(ty) { Ty::Error } else { Resolve(self).ty(ty) } }
+        if self.is_too_large(ty) { Ty::Error } else { Resolve(self).ty(ty) }
+    }
 
-pub(super) fn is_too_large(&self, ty: &Ty) -> bool {
- !matches!(ty, Ty::Prim(_)) && limits::is_too_large(ty, |ty| self.head(ty))
-}
+    pub(super) fn is_too_large(&self, ty: &Ty) -> bool {
+        !matches!(ty, Ty::Prim(_)) && limits::is_too_large(ty, |ty| self.head(ty))
+    }
 
     /// Makes two types equal, or changes nothing.
     pub(super) fn unify(&mut self, expected: &Ty, found: &Ty) -> Outcome {
         self.trail.clear();
-self.steps = 0;
+        self.steps = 0;
         let outcome = self.equate(expected, found);
         if outcome.is_err() {
             self.undo();
@@ -199,16 +203,16 @@ self.steps = 0;
     }
 
     /// Each part may be both compared and constrained, on either side.
-fn step(&mut self) -> Outcome {
- self.steps += 1;
- if self.steps > 4 * limits::MAX_PARTS { Err(Clash::TooLarge) } else { Ok(()) }
-}
+    fn step(&mut self) -> Outcome {
+        self.steps += 1;
+        if self.steps > 4 * limits::MAX_PARTS { Err(Clash::TooLarge) } else { Ok(()) }
+    }
 
-fn equate(&mut self, expected: &Ty, found: &Ty) -> Outcome {
-self.step()?;
+    fn equate(&mut self, expected: &Ty, found: &Ty) -> Outcome {
+        self.step()?;
         match (self.head(expected), self.head(found)) {
             (Ty::Open(a), Ty::Open(b)) if a == b => Ok(()),
-            
+
             (Ty::Open(a), Ty::Open(b)) => self.merge(a.min(b), a.max(b)),
             (Ty::Error, _) | (_, Ty::Error) => {
                 self.tainted = true;
@@ -237,9 +241,9 @@ self.step()?;
     }
 
     fn merge(&mut self, older: u32, younger: u32) -> Outcome {
-let (a, b) = (self.take(older), self.take(younger));
-// The larger stays, so that chains of solved types stay short.
-let (kept, gone) = if a.members >= b.members { (older, younger) } else { (younger, older) };
+        let (a, b) = (self.take(older), self.take(younger));
+        // The larger stays, so that chains of solved types stay short.
+        let (kept, gone) = if a.members >= b.members { (older, younger) } else { (younger, older) };
         let (class, pairs) = combine(a.class.clone(), b.class.clone())?;
         let merged = Open {
             class,
@@ -251,7 +255,7 @@ let (kept, gone) = if a.members >= b.members { (older, younger) } else { (younge
                 a.place
             },
             depth: a.depth.min(b.depth),
-members: a.members + b.members,
+            members: a.members + b.members,
         };
         self.set(gone, Slot::Solved(Ty::Open(kept)));
         self.set(kept, Slot::Open(merged.clone()));
@@ -264,7 +268,9 @@ members: a.members + b.members,
     }
 
     /// Passes what the open type `index` demands on to every part of a type that it's to hold.
-    fn impose(&mut self, index: u32, demands: &Open, ty: &Ty) -> Outcome { self.step()?; let ty = self.head(ty);
+    fn impose(&mut self, index: u32, demands: &Open, ty: &Ty) -> Outcome {
+        self.step()?;
+        let ty = self.head(ty);
         match &ty {
             Ty::Open(other) if *other == index => Err(Clash::Infinite),
             Ty::Open(other) => {
