@@ -14,6 +14,7 @@ mod simplify;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod unflatten;
 mod unroll;
 
 use std::time::Instant;
@@ -59,6 +60,7 @@ impl Rewriter {
             ("remove accumulators", accumulators::remove),
             ("fuse", fuse::fuse),
             ("merge", fuse::merge),
+            ("unflatten", unflatten::unflatten),
             ("contract", contract::find),
             ("unroll", unroll::unroll),
         ];

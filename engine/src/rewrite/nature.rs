@@ -144,6 +144,12 @@ pub fn field_operations(combine: &Body) -> Option<Vec<BinaryOp>> {
     fields.collect()
 }
 
+/// The start from which such a `combine` can fold a part of the elements by itself.
+pub fn identities(combine: &Body) -> Option<Vec<Atom>> {
+    let fields = field_operations(combine)?.into_iter().zip(&combine.results);
+    fields.map(|(op, result)| op.identity(result.ty().prim()).map(Atom::Const)).collect()
+}
+
 /// Visits the arrays that it may update in place, or hand on to be, and an accumulator that it ends.
 pub fn for_each_consumed(op: &Op, visit: &mut impl FnMut(Var)) {
     let mut visit = |atoms: &[Atom]| {

@@ -99,15 +99,8 @@ fn reduce_in_blocks(builder: &mut Builder, stmt: &Stmt, columns: Atom) -> Option
     let Op::Reduce { extent, element, start, combine, order } = stmt.op.clone() else {
         return None;
     };
-    let identities = izip!(nature::field_operations(&combine)?, &start);
-    let identities = identities.map(|(op, start)| op.identity(start.ty().prim()).map(Atom::Const));
-    let inner = Op::Reduce {
-        extent,
-        element,
-        start: identities.collect::<Option<_>>()?,
-        combine: combine.clone(),
-        order,
-    };
+    let identities = nature::identities(&combine)?;
+    let inner = Op::Reduce { extent, element, start: identities, combine: combine.clone(), order };
     let (rows, count) = blocks(builder, extent, columns);
     let element = builder.body([Type::I64], |builder, index| {
         let first = builder.mul(index[0], rows);

@@ -167,7 +167,7 @@ impl<'a> Nest<'a> {
     }
 
     /// The length of a vector that the `i` loop builds, if building it in a loop of its own would
-    /// repeat nothing costly and no effect.
+    /// repeat nothing costly and no effect, and report no failure ahead of an earlier one.
     fn separable_row(&self, row: Var) -> Option<Atom> {
         let maker =
             self.element.stmts.iter().find(|stmt| stmt.results == [row] && row.ty.rank() == 1)?;
@@ -178,7 +178,8 @@ impl<'a> Nest<'a> {
             let in_row = stmt.results.iter().any(|result| for_row.contains(result));
             let in_rest =
                 stmt.results.iter().any(|result| for_rest.contains(result) && *result != row);
-            let mut is_separable = !(in_row && in_rest && nature::cost(&stmt.op) >= nature::COSTLY);
+            let is_repeated = in_rest && nature::cost(&stmt.op) >= nature::COSTLY;
+            let mut is_separable = !(in_row && (is_repeated || nature::can_fail(&stmt.op)));
             stmt.for_each_use(&mut |var| {
                 for_row.extend(in_row.then_some(var));
                 for_rest.extend(in_rest.then_some(var));

@@ -109,6 +109,17 @@ fn nested_maps_fuse_level_by_level() {
 }
 
 #[test]
+fn a_sum_fuses_through_a_flattening() {
+    check(
+        &format!(
+            "flat = flatten (build n of [[m]] {{ i => build m {{ j => neg (index b [j, i]) }} }})
+             reduce (mul n m) [x] {{ p => mul (index flat [p]) (convert f64 p) }} {SUM}"
+        ),
+        "reduce(reduce(index))",
+    );
+}
+
+#[test]
 fn a_build_fuses_into_scans_scatters_and_shifted_reads() {
     let build = "zs = build n { i => exp (index xs [i]) }";
     check(&format!("{build}; scan n [0.0] {{ i => index zs [i] }} {SUM}"), "scan(index)");

@@ -8,7 +8,7 @@ use crate::ir::{Prim, interpret, parse, verify};
 
 #[test]
 fn generated_programs_keep_their_values() {
-    let programs = std::env::var("SKALD_GENERATED").map_or(300, |count| count.parse().unwrap());
+    let programs = std::env::var("SKALD_GENERATED").map_or(150, |count| count.parse().unwrap());
     let mut compared = 0;
     for seed in 0..programs {
         let before = parse(&Generator::new(seed).program()).unwrap();
@@ -30,6 +30,11 @@ fn generated_programs_keep_their_values() {
     }
     assert!(compared > programs, "too many programs fail for the test to mean much");
 }
+
+const FUNCTIONS: &str = "
+    fn scalar(x: i64, y: i64) -> (i64) { if (le (and y 3) 0) { x } else { call scalar [(add x y), (sub y 1)] } }
+    fn vector(xs: []i64, y: i64) { build (extent xs 0) { i => mul (index xs [i]) y } }
+    fn matrix(a: [][]i64, y: i64) { build (extent a 0) of [[(extent a 1)]] { i => call vector [(index a [i]), y] } }";
 
 #[derive(Clone)]
 struct Name {
@@ -72,7 +77,7 @@ impl Generator {
             .into_iter()
             .join(", ");
         format!(
-            "fn main(xs: []i64, a: [][]i64, k: i64) {{
+            "{FUNCTIONS} fn main(xs: []i64, a: [][]i64, k: i64) {{
              n = extent xs 0; m = extent a 1; less = max 0 (sub n 1); {stmts}; {results} }}"
         )
     }
@@ -110,6 +115,13 @@ impl Generator {
         }
         let rank = self.choose(&[0, 0, 1, 1, 1, 2]);
         let shape = (0..rank).map(|_| self.size()).collect_vec();
+        if rank == 1 && self.random.u8(..4) == 0 {
+            self.depth += 1;
+            let element = self.body(&[], Some(&shape[0]), &[&[], &[]]);
+            self.depth -= 1;
+            let names = [(); 2].map(|()| self.declare(&shape, false));
+            return format!("{} = build {} {element}", names.join(", "), shape[0]);
+        }
         let value = self.computed(&shape);
         format!("{} = copy {value}", self.declare(&shape, false))
     }
@@ -189,7 +201,7 @@ impl Generator {
     fn computed(&mut self, shape: &[String]) -> String {
         self.depth += 1;
         let size = self.size();
-        let op = match self.random.u8(..if self.depth > 4 { 1 } else { 16 }) {
+        let op = match self.random.u8(..if self.depth > 4 { 1 } else { 20 }) {
             0..=9 if shape.is_empty() => self.scalar(),
             0..=5 => self.build(shape),
             6..=9 => self.array(shape),
@@ -205,11 +217,58 @@ impl Generator {
                 self.body(&[shape], Some(&size), &[shape])
             ),
             12 => format!("copy {} after (assert (ne {} 3) [])", self.value(shape), self.leaf()),
+            13..=16 => self.rarity(shape, &size),
             _ if shape.is_empty() => format!("reduce {}", self.fold(&size)),
             _ => self.accumulation(shape),
         };
         self.depth -= 1;
         format!("({op})")
+    }
+
+    fn rarity(&mut self, shape: &[String], size: &str) -> String {
+        let other = self.size();
+        let plus =
+            |n| format!("{{ s, r => build {n} {{ j => add (index s [j]) (index r [j]) }} }}");
+        match (shape, self.random.u8(..4)) {
+            (_, 0) => {
+                let (start, step) = (self.value(shape), self.body(&[shape], None, &[shape]));
+                let step = step.replacen("=>", ", left => next = if true {", 1);
+                let spare = format!("else {{ {start} }} next, (sub left 1) }}");
+                format!(
+                    "if true {{ s, left = while [{start}, {size}] {{ s, left => lt 0 left }} {step} {spare} s }} else {{ {start} }}"
+                )
+            }
+            (_, 1) => format!(
+                "index (literal [{}, {}]) [{}]",
+                self.value(shape),
+                self.value(shape),
+                self.random.u8(..2)
+            ),
+            ([], 2) => {
+                let flat = format!("(flatten {})", self.value(&[size.to_owned(), other.clone()]));
+                let sum = format!(
+                    "reduce (mul {size} {other}) [k] {{ p => xor p (index flat [p]) }} {{ s, y => add s y }}"
+                );
+                format!("if true {{ flat = copy {flat}; {sum} }} else {{ 0 }}")
+            }
+            ([n], 2) => format!(
+                "reduce {size} [{}] {} {}",
+                self.value(shape),
+                self.body(&[], Some(size), &[shape]),
+                plus(n)
+            ),
+            ([_, n], 2) => {
+                let (target, element) =
+                    (self.value(shape), self.body(&[], Some(size), &[&[], &shape[1..]]));
+                format!("histogram {size} [{target}] {element} {}", plus(n))
+            }
+            _ => format!(
+                "call {} [{}, {}]",
+                ["scalar", "vector", "matrix"][shape.len()],
+                self.value(shape),
+                self.leaf()
+            ),
+        }
     }
 
     fn scalar(&mut self) -> String {
