@@ -4,6 +4,7 @@
 mod command_line;
 mod editing;
 mod evaluating;
+mod explained;
 mod futhark_commands;
 mod project;
 mod session;

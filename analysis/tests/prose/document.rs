@@ -2,6 +2,8 @@
 
 use analysis::{Language, Severity};
 
+use crate::repeats;
+
 /// A program to check, with the files that it may import.
 pub struct Case {
     pub heading: String,
@@ -43,7 +45,7 @@ pub fn cases(document: &str) -> Vec<Case> {
         }
         let Some(fence) = line.strip_prefix("```") else { continue };
         let body = lines.by_ref().map(|(line, _)| line).take_while(|&line| line != "```");
-        let text: String = body.map(|line| expand_repeats(line) + "\n").collect();
+        let text: String = body.map(|line| repeats::expand(line) + "\n").collect();
         let words: Vec<_> = fence.split(' ').collect();
         let Some(language) = Language::from_name(words[0]) else { continue };
         let file = words.iter().find_map(|word| word.strip_prefix("file="));
@@ -64,15 +66,6 @@ pub fn cases(document: &str) -> Vec<Case> {
         cases.push(Case { heading, main: source, others, checks_warnings });
     }
     cases
-}
-
-/// Writes out each `⟪text⟫×count`.
-fn expand_repeats(line: &str) -> String {
-    let Some((before, rest)) = line.split_once('⟪') else { return line.to_owned() };
-    let (text, rest) = rest.split_once("⟫×").expect("a repeat ends with `⟫×`");
-    let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-    let count = rest[..rest.len() - after.len()].parse().expect("a repeat has a count");
-    format!("{before}{}{}", text.repeat(count), expand_repeats(after))
 }
 
 impl Source {

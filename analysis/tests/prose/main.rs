@@ -1,12 +1,15 @@
 //! Runs the cases in this folder's Markdown files, and those in `docs/errors.md`.
 
 mod check;
+mod codes;
 mod document;
+mod repeats;
 
 use std::path::{Path, PathBuf};
 
 use analysis::Database;
 
+const ERRORS: &str = "docs/errors.md";
 /// Restricts a run to the files or headings whose names hold its value.
 const FILTER: &str = "PROSE";
 
@@ -30,15 +33,15 @@ fn every_case_holds() {
     // One database, so that the prelude is checked once. Each case has a folder of its own.
     let mut db = Database::default();
     let (mut count, mut report) = (0, Vec::new());
-    for path in
-        files_under("analysis/tests", "md").into_iter().chain([project().join("docs/errors.md")])
-    {
+    for path in files_under("analysis/tests", "md").into_iter().chain([project().join(ERRORS)]) {
         let name = path.strip_prefix(project()).unwrap().display();
-        for case in document::cases(&read(&path)) {
+        for mut case in document::cases(&read(&path)) {
             if !format!("{name} {}", case.heading).contains(&filter) {
                 continue;
             }
             count += 1;
+            // A mended program is held up as a model, so it has no warning either.
+            case.checks_warnings |= path.ends_with(ERRORS) && !codes::shows_fault(&case);
             let folder = path.with_extension(case.main.first_line.to_string());
             let failures = check::failures(&mut db, &folder, &case).into_iter();
             report.extend(failures.map(|(line, failure)| format!("{name}:{line}: {failure}")));
