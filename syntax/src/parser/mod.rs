@@ -115,7 +115,7 @@ impl<'t, K: Kind> Parser<'t, K> {
     }
 
     pub fn nth(&self, n: usize) -> K {
-        self.looks.set(self.looks.get() + 1);
+        self.looks.set(self.looks.get() + u32::from(n == 0));
         assert!(self.looks.get() < LOOKS_PER_TOKEN, "the parser is standing still");
         match self.tokens.get(self.position + n) {
             Some(token) if !self.halted && !self.layout.hides(self.position + n, token.kind) => {

@@ -1,6 +1,7 @@
 //! Warns of local names that nothing uses.
 
 use rustc_hash::FxHashSet;
+use syntax::futhark::{SyntaxKind, SyntaxNode};
 
 use super::{Context, insertion};
 use crate::Diagnostic;
@@ -36,7 +37,6 @@ pub(super) fn check(cx: Context<'_>) -> Vec<Diagnostic> {
 }
 
 fn warn(cx: Context<'_>, binding: BindingId) -> Option<Diagnostic> {
-    use syntax::futhark::{SyntaxKind, SyntaxNode};
     let (span, name) = (cx.spans().binding(binding), &cx.body[binding].name);
     let errors = &span.file.parse(cx.db).errors;
     let whole = cx.spans().whole().range;

@@ -1,6 +1,7 @@
 //! Calls, and what a function may return.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::graph::{Aliases, Source};
 use super::problem::{Boundary, Obstacle, Problem, User};
@@ -41,7 +42,7 @@ impl<'db> Checker<'db> {
     fn function(&mut self, function: &Function) -> Unique {
         let checkpoint = self.graph.checkpoint();
         let unique = self.behind(Boundary::Function, |this| {
-            let mut owned = Vec::new();
+            let mut owned = FxHashSet::default();
             for &param in &function.params {
                 for part in this.parameter_parts(param) {
                     let is_starred = part.written.is_some_and(|stars| stars.any());
@@ -62,42 +63,32 @@ impl<'db> Checker<'db> {
 
     /// Holds the result to its written `*`s, and gives all that it could have. `owned` has the
     /// parameters that the function consumes.
-    fn check_result(&mut self, function: &Function, result: &Value, owned: &[BindingId]) -> Unique {
-        let written = function.result.map_or(&Unique::No, |ty| self.cx.types.unique(ty));
-        let leaves = result.leaves(written);
-        let borrowed = |this: &Self, aliases| {
-            let mut sources = this.graph.sources(aliases);
-            sources.retain(|&(_, source)| {
-                this.is_named(source)
-                    && !matches!(source, Source::Variable(v) if owned.contains(&v))
-            });
-            sources
-        };
-        let fault = leaves.iter().filter(|leaf| !leaf.is_function).find_map(|leaf| {
-            let mut sources = borrowed(self, leaf.aliases).into_iter();
-            let (set, _) =
-                sources.find(|(_, s)| leaf.is_starred || matches!(s, Source::Global(_)))?;
-            Some(self.trace(leaf.aliases?, set))
+    fn check_result(
+        &mut self,
+        function: &Function,
+        result: &Value,
+        owned: &FxHashSet<BindingId>,
+    ) -> Unique {
+        let (body, written) = (function.body, function.result);
+        let leaves = result.leaves(written.map_or(&Unique::No, |ty| self.cx.types.unique(ty)));
+        let borrowed = leaves.iter().map(|leaf| self.borrowed(leaf.aliases, owned)).collect_vec();
+        let mut data = leaves.iter().zip(&borrowed).filter(|(leaf, _)| !leaf.is_function);
+        let fault = data.find_map(|(leaf, borrowed)| {
+            let source = self.graph.global(leaf.aliases).or(borrowed.filter(|_| leaf.is_starred))?;
+            Some(self.trace(leaf.aliases?, source))
         });
-        let starred =
-            leaves.iter().map(|leaf| (leaf.aliases, leaf.is_starred && !leaf.is_function));
-        let body = function.body;
         if let Some(trace) = fault {
-            self.state.problems.push(Problem::ResultAliases {
-                body,
-                written: function.result,
-                trace,
-            });
+            self.state.problems.push(Problem::ResultAliases { body, written, trace });
             // Callers needn't suffer for it too.
             return Unique::All;
-        } else if self.overlap(&starred.collect_vec()).is_some() {
+        }
+        let own = leaves.iter().zip(&borrowed).map(|(leaf, other)| (leaf.aliases, other.is_none()));
+        let overlaps = self.graph.overlaps(&own.collect_vec());
+        if leaves.iter().zip(&overlaps).any(|(leaf, other)| leaf.is_starred && other.is_some()) {
             self.state.problems.push(Problem::ResultsOverlap { body });
         }
-        let holders = leaves.iter().flat_map(|leaf| self.graph.memory(leaf.aliases)).counts();
-        result.stars(&mut |aliases| {
-            borrowed(self, aliases).is_empty()
-                && self.graph.memory(aliases).iter().all(|memory| holders[memory] == 1)
-        })
+        let mut faults = borrowed.into_iter().zip(overlaps);
+        result.stars(&mut || faults.next() == Some((None, None)))
     }
 
     /// Evaluates the function, then the arguments at the positions in `order`.
@@ -158,9 +149,8 @@ impl<'db> Checker<'db> {
     /// Consumes the parts of an argument that `stars` covers, none of which may alias another part.
     pub(super) fn consume_parts(&mut self, value: &Value, stars: &Unique, site: ExprId) {
         let leaves = value.leaves(stars).into_iter();
-        let parts =
-            leaves.map(|leaf| (leaf.aliases, leaf.is_starred && !leaf.is_function)).collect_vec();
-        if self.overlap(&parts).is_some() {
+        let parts = leaves.map(|leaf| (leaf.aliases, leaf.is_starred)).collect_vec();
+        if self.graph.overlaps(&parts).iter().any(Option::is_some) {
             return self.state.problems.push(Problem::SelfAliased { site });
         }
         let consumed = self.graph.union(parts.into_iter().filter(|part| part.1).map(|part| part.0));

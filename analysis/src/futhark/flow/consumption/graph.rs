@@ -37,6 +37,12 @@ pub(super) struct Node {
     users: Vec<Set>,
     /// The first consumption of any member.
     consumed: Option<Consumption>,
+    /// A member that is a global, if there is one.
+    global: Option<Set>,
+    /// Made and consumed within a branch that has ended, so nothing will ask about it again.
+    is_retired: bool,
+    /// An error has blamed consuming it, so further attempts pass over it.
+    is_excused: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -85,8 +91,14 @@ impl Graph {
 
     fn add(&mut self, kind: Kind, parts: Vec<Set>) -> Set {
         let consumed = parts.iter().find_map(|&part| self.nodes[part].consumed);
-        let set =
-            self.nodes.alloc(Node { kind, parts: parts.clone(), users: Vec::new(), consumed });
+        let global = parts.iter().find_map(|&part| self.nodes[part].global);
+        let (users, is_retired, is_excused) = (Vec::new(), false, false);
+        let node =
+            Node { kind, parts: parts.clone(), users, consumed, global, is_retired, is_excused };
+        let set = self.nodes.alloc(node);
+        if let Kind::Source(Source::Global(_)) = kind {
+            self.nodes[set].global = Some(set);
+        }
         for part in parts {
             self.nodes[part].users.push(set);
         }
@@ -101,36 +113,73 @@ impl Graph {
         }
     }
 
-    pub fn sources(&self, aliases: Aliases) -> Vec<(Set, Source)> {
-        let below = self.below(aliases, |_| true).into_iter();
+    pub fn sources(&self, aliases: Aliases) -> impl Iterator<Item = (Set, Source)> {
+        self.below(aliases, |_, _| true).filter_map(|set| Some((set, self.as_source(set)?)))
+    }
+
+    /// The sources that consuming the set would consume.
+    pub fn unexcused_sources(&self, aliases: Aliases) -> Vec<(Set, Source)> {
+        let below = self.below(aliases, |_, node| !node.is_excused);
         below.filter_map(|set| Some((set, self.as_source(set)?))).collect()
     }
 
-    /// Two values may share memory if they have one of these in common. Unlike sources, they tell
-    /// the fields of a variable apart.
-    pub fn memory(&self, aliases: Aliases) -> Vec<Set> {
-        let mut sets = self.below(aliases, |_| true);
-        sets.retain(|&set| !matches!(self.nodes[set].kind, Kind::Source(Source::Variable(_))));
-        sets
+    pub fn excuse(&mut self, aliases: Aliases) {
+        let sets: Vec<_> = self.below(aliases, |_, node| !node.is_excused).collect();
+        sets.into_iter().for_each(|set| self.nodes[set].is_excused = true);
+    }
+
+    pub fn global(&self, aliases: Aliases) -> Option<Set> {
+        self.nodes[aliases?].global
+    }
+
+    /// For each flagged set, the position of another, flagged or not, that it may share memory with.
+    /// Different fields of one variable don't, although they have its source in common.
+    pub fn overlaps(&self, sets: &[(Aliases, bool)]) -> Vec<Option<usize>> {
+        let mut others = vec![None; sets.len()];
+        let is_memory = |_, node: &Node| !matches!(node.kind, Kind::Source(Source::Variable(_)));
+        let positions =
+            |flag| (0..sets.len()).filter(move |&i| sets.len() > 1 && sets[i].1 == flag);
+        let mut holders = FxHashMap::default();
+        for index in positions(true) {
+            for set in self.below(sets[index].0, is_memory) {
+                if let Some(first) = holders.insert(set, index) {
+                    (others[first], others[index]) = (Some(index), Some(first));
+                }
+            }
+        }
+        // A node is newer than its parts, so nothing below an older one can be shared.
+        let Some(&oldest) = holders.keys().min() else { return others };
+        for index in positions(false) {
+            let newer = self.below(sets[index].0, |set, _| set >= oldest);
+            newer
+                .filter_map(|set| holders.get(&set))
+                .for_each(|&first| others[first] = Some(index));
+        }
+        others
     }
 
     /// Each node once, going only through those that pass the test.
-    fn below(&self, aliases: Aliases, enter: impl Fn(&Node) -> bool) -> Vec<Set> {
-        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut pending = Vec::from_iter(aliases);
-        while let Some(set) = pending.pop() {
-            if enter(&self.nodes[set]) && seen.insert(set) {
-                found.push(set);
-                pending.extend(self.nodes[set].parts.iter().rev());
+    fn below(
+        &self,
+        aliases: Aliases,
+        enter: impl Fn(Set, &Node) -> bool,
+    ) -> impl Iterator<Item = Set> {
+        let (mut pending, mut seen) = (Vec::from_iter(aliases), FxHashSet::default());
+        std::iter::from_fn(move || {
+            loop {
+                let set = pending.pop()?;
+                if enter(set, &self.nodes[set]) && seen.insert(set) {
+                    pending.extend(self.nodes[set].parts.iter().rev());
+                    return Some(set);
+                }
             }
-        }
-        found
+        })
     }
 
     /// The variables through which `from` comes to alias `source`, nearest first.
     pub fn chain(&self, from: Set, source: Set) -> Vec<BindingId> {
         let mut above = FxHashMap::default();
-        for set in self.below(Some(from), |_| true) {
+        for set in self.below(Some(from), |set, _| set >= source).take_while(|&set| set != source) {
             for &part in &self.nodes[set].parts {
                 above.entry(part).or_insert(set);
             }
@@ -151,8 +200,8 @@ impl Graph {
 
     /// The consumption of each member that has had one.
     pub fn consumptions(&self, aliases: Aliases) -> Vec<Consumption> {
-        let marked = self.below(aliases, |node| node.consumed.is_some());
-        marked.into_iter().filter_map(|set| self.own_consumption(set)).collect()
+        let marked = self.below(aliases, |_, node| node.consumed.is_some());
+        marked.filter_map(|set| self.own_consumption(set)).collect()
     }
 
     fn own_consumption(&self, set: Set) -> Option<Consumption> {
@@ -162,12 +211,14 @@ impl Graph {
     pub fn consume(&mut self, consumption: Consumption) {
         let mut pending = vec![consumption.source];
         while let Some(set) = pending.pop() {
-            let node = &mut self.nodes[set];
-            if node.consumed.is_none() {
-                node.consumed = Some(consumption);
-                self.trail.push(set);
-                pending.extend(&node.users);
+            if self.nodes[set].consumed.is_some() {
+                continue;
             }
+            let mut users = std::mem::take(&mut self.nodes[set].users);
+            users.retain(|&user| !self.nodes[user].is_retired);
+            pending.extend(&users);
+            (self.nodes[set].users, self.nodes[set].consumed) = (users, Some(consumption));
+            self.trail.push(set);
         }
     }
 
@@ -194,11 +245,11 @@ impl Graph {
     /// Undoes the consumptions since the checkpoint. Gives those of sources that are older than it.
     pub fn roll_back(&mut self, checkpoint: Checkpoint) -> Vec<Consumption> {
         let marked = self.trail.split_off(checkpoint.trail);
-        let older =
-            marked.iter().filter(|set| (set.into_raw().into_u32() as usize) < checkpoint.nodes);
+        let is_older = |set: Set| (set.into_raw().into_u32() as usize) < checkpoint.nodes;
+        let older = marked.iter().filter(|&&set| is_older(set));
         let undone = older.filter_map(|&set| self.own_consumption(set)).collect();
         for set in marked {
-            self.nodes[set].consumed = None;
+            (self.nodes[set].consumed, self.nodes[set].is_retired) = (None, !is_older(set));
         }
         undone
     }

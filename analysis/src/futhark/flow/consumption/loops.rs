@@ -83,7 +83,7 @@ impl Checker<'_> {
         while let Some(binding) = pending.pop() {
             if let Some(next) = eligible.get(&binding).filter(|_| consuming.insert(binding)) {
                 let aliases = next.aliases(&mut self.graph);
-                let sources = self.graph.sources(aliases).into_iter();
+                let sources = self.graph.sources(aliases);
                 pending.extend(sources.filter_map(|(_, source)| source.variable()));
             }
         }
@@ -103,21 +103,16 @@ impl Checker<'_> {
         let sets = sets.collect_vec();
         let escape =
             parts.iter().zip(&sets).filter(|(_, set)| set.1).find_map(|(part, &(aliases, _))| {
-                let (source, _) =
-                    self.graph.sources(aliases).into_iter().find(|s| self.is_named(s.1))?;
-                Some(Problem::LoopAliases {
-                    body,
-                    parameter: part.binding,
-                    trace: self.trace(aliases?, source),
-                })
+                let trace = self.trace(aliases?, self.borrowed(aliases, &FxHashSet::default())?);
+                Some(Problem::LoopAliases { body, parameter: part.binding, trace })
             });
         let problem = escape.or_else(|| {
-            let (first, second) = self.overlap(&sets)?;
-            let (parameter, other) = if sets[first].1 { (first, second) } else { (second, first) };
-            Some(Problem::LoopOverlap {
-                body,
-                parameter: parts[parameter].binding,
-                other: parts[other].binding,
+            parts.iter().zip(self.graph.overlaps(&sets)).find_map(|(part, other)| {
+                Some(Problem::LoopOverlap {
+                    body,
+                    parameter: part.binding,
+                    other: parts[other?].binding,
+                })
             })
         });
         self.state.problems.extend(problem);

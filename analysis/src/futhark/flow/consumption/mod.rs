@@ -223,15 +223,18 @@ impl Checker<'_> {
     /// Consumes the value of the expression at `site`. Says whether that was allowed.
     fn consume(&mut self, aliases: Aliases, site: ExprId) -> bool {
         let Some(through) = aliases else { return true };
-        let sources = self.graph.sources(aliases);
+        let sources = self.graph.unexcused_sources(aliases);
         let blocked = sources.iter().find_map(|&(set, source)| Some((set, self.obstacle(source)?)));
         if let Some((source, obstacle)) = blocked {
             let trace = self.trace(through, source);
             self.state.problems.push(Problem::NotConsumable { site, trace, obstacle });
+            self.graph.excuse(aliases);
             return false;
         }
         if let Some(earlier) = self.graph.consumption(aliases) {
             self.blame(earlier, site, aliases, User::Later);
+            self.graph.excuse(aliases);
+            return false;
         }
         for (source, _) in sources {
             self.graph.consume(Consumption { source, through, site });
@@ -283,17 +286,10 @@ impl Checker<'_> {
         Trace { through, source: self.graph.as_source(source).expect("only sources are traced") }
     }
 
-    /// The positions of two of the sets that may share memory, and of which at least one is flagged.
-    fn overlap(&self, sets: &[(Aliases, bool)]) -> Option<(usize, usize)> {
-        if sets.len() < 2 || sets.iter().all(|(_, matters)| !matters) {
-            return None;
-        }
-        let mut first_holder = FxHashMap::default();
-        sets.iter().enumerate().find_map(|(index, &(aliases, matters))| {
-            self.graph.memory(aliases).into_iter().find_map(|memory| {
-                let first = *first_holder.entry(memory).or_insert(index);
-                (first != index && (matters || sets[first].1)).then_some((first, index))
-            })
-        })
+    /// A source of the set that has a name here, and isn't one of the `owned` variables.
+    fn borrowed(&self, aliases: Aliases, owned: &FxHashSet<BindingId>) -> Option<Set> {
+        let is_owned = |source: Source| source.variable().is_some_and(|it| owned.contains(&it));
+        let mut sources = self.graph.sources(aliases);
+        sources.find(|&(_, source)| self.is_named(source) && !is_owned(source)).map(|(set, _)| set)
     }
 }

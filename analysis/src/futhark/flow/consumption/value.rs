@@ -65,8 +65,9 @@ impl Value {
 
     /// The leaves, in order, each saying whether `stars` covers it.
     pub fn leaves(&self, stars: &Unique) -> Vec<Leaf> {
-        let leaf =
-            |aliases, is_function| vec![Leaf { aliases, is_function, is_starred: stars.any() }];
+        let leaf = |aliases, is_function| {
+            vec![Leaf { aliases, is_function, is_starred: !is_function && stars.any() }]
+        };
         match self {
             Self::Scalar => Vec::new(),
             Self::Data(aliases) => leaf(*aliases, false),
@@ -124,13 +125,14 @@ impl Value {
         }
     }
 
-    /// A `*` on each array that passes the test.
-    pub fn stars(&self, is_unique: &mut impl FnMut(Aliases) -> bool) -> Unique {
+    /// A `*` on each leaf that `is_unique` says should have one. It's asked about each in order.
+    pub fn stars(&self, is_unique: &mut impl FnMut() -> bool) -> Unique {
         match self {
-            Self::Data(aliases) if is_unique(*aliases) => Unique::All,
             Self::Record(fields) => Unique::of_fields(
                 fields.iter().map(|(name, field)| (name.clone(), field.stars(is_unique))),
             ),
+            Self::Scalar => Unique::No,
+            leaf if is_unique() && matches!(leaf, Self::Data(_)) => Unique::All,
             _ => Unique::No,
         }
     }
