@@ -74,6 +74,11 @@ fn the_longest_match_wins() {
 }
 
 #[test]
+fn a_byte_order_mark_and_any_line_end_are_space() {
+    check_grouping("\u{FEFF}-- one\r\na --two\r\t+\u{C}b", "(+ a b)");
+}
+
+#[test]
 fn numbers_have_their_values() {
     assert_eq!(number("_0x1f"), Some(Number::Integer(-31)));
     assert_eq!(number("_9223372036854775808"), Some(Number::Integer(i64::MIN)));

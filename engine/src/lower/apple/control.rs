@@ -195,15 +195,10 @@ impl<'a> Lowerer<'a> {
         Ok(start.with_atoms(self.b.emit(op)))
     }
 
-    /// The state after each element.
-    pub(super) fn scan(
-        &mut self,
-        extent: Atom,
-        start: &Data,
-        combine: Combine,
-        element: impl FnOnce(&mut Self, Atom) -> Result<Data>,
-    ) -> Result<Data> {
-        let element = self.elements(extent, &combine, element)?;
+    /// The state after each item of `v`.
+    pub(super) fn scan(&mut self, start: &Data, combine: Combine, v: &Data) -> Result<Data> {
+        let extent = v.length();
+        let element = self.elements(extent, &combine, |this, i| Ok(this.at(v, &[i])))?;
         let op = Op::Scan {
             extent,
             element,

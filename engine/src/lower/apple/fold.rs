@@ -89,7 +89,7 @@ impl Lowerer<'_> {
 
     /// `start`, and then the total after each item.
     fn totals(&mut self, start: &Data, combine: Combine, v: &Data) -> Result<Data> {
-        let rest = self.scan(v.length(), start, combine, |this, i| Ok(this.at(v, &[i])))?;
+        let rest = self.scan(start, combine, v)?;
         let first = self.literal(std::slice::from_ref(start))?;
         self.concatenate(&first, &rest)
     }
@@ -109,7 +109,7 @@ impl Lowerer<'_> {
         let item = |this: &mut Self, i| Ok(this.at(&items, &[i]));
         match (keeps_totals, neutral) {
             (false, _) => self.reduce(items.length(), &start, combine, item),
-            (true, Some(_)) => self.scan(items.length(), &start, combine, item),
+            (true, Some(_)) => self.scan(&start, combine, &items),
             (true, None) => {
                 self.totals(&start, combine, &items).map(|totals| v.with_atoms(totals.atoms()))
             }
@@ -154,7 +154,8 @@ impl Lowerer<'_> {
             items.push(this.invoke(f, items.clone())?);
             Ok(Data::tuple(items.split_off(1)))
         })?;
-        let states = self.scan(steps, &state, combine, |_, i| Ok(i.into()))?;
+        let turns = self.build(steps, &[], |_, i| Ok(i.into()))?;
+        let states = self.scan(&state, combine, &turns)?;
         let newest = states.field(order - 1).ok_or_else(|| self.ill_typed())?;
         let all = self.concatenate(&first, &newest)?;
         Ok(self.slice(&all, Atom::i64(0), count))

@@ -109,7 +109,8 @@ impl Lowerer<'_> {
             Ok(this.b.convert(Prim::I64, holds).into())
         };
         let [running, total] = [(); 2].map(|()| self.combine_by(BinaryOp::Add, Type::I64));
-        let counts = self.scan(extent, &zero, running, flag)?.atom();
+        let ones = self.build(extent, &[], flag)?;
+        let counts = self.scan(&zero, running, &ones)?.atom();
         let total = self.reduce(extent, &zero, total, flag)?.atom();
         let element = self.b.body([Type::I64], |b, index| {
             let (holds, count) = (b.index(flags, index), b.index(counts, index));
