@@ -43,6 +43,8 @@ pub struct VarInfo {
     /// The fields that an open tuple must have.
     pub fields: BTreeMap<u32, Ty>,
     pub solution: Option<Solution>,
+    /// How many variables lead to this one.
+    pub(super) weight: usize,
     /// The postponed equations to try again once it is solved.
     pub(super) watchers: Vec<usize>,
 }
@@ -66,6 +68,7 @@ impl Table {
             classes: BTreeSet::new(),
             fields: BTreeMap::new(),
             solution: None,
+            weight: 1,
             watchers: Vec::new(),
         });
         Var(self.vars.len() as u32 - 1)
@@ -126,6 +129,9 @@ impl Table {
 
     /// Records a resolved solution, whose variables must then live as long as `var` does.
     pub fn solve(&mut self, var: Var, solution: Solution) {
+        for other in solution.vars() {
+            self[other].weight = self[other].weight.saturating_add(self[var].weight);
+        }
         self.lower_levels(solution.vars(), self[var].level);
         let watchers = std::mem::take(&mut self[var].watchers);
         self.woken.extend(watchers);

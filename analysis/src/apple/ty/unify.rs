@@ -1,5 +1,7 @@
 //! Unification of types, shapes and lengths. An equation with many solutions waits for more facts.
 
+use std::cmp::Reverse;
+
 use super::{Axes, Class, Length, Shape, Solution, Sort, Table, Ty, Var, reversed};
 
 /// Why two types differ. Pairs are in the order expected, found.
@@ -59,8 +61,9 @@ impl Table {
         match (&self.resolve(expected), &self.resolve(found)) {
             (Ty::Error, _) | (_, Ty::Error) => Ok(()),
             (a, b) if a == b => Ok(()),
-            // The newer yields to the older, which keeps chains of variables short.
-            (&Ty::Var(a), &Ty::Var(b)) => self.bind(a.max(b), Ty::Var(a.min(b))),
+            (&Ty::Var(a), &Ty::Var(b)) if self.eagerness(b) > self.eagerness(a) => {
+                self.bind(b, Ty::Var(a))
+            }
             (&Ty::Var(var), ty) => self.bind(var, ty.clone()),
             (ty, &Ty::Var(var)) => self.bind(var, ty.clone()).map_err(Mismatch::flipped),
             (Ty::Count(a), Ty::Count(b)) => self.lengths(a, b),
@@ -237,9 +240,10 @@ impl Table {
         self[var].sort != Sort::Existential
     }
 
-    /// Of two variables, the greater is solved, so that the user's names survive.
-    fn eagerness(&self, var: Var) -> (bool, Var) {
-        (self[var].name.is_none(), var)
+    /// Of two variables, the greater is solved, so that the user's names survive and chains of
+    /// solutions stay short.
+    fn eagerness(&self, var: Var) -> (bool, Reverse<usize>, Var) {
+        (self[var].name.is_none(), Reverse(self[var].weight), var)
     }
 }
 

@@ -109,6 +109,7 @@ fn long_flat_programs_need_no_stack() {
     let cases = [
         (chain("n", "←", "$+1", 10_000, "$"), 10_003),
         (chain("n", "←", "$/.n+n", 10_000, "?p,.$,.0"), 4),
+        (format!("λp.λn.({}(+1)) n", "(+1)∴".repeat(9_999)), 10_003),
         (format!("λp.λn.n{}", "+n".repeat(9_999)), 30_000),
     ];
     for (source, expected) in cases {
