@@ -9,6 +9,7 @@ use analysis::{Db, Diagnostic};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::arguments::Application;
 use super::closure::Closure;
 use super::outline::Outlines;
 use super::types::{Extent, Type};
@@ -39,6 +40,8 @@ pub struct Lowerer<'db> {
     /// Atoms that are the length of some array, and so not negative.
     pub lengths: FxHashSet<Atom>,
     pub outlines: Outlines,
+    /// The text that the arguments are lowered from, if there are any.
+    pub application: Option<Application>,
     /// How many expressions have been lowered.
     pub steps: usize,
 }
@@ -113,6 +116,7 @@ impl<'db> Lowerer<'db> {
             literals: FxHashMap::default(),
             lengths: FxHashSet::default(),
             outlines: Outlines::default(),
+            application: None,
             steps: 0,
         }
     }
@@ -168,7 +172,9 @@ impl<'db> Lowerer<'db> {
     /// Gives what `work` emits the place of this expression.
     pub fn at<T>(&mut self, expr: ExprId, work: impl FnOnce(&mut Self) -> T) -> T {
         let Some(spans) = self.code().spans else { return work(self) };
-        let outer = std::mem::replace(&mut self.ir.site, Site::new(spans.expr(expr), &self.caller));
+        let span = spans.expr(expr);
+        let span = self.application.as_ref().map_or(span, |application| application.origin(span));
+        let outer = std::mem::replace(&mut self.ir.site, Site::new(span, &self.caller));
         let result = work(self);
         self.ir.site = outer;
         result

@@ -1,7 +1,7 @@
 //! Branches, patterns and loops.
 
 use analysis::futhark::hir::{self, Case, ExprId, Liftedness, Pat, PatId};
-use analysis::futhark::ty::{self, Ty, tuple_field};
+use analysis::futhark::ty::{self, Size, Ty, tuple_field};
 
 use super::context::{Lowerer, Result};
 use super::expr::constant;
@@ -181,9 +181,10 @@ impl Lowerer<'_> {
 
     /// The parts of a loop's state whose type fixes their shape keep the lengths they started with.
     fn measure_varying(&mut self, value: &Value, ty: &Ty, varying: &[ty::Var]) -> Value {
-        if ty.liftedness() == Liftedness::Unlifted
-            && !ty.free_sizes().iter().any(|it| varying.contains(it))
-        {
+        let is_unsized =
+            ty.any(&mut |part| matches!(part, Ty::Array(size, _) if *size == Size::any()));
+        let varies = ty.free_sizes().iter().any(|var| varying.contains(var));
+        if !(is_unsized || varies) && ty.liftedness() == Liftedness::Unlifted {
             return value.clone();
         }
         let (Value::Record(fields), Ty::Record(types)) = (value, ty) else {

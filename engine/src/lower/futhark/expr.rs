@@ -251,9 +251,10 @@ impl<'db> Lowerer<'db> {
     }
 
     fn hole(&mut self, expr: ExprId) -> Result<Value> {
-        let proof = self.ir.check(Atom::bool(false), "evaluation reached a hole", &[]);
+        let message = "evaluation reached a hole";
+        let proof = self.ir.check(Atom::bool(false), message, &[]);
         let ty = self.type_of(expr);
-        let blank = self.blank(&ty)?;
+        let blank = self.blank(&ty).map_err(|_| self.error("failed-check", message))?;
         Ok(self.guard(&blank, &[proof]))
     }
 

@@ -6,7 +6,7 @@ use analysis::futhark::hir::{self, DefId};
 use analysis::futhark::modules::{self, Global};
 use analysis::futhark::ty::Arg;
 use analysis::futhark::{self, names};
-use analysis::{Db, Diagnostic, File};
+use analysis::{Db, Diagnostic};
 
 use super::closure::{Callee, Source};
 use super::context::{Code, Key, Lowerer, Result};
@@ -105,11 +105,6 @@ pub fn errors(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
     errors
         .extend(futhark::definition_diagnostics(db, def).into_iter().filter(Diagnostic::is_error));
     errors
-}
-
-pub fn expression_syntax_errors(db: &dyn Db, file: File) -> Vec<Diagnostic> {
-    let parse = syntax::futhark::parse_expression(file.text(db));
-    parse.errors.iter().map(|error| Diagnostic::from_syntax(file, error)).collect()
 }
 
 pub fn reject(errors: Vec<Diagnostic>) -> Result<()> {

@@ -1,16 +1,10 @@
 //! The values that come from outside a program, and the layout of those that go out.
-//!
-//! Arguments given as text take their types from the parameters. So they are checked as one
-//! application, of the user's function or of a stand-in with the same parameters.
 
-use analysis::futhark::hir::{self, DefId, Expr, ExprId};
+use analysis::Db;
+use analysis::futhark::hir::{self, Expr, ExprId};
 use analysis::futhark::ty::{Ty, VarId, is_tuple};
-use analysis::{Db, File, Language};
-use indexmap::IndexSet;
-use itertools::Itertools;
 
 use super::context::{Key, Lowerer, Result, Slot};
-use super::global::{errors, expression_syntax_errors, reject};
 use super::types::Type;
 use super::value::{UNIT, Value, is_sum};
 use crate::evaluate::{Argument, Layout};
@@ -37,79 +31,15 @@ pub fn parameters(mut ty: &Ty) -> (Vec<Input>, &Ty) {
     (inputs, ty)
 }
 
-/// The checked expression `function arguments..`, which sees the definitions of `scope`.
-pub fn application(
-    db: &dyn Db,
-    function: &str,
-    arguments: &[Argument],
-    like: File,
-    scope: Option<File>,
-) -> Result<DefId> {
-    let mut text = function.to_owned();
-    for argument in arguments {
-        text += " ";
-        text += &match argument {
-            Argument::Source(file) => parenthesised(db, *file)?,
-            Argument::Data(data) => {
-                let shape: String =
-                    data.shape().iter().map(|extent| format!("[{extent}]")).collect();
-                format!("(??? : {shape}{})", data.ty().prim())
-            }
-        };
-    }
-    let def = hir::expression(db, db.scratch_file(like.path(db), Language::Futhark, &text), scope);
-    reject(errors(db, def))?;
-    Ok(def)
-}
-
-pub fn parenthesised(db: &dyn Db, expression: File) -> Result<String> {
-    reject(expression_syntax_errors(db, expression))?;
-    let text = expression.text(db).trim_start_matches('\u{feff}');
-    Ok(format!("({text}{})", if text.contains("--") { "\n" } else { "" }))
-}
-
-/// A function with parameters of these inputs' types. Sizes are left to [`Lowerer::accept`], and a
-/// type that may have no name at the top level becomes a type parameter.
-pub fn stand_in(inputs: &[Input]) -> String {
-    let mut unnamed = IndexSet::new();
-    let params =
-        inputs.iter().map(|input| format!("(_: {})", written(&input.ty, &mut unnamed))).join(" ");
-    let mark = |ty: &Ty| if ty.liftedness() == hir::Liftedness::Unlifted { "'" } else { "'^" };
-    let generics =
-        unnamed.iter().enumerate().map(|(index, ty)| format!("{}t{index} ", mark(ty))).join("");
-    format!("let inputs {generics}{params} = () in inputs")
-}
-
-fn written(ty: &Ty, unnamed: &mut IndexSet<Ty>) -> String {
-    let mut atom = |ty: &Ty| match ty {
-        Ty::Sum(_) | Ty::Function(_) => format!("({})", written(ty, unnamed)),
-        _ => written(ty, unnamed),
-    };
-    match ty {
-        Ty::Prim(prim) => prim.name().into(),
-        Ty::Array(_, element) => format!("[]{}", atom(element)),
-        Ty::Record(fields) if is_tuple(fields.iter().map(|(name, _)| name)) => {
-            format!("({})", fields.iter().map(|(_, ty)| atom(ty)).join(", "))
-        }
-        Ty::Record(fields) => {
-            format!(
-                "{{{}}}",
-                fields.iter().map(|(name, ty)| format!("{name}: {}", atom(ty))).join(", ")
-            )
-        }
-        Ty::Sum(constructors) => {
-            let constructor = |(name, payload): &(hir::Name, Vec<Ty>)| {
-                format!("#{name} {}", payload.iter().map(&mut atom).join(" "))
-            };
-            constructors.iter().map(constructor).join(" | ")
-        }
-        Ty::Function(arrow) => format!("{} -> {}", atom(&arrow.param), atom(&arrow.result)),
-        _ => format!("t{}", unnamed.insert_full(ty.without_sizes()).0),
+impl Input {
+    /// The message for a value of another type.
+    pub fn complaint(&self, db: &dyn Db) -> String {
+        format!("`{}` needs a value of type `{}`", self.name, self.ty.display(db))
     }
 }
 
 impl Lowerer<'_> {
-    /// The function and the arguments of the [`application`] that is the current code.
+    /// The function and the arguments of the application that is the current code.
     pub fn applied(&self) -> Result<(ExprId, Vec<ExprId>)> {
         let code = self.code();
         let mut expr = code.function().map(|function| function.body);
@@ -152,9 +82,7 @@ impl Lowerer<'_> {
         let check = |(input, value): (&Input, &Value)| {
             let (name, ty) = (&input.name, self.ty(&input.ty));
             if !ty.agrees_with(&Type::of(value)) {
-                let message =
-                    format!("`{name}` needs a value of type `{}`", input.ty.display(self.db));
-                return Err(self.error("bad-input", message));
+                return Err(self.error("bad-input", input.complaint(self.db)));
             }
             let message =
                 format!("`{name}` has the shape {{found}}, but its type calls for {{wanted}}");

@@ -4,6 +4,7 @@
 //! records) and emits IR for the rest. Futhark forbids functions in arrays, branches and loops, so
 //! none survives. Only what the request reaches is lowered.
 
+mod arguments;
 mod array;
 mod closure;
 mod context;

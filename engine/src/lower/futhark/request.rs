@@ -7,9 +7,10 @@ use analysis::futhark::names;
 use analysis::futhark::ty::{Param, Ty, VarId};
 use analysis::{Db, Diagnostic, File, Span, TextRange};
 
+use super::arguments::{Application, Function};
 use super::context::{Code, Lowerer, Result};
 use super::global::{errors, reject};
-use super::inputs::{Input, application, parameters, parenthesised, stand_in};
+use super::inputs::{Input, parameters};
 use super::lift::lift;
 use super::types::Type;
 use super::value::Value;
@@ -79,8 +80,10 @@ fn expression(
         let ty = &this.code().types.scheme.ty;
         return this.finish(&[], ty, |this, _| this.own_definition());
     }
-    let def = application(db, &parenthesised(db, source)?, arguments, source, scope)?;
-    let mut this = Lowerer::new(db, def, Env::ROOT);
+    let application = Application::new(db, &Function::Written(source), arguments, scope)?;
+    let mut this = Lowerer::new(db, application.def, Env::ROOT);
+    this.ir.site = Site::new(application.origin(application.def.span(db)), &Site::default());
+    this.application = Some(application);
     let (function, _) = this.applied()?;
     let values = this.supplied(arguments)?;
     let ty = &this.code().types.scheme.ty;
@@ -108,7 +111,11 @@ fn selected(db: &dyn Db, span: Span, arguments: &[Argument]) -> Result<Lowered> 
     let (further, result) = parameters(this.code().types.expr(selection.expr));
     let further = further.into_iter().zip(&selection.inputs[named..]);
     inputs.extend(further.map(|(input, shown)| Input { name: shown.name.to_string(), ..input }));
-    let (values, types) = this.supplied_for(&inputs, &arguments[..inputs.len()], span.file)?;
+    let (values, types) = this.supplied_for(
+        &inputs,
+        &arguments[..inputs.len()],
+        Span { range: selection.range, ..span },
+    )?;
     this.finish(&values, result, |this, values| {
         let (values, proofs) = this.accept(&inputs, values)?;
         // A function doesn't show its type, as data shows its shape.
@@ -159,13 +166,15 @@ impl Lowerer<'_> {
         &mut self,
         inputs: &[Input],
         arguments: &[Argument],
-        file: File,
+        place: Span,
     ) -> Result<(Vec<Value>, Vec<Type>)> {
         if inputs.is_empty() {
             return Ok(Default::default());
         }
-        let def = application(self.db, &stand_in(inputs), arguments, file, Some(file))?;
-        let scope = self.new_scope(Code::new(self.db, def, Env::ROOT), None);
+        let function = Function::StandIn(inputs, place);
+        let application = Application::new(self.db, &function, arguments, Some(place.file))?;
+        let scope = self.new_scope(Code::new(self.db, application.def, Env::ROOT), None);
+        self.application = Some(application);
         self.within(scope, |this| {
             let values = this.supplied(arguments)?;
             Ok((values, this.applied()?.1.into_iter().map(|expr| this.type_of(expr)).collect()))
@@ -191,6 +200,8 @@ impl Lowerer<'_> {
             .map(|(it, value)| (it.name.clone(), self.layout(value, &it.ty)));
         let parameters = layouts.collect();
         let (args, proofs) = self.accept(&inputs, &values)?;
+        // Nothing in the program makes this call.
+        self.ir.site = Site::default();
         let function = self.own_definition()?;
         let value = self.apply(&function, &args)?;
         let value = self.guard(&value, &proofs);

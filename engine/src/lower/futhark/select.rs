@@ -219,12 +219,7 @@ impl Lowerer<'_> {
         let moves = ir.sub(count, Atom::i64(1));
         let distance = ir.mul(moves, stride);
         let last = ir.add(start, distance);
-        let inside = [
-            ir.in_bounds(moves, length),
-            ir.in_bounds(start, length),
-            ir.in_bounds(last, length),
-            ir.binary(BinaryOp::Le, Atom::i64(-1), end),
-        ];
+        let inside = [moves, start, last].map(|index| ir.in_bounds(index, length));
         let (is_inside, is_empty) = (ir.all(inside), ir.binary(BinaryOp::Eq, count, Atom::i64(0)));
         let conditions = [
             ir.binary(BinaryOp::Or, is_inside, is_empty),

@@ -132,6 +132,16 @@ fn inputs_may_be_functions_on_arrays_sums_and_abstract_values() {
 }
 
 #[test]
+fn a_bad_argument_is_blamed_in_its_own_text() {
+    let source = "def «»pick (i: i64) (xs: []f32) = xs[i]";
+    assert_eq!(select(source, &["true", "[1]"]), "`i` needs a value of type `i64` @ true");
+    assert!(select(source, &["0", "[1, nope]"]).ends_with(" @ nope"));
+    assert_eq!(select(source, &["1 + 1 / 0", "[1]"]), "division by zero in 1 / 0 @ 1 / 0");
+    assert!(evaluate("", "f64.sin", &["true"]).contains(" @ true"));
+    assert!(evaluate("", "\\i -> [1][i]", &["2"]).ends_with(" @ [1][i] < \\i -> [1][i]"));
+}
+
+#[test]
 fn inputs_must_agree_in_size() {
     let text = select("def «»first [n] (xs: [n]i32) (ys: [n]i32) = xs", &["[1]", "[1, 2]"]);
     assert_eq!(text, "`ys` has the shape [2], but its type calls for [1] @ first");
