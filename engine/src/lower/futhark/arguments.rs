@@ -3,7 +3,7 @@
 //! and every place in it is shown as the place in the user's text that it came from.
 
 use analysis::futhark::hir::{self, DefId};
-use analysis::futhark::ty::{Ty, is_tuple};
+use analysis::futhark::ty::{Size, Ty, is_tuple};
 use analysis::{Db, Diagnostic, File, Language, Span, TextRange, TextSize};
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -134,42 +134,75 @@ fn parenthesised(db: &dyn Db, expression: File) -> Result<String> {
     ))
 }
 
-/// A function with parameters of these inputs' types. Sizes are left to a check at run time, and a
-/// type that may have no name at the top level becomes a type parameter.
+/// A function with parameters of these inputs' types.
 fn stand_in(inputs: &[Input]) -> String {
-    let mut unnamed = IndexSet::new();
-    let params =
-        inputs.iter().map(|input| format!("(_: {})", written(&input.ty, &mut unnamed))).join(" ");
+    let mut writer = TypeWriter::default();
+    inputs.iter().for_each(|input| writer.keep_function_sizes(&input.ty));
+    let params = inputs.iter().map(|input| format!("(_: {})", writer.ty(&input.ty))).join(" ");
     let mark = |ty: &Ty| if ty.liftedness() == hir::Liftedness::Unlifted { "'" } else { "'^" };
+    let types =
+        writer.unnamed.iter().enumerate().map(|(index, ty)| format!("{}t{index}", mark(ty)));
     let generics =
-        unnamed.iter().enumerate().map(|(index, ty)| format!("{}t{index} ", mark(ty))).join("");
-    format!("let {STAND_IN} {generics}{params} = () in {STAND_IN}")
+        (0..writer.sizes.len()).map(|index| format!("[n{index}]")).chain(types).join(" ");
+    format!("let {STAND_IN} {generics} {params} = () in {STAND_IN}")
 }
 
-fn written(ty: &Ty, unnamed: &mut IndexSet<Ty>) -> String {
-    let mut atom = |ty: &Ty| match ty {
-        Ty::Sum(_) | Ty::Function(_) => format!("({})", written(ty, unnamed)),
-        _ => written(ty, unnamed),
-    };
-    match ty {
-        Ty::Prim(prim) => prim.name().into(),
-        Ty::Array(_, element) => format!("[]{}", atom(element)),
-        Ty::Record(fields) if is_tuple(fields.iter().map(|(name, _)| name)) => {
-            format!("({})", fields.iter().map(|(_, ty)| atom(ty)).join(", "))
+/// Writes types so that they mean the same at the top level of any file.
+#[derive(Default)]
+struct TypeWriter {
+    /// Type parameters and abstract types, which become type parameters.
+    unnamed: IndexSet<Ty>,
+    /// These become size parameters. The others are left blank, and checked at run time.
+    sizes: IndexSet<Size>,
+}
+
+impl TypeWriter {
+    /// A function has no shape to check at run time.
+    fn keep_function_sizes(&mut self, ty: &Ty) {
+        let free = ty.free_sizes();
+        let mut pending = vec![(ty, false)];
+        while let Some((part, in_function)) = pending.pop() {
+            if let Ty::Array(size, _) = part
+                && in_function
+                && size.as_int().is_none()
+                && size.vars().iter().all(|var| free.contains(var))
+            {
+                self.sizes.insert(size.clone());
+            }
+            let in_function = in_function || matches!(part, Ty::Function(_));
+            pending.extend(part.children().into_iter().map(|child| (child, in_function)));
         }
-        Ty::Record(fields) => {
-            format!(
-                "{{{}}}",
-                fields.iter().map(|(name, ty)| format!("{name}: {}", atom(ty))).join(", ")
-            )
+    }
+
+    fn ty(&mut self, ty: &Ty) -> String {
+        match ty {
+            Ty::Prim(prim) => prim.name().into(),
+            Ty::Array(size, element) => format!("[{}]{}", self.size(size), self.ty(element)),
+            Ty::Record(fields) if is_tuple(fields.iter().map(|(name, _)| name)) => {
+                format!("({})", fields.iter().map(|(_, ty)| self.ty(ty)).join(", "))
+            }
+            Ty::Record(fields) => {
+                let mut fields = fields.iter().map(|(name, ty)| format!("{name}: {}", self.ty(ty)));
+                format!("{{{}}}", fields.join(", "))
+            }
+            Ty::Sum(constructors) => {
+                let mut constructors = constructors.iter().map(|(name, payload)| {
+                    format!(
+                        "#{name} {}",
+                        payload.iter().map(|ty| format!("({})", self.ty(ty))).join(" ")
+                    )
+                });
+                format!("({})", constructors.join(" | "))
+            }
+            Ty::Function(arrow) => {
+                format!("({} -> {})", self.ty(&arrow.param), self.ty(&arrow.result))
+            }
+            _ => format!("t{}", self.unnamed.insert_full(ty.without_sizes()).0),
         }
-        Ty::Sum(constructors) => {
-            let constructor = |(name, payload): &(hir::Name, Vec<Ty>)| {
-                format!("#{name} {}", payload.iter().map(&mut atom).join(" "))
-            };
-            constructors.iter().map(constructor).join(" | ")
-        }
-        Ty::Function(arrow) => format!("{} -> {}", atom(&arrow.param), atom(&arrow.result)),
-        _ => format!("t{}", unnamed.insert_full(ty.without_sizes()).0),
+    }
+
+    fn size(&self, size: &Size) -> String {
+        let named = self.sizes.get_index_of(size).map(|index| format!("n{index}"));
+        named.or(size.as_int().map(|size| size.to_string())).unwrap_or_default()
     }
 }

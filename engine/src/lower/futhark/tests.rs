@@ -69,22 +69,19 @@ fn count(source: &str, expression: &str, test: impl Fn(&Op) -> bool) -> usize {
 #[test]
 fn every_kind_of_value_has_a_layout() {
     let expression = "({b = [(1u8, ())], a = true}, #some 2.5 : #none | #some f32, map)";
-    assert_eq!(
-        evaluate("", expression, &[]),
-        "({a = true, b = [(1u8, ())]}, #some 2.5f32, <function>)"
-    );
+    assert_eq!(evaluate("", expression, &[]), "({a = true, b = [(1, ())]}, #some 2.5, <function>)");
 }
 
 #[test]
 fn arguments_take_the_types_of_the_parameters() {
     assert_eq!(
         evaluate("def half (xs: []f32) = map (/ 2) xs", "half", &["[1, 2 + 1] -- two"]),
-        "[0.5f32, 1.5f32]"
+        "[0.5, 1.5]"
     );
-    assert_eq!(evaluate("", "\\x y -> x / y", &["1", "4.0"]), "0.25f64");
+    assert_eq!(evaluate("", "\\x y -> x / y", &["1", "4.0"]), "0.25");
     assert_eq!(
         select("def «»half (x: f64, ys: []u8) = (x / 2, map (+ 1) ys)", &["1", "[255]"]),
-        "(0.5f64, [0u8])"
+        "(0.5, [0])"
     );
 }
 
@@ -98,13 +95,13 @@ fn an_argument_may_be_data() {
         vec![2],
         elements,
     ))));
-    assert_eq!(show(&db, Engine::default().evaluate(&db, &request)), "9i8");
+    assert_eq!(show(&db, Engine::default().evaluate(&db, &request)), "9");
 }
 
 #[test]
 fn a_selection_runs_only_the_lets_that_it_needs() {
     let source = "def f [n] (xs: [n]i64) (d: i64) =\n let bad = xs[0] / d\n let ys = map (* n) xs\n in bad + «i64.sum ys»";
-    assert_eq!(select(source, &["[1, 2]"]), "6i64");
+    assert_eq!(select(source, &["[1, 2]"]), "6");
 }
 
 #[test]
@@ -113,21 +110,21 @@ fn a_polymorphic_selection_takes_its_types_from_its_inputs() {
     assert_eq!(select(source, &["\\x -> [x > 1]", "[1, 2]"]), "[[false], [true]]");
     assert_eq!(
         select("def f = «reverse \"ab\" |> zip»", &["[true, false]"]),
-        "[(98u8, true), (97u8, false)]"
+        "[(98, true), (97, false)]"
     );
 }
 
 #[test]
 fn inputs_may_be_functions_on_arrays_sums_and_abstract_values() {
     let source = "def «»twice [n] (f: [n]f32 -> [n]f32) (xs: [n]f32) = f (f xs)";
-    assert_eq!(select(source, &["map (* 2)", "[1]"]), "[4.0f32]");
+    assert_eq!(select(source, &["map (* 2)", "[1]"]), "[4.0]");
     let source =
         "def «»size (s: #none | #some ([]u8)) = match s case #none -> 0 case #some xs -> length xs";
-    assert_eq!(select(source, &["#some [1, 2]"]), "2i64");
-    assert_eq!(select(source, &["#none"]), "0i64");
+    assert_eq!(select(source, &["#some [1, 2]"]), "2");
+    assert_eq!(select(source, &["#none"]), "0");
     let module = "module m : {type t val one : t val get : t -> u8} = {type t = u8 def one = 1u8 def get = id}";
     let source = format!("{module}\ndef «»open_up (x: m.t) = m.get x");
-    assert_eq!(select(&source, &["m.one"]), "1u8");
+    assert_eq!(select(&source, &["m.one"]), "1");
     assert_eq!(select(&source, &["true"]), "`x` needs a value of type `m.t` @ open_up");
 }
 
@@ -150,9 +147,9 @@ fn inputs_must_agree_in_size() {
 #[test]
 fn only_a_reached_error_stops_an_evaluation() {
     let source = "def broken = 1 + true\ndef sound = 2\ndef uses = broken\ndef torn = (";
-    assert_eq!(evaluate(source, "sound", &[]), "2i32");
+    assert_eq!(evaluate(source, "sound", &[]), "2");
     assert!(evaluate(source, "uses", &[]).contains("`bool`"));
-    assert_eq!(select("def f = let a = missing in («2 + 3», a)", &[]), "5i32");
+    assert_eq!(select("def f = let a = missing in («2 + 3», a)", &[]), "5");
     assert!(select("def f = let a = missing in («a + 3», a)", &[]).ends_with("@ missing"));
 }
 
@@ -204,7 +201,7 @@ fn long_chains_cost_no_stack() {
     let lets = "let x = x + 1\n".repeat(10_000);
     assert_eq!(
         evaluate(&format!("def f (x: i32) = {lets} in x{}", " + 1".repeat(10_000)), "f 0", &[]),
-        "20000i32"
+        "20000"
     );
 }
 
