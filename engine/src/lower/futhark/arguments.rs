@@ -69,12 +69,10 @@ impl Application {
         }
         let file = db.scratch_file(place.file.path(db), Language::Futhark, &text);
         let this = Application { def: hir::expression(db, file, scope), file, pieces };
-        reject(
-            errors(db, this.def)
-                .into_iter()
-                .map(|error| this.reworded(db, error, function))
-                .collect(),
-        )?;
+        // A size that nothing decides, such as that of the payload that `#none` lacks, is taken as 0.
+        let errors =
+            errors(db, this.def).into_iter().filter(|error| error.code != "ambiguous-size");
+        reject(errors.map(|error| this.reworded(db, error, function)).collect())?;
         Ok(this)
     }
 

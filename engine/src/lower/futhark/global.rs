@@ -13,7 +13,6 @@ use super::context::{Code, Key, Lowerer, Result};
 use super::types::Generics;
 use super::value::Value;
 use crate::evaluate::Error;
-use crate::ir::Site;
 
 impl<'db> Lowerer<'db> {
     /// The value of a name, where `args` stand for the parameters of the type that its user sees.
@@ -77,7 +76,7 @@ impl<'db> Lowerer<'db> {
 
     /// Computed once, in the prologue, however many uses it has and wherever they are.
     fn constant(&mut self, name: Global, source: &Source<'db>) -> Result<Value> {
-        let site = std::mem::replace(&mut self.ir.site, Site::default());
+        let site = std::mem::take(&mut self.ir.site);
         let is_unsafe = std::mem::replace(&mut self.is_unsafe, false);
         let lowered = self.nested(Vec::new(), |this| this.expand(source, &[]));
         (self.ir.site, self.is_unsafe) = (site, is_unsafe);

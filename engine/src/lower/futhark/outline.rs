@@ -12,7 +12,7 @@ use super::closure::{ClosureId, Source};
 use super::context::{Lowerer, Result, ScopeId, Slot};
 use super::types::{Extent, Generics, Type};
 use super::value::Value;
-use crate::ir::{self, Atom, FunctionId, Site, Var};
+use crate::ir::{self, Atom, FunctionId, Var};
 
 /// How many expressions a function may expand to and still be expanded at every call.
 const CHEAP: usize = 400;
@@ -82,7 +82,7 @@ impl<'db> Lowerer<'db> {
         let (function, result) = match self.outlines.functions.get(&key) {
             Some(known) => known.clone(),
             None => {
-                let site = std::mem::replace(&mut self.ir.site, Site::default());
+                let site = std::mem::take(&mut self.ir.site);
                 let defined = self.define(key, source, args);
                 self.ir.site = site;
                 defined?
