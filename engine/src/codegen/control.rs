@@ -52,7 +52,6 @@ impl Emitter<'_, '_> {
     }
 
     pub fn call_function(&mut self, results: &[Var], id: FunctionId, args: &[Atom]) -> Vec<Val> {
-        self.unit.tables.has_calls = true;
         let gives_arrays = results.iter().any(|var| var.ty.rank() > 0);
         let args: Vec<Val> = args.iter().map(|&arg| self.argument(arg, gives_arrays)).collect();
         let frame = self.scratch(results.iter().map(|var| array::words(var.ty)).sum());

@@ -32,9 +32,6 @@ use crate::ir::{Failure, MessagePart, Program, Scalar, Type, Value};
 use crate::runtime::array::{Strided, lend, words};
 use crate::runtime::{self, Cause, Context, Fault, Run, STACK_BYTES, Status, Usage};
 
-/// Enough for the frames of a program that makes no calls.
-const FLAT_STACK_BYTES: usize = 1 << 20;
-
 /// A program's machine code, which is freed with it.
 pub struct Compiled {
     code: Code,
@@ -69,11 +66,8 @@ impl Compiled {
         let types: Vec<Type> = args.iter().map(Value::ty).collect();
         assert_eq!(types, self.params, "arguments have their parameters' types");
         let run = Run::new(threads);
-        let enter = || run.enter(|context| self.call_main(context, args));
-        let results = match self.tables.has_calls {
-            true => stacker::grow(STACK_BYTES, enter),
-            false => stacker::maybe_grow(FLAT_STACK_BYTES, STACK_BYTES, enter),
-        };
+        let results =
+            stacker::grow(STACK_BYTES, || run.enter(|context| self.call_main(context, args)));
         (results.map_err(|fault| self.explain(fault)), run.usage())
     }
 

@@ -40,7 +40,6 @@ pub struct Tables {
     pub regions: Vec<Arc<Region>>,
     /// Where to report a result that's too large to hand over.
     pub result_site: Site,
-    pub has_calls: bool,
 }
 
 pub struct Code {

@@ -15,7 +15,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use heap::{Arena, Spares};
 pub use pool::{set_threads, threads};
 
-/// The stack on which recursion runs. Only the pages that it touches cost memory.
+/// The stack on which generated code runs. Only the pages that it touches cost memory.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
 /// Kept free below the deepest call, for its own frame and for the runtime.
 const STACK_MARGIN: usize = 4 << 20;

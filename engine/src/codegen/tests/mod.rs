@@ -3,6 +3,7 @@
 mod arrays;
 mod failures;
 mod generated;
+mod generated_lanes;
 mod memory;
 mod scalars;
 mod tuned;
