@@ -241,7 +241,7 @@ fn a_misspelt_name_has_a_fix() {
     check("def x = f32.sqr 2", "def x = f32.sqrt 2");
     check("def x = sqrt 2f64", "def x = f64.sqrt 2f64");
     check("type t = boool", "type t = bool");
-    check("import \"/prelude/math.fut\"", "import \"/prelude/math\"");
+    check("open import \"/prelude/math.fut\"", "open import \"/prelude/math\"");
 }
 
 #[test]

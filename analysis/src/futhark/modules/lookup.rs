@@ -108,7 +108,7 @@ impl Lookup {
 }
 
 impl Module {
-    fn block(self, db: &dyn Db) -> Option<(Parent, Env)> {
+    pub(super) fn block(self, db: &dyn Db) -> Option<(Parent, Env)> {
         match self {
             Self::Structure(block, env) => Some((block, env)),
             Self::Sealed(frame) if self.abstraction(db).is_none() => {

@@ -3,13 +3,14 @@
 //! The module type is put on the module transparently, so that each abstract type of the specs
 //! becomes the module's own. What is left is to compare the two, member by member.
 
+use itertools::Itertools;
+
 use super::evaluate::{Evaluator, Lazy};
 use super::{
-    Global, Lookup, Module, member, members, module_of, module_type_of, type_definition,
-    value_scheme,
+    Global, Lookup, Module, member, module_of, module_type_of, type_definition, value_scheme,
 };
 use crate::Db;
-use crate::futhark::hir::{self, DefId, DefKind, Item, Liftedness, Name, Namespace};
+use crate::futhark::hir::{self, DefId, DefKind, Item, Liftedness, Name, Namespace, Viewpoint};
 use crate::futhark::ty::{Param, Ty, TypeDef};
 use crate::futhark::{infer, with_stack};
 
@@ -70,7 +71,7 @@ pub fn mismatches(db: &dyn Db, site: DefId) -> Vec<Mismatch> {
         return vec![Mismatch { path: Vec::new(), kind: MismatchKind::TooManyModules }];
     }
     // The type of a value is likely to be wrong only because a type in it is.
-    let mut found = matcher.found;
+    let mut found: Vec<_> = matcher.found.into_iter().unique_by(|it| it.path.clone()).collect();
     if found.iter().any(|mismatch| mismatch.concerns_type(db)) {
         found.retain(|it| {
             !matches!(it.kind, MismatchKind::Differs { how: Difference::ValueType, .. })
@@ -127,8 +128,7 @@ impl Matcher<'_> {
     }
 
     fn modules(&mut self, actual: Module, wanted: Module) {
-        self.visited += 1;
-        if actual == Module::Error || wanted == Module::Error || self.visited > MODULE_LIMIT {
+        if actual == Module::Error || wanted == Module::Error || !self.may_visit() {
             return;
         }
         with_stack(|| match (actual.abstraction(self.db), wanted.abstraction(self.db)) {
@@ -147,30 +147,47 @@ impl Matcher<'_> {
         self.ascription(evaluator.apply(actual, Lazy::Known(argument)), result);
     }
 
+    /// Every spec counts, even one that a later `include` shadows.
     fn structures(&mut self, module: Module, wanted: Module) {
         let db = self.db;
-        for ((namespace, name), spec) in members(db, wanted) {
-            if name.is_empty() {
-                continue;
-            }
-            self.path.push(name.clone());
-            let is_module = |global: Global| global.def(db).kind(db).is_module();
-            match member(db, module, namespace, name) {
-                Lookup::Unknowable => {}
-                Lookup::Found(actual) if is_module(actual) && is_module(spec) => {
-                    self.modules(module_of(db, actual), module_of(db, spec));
+        let Some((block, env)) = wanted.block(db) else { return };
+        for def in hir::block(db, block).into_iter().flat_map(|it| it.visible(Viewpoint::End)) {
+            let spec = Global::within(db, def, env);
+            match def.kind(db).namespace() {
+                Some(_) if def.name(db).is_empty() => {}
+                Some(namespace) => self.member(module, namespace, spec),
+                None if self.may_visit() => {
+                    with_stack(|| self.structures(module, module_of(db, spec)))
                 }
-                Lookup::Found(actual) if !is_module(actual) && !is_module(spec) => {
-                    let compare =
-                        if namespace == Namespace::Type { compare_types } else { compare_values };
-                    if let Some(how) = compare(db, actual, spec) {
-                        self.report(MismatchKind::Differs { spec, actual, how });
-                    }
-                }
-                _ => self.report(MismatchKind::Missing { spec, module }),
+                None => {}
             }
-            self.path.pop();
         }
+    }
+
+    fn member(&mut self, module: Module, namespace: Namespace, spec: Global) {
+        let db = self.db;
+        let is_module = |global: Global| global.def(db).kind(db).is_module();
+        self.path.push(spec.name(db).clone());
+        match member(db, module, namespace, spec.name(db).clone()) {
+            Lookup::Unknowable => {}
+            Lookup::Found(actual) if is_module(actual) && is_module(spec) => {
+                self.modules(module_of(db, actual), module_of(db, spec));
+            }
+            Lookup::Found(actual) if !is_module(actual) && !is_module(spec) => {
+                let compare =
+                    if namespace == Namespace::Type { compare_types } else { compare_values };
+                if let Some(how) = compare(db, actual, spec) {
+                    self.report(MismatchKind::Differs { spec, actual, how });
+                }
+            }
+            _ => self.report(MismatchKind::Missing { spec, module }),
+        }
+        self.path.pop();
+    }
+
+    fn may_visit(&mut self) -> bool {
+        self.visited += 1;
+        self.visited <= MODULE_LIMIT
     }
 
     fn report(&mut self, kind: MismatchKind) {

@@ -8,7 +8,9 @@ use syntax::futhark::ast::{self, AstNode};
 use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::{TextRange, TextSize};
 
-use super::{ImportError, PathError, import, resolve, resolve_module, suggest, visible};
+use super::{
+    ImportError, PathError, import, is_prelude, resolve, resolve_module, suggest, visible,
+};
 use crate::futhark::hir::{
     self, Block, DefId, DefKind, Fault, Item, Name, Namespace, Parent, Root,
 };
@@ -52,7 +54,7 @@ impl<'db> Reporter<'db> {
             _ => Vec::new(),
         };
         if def.has_body(db) {
-            found.extend(self.header(def));
+            found.extend(self.nested_entry(def).into_iter().chain(self.reserved_operators(def)));
             found.extend(
                 hir::spans(db, def)
                     .faults()
@@ -83,23 +85,30 @@ impl<'db> Reporter<'db> {
         repeats.collect()
     }
 
-    fn header(&self, def: DefId) -> Option<Diagnostic> {
+    fn nested_entry(&self, def: DefId) -> Option<Diagnostic> {
         let (db, name) = (self.db, def.name(self.db));
-        let Root::Value { is_entry, .. } = hir::body(db, def).root else { return None };
-        if is_entry && matches!(def.parent(db), Parent::Def(_)) {
+        let is_entry = matches!(hir::body(db, def).root, Root::Value { is_entry: true, .. });
+        (is_entry && matches!(def.parent(db), Parent::Def(_))).then(|| {
             let message = format!("the entry point `{name}` can't be inside a module");
-            let diagnostic = Diagnostic::error("nested-entry", def.name_span(db), message);
-            return Some(
-                diagnostic
-                    .with_hint("use `def` here, and call it from an `entry` at the top level"),
-            );
-        }
-        (name == "&&" || name == "||").then(|| {
-            let message = format!(
-                "`{name}` can't be redefined, for no function can skip its second argument"
-            );
-            Diagnostic::error("may-not-be-redefined", def.name_span(db), message)
+            Diagnostic::error("nested-entry", def.name_span(db), message)
+                .with_hint("use `def` here, and call it from an `entry` at the top level")
         })
+    }
+
+    fn reserved_operators(&self, def: DefId) -> impl Iterator<Item = Diagnostic> {
+        let db = self.db;
+        let is_reserved = |name: &Name| name == "&&" || name == "||";
+        let own = (def.kind(db) == DefKind::Value && is_reserved(def.name(db)))
+            .then(|| def.name_span(db));
+        let locals =
+            hir::body(db, def).bindings.iter().filter(move |(_, it)| is_reserved(&it.name));
+        own.into_iter().chain(locals.map(move |(id, _)| hir::spans(db, def).binding(id))).map(
+            |span| {
+                let message = format!("`{}` can't be redefined", self.text(span));
+                Diagnostic::error("may-not-be-redefined", span, message)
+                    .with_hint("it may skip its right operand, which no function can")
+            },
+        )
     }
 
     fn fault(&mut self, def: DefId, span: Span, fault: &Fault) -> Option<Diagnostic> {
@@ -236,9 +245,10 @@ impl<'db> Reporter<'db> {
 
     fn import(&mut self, def: DefId, path: &str) -> Option<Diagnostic> {
         let (db, span) = (self.db, def.span(self.db));
-        let missing = match import(db, self.file, path).err()? {
-            ImportError::Unreadable(file) => file,
-            ImportError::Cycle(file) => {
+        let missing = match import(db, self.file, path) {
+            Ok(file) => return self.needless_import(def, file),
+            Err(ImportError::Unreadable(file)) => file,
+            Err(ImportError::Cycle(file)) => {
                 let how = if file == self.file {
                     "is this file"
                 } else {
@@ -262,6 +272,19 @@ impl<'db> Reporter<'db> {
             }
             None => diagnostic,
         })
+    }
+
+    /// The reference compiler allows the prelude's files only in module expressions.
+    fn needless_import(&self, def: DefId, imported: File) -> Option<Diagnostic> {
+        let db = self.db;
+        if !is_prelude(db, imported) || is_prelude(db, self.file) {
+            return None;
+        }
+        let range =
+            ast::ImportDecl::cast(hir::syntax_node(db, def)?.parent()?)?.syntax().text_range();
+        let diagnostic =
+            Diagnostic::error("prelude-import", def.span(db), "the prelude is imported already");
+        Some(diagnostic.with_fix("Remove the import", vec![Edit { range, text: String::new() }]))
     }
 
     fn may_guess(&mut self) -> bool {

@@ -14,7 +14,7 @@ const SEARCHED_ENTRIES: usize = 500;
 
 /// The last of the closest candidates, if any is close enough to be a slip of the hand.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a Name>) -> Option<&'a Name> {
-    let allowed = name.chars().count() / 3;
+    let allowed = (name.chars().count() + 1) / 3;
     let lower = name.to_lowercase();
     let distances =
         candidates.into_iter().filter(|it| *it != name && it.len().abs_diff(name.len()) <= allowed);

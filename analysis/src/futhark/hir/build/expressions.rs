@@ -264,7 +264,7 @@ impl Builder<'_> {
     fn case(&mut self, case: &ast::Case) -> Case {
         let node = case.syntax();
         self.scoped(node.text_range(), |this| Case {
-            pat: this.binding_pat(case.pat(), node, this.next_binding()),
+            pat: this.lenient_pat(case.pat(), node),
             body: this.expr_or_missing(case.body(), node),
         })
     }
@@ -280,18 +280,12 @@ impl Builder<'_> {
             Some(ast::LoopForm::Below(form)) => (Some(self.counter(&form)), None),
             Some(ast::LoopForm::In(form)) => {
                 let array = self.expr_or_missing(form.array(), node);
-                (
-                    Some(LoopForm::ForIn {
-                        pat: self.binding_pat(form.pat(), node, self.next_binding()),
-                        array,
-                    }),
-                    None,
-                )
+                (Some(LoopForm::ForIn { pat: self.lenient_pat(form.pat(), node), array }), None)
             }
             Some(ast::LoopForm::While(form)) => (None, form.condition()),
             None => (None, None),
         };
-        let pat = self.binding_pat(it.pat(), node, self.next_binding());
+        let pat = self.lenient_pat(it.pat(), node);
         let form = counted.unwrap_or_else(|| LoopForm::While {
             condition: self.expr_or_missing(condition, node),
         });

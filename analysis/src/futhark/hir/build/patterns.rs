@@ -21,6 +21,11 @@ impl Builder<'_> {
         id
     }
 
+    /// The pattern of a case or a loop, which may bind a name twice: the later one wins.
+    pub(super) fn lenient_pat(&mut self, pat: Option<ast::Pat>, around: &SyntaxNode) -> PatId {
+        self.binding_pat(pat, around, BindingId::from_raw(u32::MAX.into()))
+    }
+
     fn pat(
         &mut self,
         pat: Option<ast::Pat>,
