@@ -5,23 +5,32 @@ use rustc_hash::FxHashSet;
 use super::{atoms, slopes};
 use crate::ir::{Atom, Body, LoopForm, Op, Order, Stmt, Type, Var};
 
-pub struct Activity(FxHashSet<Var>);
+pub struct Activity {
+    mode: Mode,
+    active: FxHashSet<Var>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Forward,
+    Reverse,
+}
 
 impl Activity {
-    pub fn new(body: &Body, inputs: &[Var]) -> Activity {
-        let mut activity = Activity(inputs.iter().copied().collect());
+    pub fn new(mode: Mode, body: &Body, inputs: &[Var]) -> Activity {
+        let mut activity = Activity { mode, active: inputs.iter().copied().collect() };
         // Loops carry activity backward, so go round until nothing is added.
         loop {
-            let before = activity.0.len();
+            let before = activity.active.len();
             body.for_each_stmt(&mut |stmt| activity.spread(stmt));
-            if activity.0.len() == before {
+            if activity.active.len() == before {
                 return activity;
             }
         }
     }
 
     pub fn has(&self, atom: impl Into<Atom>) -> bool {
-        atom.into().as_var().is_some_and(|var| self.0.contains(&var))
+        atom.into().as_var().is_some_and(|var| self.active.contains(&var))
     }
 
     pub fn mask<A: Into<Atom> + Copy>(&self, atoms: &[A]) -> Vec<bool> {
@@ -33,13 +42,13 @@ impl Activity {
     }
 
     fn mark(&mut self, atoms: &[Atom]) {
-        self.0.extend(atoms.iter().filter_map(|atom| atom.as_var()));
+        self.active.extend(atoms.iter().filter_map(|atom| atom.as_var()));
     }
 
     fn flow(&mut self, from: &[Atom], to: &[Var]) {
         for (&from, &to) in from.iter().zip(to) {
             if self.has(from) {
-                self.0.insert(to);
+                self.active.insert(to);
             }
         }
     }
@@ -78,16 +87,14 @@ impl Activity {
                     self.tie(results, &condition.params);
                 }
             }
-            Op::Custom { function, at, saved, .. } => {
+            Op::Custom { function, at, saved, .. } if self.mode == Mode::Forward => {
                 self.flow(at, &function.params);
                 self.flow(&function.results[*saved..], results);
-                if self.any(at) {
-                    self.mark(&atoms(results));
-                }
             }
+            Op::Custom { at, .. } if self.any(at) => self.mark(&atoms(results)),
             Op::Call { args, .. } if self.any(args) => {
                 self.mark(&atoms(results));
-                self.0.extend(
+                self.active.extend(
                     args.iter()
                         .filter_map(|arg| arg.as_var())
                         .filter(|arg| arg.ty.is_accumulator()),
@@ -133,13 +140,13 @@ impl Activity {
 
 /// The operands of a simple operation on which its result has a slope.
 fn varying_operands(op: &Op) -> Vec<Atom> {
-    let mut op = op.clone();
-    match linear_operands(&mut op) {
-        Some(operands) => operands.into_iter().map(|operand| *operand).collect(),
-        None => match op {
-            Op::Contract { left, right } => vec![left, right],
-            _ => slopes::sloped_operands(&op),
-        },
+    if op.bodies().next().is_some() {
+        return Vec::new();
+    }
+    match (linear_operands(&mut op.clone()), op) {
+        (Some(operands), _) => operands.into_iter().map(|operand| *operand).collect(),
+        (None, &Op::Contract { left, right }) => vec![left, right],
+        (None, _) => slopes::sloped_operands(op),
     }
 }
 

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::activity::{Activity, linear_operands};
+use super::activity::{Activity, Mode, linear_operands};
 use super::{Derivative, Pass, bind, chosen, opened, slopes};
 use crate::ir::{Atom, Body, FunctionId, LoopForm, Op, Order, Stmt, Var};
 
@@ -23,7 +23,11 @@ struct Forward<'a> {
 
 impl<'a> Forward<'a> {
     fn new(pass: &'a mut Pass, body: &Body, inputs: &[Var]) -> Self {
-        Forward { pass, activity: Activity::new(body, inputs), tangents: FxHashMap::default() }
+        Forward {
+            pass,
+            activity: Activity::new(Mode::Forward, body, inputs),
+            tangents: FxHashMap::default(),
+        }
     }
 
     fn tangent(&mut self, atom: Atom) -> Atom {

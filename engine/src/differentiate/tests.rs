@@ -183,6 +183,29 @@ fn conditional_updates() {
 }
 
 #[test]
+fn a_loop_never_tapes_the_array_that_it_updates() {
+    let step = "update zs [i] (sin (mul (index zs [i]) (index zs [0])))";
+    for inner in [
+        format!("zs = copy ys; i = copy k; {step}"),
+        format!("zs = copy ys; i = copy k; if (lt (index zs [i]) 0.5) {{ {step} }} else {{ zs }}"),
+        format!("for k [ys] {{ zs, i => {step} }}"),
+    ] {
+        let text =
+            format!("fn main(xs: []f64) {{ for (extent xs 0) [xs] {{ ys, k => {inner} }} }}");
+        let gradient =
+            crate::evaluate::optimise(derivative(&ir::parse(&text).unwrap(), false)).unwrap();
+        assert!(
+            gradient.functions.iter().all(|function| {
+                let mut rank = 0;
+                function.body.for_each_use(&mut |var| rank = rank.max(var.ty.rank()));
+                rank == 1
+            }),
+            "{gradient}"
+        );
+    }
+}
+
+#[test]
 fn a_while_loop_whose_state_grows() {
     check(
         "fn main(xs: []f64) {

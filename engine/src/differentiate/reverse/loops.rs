@@ -1,11 +1,7 @@
 //! The adjoint of a loop: run it once more, taping each iteration, then run the iterations' adjoints
 //! from last to first.
 //!
-//! Every part of the state gets a tape, and so does each element read from an array that changes.
-//! The rewriter drops the tapes that the backward part doesn't read, so a loop that only reads and
-//! updates elements tapes no array.
-
-use rustc_hash::FxHashSet;
+//! Every part of the state gets a tape, and the rewriter drops those that the backward part doesn't read.
 
 use super::{Reverse, bind, slopes};
 use crate::differentiate::{atoms, chosen};
@@ -29,10 +25,8 @@ impl Reverse<'_> {
         seeds: &[Option<Atom>],
     ) {
         let state = &body.params[..start.len()];
-        let reads = changing_reads(body);
         let (count, bounds) = measure(self.builder(), start, form, body, &stmt.after);
-        let taped: Vec<Var> = state.iter().chain(&reads).copied().collect();
-        let tapes = record(self.builder(), start, body, count, &taped, &bounds, &stmt.after);
+        let tapes = record(self.builder(), start, body, count, &bounds, &stmt.after);
 
         let active = self.activity.mask(state);
         let carried = chosen(state, &active);
@@ -46,14 +40,14 @@ impl Reverse<'_> {
         let remaining = builder.sub(count, step.into());
         let index = builder.sub(remaining, Atom::i64(1));
         let values: Vec<Atom> = tapes.iter().map(|tape| tape.read(builder, index)).collect();
-        bind(builder, &body.params, &[&values[..start.len()], &[index]].concat());
+        bind(builder, &body.params, &[&values[..], &[index]].concat());
         let mut next = later.iter();
         let seeds: Vec<_> = active
             .iter()
             .map(|&active| active.then(|| next.next()).flatten().map(|&var| var.into()))
             .collect();
         let mut inner = self.within(&captures);
-        inner.replay(body, &reads, &values[start.len()..], &seeds);
+        inner.body(body, &seeds);
         let mut results: Vec<Atom> = carried.iter().map(|&var| inner.take_or_zero(var)).collect();
         let shares: Vec<(Var, Atom)> =
             captures.scalars.iter().filter_map(|&var| Some((var, inner.take(var)?))).collect();
@@ -79,29 +73,6 @@ impl Reverse<'_> {
             self.add(target, share, &stmt.after);
         }
     }
-
-    /// One iteration and its backward part, with `reads` taken from their tapes.
-    fn replay(&mut self, body: &Body, reads: &[Var], values: &[Atom], seeds: &[Option<Atom>]) {
-        let mut pending = reads.iter().zip(values).peekable();
-        for stmt in &body.stmts {
-            match pending.next_if(|(read, _)| stmt.results.first() == Some(read)) {
-                Some((&read, &value)) => bind(self.builder(), &[read], &[value]),
-                None => self.builder().push(stmt.clone()),
-            }
-        }
-        self.backward(body, seeds);
-    }
-}
-
-/// The scalars that the body itself reads from arrays that differ between iterations, in order.
-fn changing_reads(body: &Body) -> Vec<Var> {
-    let own: FxHashSet<&Var> =
-        body.params.iter().chain(body.stmts.iter().flat_map(|stmt| &stmt.results)).collect();
-    let read = |stmt: &Stmt| match &stmt.op {
-        Op::Index { array: Atom::Var(array), .. } if own.contains(array) => Some(stmt.results[0]),
-        _ => None,
-    };
-    body.stmts.iter().filter_map(read).filter(|result| result.ty.rank() == 0).collect()
 }
 
 /// The number of iterations, and the largest extents of each part of the state.
@@ -148,23 +119,22 @@ fn measure(
     (known.unwrap_or(results[width]), bounds)
 }
 
-/// Runs `count` iterations, and gives a tape for each of `taped`. Those past `bounds` are scalars.
+/// Runs `count` iterations, and gives a tape for each part of the state.
 fn record(
     builder: &mut Builder,
     start: &[Atom],
     body: &Body,
     count: Atom,
-    taped: &[Var],
     bounds: &[Vec<Atom>],
     after: &[Var],
 ) -> Vec<Tape> {
+    let width = start.len();
+    let taped = &body.params[..width];
     let mut blank = Vec::new();
-    for (position, var) in taped.iter().enumerate() {
-        let bound = bounds.get(position).map_or(&[][..], Vec::as_slice);
-        blank.push(builder.zeros(var.ty.prim(), &[&[count], bound].concat()));
+    for (var, bound) in taped.iter().zip(bounds) {
+        blank.push(builder.zeros(var.ty.prim(), &[&[count], &bound[..]].concat()));
         blank.extend(bound.iter().map(|_| builder.zeros(Prim::I64, &[count])));
     }
-    let width = start.len();
     let arrays = builder.fresh_all(blank.iter().map(|atom| atom.ty()));
     let index = builder.fresh(Type::I64);
     let mut tapes = Tape::group(taped, &atoms(&arrays));
@@ -172,18 +142,13 @@ fn record(
     builder.begin();
     bind(builder, &body.params[width..], &[index.into()]);
     // The state is written before the body runs, which may then update it in place.
-    let (of_state, of_reads) = tapes.split_at_mut(width);
-    of_state
+    tapes
         .iter_mut()
         .zip(taped)
         .for_each(|(tape, &var)| tape.write(builder, index.into(), var.into()));
     body.stmts.iter().for_each(|stmt| builder.push(stmt.clone()));
-    of_reads
-        .iter_mut()
-        .zip(&taped[width..])
-        .for_each(|(tape, &var)| tape.write(builder, index.into(), var.into()));
     let written = tapes.into_iter().flat_map(|tape| [tape.rows].into_iter().chain(tape.extents));
-    let params = [&body.params[..width], &arrays, &[index]].concat();
+    let params = [taped, &arrays, &[index]].concat();
     let body = builder.end(params, body.results.iter().copied().chain(written).collect());
 
     let results = builder.emit_after(

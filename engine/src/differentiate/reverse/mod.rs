@@ -5,22 +5,28 @@ mod adjoints;
 mod arrays;
 mod loops;
 mod nested;
+mod reads;
 mod sequential;
 
 use adjoints::Adjoints;
 
-use super::activity::Activity;
+use super::activity::{Activity, Mode};
 use super::{Pass, bind, slopes};
 use crate::ir::{Atom, Body, Builder, Op, Stmt, Var};
 
 pub fn vjp(pass: &mut Pass, function: &Body, at: &[Atom], seeds: &[Atom]) -> Vec<Atom> {
-    let function = sequential::simplify(&mut pass.builder, function.clone());
+    let function = prepared(&mut pass.builder, function);
     bind(&mut pass.builder, &function.params, at);
-    let activity = Activity::new(&function, &function.params);
+    let activity = Activity::new(Mode::Reverse, &function, &function.params);
     let mut reverse = Reverse { pass, activity: &activity, adjoints: Adjoints::default() };
     reverse.body(&function, &seeds.iter().copied().map(Some).collect::<Vec<_>>());
     let adjoints = function.params.iter().map(|&param| reverse.take_or_zero(param));
     function.results.iter().copied().chain(adjoints).collect()
+}
+
+fn prepared(builder: &mut Builder, body: &Body) -> Body {
+    let body = sequential::simplify(builder, body.clone());
+    reads::log_reads(builder, body)
 }
 
 /// The walk over one body.
@@ -37,13 +43,11 @@ impl Reverse<'_> {
 
     /// Emits a body whose parameters are bound already, and then its backward part.
     fn body(&mut self, body: &Body, seeds: &[Option<Atom>]) {
-        body.stmts.iter().for_each(|stmt| self.builder().push(stmt.clone()));
-        self.backward(body, seeds);
-    }
-
-    fn backward(&mut self, body: &Body, seeds: &[Option<Atom>]) {
         let site = self.builder().site.clone();
-        body.stmts.iter().for_each(|stmt| self.adjoints.note(stmt));
+        for stmt in &body.stmts {
+            self.builder().push(stmt.clone());
+            self.adjoints.note(stmt);
+        }
         self.add_all(&body.results, seeds);
         body.stmts.iter().rev().for_each(|stmt| self.stmt(stmt));
         self.builder().site = site;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::adjoints::Adjoints;
 use super::sequential::{self, Field};
-use super::{Activity, Reverse, bind, slopes};
+use super::{Activity, Mode, Reverse, bind, prepared, slopes};
 use crate::differentiate::{Derivative, atoms, chosen};
 use crate::ir::{Atom, BinaryOp, Body, FunctionId, Op, Order, Stmt, Type, Var};
 
@@ -256,9 +256,9 @@ impl Reverse<'_> {
         let results: Vec<bool> = seeds.iter().map(Option::is_some).collect();
         let derivative = Derivative::Reverse { params: params.clone(), results: results.clone() };
         let function = self.pass.derived(function, derivative, |pass, body| {
-            let body = sequential::simplify(&mut pass.builder, body.clone());
+            let body = prepared(&mut pass.builder, body);
             let inputs = chosen(&body.params, &params);
-            let activity = Activity::new(&body, &inputs);
+            let activity = Activity::new(Mode::Reverse, &body, &inputs);
             Reverse { pass, activity: &activity, adjoints: Adjoints::default() }
                 .function(&body, &inputs, &results)
         });

@@ -79,7 +79,7 @@ fn as_loop(builder: &mut Builder, stmt: &Stmt) -> Option<Vec<Atom>> {
 }
 
 /// An index out of range is moved to the first element, which is then written back unchanged. So the
-/// reads stay outside the branch, where the loop tapes them one by one.
+/// branch deals in elements, never in whole targets.
 fn scatter(
     builder: &mut Builder,
     stmt: &Stmt,
