@@ -11,6 +11,8 @@ pub(super) struct Layout<K> {
     places: Vec<Place>,
     heeded: bool,
     fence: Option<Fence<K>>,
+    /// The first token of a heading, and what may start a further line of it.
+    heading: Option<(usize, TokenSet<K>)>,
 }
 
 /// In bytes from the start of the line.
@@ -43,7 +45,7 @@ impl<K: Kind> Layout<K> {
             let column = start - line_start;
             Place { column, indentation: *indentation.get_or_insert(column) }
         });
-        Self { places: places.collect(), heeded: false, fence: None }
+        Self { places: places.collect(), heeded: false, fence: None, heading: None }
     }
 
     pub(super) fn starts_line(&self, token: usize) -> bool {
@@ -51,6 +53,13 @@ impl<K: Kind> Layout<K> {
     }
 
     pub(super) fn hides(&self, token: usize, kind: K) -> bool {
+        if let Some((first, continuations)) = self.heading
+            && token > first
+            && self.starts_line(token)
+            && !continuations.contains(kind)
+        {
+            return true;
+        }
         let Some(fence) = &self.fence else { return false };
         let column = self.places[token].column;
         let lined_up = column == fence.place.indentation || column == fence.place.column;
@@ -99,6 +108,15 @@ impl<K: Kind> Parser<'_, K> {
         let result = rule(self);
         self.layout.fence = outer;
         result
+    }
+
+    /// Runs `rule` on a heading, such as a function's parameters, whose first token has just been
+    /// consumed. When layout is heeded, it goes on only over lines that start with a `continuation`.
+    pub fn heading(&mut self, continuations: TokenSet<K>, rule: impl FnOnce(&mut Self)) {
+        let heading = self.layout.heeded.then(|| (self.position.saturating_sub(1), continuations));
+        let outer = std::mem::replace(&mut self.layout.heading, heading);
+        rule(self);
+        self.layout.heading = outer;
     }
 
     /// Once a line has gone wrong, further complaints about it are most likely echoes.

@@ -59,15 +59,7 @@ fn binding(p: &mut Parser<'_>, outer: TokenSet) {
             atoms::path(p, head);
             after(p, Equals, follow);
         }
-        LetFunction => {
-            name(p);
-            types::generics(p, head);
-            if !p.at_any(patterns::FIRST) {
-                missing(p, "a parameter");
-            }
-            patterns::params(p, head);
-            declarations::function_body(p, follow);
-        }
+        LetFunction => declarations::function(p, follow, function_head),
         _ => {
             while p.at(LBracket) {
                 types::size_param(p, head);
@@ -80,6 +72,15 @@ fn binding(p: &mut Parser<'_>, outer: TokenSet) {
         recover(p, "`in`", follow);
     }
     m.complete(p, kind);
+}
+
+fn function_head(p: &mut Parser<'_>, follow: TokenSet) {
+    name(p);
+    types::generics(p, follow);
+    if !p.at_any(patterns::FIRST) {
+        missing(p, "a parameter");
+    }
+    patterns::params(p, follow);
 }
 
 fn binding_kind(p: &Parser<'_>) -> SyntaxKind {
@@ -112,19 +113,24 @@ fn conditional(p: &mut Parser<'_>, follow: TokenSet) {
 }
 
 fn loop_expr(p: &mut Parser<'_>, follow: TokenSet) {
-    let head = follow.union(token_set![ForKw, WhileKw, DoKw]);
+    const CONTINUATIONS: TokenSet = token_set![ForKw, WhileKw, Equals, Comma, RParen, RBrace];
     p.bump();
-    patterns::pattern(p, head.with(Equals));
+    p.heading(CONTINUATIONS, |p| loop_head(p, follow.with(DoKw)));
+    after(p, DoKw, follow);
+}
+
+fn loop_head(p: &mut Parser<'_>, follow: TokenSet) {
+    let before_form = follow.with(ForKw).with(WhileKw);
+    patterns::pattern(p, before_form.with(Equals));
     if p.eat(Equals) {
-        expr(p, head);
+        expr(p, before_form);
     }
     if !p.at(ForKw) && !p.at(WhileKw) {
-        recover(p, "`for` or `while`", head);
+        recover(p, "`for` or `while`", before_form);
     }
     if p.at(ForKw) || p.at(WhileKw) {
-        loop_form(p, follow.with(DoKw));
+        loop_form(p, follow);
     }
-    after(p, DoKw, follow);
 }
 
 fn loop_form(p: &mut Parser<'_>, follow: TokenSet) {

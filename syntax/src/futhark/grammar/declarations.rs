@@ -124,7 +124,10 @@ fn entry(
 
 fn value(p: &mut Parser<'_>, follow: TokenSet) {
     p.bump();
-    let head = follow.with(Colon).with(Equals);
+    function(p, follow, value_head);
+}
+
+fn value_head(p: &mut Parser<'_>, head: TokenSet) {
     let is_infix = match p.current() {
         Ident => OPERATORS.with(Backtick).with(Bang).contains(p.nth(1)),
         _ => p.at_any(patterns::FIRST) && !at_parenthesised_operator(p),
@@ -136,7 +139,6 @@ fn value(p: &mut Parser<'_>, follow: TokenSet) {
         types::generics(p, head);
         patterns::params(p, head);
     }
-    function_body(p, follow);
 }
 
 /// `left + right`
@@ -157,11 +159,16 @@ fn infix_head(p: &mut Parser<'_>, follow: TokenSet) {
     patterns::atom(p, follow);
 }
 
-/// `: result = body`
-pub(super) fn function_body(p: &mut Parser<'_>, follow: TokenSet) {
-    if p.eat(Colon) {
-        types::ty(p, follow.with(Equals));
-    }
+/// `head : result = body`
+pub(super) fn function(p: &mut Parser<'_>, follow: TokenSet, head: fn(&mut Parser<'_>, TokenSet)) {
+    const CONTINUATIONS: TokenSet =
+        token_set![LParen, LBracket, LBrace, Quote, Colon, Arrow, Comma, RParen, RBrace];
+    p.heading(CONTINUATIONS, |p| {
+        head(p, follow.with(Colon).with(Equals));
+        if p.eat(Colon) {
+            types::ty(p, follow.with(Equals));
+        }
+    });
     expressions::after(p, Equals, follow);
 }
 

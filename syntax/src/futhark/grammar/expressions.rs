@@ -19,7 +19,8 @@ pub(super) fn expr(p: &mut Parser<'_>, follow: TokenSet) -> Option<Completed> {
 
 /// `token`, then an expression. If the token is forgotten, the expression is still parsed.
 pub(super) fn after(p: &mut Parser<'_>, token: SyntaxKind, follow: TokenSet) {
-    if expect(p, token, follow.union(BLOCK_FIRST).with(LetKw)) || at_expr(p) {
+    let starts = if p.at_line_start() { FIRST } else { BLOCK_FIRST.with(LetKw) };
+    if expect(p, token, follow.union(starts)) || at_expr(p) {
         expr(p, follow);
     }
 }

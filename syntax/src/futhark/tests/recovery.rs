@@ -45,6 +45,25 @@ fn a_half_typed_declaration_costs_its_line() {
 }
 
 #[test]
+fn a_half_typed_heading_leaves_the_body_whole() {
+    for (before, line) in
+        [("", "def f [n] (a: [n]t, b) : t ="), ("def f = ", "loop (a, b) = c for i < n do")]
+    {
+        for body in ["m.g a", "let z = 1\n  in z"] {
+            for end in 4..line.len() {
+                let text = format!("{before}{}\n  {body}", &line[..end]);
+                let parse = parse(&text);
+                assert!(
+                    matches!(&errors(&parse)[..], [error] if error.starts_with("1:")),
+                    "{text}"
+                );
+                assert!(grouped(&parse).contains(&grouped(&parse_expression(body))), "{text}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_forgotten_in_is_marked_at_its_let_and_mended() {
     let text = "def f =\n  let a = 1\n  let b = g a\n  a + b\n";
     check(text, &["3: let: this `let` has no `in`"]);
