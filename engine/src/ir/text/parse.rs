@@ -286,7 +286,9 @@ impl<'a> Parser<'a> {
                 (Some(op), _) => Op::Unary(op, self.atom()?),
                 (_, Some(op)) => Op::Binary(op, self.atom()?, self.atom()?),
                 _ => {
-                    return Err(self.cursor.error(&format!("`{name}` is no operation or variable")));
+                    return Err(self
+                        .cursor
+                        .error(&format!("`{name}` is no operation or variable")));
                 }
             },
         })

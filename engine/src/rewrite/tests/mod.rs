@@ -46,7 +46,7 @@ fn rewritten(body: &str) -> Program {
     let before = program(body);
     let after = rewrite(before.clone());
     for (n, m, k) in
-        [(0, 2, 0), (3, 0, 1), (1, 1, -1), (6, 5, 2), (4, 3, 9), (2, 2, i64::MAX), (2, 2, i64::MIN)]
+        [(0, 2, 0), (3, 0, 5), (1, 1, -1), (6, 5, 2), (4, 3, 9), (2, 2, i64::MAX), (2, 2, i64::MIN)]
     {
         assert_agree(&before, &after, n, m, k);
     }
