@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::futhark::hir::{Body, Name};
+use super::Definition;
+use crate::futhark::hir::{Expr, Name};
 
 pub(super) struct Namer {
     taken: FxHashSet<Name>,
@@ -11,9 +12,13 @@ pub(super) struct Namer {
 }
 
 impl Namer {
-    pub(super) fn new(body: &Body) -> Self {
+    pub(super) fn new(at: Definition<'_>) -> Self {
+        let global = |expr: &Expr| {
+            if let Expr::Global(global) = expr { Some(global.name(at.db).clone()) } else { None }
+        };
+        let locals = at.body.bindings.values().map(|binding| binding.name.clone());
         Self {
-            taken: body.bindings.values().map(|binding| binding.name.clone()).collect(),
+            taken: locals.chain(at.body.exprs.values().filter_map(global)).collect(),
             numbered: 0,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Definition;
 use super::problem::Place;
-use crate::futhark::hir::{self, DefId, Expr, ExprId, Name, Prim, Root};
+use crate::futhark::hir::{self, DefId, Expr, ExprId, Name, Prim, Root, TypeExprId};
 use crate::futhark::ty::{Var, VarId};
 use crate::{Db, Edit, TextRange, TextSize};
 
@@ -31,6 +31,8 @@ pub(super) enum Change {
     Wrap { place: Place, before: String, after: String, grouped: bool, names: Vec<Var> },
     /// Turns `f a xs` into `map (f a) xs`. The parentheses are there if it's `partial`.
     Map { call: ExprId, array: ExprId, partial: bool },
+    /// Declares a size parameter and writes it in the `[]` of an array type, so that `then` can use it.
+    Declare { name: Name, blank: TypeExprId, then: Box<Change> },
     /// Replaces the last occurrence of a word in an expression.
     Rename { expr: ExprId, old: Name, new: Name },
 }
@@ -99,6 +101,15 @@ impl Change {
                     insert(range_of(call).start(), "map ("),
                     insert(TextSize::of(function), ")"),
                 ])
+            }
+            Self::Declare { name, blank, then } => {
+                let mut edits = then.edits(db, def)?;
+                edits.push(insert(Place::Name.span(db, def).range.end(), &format!(" [{name}]")));
+                edits.push(insert(
+                    Place::Type(*blank).span(db, def).range.start() + TextSize::of('['),
+                    name,
+                ));
+                Some(edits)
             }
             Self::Rename { expr, old, new } => {
                 let range = range_of(expr);

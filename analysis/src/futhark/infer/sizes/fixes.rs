@@ -2,11 +2,11 @@
 
 use super::Checker;
 use super::messages::Mismatch;
-use crate::futhark::hir::{Expr, ExprId};
+use crate::futhark::hir::{Expr, ExprId, TypeExpr};
 use crate::futhark::infer::problem::Place;
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::repair::{Change, Repair, Trial};
-use crate::futhark::ty::{Fold, Head, Size, Ty, Var, VarId};
+use crate::futhark::ty::{Fold, Head, Origin, Size, Ty, Var, VarId};
 
 impl Checker<'_> {
     pub(super) fn transpositions(
@@ -26,7 +26,7 @@ impl Checker<'_> {
             .filter(|it| self.out.expr(*it).shape().0.len() > 1 && self.at.has_prelude());
         matrices.map(|matrix| Repair {
             title: format!(
-                "swap the rows and columns of `{}` with `transpose`",
+                "Swap the rows and columns of `{}` with `transpose`",
                 self.at.phrase(matrix)
             ),
             change: self.at.applying("transpose", matrix),
@@ -44,14 +44,8 @@ impl Checker<'_> {
             (mismatch.expected.witnessed_sizes(), mismatch.found.witnessed_sizes());
         let differing: Vec<&Size> =
             expected.iter().zip(&found).filter(|(a, b)| a != b).map(|(a, _)| *a).collect();
-        let unwritable = |ty: &Ty| {
-            matches!(
-                ty,
-                Ty::Function(_) | Ty::Error | Ty::Param(Var { id: VarId::Fresh(_), .. }, _)
-            )
-        };
         if differing.is_empty()
-            || mismatch.expected.any(&mut |ty| unwritable(ty))
+            || !can_be_written(&mismatch.expected)
             || !differing.iter().all(|size| self.is_writable(size))
         {
             return None;
@@ -66,12 +60,41 @@ impl Checker<'_> {
         let target = blank.ty(&mismatch.expected);
         let shown = target.display(self.at.db);
         let title = match is_certain {
-            true => format!("coerce with `:> {shown}`"),
-            false => format!("if they are equal at run time, coerce with `:> {shown}`"),
+            true => format!("Coerce with `:> {shown}`"),
+            false => format!("If they are equal at run time, coerce with `:> {shown}`"),
         };
         Some(Repair {
             title,
             change: self.at.coercing(expr, &shown, target.free_sizes()),
+            trial: None,
+        })
+    }
+
+    /// Coerces to a size that a parameter left blank, which first has to be given its name.
+    pub(super) fn naming_repair(
+        &self,
+        mismatch: &Mismatch,
+        expr: ExprId,
+        expected: &Size,
+    ) -> Option<Repair> {
+        let var = expected.as_var().filter(|var| self.is_inferred_param(var))?;
+        let Some(Origin::Written(blank)) = expected.origin() else { return None };
+        let is_blank = matches!(self.at.body[blank], TypeExpr::Array { size: None, .. });
+        let is_operator = !self.at.def.name(self.at.db).starts_with(char::is_alphabetic);
+        if !is_blank || is_operator || !can_be_written(&mismatch.expected) {
+            return None;
+        }
+        let mut keep =
+            |size: &Size| Some(if size == expected { size.clone() } else { Size::any() });
+        let shown = keep.ty(&mismatch.expected).display(self.at.db);
+        let then = self.at.coercing(expr, &shown, Vec::new()).into();
+        let title = format!(
+            "If they are equal at run time, name the size `{}` and coerce with `:> {shown}`",
+            var.name
+        );
+        Some(Repair {
+            title,
+            change: Change::Declare { name: var.name.clone(), blank, then },
             trial: None,
         })
     }
@@ -91,7 +114,7 @@ impl Checker<'_> {
             .filter(|_| surplus > 0 && outermost == expected && self.is_writable(expected))?;
         let after = format!("[:{}]", expected.display(self.at.db));
         let what = if surplus == 1 { "element".to_owned() } else { format!("{surplus} elements") };
-        let title = format!("leave out the last {what}: `{name}{after}`");
+        let title = format!("Leave out the last {what}: `{name}{after}`");
         let change = Change::Wrap {
             place: Place::Expr(expr),
             before: String::new(),
@@ -102,7 +125,7 @@ impl Checker<'_> {
         Some(Repair { title, change, trial: None })
     }
 
-    pub(super) fn is_inferred_param(&self, var: &Var) -> bool {
+    fn is_inferred_param(&self, var: &Var) -> bool {
         matches!(var.id, VarId::Fresh(_))
             && self.out.scheme.params.iter().any(|param| param.var() == var)
     }
@@ -120,4 +143,11 @@ impl Checker<'_> {
         })
         .is_none()
     }
+}
+
+/// Whether a coercion could spell the type out, sizes aside.
+fn can_be_written(ty: &Ty) -> bool {
+    !ty.any(&mut |part| {
+        matches!(part, Ty::Function(_) | Ty::Error | Ty::Param(Var { id: VarId::Fresh(_), .. }, _))
+    })
 }

@@ -113,15 +113,17 @@ impl Checker<'_> {
         }
         problem = self.with_origin(self.with_origin(problem, expected), found);
         let Place::Expr(expr) = mismatch.place else { return problem };
-        if difference.is_none()
-            && let Some(var) = expected.as_var().filter(|var| self.is_inferred_param(var))
-        {
-            problem = problem.hint(format!("`{0}` was inferred: to coerce to it with `:>`, declare `[{0}]` and write it in the type", var.name));
+        // A loop's initial value may be left out, and then has no text to change.
+        if matches!(mismatch.reason, Reason::Initial) {
+            return problem;
         }
         let gap = difference.map(|difference| difference.value);
         problem.repairs.extend(self.transpositions(mismatch, expr).filter(|_| gap != Some(0)));
         match gap {
-            None | Some(0) => problem.repair(self.coercion_repair(mismatch, expr, gap.is_some())),
+            None | Some(0) => {
+                let coercion = self.coercion_repair(mismatch, expr, gap.is_some());
+                problem.repair(coercion.or_else(|| self.naming_repair(mismatch, expr, expected)))
+            }
             Some(surplus) => problem.repair(self.trimming(mismatch, expr, expected, surplus)),
         }
     }

@@ -66,7 +66,7 @@ pub(super) fn infer(at: Definition<'_>, skeletons: &Skeletons, trial: Option<&Tr
             scope: 0,
             definitions: FxHashMap::default(),
             mismatches: Vec::new(),
-            namer: Namer::new(at.body),
+            namer: Namer::new(at),
         };
         checker.root()
     };
@@ -144,8 +144,7 @@ impl<'a> Context<'a> for Checker<'a> {
     }
 
     fn written_size(&mut self, expr: ExprId) -> Option<Size> {
-        self.infer(expr);
-        self.term(expr)
+        if self.infer(expr) == Ty::I64 { self.term(expr) } else { Some(Size::any()) }
     }
 
     fn fresh(&mut self, name: &Name) -> Var {

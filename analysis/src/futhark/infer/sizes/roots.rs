@@ -67,13 +67,15 @@ impl Checker<'_> {
             written.blanks().next().map_or(Liftedness::Unlifted, |_| Liftedness::SizeLifted);
         let needed = written.liftedness.max(hides);
         let is_refinement = self.at.def.kind(self.at.db) == DefKind::Refinement;
-        self.out.liftedness = if is_refinement { needed } else { needed.max(declared) };
+        self.out.liftedness = if is_refinement { needed } else { declared };
         if written.in_params.iter().any(|var| !written.ty.witnesses(var)) {
             let message = "an abbreviation can't leave out the size of a function's parameter";
             let hint = "give the abbreviation a size parameter, and use it there";
             self.report(Problem::error("anonymous-size", Place::Type(id), message).hint(hint));
         } else if needed > declared {
             self.report(self.not_lifted_enough(id, needed));
+            // Its uses shouldn't each be told so again.
+            return Scheme { ty: written::fill_blanks(&written, Size::any), ..scheme };
         }
         if !is_refinement {
             self.check_sizes_are_used(params, &written.ty);

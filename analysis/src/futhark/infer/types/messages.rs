@@ -226,7 +226,7 @@ impl Checker<'_> {
             return None;
         }
         let function = format!("{}.{}", to.name(), from.name());
-        let title = format!("convert `{}` with `{function}`", self.at.phrase(expr));
+        let title = format!("Convert `{}` with `{function}`", self.at.phrase(expr));
         Some(Repair {
             title,
             change: self.at.applying(&function, expr),
@@ -258,7 +258,7 @@ impl Checker<'_> {
             return None;
         }
         let change = Change::Map { call, array: arg, partial: index > 0 };
-        let title = format!("apply {} to each element with `map`", self.at.callee(function));
+        let title = format!("Apply {} to each element with `map`", self.at.callee(function));
         Some(Repair { title, change, trial: Some(Trial::Map(call)) })
     }
 
@@ -428,7 +428,7 @@ fn respelling<'a>(
     let (Place::Expr(expr), Some(near)) = (place, nearest(name, fields)) else { return None };
     let change = Change::Rename { expr, old: name.clone(), new: near.clone() };
     Some(Repair {
-        title: format!("change `{name}` to `{near}`"),
+        title: format!("Change `{name}` to `{near}`"),
         change,
         trial: Some(Trial::Rename(expr, name.clone(), near.clone())),
     })

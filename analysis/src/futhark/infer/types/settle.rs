@@ -37,7 +37,7 @@ impl Checker<'_> {
             false
         });
         self.report_ambiguity();
-        let mut namer = Namer::new(self.at.body);
+        let mut namer = Namer::new(self.at);
         for ty in visible.iter().cloned().chain(self.solver.all()) {
             if let Some(open) = self.solver.state(&ty).cloned() {
                 let solution = self.solution(&ty, &open, visible.contains(&ty), &mut namer);
@@ -123,7 +123,7 @@ impl Checker<'_> {
             names: Vec::new(),
         };
         let repair = is_whole.then(|| Repair {
-            title: format!("write the type `{prim}`"),
+            title: format!("Write the type `{prim}`"),
             change,
             trial: None,
         });
