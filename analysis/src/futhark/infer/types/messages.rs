@@ -159,7 +159,8 @@ impl Checker<'_> {
                 problem.related(Place::Expr(other), format!("this is {wanted}"))
             }
             Reason::Argument { call, index: 1, .. } => match self.at.body[call] {
-                Expr::Binary { left, .. } => problem.related(
+                // A function on the left is checked after the right, so it may have no type yet.
+                Expr::Binary { left, .. } if self.out.exprs.contains_idx(left) => problem.related(
                     Place::Expr(left),
                     format!("this is {}", self.describe(&self.out.exprs[left])),
                 ),
@@ -238,7 +239,7 @@ impl Checker<'_> {
     fn other_operand(&self, reason: Reason, expected: &Ty, found: &Ty) -> Option<Repair> {
         let Reason::Argument { call, index: 1, .. } = reason else { return None };
         let Expr::Binary { left, .. } = self.at.body[call] else { return None };
-        (self.solver.resolve(&self.out.exprs[left]) == *expected)
+        (self.solver.resolve(self.out.exprs.get(left)?) == *expected)
             .then(|| self.conversion(left, found, expected))?
     }
 
