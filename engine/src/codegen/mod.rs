@@ -15,6 +15,7 @@ mod outline;
 mod ownership;
 mod parallel;
 mod place;
+mod roots;
 mod scalar;
 mod statement;
 mod sweep;

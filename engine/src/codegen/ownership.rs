@@ -10,11 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::emitter::Emitter;
 use super::place::Val;
-use crate::ir::{Atom, Body, Op, Program, Stmt, Type, Var};
+use super::roots::Roots;
+use crate::ir::{Atom, Body, Stmt, Type, Var};
 use crate::runtime::heap;
-
-/// The root of each variable that is a view.
-pub struct Roots(FxHashMap<Var, Var>);
 
 /// One body's references, as far as it's been translated.
 #[derive(Default)]
@@ -28,60 +26,15 @@ pub struct Scope {
     position: usize,
 }
 
-impl Roots {
-    pub fn of(program: &Program) -> Roots {
-        let mut roots = Roots(FxHashMap::default());
-        for function in &program.functions {
-            function.body.for_each_stmt(&mut |stmt| {
-                if let Op::Copy(Atom::Var(source))
-                | Op::Opaque(Atom::Var(source))
-                | Op::Close(Atom::Var(source))
-                | Op::Index { array: Atom::Var(source), .. }
-                | Op::View { array: Atom::Var(source), .. } = stmt.op
-                    && stmt.results[0].ty.rank() > 0
-                {
-                    roots.0.insert(stmt.results[0], roots.root(source));
-                }
-            });
-        }
-        roots
-    }
-
-    pub fn root(&self, var: Var) -> Var {
-        self.0.get(&var).copied().unwrap_or(var)
-    }
-
-    fn makes_root(&self, stmt: &Stmt) -> bool {
-        stmt.results.iter().any(|&var| self.is_root(var))
-    }
-
-    fn is_root(&self, var: Var) -> bool {
-        var.ty.rank() > 0 && !self.0.contains_key(&var)
-    }
-}
-
 impl Scope {
-    fn new(body: &Body, roots: &Roots, owns_any: bool) -> Scope {
-        let mut scope = Scope::default();
-        if !owns_any && !body.stmts.iter().any(|stmt| roots.makes_root(stmt)) {
-            return scope;
-        }
-        let mut note = |position: usize, var: Var| {
-            if var.ty.rank() > 0 {
-                let last = scope.last_uses.entry(roots.root(var)).or_insert((position, 0));
-                *last = (position, if last.0 == position { last.1 + 1 } else { 1 });
-            }
-        };
-        for (position, stmt) in body.stmts.iter().enumerate() {
-            // Extents are in registers, and outlive the buffer.
-            if !matches!(stmt.op, Op::Extent { .. }) {
-                stmt.for_each_use(&mut |var| note(position, var));
-            }
-        }
-        let results = body.results.iter().filter_map(|atom| atom.as_var());
-        results.for_each(|var| note(body.stmts.len(), var));
-        scope.dying = vec![Vec::new(); body.stmts.len()];
-        for (&root, &(position, _)) in &scope.last_uses {
+    /// For a body that's handed these references.
+    fn new(body: &Body, roots: &Roots, references: &[Var]) -> Scope {
+        let made =
+            body.stmts.iter().flat_map(|stmt| &stmt.results).filter(|&&var| roots.is_root(var));
+        let mut scope = Scope { dying: vec![Vec::new(); body.stmts.len()], ..Scope::default() };
+        for &root in references.iter().chain(made) {
+            let Some((position, uses)) = roots.last_use(root, body) else { continue };
+            scope.last_uses.insert(root, (position, uses));
             scope.dying.get_mut(position).into_iter().for_each(|dying| dying.push(root));
         }
         scope
@@ -113,7 +66,7 @@ impl Emitter<'_, '_> {
         references: Vec<Var>,
         finish: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let scope = Scope::new(body, &self.unit.roots, !references.is_empty());
+        let scope = Scope::new(body, &self.unit.roots, &references);
         let (outer, site) = (std::mem::replace(&mut self.scope, scope), self.site.clone());
         references.into_iter().for_each(|root| self.adopt(root));
         stacker::maybe_grow(1 << 20, 16 << 20, || self.statements(body));

@@ -12,7 +12,7 @@ use cranelift_module::{FuncId, Module, default_libcall_names};
 use rustc_hash::FxHashMap;
 
 use super::emitter::Emitter;
-use super::ownership::Roots;
+use super::roots::Roots;
 use crate::evaluate::debugging;
 use crate::ir::{Array, FunctionId, MessagePart, Program, Site};
 use crate::runtime::region::Region;

@@ -50,7 +50,7 @@ pub fn survey(element: &Body, sink: Sink<'_>, length: Option<i64>) -> Option<(us
     (survey.gain > 0 && survey.size <= LARGEST_BODY).then_some(())?;
     let count = match length {
         None => count,
-        Some(length) if length % 4 == 0 && (8..=2 * count).contains(&length) => length,
+        Some(length @ 4..) if length % 4 == 0 && length <= count => length,
         Some(length) => {
             [count, 8, 4].into_iter().find(|&lanes| lanes <= count && length >= 2 * lanes)?
         }

@@ -26,6 +26,7 @@ fn an_update_at_a_last_use_is_in_place() {
         "reduce n [xs] { i => i } { s, i => update s [i] i }",
         "ys = update xs [0] 1; (extent xs 0), (scatter n [ys] { i => i, i })",
         "for n [(view xs [0] [2 along 0 by 5, 5 along 0])] { m, i => update m [0] (index m [1]) }",
+        "for n [xs] { s, i => update s [i] (extent xs 0) }",
         "a = open xs; accumulate a [0] 1; update (close a) [1] 1",
     ] {
         assert_eq!(usage(body, 10).copies, 0, "{body}");
