@@ -10,8 +10,16 @@ pub(super) fn file_diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let tree = hir::item_tree(db, file);
     let mut names = Reporter::new(db, file);
     let mut all = names.duplicates(&tree.top_level);
-    all.extend(tree.items.keys().flat_map(|&def| item_diagnostics(db, def, &mut names)));
+    for &def in tree.items.keys() {
+        let found = item_diagnostics(db, def, &mut names).into_iter();
+        all.extend(found.filter(|diagnostic| !echoes_syntax_error(db, def, diagnostic)));
+    }
     all
+}
+
+fn echoes_syntax_error(db: &dyn Db, def: DefId, diagnostic: &Diagnostic) -> bool {
+    let range = diagnostic.span.range.checked_sub(def.span(db).range.start());
+    def.has_body(db) && range.is_some_and(|range| hir::damage(db, def).touches(range))
 }
 
 /// For an [expression](hir::expression), which no file's parser has seen, syntax errors too.

@@ -5,12 +5,13 @@ use syntax::futhark::{SyntaxKind, SyntaxNode};
 
 use super::{Context, insertion};
 use crate::Diagnostic;
-use crate::futhark::hir::{BindingId, Expr, Pat, Statement, TypeExpr};
+use crate::futhark::hir::{self, BindingId, Expr, Pat, Statement, TypeExpr};
 
 pub(super) fn check(cx: Context<'_>) -> Vec<Diagnostic> {
     let body = cx.body;
     // What isn't written yet may well use them.
-    if body.exprs.values().any(|expr| matches!(expr, Expr::Missing | Expr::Hole))
+    if hir::damage(cx.db, cx.def).any()
+        || body.exprs.values().any(|expr| matches!(expr, Expr::Missing | Expr::Hole))
         || body.types.values().any(|ty| matches!(ty, TypeExpr::Missing))
     {
         return Vec::new();
@@ -33,27 +34,20 @@ pub(super) fn check(cx: Context<'_>) -> Vec<Diagnostic> {
     });
     let is_unused =
         |binding: &BindingId| !used.contains(binding) && !body[*binding].name.starts_with('_');
-    variables.chain(functions).filter(is_unused).filter_map(|binding| warn(cx, binding)).collect()
+    variables.chain(functions).filter(is_unused).map(|binding| warn(cx, binding)).collect()
 }
 
-fn warn(cx: Context<'_>, binding: BindingId) -> Option<Diagnostic> {
+fn warn(cx: Context<'_>, binding: BindingId) -> Diagnostic {
     let (span, name) = (cx.spans().binding(binding), &cx.body[binding].name);
-    let errors = &span.file.parse(cx.db).errors;
-    let whole = cx.spans().whole().range;
-    let next_error =
-        errors.get(errors.partition_point(|error| error.range.start() < whole.start()));
-    if next_error.is_some_and(|error| error.range.start() <= whole.end()) {
-        return None;
-    }
     let warning = Diagnostic::warning("unused-name", span, format!("`{name}` is never used"));
     let root = SyntaxNode::new_root(span.file.parse(cx.db).green.clone());
     let mut around = root.covering_element(span.range).ancestors().map(|node| node.kind());
     let edit = match (around.next(), around.next()) {
         // In `{x}` and `let x[i] = v`, the name can't change alone.
         (Some(SyntaxKind::FieldName), _) => insertion(span.range.end(), " = _"),
-        (_, Some(SyntaxKind::LetUpdate)) => return Some(warning),
-        _ if !name.starts_with(char::is_alphabetic) => return Some(warning),
+        (_, Some(SyntaxKind::LetUpdate)) => return warning,
+        _ if !name.starts_with(char::is_alphabetic) => return warning,
         _ => insertion(span.range.start(), "_"),
     };
-    Some(warning.with_fix(format!("Mark `{name}` as unused"), vec![edit]))
+    warning.with_fix(format!("Mark `{name}` as unused"), vec![edit])
 }

@@ -2,6 +2,7 @@
 //! body for each definition. Spans live in side tables, so moving text invalidates none of it.
 
 mod bodies;
+mod broken;
 mod build;
 mod builtin;
 mod items;
@@ -12,6 +13,7 @@ mod source;
 use std::sync::Arc;
 
 pub use bodies::*;
+pub use broken::damage;
 pub use builtin::{Operator, Prim};
 pub use items::*;
 pub use key::{DefId, DefKind, Parent};

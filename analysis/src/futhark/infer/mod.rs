@@ -32,6 +32,11 @@ pub fn infer(db: &dyn Db, def: DefId) -> Inference {
 /// What uses of a value or a spec see. While it stays the same, they aren't checked again.
 #[salsa::tracked]
 pub fn signature(db: &dyn Db, def: DefId) -> Scheme {
+    let damage = hir::damage(db, def);
+    let has_written_type = matches!(&hir::body(db, def).root, Root::Value { function, .. } if function.result.is_some());
+    if damage.in_heading || damage.any() && !has_written_type {
+        return Scheme::error();
+    }
     let mut scheme = infer(db, def).scheme.canonical();
     if let Root::Value { function, .. } = &hir::body(db, def).root
         && function.result.is_none()
@@ -57,6 +62,9 @@ fn with_unique_result(ty: &Ty, params: usize, unique: Unique) -> Ty {
 /// What an abbreviation, a type spec or a refinement means.
 #[salsa::tracked]
 pub fn type_definition(db: &dyn Db, def: DefId) -> TypeDef {
+    if hir::damage(db, def).any() {
+        return TypeDef::error();
+    }
     let Root::Type { definition, .. } = hir::body(db, def).root else { return TypeDef::error() };
     let inference = infer(db, def);
     TypeDef {

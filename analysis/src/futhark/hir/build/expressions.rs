@@ -239,6 +239,7 @@ impl Builder<'_> {
         Some(match binding {
             ast::Binding::Value(it) => {
                 let value = self.expr_or_missing(it.value(), node);
+                let value = self.unless_broken(value, node);
                 let group = self.next_binding();
                 let sizes = self.sizes(it.sizes(), group);
                 Statement::Value { sizes, pat: self.binding_pat(it.pat(), node, group), value }
@@ -259,6 +260,15 @@ impl Builder<'_> {
                 Statement::Value { sizes: Vec::new(), pat, value }
             }
         })
+    }
+
+    /// A half-typed value keeps its own types for the editor, but gives none to its name.
+    fn unless_broken(&mut self, value: ExprId, binding: &SyntaxNode) -> ExprId {
+        if !damage(self.db, self.def).is_in_let(binding) {
+            return value;
+        }
+        let function = self.add_expr(Expr::Missing, end_of(binding));
+        self.add_expr(Expr::Apply { function, args: vec![value] }, end_of(binding))
     }
 
     fn case(&mut self, case: &ast::Case) -> Case {
