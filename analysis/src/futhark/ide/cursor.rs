@@ -45,7 +45,7 @@ pub fn at(db: &dyn Db, file: File, offset: TextSize) -> Option<Cursor> {
 }
 
 /// The smallest item around an offset. Several share the node of a module, and its name is its own.
-pub fn item_at(db: &dyn Db, file: File, offset: TextSize) -> Option<DefId> {
+fn item_at(db: &dyn Db, file: File, offset: TextSize) -> Option<DefId> {
     let around = hir::item_tree(db, file)
         .items
         .keys()

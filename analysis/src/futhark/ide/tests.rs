@@ -321,3 +321,39 @@ fn long_chains_of_modules_cost_no_stack() {
     let start = "module type s = {type t val x : t}\nmodule F (P: s) = {open P}\nmodule m0 = {type t = u8 def x = 1u8}";
     check_hover(&format!("{start}\n{links}def $0y = m2999.x"), "y: u8");
 }
+
+#[test]
+fn every_question_has_an_answer_in_damaged_text() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("tests").join("projects");
+    let paths = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    let (mut db, mut random) = (Database::default(), fastrand::Rng::with_seed(1));
+    let mut described = 0;
+    for entry in paths.filter(|entry| entry.file_type().is_file()) {
+        let whole = std::fs::read_to_string(entry.path()).unwrap();
+        for _ in 0..ROUNDS {
+            let words = whole.split_inclusive([' ', '.', '(', ')', '[', ']']);
+            let text: String = words.filter(|_| random.u8(..40) != 0).collect();
+            let file = db.set_text(entry.path(), Language::Futhark, &text);
+            let holds = |span: Span| span.file.text(&db).get(span.range.start().into()..span.range.end().into()).is_some();
+            assert!(crate::diagnostics(&db, file).iter().all(|it| holds(it.span)), "{text}");
+            assert!(Futhark.definitions(&db, file).iter().all(|it| it.range.contains_range(it.name_range)));
+            let mut offset = || TextSize::from(random.u32(..=text.len() as u32));
+            assert!(Futhark.completions(&db, file, offset()).iter().all(|it| holds(Span { file, range: it.range })));
+            for _ in 0..30 {
+                let at = offset();
+                let description = Futhark.describe(&db, file, at);
+                described += usize::from(description.is_some());
+                assert!(description.is_none_or(|it| it.range.contains_inclusive(at)), "{text}");
+                assert!(Futhark.definition(&db, file, at).is_none_or(holds), "{text}");
+                for range in [TextRange::empty(at), TextRange::empty(at).cover_offset(offset())] {
+                    let unit = Futhark.unit(&db, file, range);
+                    assert!(unit.ok().is_none_or(|it| holds(Span { file, range: it.range })), "{text}");
+                }
+            }
+        }
+        db.set_text(entry.path(), Language::Futhark, &whole);
+    }
+    assert!(described > 100 * ROUNDS);
+}
+
+const ROUNDS: usize = 150;

@@ -50,6 +50,7 @@ pub fn prelude(db: &dyn Db) -> File {
     db.embedded_file(Path::new(path), Language::Futhark, text)
 }
 
+#[cfg(test)]
 pub fn prelude_files(db: &dyn Db) -> impl Iterator<Item = File> {
     PRELUDE.iter().map(|(path, text)| db.embedded_file(Path::new(path), Language::Futhark, text))
 }
