@@ -148,6 +148,13 @@ fn hover_takes_documentation_from_the_spec() {
 }
 
 #[test]
+fn a_doc_comment_keeps_its_code_and_cannot_link() {
+    let text = "-- | `[n]t` ![a](b) <i>\n-- ` [c]\n-- ```futhark\n-- x[0]\ndef $0x = 1";
+    let expected = "`[n]t` !\\[a\\](b) \\<i\\>\n\\` \\[c\\]\n```\nx[0]\n```";
+    assert_eq!(describe(text).documentation.as_deref(), Some(expected));
+}
+
+#[test]
 fn definition_follows_shadowing() {
     check_definition("def f (x: i32) = let x = x + 1 in $0x", "main.fut: x = x + 1");
     check_definition("def f (x: i32) = let x = $0x + 1 in x", "main.fut: x: i32)");
