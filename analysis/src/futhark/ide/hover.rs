@@ -79,7 +79,9 @@ fn inert_line(line: &str) -> String {
         return escaped(line);
     }
     let parts = line.split('`').enumerate();
-    parts.map(|(index, part)| if index % 2 == 0 { escaped(part) } else { part.to_owned() }).join("`")
+    parts
+        .map(|(index, part)| if index % 2 == 0 { escaped(part) } else { part.to_owned() })
+        .join("`")
 }
 
 fn expr_name(db: &dyn Db, cursor: &Cursor) -> Option<String> {

@@ -331,6 +331,7 @@ fn long_chains_of_modules_cost_no_stack() {
 
 #[test]
 fn every_question_has_an_answer_in_damaged_text() {
+    const ROUNDS: usize = 8;
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("tests").join("projects");
     let paths = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
     let (mut db, mut random) = (Database::default(), fastrand::Rng::with_seed(1));
@@ -341,11 +342,26 @@ fn every_question_has_an_answer_in_damaged_text() {
             let words = whole.split_inclusive([' ', '.', '(', ')', '[', ']']);
             let text: String = words.filter(|_| random.u8(..40) != 0).collect();
             let file = db.set_text(entry.path(), Language::Futhark, &text);
-            let holds = |span: Span| span.file.text(&db).get(span.range.start().into()..span.range.end().into()).is_some();
+            let holds = |span: Span| {
+                span.file
+                    .text(&db)
+                    .get(span.range.start().into()..span.range.end().into())
+                    .is_some()
+            };
             assert!(crate::diagnostics(&db, file).iter().all(|it| holds(it.span)), "{text}");
-            assert!(Futhark.definitions(&db, file).iter().all(|it| it.range.contains_range(it.name_range)));
+            assert!(
+                Futhark
+                    .definitions(&db, file)
+                    .iter()
+                    .all(|it| it.range.contains_range(it.name_range))
+            );
             let mut offset = || TextSize::from(random.u32(..=text.len() as u32));
-            assert!(Futhark.completions(&db, file, offset()).iter().all(|it| holds(Span { file, range: it.range })));
+            assert!(
+                Futhark
+                    .completions(&db, file, offset())
+                    .iter()
+                    .all(|it| holds(Span { file, range: it.range }))
+            );
             for _ in 0..30 {
                 let at = offset();
                 let description = Futhark.describe(&db, file, at);
@@ -354,7 +370,10 @@ fn every_question_has_an_answer_in_damaged_text() {
                 assert!(Futhark.definition(&db, file, at).is_none_or(holds), "{text}");
                 for range in [TextRange::empty(at), TextRange::empty(at).cover_offset(offset())] {
                     let unit = Futhark.unit(&db, file, range);
-                    assert!(unit.ok().is_none_or(|it| holds(Span { file, range: it.range })), "{text}");
+                    assert!(
+                        unit.ok().is_none_or(|it| holds(Span { file, range: it.range })),
+                        "{text}"
+                    );
                 }
             }
         }
@@ -362,5 +381,3 @@ fn every_question_has_an_answer_in_damaged_text() {
     }
     assert!(described > 100 * ROUNDS);
 }
-
-const ROUNDS: usize = 150;

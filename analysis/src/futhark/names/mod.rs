@@ -5,9 +5,9 @@ mod report;
 mod scope;
 mod suggest;
 
-pub use files::{ImportError, import, imports, is_prelude, prelude};
 #[cfg(test)]
 pub use files::prelude_files;
+pub use files::{ImportError, import, imports, is_prelude, prelude};
 pub use report::{Reporter, path_segments};
 pub use scope::{PathError, find, follow, resolve, resolve_module, top_level_value, visible};
 pub use suggest::nearest;
