@@ -1,13 +1,13 @@
 //! Futhark: from syntax trees to names, modules, types and sizes, one definition a query.
 
-pub mod hir;
 mod flow;
-pub mod infer;
-pub mod ty;
+pub mod hir;
 pub mod ide;
+pub mod infer;
 pub mod modules;
 pub mod names;
 mod report;
+pub mod ty;
 
 pub use report::definition_diagnostics;
 use report::file_diagnostics;
