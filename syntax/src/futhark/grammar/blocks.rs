@@ -61,10 +61,12 @@ fn binding(p: &mut Parser<'_>, outer: TokenSet) {
         }
         LetFunction => declarations::function(p, follow, function_head),
         _ => {
-            while p.at(LBracket) {
-                types::size_param(p, head);
-            }
-            patterns::pattern(p, head);
+            p.heading(token_set![Comma, Colon, RParen, RBrace], |p| {
+                while p.at(LBracket) {
+                    types::size_param(p, head);
+                }
+                patterns::pattern(p, head);
+            });
             after(p, Equals, follow);
         }
     }
