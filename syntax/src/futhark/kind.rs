@@ -19,13 +19,6 @@ macro_rules! kinds {
             const ALL: &[Self] =
                 &[$(Self::$keyword,)* $(Self::$symbol,)* $(Self::$token,)* $(Self::$node,)*];
 
-            /// The reserved words.
-            pub const KEYWORDS: &[&str] = &[$($word,)*];
-
-            pub fn is_keyword(self) -> bool {
-                matches!(self, $(Self::$keyword)|*)
-            }
-
             /// The keyword or symbol that is spelt `text`.
             pub(super) fn from_spelling(text: &str) -> Option<Self> {
                 match text {

@@ -19,7 +19,6 @@ pub use reparse::reparse;
 pub type SyntaxNode = rowan::SyntaxNode<Futhark>;
 pub type SyntaxToken = rowan::SyntaxToken<Futhark>;
 pub type SyntaxElement = rowan::SyntaxElement<Futhark>;
-pub type SyntaxNodePtr = rowan::ast::SyntaxNodePtr<Futhark>;
 
 /// Parses a file, to an [`ast::SourceFile`].
 pub fn parse(text: &str) -> Parse {

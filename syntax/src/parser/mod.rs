@@ -164,20 +164,10 @@ impl<'t, K: Kind> Parser<'t, K> {
         &self.text[self.nth_range(n)]
     }
 
-    /// The whole input.
-    pub fn source(&self) -> &'t str {
-        self.text
-    }
-
-    /// The trivia before the `n`th token from here.
-    pub fn gap_before(&self, n: usize) -> &'t str {
-        let previous = if n == 0 { self.previous_range() } else { self.nth_range(n - 1) };
-        &self.text[TextRange::new(previous.end(), self.nth_range(n).start())]
-    }
-
     /// Whether the `n`th token from here follows its predecessor with nothing between.
     pub fn touches(&self, n: usize) -> bool {
-        self.gap_before(n).is_empty()
+        let previous = if n == 0 { self.previous_range() } else { self.nth_range(n - 1) };
+        previous.end() == self.nth_range(n).start()
     }
 
     pub fn at_line_start(&self) -> bool {
@@ -186,13 +176,8 @@ impl<'t, K: Kind> Parser<'t, K> {
 
     /// Consumes the current token, if there is one.
     pub fn bump(&mut self) {
-        self.bump_as(self.current());
-    }
-
-    /// Consumes the current token, and gives it another kind in the tree.
-    pub fn bump_as(&mut self, kind: K) {
         if !self.at_end() {
-            self.events.push(Event::Token(kind));
+            self.events.push(Event::Token);
             self.position += 1;
             self.looks.set(0);
         }
@@ -235,7 +220,7 @@ impl<'t, K: Kind> Parser<'t, K> {
 
     /// Reports that the parser can't go on from here, unless that has just been reported.
     pub fn fail(&mut self, error: SyntaxError) {
-        if !self.has_just_failed() {
+        if self.failed_at != Some(self.position) {
             self.report(error);
         }
         self.failed_at = Some(self.position);
@@ -246,10 +231,6 @@ impl<'t, K: Kind> Parser<'t, K> {
         if !self.halted {
             self.errors.push(error);
         }
-    }
-
-    pub fn has_just_failed(&self) -> bool {
-        self.failed_at == Some(self.position)
     }
 
     /// How many errors have been reported: compare two to see whether a rule parsed cleanly.

@@ -15,7 +15,7 @@ pub(super) enum Event<K> {
         kind: Option<K>,
         parent: Option<usize>,
     },
-    Token(K),
+    Token,
     Finish,
 }
 
@@ -43,7 +43,7 @@ impl<K: Kind> Parser<'_, K> {
                     take_starts(&mut self.events, index, &mut starting);
                     starting.drain(..).rev().for_each(|kind| tree.start(kind));
                 }
-                Event::Token(kind) => tree.token(kind),
+                Event::Token => tree.token(),
                 Event::Finish => tree.finish(),
             }
         }
@@ -100,10 +100,10 @@ impl<K: Kind> Tree<'_, K> {
         self.flattened &= self.depth > 0;
     }
 
-    fn token(&mut self, kind: K) {
+    fn token(&mut self) {
         self.trivia();
         let token = self.tokens.next().expect("the parser consumed this token");
-        self.builder.token(SyntaxKind(kind.number()), &self.text[token.range]);
+        self.builder.token(SyntaxKind(token.kind.number()), &self.text[token.range]);
     }
 
     fn trivia(&mut self) {

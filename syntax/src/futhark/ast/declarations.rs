@@ -112,10 +112,6 @@ impl Decl {
         has_token(self.syntax(), SyntaxKind::LocalKw)
     }
 
-    pub fn attributes(&self) -> AstChildren<Attribute> {
-        support::children(self.syntax())
-    }
-
     pub fn documentation(&self) -> Option<String> {
         documentation(self.syntax())
     }

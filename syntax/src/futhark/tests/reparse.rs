@@ -82,7 +82,7 @@ fn an_edit_in_a_module_rebuilds_only_its_neighbourhood() {
         nodes.filter(|node| node.kind() == SyntaxKind::ValueDecl).collect()
     };
     let rebuilt = std::iter::zip(values(&old), values(&new))
-        .filter(|(old, new)| !std::ptr::eq(&*old.green(), &*new.green()))
+        .filter(|(old, new)| !std::ptr::eq(old.green(), new.green()))
         .map(|(_, new)| new.to_string());
     assert_eq!(rebuilt.collect::<Vec<_>>(), ["def one = 1", "def two = 2 * one + one"]);
 }
