@@ -150,6 +150,14 @@ fn an_input_comes_from_a_numpy_file_in_any_order_of_bytes_and_axes() {
 }
 
 #[test]
+fn floats_keep_every_bit_on_their_way_from_the_worker() {
+    let mut session = Session::start(&[]);
+    let file = session.open("a.fut", "def inverses = map (\\i -> 1 / f64.i64 i) (1...100)");
+    let expected: Vec<f64> = (1..=100).map(|i| 1.0 / f64::from(i)).collect();
+    assert_eq!(evaluate(&mut session, &file, "inverses", json!({}))["value"], json!(expected));
+}
+
+#[test]
 fn a_large_value_is_cut_short() {
     let (mut session, file) = start();
     let answer = evaluate(&mut session, &file, "many", json!({}));
