@@ -46,7 +46,7 @@ pub fn program(lowered: Lowered, span: Span) -> Result<(Program, Plan), Error> {
 }
 
 impl Plan {
-    fn check(&self, input_roles: &[Role], span: Span) -> Result<(), Diagnostic> {
+    fn check(&self, input_roles: &[Role], span: Span) -> Result<(), Error> {
         let result_roles = roles(&self.result);
         let (message, hint) = if matches!(self.result, Layout::Function { .. }) {
             ("the result is still a function", "give a value for each parameter")
@@ -63,7 +63,7 @@ impl Plan {
         } else {
             return Ok(());
         };
-        Err(Diagnostic::error("not-differentiable", span, message).with_hint(hint))
+        Err(Diagnostic::error("not-differentiable", span, message).with_hint(hint).into())
     }
 
     pub fn gradients(&self, results: Vec<Value>) -> Vec<Gradient> {
