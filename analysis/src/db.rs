@@ -4,8 +4,8 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use dashmap::DashMap;
 use ::line_index::LineIndex;
+use dashmap::DashMap;
 use salsa::{Durability, Setter};
 use syntax::{Language, Parse, TextRange};
 
