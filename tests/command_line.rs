@@ -122,6 +122,24 @@ fn a_gradient_is_shaped_as_its_arguments() {
 }
 
 #[test]
+fn an_open_number_in_an_argument_is_a_float_when_differentiating() {
+    let project = Project::new(&[]);
+    let cases: [(&[&str], _); 7] = [
+        (&["\\x -> x * x", "-3"], json!(-6.0)),
+        (&["\\(v, i) -> v[i] * v[0]", "([2, 5], 1)"], json!([[5.0, 2.0], 0])),
+        (&["\\x n -> loop p = 1 for _i < n do p * x", "2", "3"], json!([12.0, 0])),
+        (&["--lang=apple", "[x*x]", "3"], json!(6.0)),
+        (&["--lang=apple", "[(*)/x]", "⟨2,5⟩"], json!([5.0, 2.0])),
+        (&["--lang=apple", "[x^y]", "2", "3"], json!([12.0, 0])),
+        (&["--lang=apple", "[?(y∧1)=1,.x*x,.x]", "2", "3"], json!([4.0, 0])),
+    ];
+    for (arguments, expected) in cases {
+        let run = project.run(&[&["grad", "--json"], arguments].concat());
+        assert_eq!(run.json()["value"], expected, "{arguments:?}");
+    }
+}
+
+#[test]
 fn run_applies_an_apple_program_to_its_arguments() {
     let project = Project::new(&[("add.🍏", "[(+)`x y]")]);
     assert_eq!(project.run(&["run", "add.🍏", "⟨1.0,2⟩", "⟨3,4⟩"]).printed(), "Vec 2 [4.0, 6.0]");

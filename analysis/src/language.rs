@@ -76,6 +76,15 @@ pub struct Input {
     pub ty: String,
 }
 
+/// What becomes of a number in an input when nothing decides its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub enum OpenNumbers {
+    /// The language's own default.
+    Integers,
+    /// For derivatives, which integers lack.
+    Floats,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Completion {
     /// What the user types to find it, such as `transpose`.

@@ -11,7 +11,7 @@ mod language;
 pub use db::{Database, Db, File, MAX_FILE_BYTES, Span, line_index};
 pub use diagnostic::{Diagnostic, Edit, Fix, Label, Severity};
 pub use language::{
-    Completion, Definition, Description, Input, LanguageSupport, Shape, Unit, diagnostics,
-    reachable_files, support,
+    Completion, Definition, Description, Input, LanguageSupport, OpenNumbers, Shape, Unit,
+    diagnostics, reachable_files, support,
 };
 pub use syntax::{Language, TextRange, TextSize};

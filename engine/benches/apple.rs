@@ -72,7 +72,8 @@ fn best_times(db: &dyn Db, name: &str, data: &[Value]) -> Result<[Duration; 2], 
 fn compile(db: &dyn Db, subject: Subject, data: &[Value]) -> Result<Executable, Error> {
     let arguments = data.iter().cloned().map(Argument::Data).collect();
     let request = Request { subject, arguments, seed: 0 };
-    let Lowered { mut builder, function, .. } = engine::lower::lower(db, &request)?;
+    let Lowered { mut builder, function, .. } =
+        engine::lower::lower(db, &request, analysis::OpenNumbers::Integers)?;
     let params = builder.fresh_all(data.iter().map(Value::ty));
     let results =
         builder.inline(&function, &params.iter().copied().map(Atom::Var).collect::<Vec<_>>());

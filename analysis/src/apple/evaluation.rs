@@ -6,7 +6,7 @@ use syntax::apple::{SyntaxKind, ast};
 use super::check;
 use super::hir::{BindingId, Expr, ExprId, Hir, TypeExpr};
 use super::infer::{Inferrer, Types};
-use crate::{Db, Diagnostic, File, Span};
+use crate::{Db, Diagnostic, File, OpenNumbers, Span};
 
 pub enum Given {
     Source(File),
@@ -40,15 +40,21 @@ impl Evaluation {
         source: File,
         scope: Option<File>,
         given: &[Given],
+        numbers: OpenNumbers,
     ) -> Outcome {
         let mut hir = Hir::default();
         let context = scope.map(|file| hir.add_file(db, file, &[]));
         let visible = context.map(|root| hir.top_level(root)).unwrap_or_default();
         let subject = hir.add_file(db, source, &visible);
-        Self::new(db, hir, context, subject, Some(source), given)
+        Self::new(db, hir, context, subject, Some(source), given, numbers)
     }
 
-    pub fn of_selection(db: &dyn Db, Span { file, range }: Span, given: &[Given]) -> Outcome {
+    pub fn of_selection(
+        db: &dyn Db,
+        Span { file, range }: Span,
+        given: &[Given],
+        numbers: OpenNumbers,
+    ) -> Outcome {
         let checked = check(db, file);
         let subject = checked.selected(file.text(db), range);
         Self::new(
@@ -58,6 +64,7 @@ impl Evaluation {
             subject,
             (subject == checked.root).then_some(file),
             given,
+            numbers,
         )
     }
 
@@ -69,6 +76,7 @@ impl Evaluation {
         subject: ExprId,
         whole: Option<File>,
         given: &[Given],
+        numbers: OpenNumbers,
     ) -> Outcome {
         let span = hir.span(subject);
         let visible = context.map(|root| hir.top_level(root)).unwrap_or_default();
@@ -100,6 +108,9 @@ impl Evaluation {
         let in_program = inferrer.error_count();
         params.iter().zip(&arguments).for_each(|(&param, &value)| inferrer.supply(param, value));
         inferrer.expr(result);
+        if numbers == OpenNumbers::Floats {
+            arguments.iter().for_each(|&argument| inferrer.prefer_floats(argument));
+        }
         let (types, mut errors) = inferrer.finish();
         let in_inputs = errors.split_off(in_program);
 

@@ -50,10 +50,15 @@ impl Plan {
         let result_roles = roles(&self.result);
         let (message, hint) = if matches!(self.result, Layout::Function { .. }) {
             ("the result is still a function", "give a value for each parameter")
+        } else if self.inputs.is_empty() {
+            (
+                "this depends on no parameter, so it has no derivative",
+                "select a function, or an expression that uses a function's parameters",
+            )
         } else if !input_roles.contains(&Role::Float) {
             (
                 "there is no floating-point input to differentiate for",
-                "a whole number is a float when written as `3.0`",
+                "integers, booleans and functions have no derivative",
             )
         } else if !result_roles.contains(&Role::Float) || result_roles.contains(&Role::Tag) {
             (

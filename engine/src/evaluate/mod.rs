@@ -7,7 +7,7 @@ mod json;
 mod pipeline;
 mod request;
 
-use analysis::Db;
+use analysis::{Db, OpenNumbers};
 pub use data::{Contents, Data, Layout, Notation, Part};
 pub use gradient::Gradient;
 pub(crate) use pipeline::debugging;
@@ -25,7 +25,7 @@ pub struct Engine {
 
 impl Engine {
     pub fn evaluate(&mut self, db: &dyn Db, request: &Request) -> Result<Data, Error> {
-        let (program, layout) = lower(db, request)?.into_program();
+        let (program, layout) = lower(db, request, OpenNumbers::Integers)?.into_program();
         Ok(Data { layout, leaves: self.run(db, request, program)? })
     }
 
@@ -35,7 +35,8 @@ impl Engine {
         db: &dyn Db,
         request: &Request,
     ) -> Result<Vec<Gradient>, Error> {
-        let (program, plan) = gradient::program(lower(db, request)?, request.subject.span(db))?;
+        let lowered = lower(db, request, OpenNumbers::Floats)?;
+        let (program, plan) = gradient::program(lowered, request.subject.span(db))?;
         Ok(plan.gradients(self.run(db, request, program)?))
     }
 

@@ -3,14 +3,14 @@
 mod apple;
 pub mod futhark;
 
-use analysis::{Db, Language};
+use analysis::{Db, Language, OpenNumbers};
 
 use crate::evaluate::{Error, Lowered, Notation, Request};
 
-pub fn lower(db: &dyn Db, request: &Request) -> Result<Lowered, Error> {
+pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered, Error> {
     match request.subject.file().language(db) {
-        Language::Futhark => futhark::lower(db, request),
-        Language::Apple => apple::lower(db, request),
+        Language::Futhark => futhark::lower(db, request, numbers),
+        Language::Apple => apple::lower(db, request, numbers),
     }
 }
 

@@ -54,6 +54,7 @@ pub enum Command {
     Eval {
         #[command(flatten)]
         context: Context,
+        #[arg(allow_negative_numbers = true)]
         expression: String,
     },
     /// Differentiate a function at some arguments
@@ -63,7 +64,7 @@ pub enum Command {
         /// An expression, such as a name from FILE or a lambda
         function: String,
         /// An expression for each parameter
-        #[arg(required = true)]
+        #[arg(required = true, allow_negative_numbers = true)]
         arguments: Vec<String>,
     },
     /// Run a program

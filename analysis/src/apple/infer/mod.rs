@@ -90,6 +90,16 @@ impl<'a> Inferrer<'a> {
         self.expect(&expected, &found, value, Demand::Input(param));
     }
 
+    /// Makes a float of each number in this value that can still be one.
+    pub(super) fn prefer_floats(&mut self, value: ExprId) {
+        for var in self.types.of_expr(value).vars() {
+            let info = &self.types.table[var];
+            if info.classes.contains(&Class::Num) && !info.classes.contains(&Class::Bits) {
+                self.types.table.solve(var, Solution::Type(Ty::Float));
+            }
+        }
+    }
+
     /// An expression's resolved type. Each is inferred once, however often it is asked for.
     pub(super) fn expr(&mut self, id: ExprId) -> Ty {
         if self.types.exprs.contains_idx(id) {

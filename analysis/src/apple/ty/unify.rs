@@ -176,6 +176,8 @@ impl Table {
         for (side, other) in [(expected, found), (found, expected)] {
             match *side {
                 [Axes::Var(var)] => options.push((var, other.to_vec())),
+                // Solving the plain variable leaves `rev` where the program put it.
+                [Axes::Reversed(_)] if matches!(other, [Axes::Var(_)]) => {}
                 [Axes::Reversed(var)] => options.push((var, reversed(other))),
                 _ => {}
             }

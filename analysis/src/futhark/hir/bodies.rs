@@ -343,6 +343,19 @@ impl TypeParam {
 }
 
 impl Body {
+    /// The function and the arguments of the application that a value ends in.
+    pub fn application(&self) -> Option<(ExprId, &[ExprId])> {
+        let Root::Value { function, .. } = &self.root else { return None };
+        let mut expr = function.body;
+        loop {
+            match &self[expr] {
+                Expr::Apply { function, args } => return Some((*function, args)),
+                Expr::Let { body, .. } => expr = *body,
+                _ => return None,
+            }
+        }
+    }
+
     /// The names that a pattern binds, left to right.
     pub fn bindings_of(&self, pat: PatId) -> Vec<BindingId> {
         let mut bindings = Vec::new();

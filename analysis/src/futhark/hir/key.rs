@@ -25,6 +25,8 @@ pub enum Parent {
     Expression {
         file: File,
         context: Option<File>,
+        /// For its arguments, if it is an application.
+        numbers: crate::OpenNumbers,
     },
 }
 

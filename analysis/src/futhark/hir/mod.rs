@@ -19,7 +19,7 @@ pub use items::*;
 pub use key::{DefId, DefKind, Parent};
 pub use source::{Fault, Origin, Reference, Spans, Target, origin, spans, syntax_node};
 
-use crate::{Db, File};
+use crate::{Db, File, OpenNumbers};
 
 pub type Name = smol_str::SmolStr;
 
@@ -64,5 +64,16 @@ pub fn body(db: &dyn Db, def: DefId) -> Arc<Body> {
 
 /// A value without parameters whose body is all of `file`, and which sees the end of `context`.
 pub fn expression(db: &dyn Db, file: File, context: Option<File>) -> DefId {
-    DefId::new(db, Parent::Expression { file, context }, DefKind::Value, Name::default(), 0)
+    application(db, file, context, OpenNumbers::Integers)
+}
+
+/// An [`expression`] that applies a function to a user's inputs.
+pub fn application(db: &dyn Db, file: File, context: Option<File>, numbers: OpenNumbers) -> DefId {
+    DefId::new(
+        db,
+        Parent::Expression { file, context, numbers },
+        DefKind::Value,
+        Name::default(),
+        0,
+    )
 }

@@ -9,6 +9,7 @@ use la_arena::Idx;
 use rustc_hash::FxHashMap;
 use syntax::apple::Builtin;
 
+use super::choice::Choice;
 use super::value::Closure;
 use super::{Data, Lazy, Lowerer, Result, Value};
 use crate::ir::{Atom, BinaryOp, Op, Prim, Scalar, Site, Var};
@@ -50,7 +51,9 @@ impl Lowerer<'_> {
             Expr::Lambda { .. } => closure(self.lambdas(expr).count()),
             Expr::Apply { function, args } => self.application(*function, args, env),
             Expr::If { condition, then, otherwise } => {
-                self.conditional(expr, [*condition, *then, *otherwise], env)
+                let condition = self.delay(*condition, env);
+                let arms = [*then, *otherwise].map(|arm| self.delay(arm, env));
+                self.choose(Choice { expr, condition, arms }, &self.type_of(expr, env))
             }
             Expr::Block { bindings, body } => self.block(bindings, *body, env),
             Expr::Annotated { expr, .. } => self.eval(*expr, env),
@@ -178,44 +181,13 @@ impl Lowerer<'_> {
             .map_or_else(|| Value::Tuple(fields.into()), |fields| Data::tuple(fields).into()))
     }
 
-    fn field(&self, tuple: &Value, index: usize) -> Result<Value> {
+    pub(super) fn field(&self, tuple: &Value, index: usize) -> Result<Value> {
         let field = match tuple {
             Value::Data(data) => data.field(index).map(Value::Data),
             Value::Tuple(fields) => fields.get(index).cloned(),
-            Value::Function(_) => None,
+            Value::Function(_) | Value::Choice(..) => None,
         };
         field.ok_or_else(|| self.ill_typed())
-    }
-
-    fn conditional(&mut self, expr: ExprId, parts: [ExprId; 3], env: Env) -> Result<Value> {
-        // A choice between functions is made when they have all their arguments.
-        let (args, params) =
-            (parts.map(|part| self.delay(part, env)), self.type_of(expr, env).uncurried().0.len());
-        match params {
-            0 => self.choose(expr, &args),
-            _ => Ok(Value::Function(Closure {
-                code: expr,
-                env,
-                arity: args.len() + params,
-                args: args.into(),
-            })),
-        }
-    }
-
-    /// `args` are the condition, the two branches, and what to apply the chosen one to.
-    fn choose(&mut self, expr: ExprId, args: &[Lazy]) -> Result<Value> {
-        let condition = self.force_data(args[0])?.atom();
-        let arm = |this: &mut Self, holds: bool| {
-            let chosen = this.force(args[if holds { 1 } else { 2 }])?;
-            this.apply(chosen, &args[3..])
-        };
-        if let Atom::Const(known) = condition {
-            return arm(self, known.to_bool());
-        }
-        self.blame(expr);
-        let data = self
-            .branch(condition, |this, holds| arm(this, holds).and_then(|value| this.data(value)))?;
-        Ok(data.into())
     }
 
     fn application(&mut self, function: ExprId, args: &[ExprId], env: Env) -> Result<Value> {
@@ -232,7 +204,11 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn apply(&mut self, mut value: Value, mut args: &[Lazy]) -> Result<Value> {
-        while !args.is_empty() {
+        while let [first, rest @ ..] = args {
+            if let Value::Choice(choice, result) = value {
+                (value, args) = (self.apply_choice(choice, &result, *first)?, rest);
+                continue;
+            }
             let Value::Function(mut closure) = value else { return Err(self.ill_typed()) };
             let (taken, rest) = args.split_at(args.len().min(closure.arity - closure.args.len()));
             closure.args.extend(taken);
@@ -264,7 +240,6 @@ impl Lowerer<'_> {
                 self.shared(code, env, args, &Self::compose)
             }
             Expr::Primitive(primitive) => self.primitive(primitive, code, env, args),
-            Expr::If { .. } => self.choose(code, args),
             _ => self.shared(code, env, args, &|this, args| this.enter(code, env, args)),
         });
         (self.current, self.b.site) = saved;

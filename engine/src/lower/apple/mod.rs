@@ -1,6 +1,7 @@
 //! Lowers Apple by staged evaluation: functions, tuples and ranks are worked out here, and the IR
 //! is left with scalars and arrays.
 
+mod choice;
 mod control;
 mod eval;
 mod fold;
@@ -11,6 +12,7 @@ mod outline;
 mod random;
 mod scalar;
 mod scope;
+mod sink;
 mod structure;
 #[cfg(test)]
 mod tests;
@@ -20,7 +22,7 @@ mod value;
 use analysis::apple::hir::{Expr, ExprId, Hir, ShapeTerm, TypeExpr};
 use analysis::apple::ty::Printer;
 use analysis::apple::{Evaluation, Given, Types};
-use analysis::{Db, Diagnostic};
+use analysis::{Db, Diagnostic, OpenNumbers};
 use la_arena::Arena;
 use rustc_hash::FxHashSet;
 
@@ -37,13 +39,13 @@ use value::{Data, Leaf, Value};
 
 type Result<T> = std::result::Result<T, Error>;
 
-pub fn lower(db: &dyn Db, request: &Request) -> Result<Lowered> {
+pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered> {
     let given: Vec<Given> = request.arguments.iter().map(given).collect();
     let evaluation = match request.subject {
         Subject::Expression { source, scope } => {
-            Evaluation::of_expression(db, source, scope, &given)
+            Evaluation::of_expression(db, source, scope, &given, numbers)
         }
-        Subject::Selection(span) => Evaluation::of_selection(db, span, &given),
+        Subject::Selection(span) => Evaluation::of_selection(db, span, &given, numbers),
     };
     let evaluation = evaluation.map_err(Error::Program)?;
     Lowerer::new(&evaluation, request.seed).request(db, &evaluation, &request.arguments)
@@ -128,7 +130,8 @@ impl<'a> Lowerer<'a> {
                 )
             }
         };
-        let function = self.end_body(params, atoms)?;
+        let mut function = self.end_body(params, atoms)?;
+        sink::sink(&mut function, &self.outlines.fallible);
         Ok(Lowered { builder: self.b, inputs, function, result })
     }
 

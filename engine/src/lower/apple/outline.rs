@@ -2,9 +2,10 @@
 //! it becomes an IR function, once for each closure and layout of its arguments.
 
 use analysis::apple::hir::ExprId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scope::{Closed, Entry, ScopeId};
+use super::sink::sink;
 use super::{Data, Env, Lazy, Lowerer, Result, Value};
 use crate::evaluate::Layout;
 use crate::ir::{Atom, Body, FunctionId, Substitution, Type, Var};
@@ -18,6 +19,8 @@ pub(super) struct Outlines {
     steps_left: usize,
     inlinings: FxHashMap<ExprId, usize>,
     functions: FxHashMap<(ExprId, Env, Vec<Parameter>), Outlined>,
+    /// The functions that can fail.
+    pub fallible: FxHashSet<FunctionId>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -36,7 +39,6 @@ struct Outlined {
     draws: bool,
     /// For each argument, whether every call needs it.
     is_strict: Vec<bool>,
-    can_fail: bool,
     /// The body that it can't be called outside of, if it captures a displaced value.
     pinned_to: Option<ScopeId>,
     result: Data,
@@ -47,7 +49,12 @@ type Code<'c, 'a> = &'c dyn Fn(&mut Lowerer<'a>, &[Lazy]) -> Result<Value>;
 impl Outlines {
     pub fn new(expressions: usize) -> Self {
         let steps_left = SPARE_STEPS + 10 * expressions;
-        Self { steps_left, inlinings: FxHashMap::default(), functions: FxHashMap::default() }
+        Self {
+            steps_left,
+            inlinings: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            fallible: FxHashSet::default(),
+        }
     }
 }
 
@@ -160,15 +167,17 @@ impl<'a> Lowerer<'a> {
 
         let draws = self.drawn_from.contains(&key);
         let mut body = Body { params, stmts, results: result.atoms() };
+        sink(&mut body, &self.outlines.fallible);
         let captured: Vec<Var> = body.free_vars().into_iter().filter(|&var| var != key).collect();
         body.params.extend(captured.iter().copied().chain(draws.then_some(key)));
         let anchor = self.scopes.top().anchor;
+        let id = self.define_function(&body);
+        self.outlines.fallible.extend(effects.can_fail.then_some(id));
         Ok(Some(Outlined {
-            id: self.define_function(&body),
+            id,
             captured: captured.into_iter().map(Atom::Var).collect(),
             draws,
             is_strict: inside.iter().map(|arg| demanded.contains(arg)).collect(),
-            can_fail: effects.can_fail,
             pinned_to: is_pinned.then(|| self.scopes.open[anchor].id),
             result,
         }))
@@ -199,7 +208,7 @@ impl<'a> Lowerer<'a> {
         }
         atoms.extend(&function.captured);
         atoms.extend(function.draws.then(|| self.random_bits()));
-        self.scopes.top().effects.can_fail |= function.can_fail;
+        self.scopes.top().effects.can_fail |= self.outlines.fallible.contains(&function.id);
         if let Some(level) = function.pinned_to.and_then(|scope| self.scopes.level(scope)) {
             self.scopes.note_displaced(level);
         }

@@ -1,9 +1,10 @@
 //! Lazy values: `←` bindings and arguments. Each is lowered when it is first needed.
 //!
 //! One that can't fail is put where it was bound, outside any loop or branch that needed it, and
-//! shared from then on. One that can fail is *displaced*: it moves outwards only as far as it is
-//! certain to be needed.
+//! shared from then on; [`sink`](super::sink) takes it back into a branch that is its only user.
+//! One that can fail is *displaced*: it moves outwards only as far as it is certain to be needed.
 
+use analysis::apple::grow_stack;
 use analysis::apple::hir::ExprId;
 use la_arena::Idx;
 
@@ -29,6 +30,8 @@ enum Source {
     Expr(ExprId, Env),
     /// A function and its argument.
     Call(Lazy, Lazy),
+    /// A tuple, and one of its fields.
+    Field(Lazy, usize),
 }
 
 impl Lowerer<'_> {
@@ -38,6 +41,10 @@ impl Lowerer<'_> {
 
     pub(super) fn suspend_call(&mut self, function: Lazy, arg: Lazy) -> Lazy {
         self.thunk(Source::Call(function, arg))
+    }
+
+    pub(super) fn suspend_field(&mut self, tuple: Lazy, index: usize) -> Lazy {
+        self.thunk(Source::Field(tuple, index))
     }
 
     /// An expression that counts as bound where `model` was.
@@ -162,7 +169,7 @@ impl Lowerer<'_> {
         let is_repeat = thunk.cached.is_some();
         let saved =
             (std::mem::replace(&mut self.context, context), self.current, self.b.site.clone());
-        let value = match source {
+        let value = grow_stack(|| match source {
             Source::Expr(expr, env) if is_repeat => {
                 self.shared(expr, env, &[], &|this, _| this.eval(expr, env))
             }
@@ -170,7 +177,10 @@ impl Lowerer<'_> {
             Source::Call(function, arg) => {
                 self.force(function).and_then(|function| self.apply(function, &[arg]))
             }
-        };
+            Source::Field(tuple, index) => {
+                self.force(tuple).and_then(|tuple| self.field(&tuple, index))
+            }
+        });
         (self.context, self.current, self.b.site) = saved;
         value
     }

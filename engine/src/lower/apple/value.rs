@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use analysis::apple::hir::ExprId;
+use analysis::apple::ty::Ty;
 
+use super::choice::Choice;
 use super::{Env, Lazy, Lowerer, Result};
 use crate::evaluate::Layout;
 use crate::ir::{Atom, Axis, BinaryOp, Op, Var, View};
@@ -12,11 +14,13 @@ use crate::ir::{Atom, Axis, BinaryOp, Op, Var, View};
 pub(super) enum Value {
     Data(Data),
     Function(Closure),
+    /// One of two functions, and the type of their result.
+    Choice(Choice, Rc<Ty>),
     /// One that holds a function.
     Tuple(Rc<[Value]>),
 }
 
-/// A lambda, a builtin or a choice between functions, and the arguments that it has so far.
+/// A lambda or a builtin, and the arguments that it has so far.
 #[derive(Clone)]
 pub(super) struct Closure {
     pub code: ExprId,
@@ -131,9 +135,9 @@ impl Lowerer<'_> {
     pub(super) fn data(&self, value: Value) -> Result<Data> {
         match value {
             Value::Data(data) => Ok(data),
-            _ => Err(self.refusal(
-                "a function can't be kept in an array, or carried through a loop or a branch",
-            )),
+            _ => {
+                Err(self.refusal("a function can't be kept in an array, or carried through a loop"))
+            }
         }
     }
 

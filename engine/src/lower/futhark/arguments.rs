@@ -4,7 +4,7 @@
 
 use analysis::futhark::hir::{self, DefId};
 use analysis::futhark::ty::{Size, Ty, is_tuple};
-use analysis::{Db, Diagnostic, File, Language, Span, TextRange, TextSize};
+use analysis::{Db, Diagnostic, File, Language, OpenNumbers, Span, TextRange, TextSize};
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -46,6 +46,7 @@ impl Application {
         function: &Function<'_>,
         arguments: &[Argument],
         scope: Option<File>,
+        numbers: OpenNumbers,
     ) -> Result<Self> {
         let all_of =
             |file: File| Span { file, range: TextRange::up_to(TextSize::of(file.text(db))) };
@@ -68,7 +69,7 @@ impl Application {
             text = text + &piece.0 + " ";
         }
         let file = db.scratch_file(place.file.path(db), Language::Futhark, &text);
-        let this = Application { def: hir::expression(db, file, scope), file, pieces };
+        let this = Application { def: hir::application(db, file, scope, numbers), file, pieces };
         // A size that nothing decides, such as that of the payload that `#none` lacks, is taken as 0.
         let errors =
             errors(db, this.def).into_iter().filter(|error| error.code != "ambiguous-size");

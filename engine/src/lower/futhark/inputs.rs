@@ -1,7 +1,7 @@
 //! The values that come from outside a program, and the layout of those that go out.
 
 use analysis::Db;
-use analysis::futhark::hir::{self, Expr, ExprId};
+use analysis::futhark::hir::{self, ExprId};
 use analysis::futhark::ty::{Ty, VarId, is_tuple};
 
 use super::context::{Key, Lowerer, Result, Slot};
@@ -41,15 +41,9 @@ impl Input {
 impl Lowerer<'_> {
     /// The function and the arguments of the application that is the current code.
     pub fn applied(&self) -> Result<(ExprId, Vec<ExprId>)> {
-        let code = self.code();
-        let mut expr = code.function().map(|function| function.body);
-        loop {
-            match expr.map(|expr| &code.body[expr]) {
-                Some(Expr::Apply { function, args }) => return Ok((*function, args.clone())),
-                Some(Expr::Let { body, .. }) => expr = Some(*body),
-                _ => return Err(self.unexpected("arguments that aren't applied")),
-            }
-        }
+        let applied = self.code().body.application();
+        let owned = applied.map(|(function, args)| (function, args.to_vec()));
+        owned.ok_or_else(|| self.unexpected("arguments that aren't applied"))
     }
 
     pub fn given(&mut self, expr: ExprId, argument: &Argument) -> Result<Value> {

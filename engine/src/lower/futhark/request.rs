@@ -5,7 +5,7 @@ use analysis::futhark::ide::{self, Selection};
 use analysis::futhark::modules::{self, Env, Global};
 use analysis::futhark::names;
 use analysis::futhark::ty::{Param, Ty, VarId};
-use analysis::{Db, Diagnostic, File, Span, TextRange};
+use analysis::{Db, Diagnostic, File, OpenNumbers, Span, TextRange};
 
 use super::arguments::{Application, Function};
 use super::context::{Code, Lowerer, Result};
@@ -24,14 +24,14 @@ pub struct Entry {
     pub result: Layout,
 }
 
-pub fn lower(db: &dyn Db, request: &Request) -> Result<Lowered> {
+pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered> {
     let arguments = &request.arguments;
     match request.subject {
         Subject::Expression { source, scope } => {
-            blame_program(db, scope, expression(db, source, scope, arguments))
+            blame_program(db, scope, expression(db, source, scope, arguments, numbers))
         }
         Subject::Selection(span) => {
-            blame_program(db, Some(span.file), selected(db, span, arguments))
+            blame_program(db, Some(span.file), selected(db, span, arguments, numbers))
         }
     }
 }
@@ -72,6 +72,7 @@ fn expression(
     source: File,
     scope: Option<File>,
     arguments: &[Argument],
+    numbers: OpenNumbers,
 ) -> Result<Lowered> {
     if arguments.is_empty() {
         let def = hir::expression(db, source, scope);
@@ -80,7 +81,7 @@ fn expression(
         let ty = &this.code().types.scheme.ty;
         return this.finish(&[], ty, |this, _| this.own_definition());
     }
-    let application = Application::new(db, &Function::Written(source), arguments, scope)?;
+    let application = Application::new(db, &Function::Written(source), arguments, scope, numbers)?;
     let mut this = Lowerer::new(db, application.def, Env::ROOT);
     this.ir.site = Site::new(application.origin(application.def.span(db)), &Site::default());
     this.application = Some(application);
@@ -93,7 +94,12 @@ fn expression(
     })
 }
 
-fn selected(db: &dyn Db, span: Span, arguments: &[Argument]) -> Result<Lowered> {
+fn selected(
+    db: &dyn Db,
+    span: Span,
+    arguments: &[Argument],
+    numbers: OpenNumbers,
+) -> Result<Lowered> {
     let refusal =
         |message: String| Error::from(Diagnostic::error("cannot-evaluate", span, message));
     let selection = ide::selection(db, span).map_err(refusal)?;
@@ -115,6 +121,7 @@ fn selected(db: &dyn Db, span: Span, arguments: &[Argument]) -> Result<Lowered> 
         &inputs,
         &arguments[..inputs.len()],
         Span { range: selection.range, ..span },
+        numbers,
     )?;
     this.finish(&values, result, |this, values| {
         let (values, proofs) = this.accept(&inputs, values)?;
@@ -167,12 +174,14 @@ impl Lowerer<'_> {
         inputs: &[Input],
         arguments: &[Argument],
         place: Span,
+        numbers: OpenNumbers,
     ) -> Result<(Vec<Value>, Vec<Type>)> {
         if inputs.is_empty() {
             return Ok(Default::default());
         }
         let function = Function::StandIn(inputs, place);
-        let application = Application::new(self.db, &function, arguments, Some(place.file))?;
+        let application =
+            Application::new(self.db, &function, arguments, Some(place.file), numbers)?;
         let scope = self.new_scope(Code::new(self.db, application.def, Env::ROOT), None);
         self.application = Some(application);
         self.within(scope, |this| {

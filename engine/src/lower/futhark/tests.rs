@@ -58,7 +58,8 @@ fn select(source: &str, arguments: &[&str]) -> String {
 fn count(source: &str, expression: &str, test: impl Fn(&Op) -> bool) -> usize {
     let mut db = Database::default();
     let request = request(&mut db, source, expression, &[]);
-    let (Program { functions, .. }, _) = super::lower(&db, &request).unwrap().into_program();
+    let (Program { functions, .. }, _) =
+        super::lower(&db, &request, analysis::OpenNumbers::Integers).unwrap().into_program();
     let mut count = 0;
     functions
         .iter()

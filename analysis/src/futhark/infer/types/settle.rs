@@ -5,7 +5,8 @@ use indexmap::IndexSet;
 
 use super::solver::{Class, Open};
 use super::{Checker, Skeletons};
-use crate::futhark::hir::{Pat, Prim, Root, TypeExpr};
+use crate::OpenNumbers;
+use crate::futhark::hir::{Parent, Pat, Prim, Root, TypeExpr};
 use crate::futhark::infer::limits::too_large;
 use crate::futhark::infer::naming::Namer;
 use crate::futhark::infer::problem::{Place, Problem};
@@ -31,6 +32,7 @@ impl Checker<'_> {
                 ..Skeletons::default()
             };
         }
+        self.prefer_floats();
         let mut visible = IndexSet::new();
         self.solver.resolve(&self.own_type).any(&mut |ty| {
             visible.extend(matches!(ty, Ty::Open(_)).then(|| ty.clone()));
@@ -52,6 +54,25 @@ impl Checker<'_> {
             .chain(out.type_args.values_mut().flatten());
         tables.for_each(|ty| *ty = solver.resolve(ty));
         Skeletons { tainted: solver.tainted, ..out }
+    }
+
+    /// Where a user's inputs are to be floats, makes one of each number there that can be.
+    fn prefer_floats(&mut self) {
+        let Parent::Expression { numbers: OpenNumbers::Floats, .. } =
+            self.at.def.parent(self.at.db)
+        else {
+            return;
+        };
+        let args = self.at.body.application().map_or(&[][..], |(_, args)| args);
+        for ty in args.iter().filter_map(|&arg| self.out.exprs.get(arg)) {
+            self.solver.resolve(ty).any(&mut |part| {
+                let class = self.solver.state(part).map(|open| &open.class);
+                if matches!(class, Some(Class::Prims(prims)) if prims.contains(Prim::F64)) {
+                    self.solver.force(part, Ty::Prim(Prim::F64));
+                }
+                false
+            });
+        }
     }
 
     /// One annotation often settles many types, so only the first is reported.

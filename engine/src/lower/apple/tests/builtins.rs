@@ -35,7 +35,7 @@ const MAKING: &str = "
     𝔯 4 3 ⇒ at 𝔯: there is no integer from 4 to 3
     𝓉(⍳ 1 2 0) ⇒ at ⍳: a step of 0 never gets from 1 to 2
     𝓉eye. ⇒ at eye.: the shape of this comes from its type, so give it constant lengths, as in `:: M ₃,₃ float`
-    ⟨sin.⟩ ⇒ at ⟨sin.⟩: a function can't be kept in an array, or carried through a loop or a branch";
+    ⟨sin.⟩ ⇒ at ⟨sin.⟩: a function can't be kept in an array, or carried through a loop";
 
 const STRUCTURE: &str = "
     {m←⟨⟨1,2,3⟩,⟨4,5,6⟩⟩; (:m, 𝓉m, :7, {.m, }.m)} ⇒ (6, 2, 1, Vec 3 [1, 2, 3], Vec 3 [4, 5, 6])

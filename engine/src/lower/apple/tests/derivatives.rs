@@ -84,3 +84,13 @@ fn the_other_builtins() {
         .iter()
         .for_each(|source| check_derivatives(source, &[2, 3]));
 }
+
+#[test]
+fn an_arm_that_is_not_taken_adds_no_slope() {
+    // Each root is of a negative number wherever it isn't chosen.
+    check_derivatives("([?x>0.7,.√(x-0.7),.x]')", &[6]);
+    check_derivatives("([{r←√(x-0.7); ?x>2,.0,.?x>0.7,.r*r+r,.x}]')", &[6]);
+    check_derivatives("λv.{s←√((+)/(_'v)); ?{.v<0,.(%s)'v,.v}", &[3]);
+    let calls = vec!["f x"; 40].join("+");
+    check_derivatives(&format!("{{f←[√(x-0.7)]; ([?x>0.7,.{calls},.x]')}}"), &[6]);
+}

@@ -119,6 +119,27 @@ fn long_flat_programs_need_no_stack() {
 }
 
 #[test]
+fn an_arm_that_is_not_taken_costs_nothing() {
+    let huge = "(+)Λₒ 0 (𝒻 0 1 1000000000000)";
+    assert_eq!(run(&format!("λp.?p,.{huge},.⟨0⟩"), &["#f"]), "Vec 1 [0.0]");
+    assert_eq!(run(&format!("λp.{{a←{huge}; ?p,.~a,.⟨0⟩}}"), &["#f"]), "Vec 1 [0.0]");
+    assert!(run("{a⟜1/.0; ?(𝔯 0 1.0)>2,.a,.0}", &[]).starts_with("at "));
+}
+
+#[test]
+fn a_conditional_chooses_between_tuples_that_hold_functions() {
+    let cases = [
+        ("λp.{t←?p,.((+1),2.0),.((*2),3.0); t->1 (t->2)}", ["3.0", "6.0"]),
+        ("λp.(λ(n,t).t->2 (t->1) n) (?p,.(1,(5,(+))),.(2,(5,(-))))", ["6", "3"]),
+        ("λp.{t←(?p,.[((x+),x)],.[((x*),0)]) 4; t->1 (t->2)}", ["8", "0"]),
+        ("λp.{t←?p,.((+1),7),.((*2),8/.(?p,.0,.2)); (t->1)'⟨t->2⟩}", ["Vec 1 [8]", "Vec 1 [8]"]),
+    ];
+    for (source, expected) in cases {
+        assert_eq!(["#t", "#f"].map(|p| run(source, &[p])), expected, "{source}");
+    }
+}
+
+#[test]
 fn only_branches_that_can_fail_count_as_nested() {
     let db = Database::default();
     let lowered =

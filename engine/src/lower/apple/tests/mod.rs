@@ -6,10 +6,10 @@ mod evaluation;
 
 use std::path::Path;
 
-use analysis::{Database, Db, File, Language};
+use analysis::{Database, Db, File, Language, OpenNumbers};
 
-use super::{AppleNotation, lower};
-use crate::evaluate::{Argument, Data, Engine, Error, Notation, Request, Subject};
+use super::AppleNotation;
+use crate::evaluate::{Argument, Data, Engine, Error, Lowered, Notation, Request, Subject};
 use crate::ir::{self, Program};
 
 fn file(db: &Database, text: &str) -> File {
@@ -20,6 +20,10 @@ fn request(db: &Database, source: &str, arguments: &[&str]) -> Request {
     let subject = Subject::Expression { source: file(db, source), scope: None };
     let arguments = arguments.iter().map(|text| Argument::Source(file(db, text))).collect();
     Request { subject, arguments, seed: 1 }
+}
+
+fn lower(db: &Database, request: &Request) -> Result<Lowered, Error> {
+    super::lower(db, request, OpenNumbers::Integers)
 }
 
 fn program(source: &str, arguments: &[&str]) -> Program {
