@@ -68,6 +68,11 @@ impl DefId {
         })
     }
 
+    /// Whether it is inside a parametric module.
+    pub fn is_parametric(self, db: &dyn Db) -> bool {
+        self.ancestors(db).any(|def| def.kind(db) == DefKind::Abstraction)
+    }
+
     pub fn file(self, db: &dyn Db) -> File {
         self.parent(db).file(db)
     }

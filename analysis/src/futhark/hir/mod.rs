@@ -34,6 +34,12 @@ pub fn definitions(db: &dyn Db, file: File) -> Vec<DefId> {
     item_tree(db, file).items.keys().copied().filter(|def| def.has_body(db)).collect()
 }
 
+/// Every `module` and `open` in a file, nested ones too.
+pub fn modules(db: &dyn Db, file: File) -> Vec<DefId> {
+    let defs = item_tree(db, file).items.keys().copied();
+    defs.filter(|def| matches!(def.kind(db), DefKind::Module | DefKind::Open)).collect()
+}
+
 /// A query of its own, so that adding one item doesn't disturb those who read another.
 #[salsa::tracked(returns(deref))]
 pub fn item(db: &dyn Db, def: DefId) -> Arc<Item> {

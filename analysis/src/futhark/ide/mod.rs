@@ -49,8 +49,7 @@ impl LanguageSupport for Futhark {
 
     fn definitions(&self, db: &dyn Db, file: File) -> Vec<Definition> {
         let values = hir::definitions(db, file).iter().filter(|def| def.kind(db) == DefKind::Value);
-        let usable =
-            values.filter(|def| !def.name(db).is_empty() && !selection::is_parametric(db, **def));
+        let usable = values.filter(|def| !def.name(db).is_empty() && !def.is_parametric(db));
         let listed = usable.map(|&def| {
             let scheme = infer::signature(db, def);
             let (params, result) = uncurried(&scheme.ty);

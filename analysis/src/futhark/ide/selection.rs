@@ -11,6 +11,7 @@ use crate::futhark::hir::{
     Statement, Target,
 };
 use crate::futhark::infer::{self, Inference};
+use crate::futhark::modules::{self, Env};
 use crate::futhark::ty::{Ty, Var};
 use crate::{Db, Span};
 
@@ -18,6 +19,8 @@ use crate::{Db, Span};
 /// apply that to the other inputs.
 pub struct Selection<'db> {
     pub def: DefId,
+    /// Which instance of it, inside a parametric module.
+    pub env: Env,
     pub range: TextRange,
     pub inputs: Vec<SelectionInput>,
     pub statements: Vec<&'db Statement>,
@@ -38,11 +41,10 @@ pub fn selection(db: &dyn Db, span: Span) -> Result<Selection<'_>, String> {
         hir::definitions(db, span.file).iter().filter(|def| def.kind(db) == DefKind::Value);
     let def =
         *values.rfind(|def| def.span(db).range.contains_inclusive(range.end())).ok_or(NOTHING)?;
-    if is_parametric(db, def) {
-        return Err(
-            "this is inside a parametric module: evaluate a use of one of its applications".into(),
-        );
-    }
+    let env = match def.is_parametric(db) {
+        true => modules::first_instance(db, def).ok_or(UNAPPLIED)?,
+        false => Env::ROOT,
+    };
     let body = hir::body(db, def);
     let Root::Value { function, .. } = &body.root else { return Err(NOTHING.into()) };
     let selector = Selector::new(body, hir::spans(db, def), infer::infer(db, def));
@@ -56,14 +58,14 @@ pub fn selection(db: &dyn Db, span: Span) -> Result<Selection<'_>, String> {
     let mut inputs: Vec<_> =
         free.into_iter().chain(own).map(|binding| selector.input(binding)).collect();
     add_arguments(&mut inputs, selector.inference.expr(expr), parameter_names(db, &body[expr]));
-    Ok(Selection { def, range, inputs, statements, expr })
+    inputs.iter_mut().for_each(|input| input.ty = modules::type_in(db, &input.ty, env));
+    Ok(Selection { def, env, range, inputs, statements, expr })
 }
 
 const NOTHING: &str = "select an expression, or put the cursor in a definition";
 
-pub(super) fn is_parametric(db: &dyn Db, def: DefId) -> bool {
-    def.ancestors(db).any(|def| def.kind(db) == DefKind::Abstraction)
-}
+const UNAPPLIED: &str =
+    "this is inside a parametric module: apply that somewhere in this file, to evaluate it there";
 
 enum Focus<'db> {
     Expr(ExprId),

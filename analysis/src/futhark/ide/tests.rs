@@ -222,7 +222,7 @@ fn a_selected_function_asks_for_its_parameters() {
 #[test]
 fn some_places_have_no_unit() {
     check_unit("type $0t = i32", "select an expression, or put the cursor in a definition");
-    let expected = "this is inside a parametric module: evaluate a use of one of its applications";
+    let expected = "this is inside a parametric module: apply that somewhere in this file, to evaluate it there";
     check_unit("module F (P: {}) = {def $0x = 1}", expected);
 }
 

@@ -96,6 +96,16 @@ impl ModuleType {
 }
 
 impl Module {
+    /// What stands behind all its module types, as far as that is known.
+    pub(super) fn unsealed(mut self, db: &dyn Db) -> Self {
+        while let Self::Sealed(frame) = self
+            && let Some(behind) = frame.module(db)
+        {
+            self = behind.force(db);
+        }
+        self
+    }
+
     /// The abstraction of a parametric module, and the environment around it.
     pub fn abstraction(self, db: &dyn Db) -> Option<(DefId, Env)> {
         match self {

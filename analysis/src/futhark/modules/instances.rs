@@ -1,8 +1,9 @@
 //! The types of values and the definitions of types, as they are in one instance of a module.
 
-use super::{Env, Global};
+use super::{Env, Global, Module, module_of};
 use crate::Db;
-use crate::futhark::ty::{Replacement, Scheme, TypeDef};
+use crate::futhark::hir::{self, DefId};
+use crate::futhark::ty::{Replacement, Scheme, Ty, TypeDef};
 use crate::futhark::{infer, with_stack};
 
 /// The type that a use of this value has. Through a module type, that is the spec's.
@@ -18,6 +19,28 @@ pub fn type_definition(db: &dyn Db, name: Global) -> &TypeDef {
     with_stack(|| match name.env(db) {
         Env::ROOT => infer::type_definition(db, name.def(db)),
         _ => instantiated_type(db, name),
+    })
+}
+
+/// A type from the code of a parametric module, as it is in the instance `env`.
+pub fn type_in(db: &dyn Db, ty: &Ty, env: Env) -> Ty {
+    if env == Env::ROOT {
+        return ty.clone();
+    }
+    let scheme = Scheme { params: Vec::new(), exists: Vec::new(), ty: ty.clone() };
+    let types = |name| replacement(db, name, env);
+    scheme.substitute_hiding(types, |value| value.substitute(db, env).canonical(db)).ty
+}
+
+/// The first instance that its own file makes of a definition inside a parametric module.
+pub fn first_instance(db: &dyn Db, def: DefId) -> Option<Env> {
+    let mut modules = hir::modules(db, def.file(db));
+    modules.retain(|module| !module.is_parametric(db));
+    modules.sort_by_key(|module| module.span(db).range.start());
+    modules.into_iter().find_map(|module| {
+        let module = module_of(db, Global::of(db, module)).unsealed(db);
+        let Module::Structure(_, env) = module else { return None };
+        Some(Global::within(db, def, env).env(db)).filter(|&env| env != Env::ROOT)
     })
 }
 

@@ -40,11 +40,7 @@ pub fn hidden_member(
     namespace: Namespace,
     name: &Name,
 ) -> Option<Global> {
-    let layers = std::iter::successors(Some(module), |module| match module {
-        Module::Sealed(frame) => Some(frame.module(db)?.force(db)),
-        _ => None,
-    });
-    let (block, env) = layers.last()?.block(db)?;
+    let (block, env) = module.unsealed(db).block(db)?;
     find_in_block(db, block, env, Viewpoint::End, namespace, name).found()
 }
 

@@ -109,7 +109,7 @@ impl Scheme {
         scheme.canonical()
     }
 
-    fn substitute_hiding<'a>(
+    pub(crate) fn substitute_hiding<'a>(
         &self,
         types: impl FnMut(Global) -> Replacement<'a>,
         values: impl FnMut(Global) -> Global,

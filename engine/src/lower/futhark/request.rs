@@ -107,7 +107,7 @@ fn selected(
     if let Some(input) = selection.inputs.get(arguments.len()) {
         return Err(refusal(format!("`{}` needs a value", input.name)));
     }
-    let mut this = Lowerer::new(db, selection.def, Env::ROOT);
+    let mut this = Lowerer::new(db, selection.def, selection.env);
     let named = selection.inputs.iter().filter_map(|input| {
         let var = Some(VarId::Local(input.binding?));
         Some(Input { name: input.name.to_string(), ty: input.ty.clone(), var })
@@ -116,7 +116,11 @@ fn selected(
     let named = inputs.len();
     let (further, result) = parameters(this.code().types.expr(selection.expr));
     let further = further.into_iter().zip(&selection.inputs[named..]);
-    inputs.extend(further.map(|(input, shown)| Input { name: shown.name.to_string(), ..input }));
+    inputs.extend(further.map(|(input, shown)| Input {
+        name: shown.name.to_string(),
+        ty: shown.ty.clone(),
+        ..input
+    }));
     let (values, types) = this.supplied_for(
         &inputs,
         &arguments[..inputs.len()],

@@ -106,6 +106,28 @@ fn a_selection_runs_only_the_lets_that_it_needs() {
 }
 
 #[test]
+fn a_selection_in_a_parametric_module_runs_in_its_first_application() {
+    let scaled = "module F (R: real) = { def k = R.i32 3  def f (xs: []R.t) = «map (R.* k) xs» }";
+    let applications = [
+        "module a = F f32  module b = F f64",
+        "module a: {} = F f32",
+        "module outer = { open F f32 }",
+        "module G (R: real) = F R  module a = G f32",
+    ];
+    for application in applications {
+        assert_eq!(
+            select(&format!("{scaled}\n{application}"), &["[0.1]"]),
+            "[0.3]",
+            "{application}"
+        );
+    }
+    let curried = "module F (A: integral) (B: {val n: i64}) = { module inner = {
+          type row = [B.n]A.t  def «»f (x: A.t) : row = replicate B.n x } }
+        module half = F u8  module whole = half {def n = 2i64}";
+    assert_eq!(select(curried, &["255"]), "[255, 255]");
+}
+
+#[test]
 fn a_polymorphic_selection_takes_its_types_from_its_inputs() {
     let source = "def «»apply 'a 'b (f: a -> b) (xs: []a) = map f xs";
     assert_eq!(select(source, &["\\x -> [x > 1]", "[1, 2]"]), "[[false], [true]]");
