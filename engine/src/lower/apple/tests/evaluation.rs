@@ -123,7 +123,7 @@ fn an_arm_that_is_not_taken_costs_nothing() {
     let huge = "(+)Λₒ 0 (𝒻 0 1 1000000000000)";
     assert_eq!(run(&format!("λp.?p,.{huge},.⟨0⟩"), &["#f"]), "Vec 1 [0.0]");
     assert_eq!(run(&format!("λp.{{a←{huge}; ?p,.~a,.⟨0⟩}}"), &["#f"]), "Vec 1 [0.0]");
-    assert!(run("{a⟜1/.0; ?(𝔯 0 1.0)>2,.a,.0}", &[]).starts_with("at "));
+    assert!(ir::interpret(&program("λp.{a⟜1/.0; ?p,.a,.0}", &["#f"]), &[]).is_err());
 }
 
 #[test]
