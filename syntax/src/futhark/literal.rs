@@ -167,6 +167,11 @@ fn escape(rest: &mut &str) -> Result<char, String> {
         *rest = &rest[1..];
         return Ok(char::from(b"\x07\x08\x0c\n\r\t\x0b\\\"'"[index]));
     }
+    if let [b'^', letter @ b'@'..=b'_', ..] = rest.as_bytes() {
+        let code = letter - b'@';
+        *rest = &rest[2..];
+        return Ok(char::from(code));
+    }
     let mut named = (0u8..).zip(CONTROL_NAMES.split(' ')).chain([(127, "DEL")]);
     if let Some((code, name)) = named.find(|(_, name)| rest.starts_with(name)) {
         *rest = &rest[name.len()..];

@@ -44,6 +44,7 @@ fn text() {
     assert_eq!(value(r"'\''"), Some(Literal::Char('\'')));
     assert_eq!(value("'𝜋'"), Some(Literal::Char('𝜋')));
     assert_eq!(value(r#""é\n\65\&0\x41\ESC""#), Some(Literal::String("é\nA0A\x1b".into())));
+    assert_eq!(value(r#""\^A\^\""#), Some(Literal::String("\x01\x1c".into())));
     assert_eq!(value(r#""\q""#), None);
     assert_eq!(value(r#""open"#), None);
 }
