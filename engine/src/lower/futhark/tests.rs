@@ -172,7 +172,8 @@ fn only_a_reached_error_stops_an_evaluation() {
     let source = "def broken = 1 + true\ndef sound = 2\ndef uses = broken\ndef torn = (";
     assert_eq!(evaluate(source, "sound", &[]), "2");
     assert!(evaluate(source, "uses", &[]).contains("`bool`"));
-    assert_eq!(select("def f = let a = missing in («2i32 + 3», a)", &[]), "5");
+    assert_eq!(select("def f = let a = missing in («2 + 3», a)", &[]), "5");
+    assert_eq!(select("def f = (missing, «map (* 2) [0.5]»)", &[]), "[1.0]");
     assert!(select("def f = let a = missing in («a + 3», a)", &[]).ends_with("@ missing"));
 }
 

@@ -6,7 +6,7 @@ use crate::futhark::hir::{DefKind, Expr, Liftedness, Root, TypeExprId, TypeParam
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::tables::{Bound, Inference};
 use crate::futhark::infer::written;
-use crate::futhark::ty::{Arg, Fold, Param, Scheme, Size, Substitution, Ty};
+use crate::futhark::ty::{Arg, Arrow, Fold, Param, Scheme, Size, Substitution, Ty};
 
 impl Checker<'_> {
     pub(super) fn root(mut self) -> Inference {
@@ -106,6 +106,9 @@ impl Checker<'_> {
             self.solver.flesh_out(&ty, 0);
         }
         self.resolve_tables();
+        if let Some(unsettled) = &self.skeletons.unsettled {
+            self.out.scheme.ty = without_guesses(&self.out.scheme.ty, unsettled);
+        }
         if !self.solver.tainted {
             self.check_causality();
         }
@@ -163,6 +166,27 @@ impl Checker<'_> {
             );
             self.out.problems.push(Problem::note("hole", Place::Expr(hole), message));
         }
+    }
+}
+
+/// A mistake may be why a number took its default type, so uses of the definition aren't held to it.
+fn without_guesses(ty: &Ty, unsettled: &Ty) -> Ty {
+    match (ty, unsettled) {
+        (_, Ty::Open(_)) => Ty::Error,
+        (Ty::Array(size, element), Ty::Array(_, open)) => {
+            Ty::array(size.clone(), without_guesses(element, open))
+        }
+        (Ty::Record(fields), Ty::Record(open)) => {
+            let pairs = fields.iter().zip(open.iter());
+            Ty::record(pairs.map(|((name, ty), open)| (name.clone(), without_guesses(ty, &open.1))))
+        }
+        (Ty::Function(arrow), Ty::Function(open)) => Arrow {
+            param: without_guesses(&arrow.param, &open.param),
+            result: without_guesses(&arrow.result, &open.result),
+            ..Arrow::clone(arrow)
+        }
+        .into(),
+        _ => ty.clone(),
     }
 }
 

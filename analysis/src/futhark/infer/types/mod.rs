@@ -36,6 +36,8 @@ pub(super) struct Skeletons {
     pub(super) problems: Vec<Problem>,
     /// Whether some error, reported here or elsewhere, may have left gaps in these tables.
     pub(super) tainted: bool,
+    /// After such an error, the definition's type before any number in it took a default.
+    pub(super) unsettled: Option<Ty>,
     /// Whether a limit was passed, so that the tables are empty.
     pub(super) is_abandoned: bool,
 }

@@ -39,6 +39,7 @@ impl Checker<'_> {
             false
         });
         self.report_ambiguity();
+        self.out.unsettled = self.solver.tainted.then(|| self.solver.resolve(&self.own_type));
         let mut namer = Namer::new(self.at);
         for ty in visible.iter().cloned().chain(self.solver.all()) {
             if let Some(open) = self.solver.state(&ty).cloned() {
@@ -96,9 +97,8 @@ impl Checker<'_> {
 
     fn solution(&mut self, ty: &Ty, open: &Open, is_visible: bool, namer: &mut Namer) -> Ty {
         match open.class {
-            Class::Prims(_) if self.solver.tainted && is_visible => Ty::Error,
             Class::Prims(prims) => {
-                if is_visible {
+                if is_visible && !self.solver.tainted {
                     self.report(self.defaulted(ty, open, prims.default()));
                 }
                 Ty::Prim(prims.default())
