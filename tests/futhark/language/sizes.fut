@@ -52,3 +52,33 @@ entry uneven (ns: []i64) = map (\n -> i64.sum (filter (> 1) (iota n))) ns
 -- input { [1, 2] [3, 4] } output { [1i32, 2i32] }
 -- input { [1, 2] [3] } error: .*
 entry same_length [n] (xs: [n]i32) (_: [n]i32) = xs
+
+-- ==
+-- entry: sized_by_range
+-- input { 5 [7] } output { [[7i32, 7i32, 7i32]] }
+-- input { 5 empty([0]i32) } output { empty([0][3]i32) }
+entry sized_by_range (a: i32) (xs: []i32) = map (\x -> replicate (length (0..2..<a)) x) xs
+
+def width (shape: #dot | #line i64) = match shape case #dot -> 1 case #line n -> n
+
+-- ==
+-- entry: sized_by_constructor
+-- input { 2i64 [7] } output { [[7i32, 7i32, 7i32]] }
+-- input { 2i64 empty([0]i32) } output { empty([0][3]i32) }
+entry sized_by_constructor (n: i64) (xs: []i32) =
+  map (\x -> replicate (width #dot + width (#line n)) x) xs
+
+def cells (grid: {side: i64, sides: [2]i64}) = grid.side + (.sides[1]) grid
+
+-- ==
+-- entry: sized_by_paths
+-- input { 2i64 empty([0]i32) } output { empty([0][7]i32) }
+entry sized_by_paths (n: i64) (xs: []i32) =
+  let grid = {side = 0, sides = [4, 5]}
+  in map (\x -> replicate (cells (grid with side = n) + (.[0]) [length ""]) x) xs
+
+-- ==
+-- entry: sized_lazily
+-- input { 0i64 empty([0]i32) } output { empty([0][2]i32) }
+entry sized_lazily (d: i64) (xs: []i32) =
+  map (\x -> replicate (if d != 0 && 4 / d > 1 || !(d == 0 || 4 % d == 0) then 1 else 2) x) xs

@@ -219,6 +219,16 @@ pub enum RangeKind {
     DownTo,
 }
 
+impl RangeKind {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Inclusive => "...",
+            Self::UpTo => "..<",
+            Self::DownTo => "..>",
+        }
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Step {
     Field(Name),

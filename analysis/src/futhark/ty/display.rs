@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Arg, Arrow, Head, Param, Scheme, Selector, Size, Ty, Unique, Var, is_tuple};
+use super::{Arg, Arrow, Head, Param, PathStep, Scheme, Selector, Size, Ty, Unique, Var, is_tuple};
 use crate::Db;
 use crate::futhark::hir::{Liftedness, Prim};
 
@@ -154,13 +154,35 @@ impl Size {
                     .unwrap_or_else(|| format!("`{}`", operand(0, ATOM)));
                 (format!("({operator} {})", operand(1, PREFIX)), ATOM)
             }
-            Head::FieldSection(names) => (format!("(.{})", names.join(".")), ATOM),
+            Head::PathSection(path) => {
+                let mut operands = all(BACKTICKS);
+                let steps = path.iter().map(|step| match step {
+                    PathStep::Field(name) => format!(".{name}"),
+                    PathStep::Index(selectors) => {
+                        format!("[{}]", subscripts(selectors, &mut operands))
+                    }
+                });
+                (format!("(.{})", steps.collect::<String>().trim_start_matches('.')), ATOM)
+            }
+            Head::Update(path) => {
+                let [record, value] = [0, 1].map(|index| operand(index, ATOM));
+                (format!("{record} with {} = {value}", path.join(".")), LOOSEST)
+            }
             Head::Record(names) => (record(names.iter().zip(all(LOOSEST)).collect(), " ="), ATOM),
             Head::Field(name) => (format!("{}.{name}", operand(0, ATOM)), ATOM),
             Head::Array => (format!("[{}]", all(LOOSEST).join(", ")), ATOM),
             Head::Index(selectors) => (
                 format!("{}[{}]", operand(0, ATOM), subscripts(selectors, all(BACKTICKS).skip(1))),
                 ATOM,
+            ),
+            Head::Range(kind) => {
+                let mut bounds: Vec<String> = all(ATOM).collect();
+                let end = bounds.pop().unwrap_or_default();
+                (format!("{}{}{end}", bounds.join(".."), kind.symbol()), LOOSEST)
+            }
+            Head::Constructor(name) => (
+                std::iter::once(format!("#{name}")).chain(all(ATOM)).join(" "),
+                if self.operands().is_empty() { ATOM } else { APPLICATION },
             ),
             Head::If => {
                 let [condition, then, otherwise] = [0, 1, 2].map(|index| operand(index, LOOSEST));

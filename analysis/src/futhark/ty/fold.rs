@@ -99,14 +99,13 @@ pub(crate) trait Fold: Sized {
 
     /// Folds what is under a node, and gives it this head.
     fn inside_size(&mut self, size: &Size, head: Head) -> Size {
-        let folded = if !size.operands().is_empty() {
-            Size::new(head, size.operands().iter().map(|operand| self.size(operand)).collect())
-        } else if size.args().is_empty() && head == *size.head() {
+        let operands: Vec<Size> = size.operands().iter().map(|it| self.size(it)).collect();
+        // Every call in a long pipeline holds its own type, so what is unchanged stays shared.
+        let is_shared = operands.iter().zip(size.operands()).all(|(new, old)| new.is(old));
+        if is_shared && size.args().is_empty() && head == *size.head() {
             return size.clone();
-        } else {
-            Size::instance(head, self.args(size.args()))
-        };
-        folded.with_origin(size.origin())
+        }
+        Size::with_args(head, operands, self.args(size.args())).with_origin(size.origin())
     }
 }
 

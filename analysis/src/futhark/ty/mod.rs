@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 pub(crate) use fold::{Fold, Substitution};
 pub use scheme::{Param, Replacement, Scheme, TypeDef};
-pub use size::{Head, Origin, Selector, Size};
+pub use size::{Head, Origin, PathStep, Selector, Size};
 pub(crate) use uses::Position;
 
 use super::hir::{BindingId, Body, Liftedness, Name, Prim};

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Arg, Var};
-use crate::futhark::hir::{ExprId, Name, Operator, Prim, TypeExprId};
+use crate::futhark::hir::{ExprId, Name, Operator, Prim, RangeKind, TypeExprId};
 use crate::futhark::modules::Global;
 
 /// An expression of type `i64`, or a part of one, which may have any type.
@@ -47,15 +47,28 @@ pub enum Head {
     Builtin(Operator),
     /// `(+ y)`: the operator, then `y`.
     RightSection,
-    /// `(.a.b)`
-    FieldSection(Vec<Name>),
+    /// `(.a[i])`: whatever the selectors say is there, left to right.
+    PathSection(Vec<PathStep>),
+    /// `r with a.b = x`: the record, then `x`.
+    Update(Vec<Name>),
     /// An operand for each field, in field order.
     Record(Vec<Name>),
     Field(Name),
+    /// With no operands, its one argument is its type.
     Array,
     /// The array, then whatever the selectors say is there, left to right.
     Index(Vec<Selector>),
     If,
+    /// The start, the second element if it's written, and the end.
+    Range(RangeKind),
+    /// The operands are its payload, and its one argument is its type.
+    Constructor(Name),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum PathStep {
+    Field(Name),
+    Index(Vec<Selector>),
 }
 
 /// Which operands one subscript has.
@@ -77,14 +90,18 @@ pub enum Origin {
 
 impl Size {
     pub fn new(head: Head, operands: Vec<Self>) -> Self {
-        let weight =
-            operands.iter().fold(1u32, |sum, operand| sum.saturating_add(operand.weight()));
-        Self { node: Arc::new(Node { head, operands, args: Vec::new(), weight }), origin: None }
+        Self::with_args(head, operands, Vec::new())
     }
 
     /// A use of a name, which may be polymorphic.
     pub fn instance(head: Head, args: Vec<Arg>) -> Self {
-        Self { node: Arc::new(Node { head, operands: Vec::new(), args, weight: 1 }), origin: None }
+        Self::with_args(head, Vec::new(), args)
+    }
+
+    pub fn with_args(head: Head, operands: Vec<Self>, args: Vec<Arg>) -> Self {
+        let weight =
+            operands.iter().fold(1u32, |sum, operand| sum.saturating_add(operand.weight()));
+        Self { node: Arc::new(Node { head, operands, args, weight }), origin: None }
     }
 
     pub fn any() -> Self {
@@ -123,6 +140,11 @@ impl Size {
 
     pub fn with_origin(self, origin: Option<Origin>) -> Self {
         Self { origin, ..self }
+    }
+
+    /// Whether one is a clone of the other, which is more than being equal.
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.node, &other.node) && self.origin == other.origin
     }
 
     /// How many nodes it has.

@@ -67,10 +67,10 @@ impl Lowerer<'_> {
         let count = self.range_count(from, to, step, kind);
         let ir = &mut self.ir;
         let (low, high) = (ir.select(is_down, end, start), ir.select(is_down, start, end));
-        let (symbol, heads_for_end) = match kind {
-            RangeKind::Inclusive => ("...", Atom::bool(true)),
-            RangeKind::UpTo => ("..<", ir.unary(UnaryOp::Not, is_down)),
-            RangeKind::DownTo => ("..>", is_down),
+        let heads_for_end = match kind {
+            RangeKind::Inclusive => Atom::bool(true),
+            RangeKind::UpTo => ir.unary(UnaryOp::Not, is_down),
+            RangeKind::DownTo => is_down,
         };
         let mut conditions =
             vec![heads_for_end, ir.binary(BinaryOp::Ne, step, Atom::i64(0)), self.is_length(count)];
@@ -80,8 +80,9 @@ impl Lowerer<'_> {
         conditions.retain(|&condition| condition != Atom::bool(true));
         let is_valid = self.ir.all(conditions);
         let message = format!(
-            "the range {{}}{}{symbol}{{}} is invalid",
-            if second.is_some() { "..{}" } else { "" }
+            "the range {{}}{}{}{{}} is invalid",
+            if second.is_some() { "..{}" } else { "" },
+            kind.symbol()
         );
         let proof =
             self.require(is_valid, &message, &[&[start], second.as_slice(), &[end]].concat());

@@ -60,7 +60,10 @@ impl<'db> Lowerer<'db> {
                 let (second, end) = (self.optional(*second)?, self.scalar(*end)?);
                 Ok(self.range(start, second, end, *kind))
             }
-            Expr::Constructor { name, payload } => self.constructor(expr, name, payload),
+            Expr::Constructor { name, payload } => {
+                let (parts, ty) = (self.exprs(payload)?, self.type_of(expr));
+                self.constructor(name, parts, ty)
+            }
             Expr::Apply { function, args } => self.application(*function, args),
             Expr::Binary { operator, left, right } => self.infix(*operator, *left, *right),
             Expr::Negate(operand) => self.prefix(UnaryOp::Neg, *operand),
@@ -151,10 +154,9 @@ impl<'db> Lowerer<'db> {
         self.array_of(&items)
     }
 
-    fn constructor(&mut self, expr: ExprId, name: &str, payload: &[ExprId]) -> Result<Value> {
-        let parts = self.exprs(payload)?;
+    pub fn constructor(&mut self, name: &str, parts: Vec<Value>, ty: Type) -> Result<Value> {
         let payload = Value::Record(numbered(parts).into());
-        let Type::Record(types) = self.type_of(expr) else {
+        let Type::Record(types) = ty else {
             return Err(self.unexpected("a constructor without a sum type"));
         };
         let chosen = value::position(&types, &constructor_field(name))

@@ -1,9 +1,9 @@
 //! Sizes are values: this computes the size expressions that the checker put into types.
 
-use analysis::futhark::hir::{ExprId, Name};
+use analysis::futhark::hir::{ExprId, Name, Operator};
 use analysis::futhark::infer::Bound;
 use analysis::futhark::modules::{self, Global};
-use analysis::futhark::ty::{Head, Selector, Size, VarId};
+use analysis::futhark::ty::{Arg, Head, PathStep, Selector, Size, VarId};
 
 use super::closure::Callee;
 use super::context::{Key, Lowerer, Result, ScopeId, Slot};
@@ -65,14 +65,31 @@ impl Lowerer<'_> {
         {
             return Ok(value.clone());
         }
-        if let (Head::If, [condition, then, otherwise]) = (size.head(), size.operands()) {
-            let condition = self.size(condition)?;
-            let condition = self.as_scalar(&condition)?;
-            return self.branch(condition, |this| this.size(then), |this| this.size(otherwise));
+        let known = |value: bool| move |_: &mut Self| Ok(Value::Leaf(Atom::bool(value)));
+        match (size.head(), size.operands()) {
+            (Head::If, [condition, then, otherwise]) => {
+                let condition = self.condition(condition)?;
+                self.branch(condition, |this| this.size(then), |this| this.size(otherwise))
+            }
+            (Head::Binary(Operator::And), [left, right]) => {
+                let left = self.condition(left)?;
+                self.branch(left, |this| this.size(right), known(false))
+            }
+            (Head::Binary(Operator::Or), [left, right]) => {
+                let left = self.condition(left)?;
+                self.branch(left, known(true), |this| this.size(right))
+            }
+            (_, operands) => {
+                let operands = operands.iter().map(|operand| self.size(operand));
+                let operands = operands.collect::<Result<Vec<_>>>()?;
+                self.size_node(size, &operands)
+            }
         }
-        let operands = size.operands().iter().map(|operand| self.size(operand));
-        let operands = operands.collect::<Result<Vec<_>>>()?;
-        self.size_node(size, &operands)
+    }
+
+    fn condition(&mut self, size: &Size) -> Result<Atom> {
+        let value = self.size(size)?;
+        self.as_scalar(&value)
     }
 
     fn size_node(&mut self, size: &Size, operands: &[Value]) -> Result<Value> {
@@ -97,18 +114,38 @@ impl Lowerer<'_> {
             (Head::RightSection, [operator, right]) => {
                 Ok(self.closure(Callee::RightSection(operator.clone(), right.clone())))
             }
-            (Head::FieldSection(path), _) => {
-                Ok(self.closure(Callee::Path(path.iter().cloned().map(Step::Field).collect())))
+            (Head::PathSection(path), _) => {
+                let mut atoms = operands.iter().flat_map(Value::leaves);
+                let steps = path.iter().map(|step| match step {
+                    PathStep::Field(name) => Step::Field(name.clone()),
+                    PathStep::Index(selectors) => Step::Index(subscripts(selectors, &mut atoms)),
+                });
+                Ok(self.closure(Callee::Path(steps.collect())))
+            }
+            (Head::Update(path), [record, value]) => {
+                let steps: Vec<Step> = path.iter().cloned().map(Step::Field).collect();
+                self.update(record, &steps, value)
             }
             (Head::Record(names), _) => {
                 Ok(Value::record(names.iter().map(Name::clone).zip(operands.iter().cloned())))
             }
             (Head::Field(name), [record]) => self.field(record, name),
             (Head::Array, [_, ..]) => self.array_of(operands),
-            (Head::Array, []) => Ok(Value::array(Atom::i64(0), Value::record([]))),
+            (Head::Array, []) if let [Arg::Type(ty)] = size.args() => {
+                let ty = self.ty(ty);
+                self.blank(&ty)
+            }
             (Head::Index(selectors), [array, rest @ ..]) => {
                 let subscripts = subscripts(selectors, rest.iter().flat_map(Value::leaves));
                 self.select(array, &subscripts)
+            }
+            (Head::Range(kind), [Value::Leaf(start), second @ .., Value::Leaf(end)]) => {
+                let second = second.first().map(|it| self.as_scalar(it)).transpose()?;
+                Ok(self.range(*start, second, *end, *kind))
+            }
+            (Head::Constructor(name), _) if let [Arg::Type(ty)] = size.args() => {
+                let ty = self.ty(ty);
+                self.constructor(name, operands.to_vec(), ty)
             }
             _ => Err(self.unexpected("a malformed size")),
         }

@@ -3,7 +3,9 @@
 use super::Checker;
 use crate::futhark::hir::{Expr, ExprId, Literal, Prim, Step, Subscript};
 use crate::futhark::infer::tables::Bound;
-use crate::futhark::ty::{Head, Origin, Selector, Size, Ty, Var, field_order, tuple_field};
+use crate::futhark::ty::{
+    Arg, Head, Origin, PathStep, Selector, Size, Ty, Var, field_order, tuple_field,
+};
 
 /// A larger expression gives an unknown size, which keeps chains of `let`s from doubling a size at
 /// every step.
@@ -51,11 +53,13 @@ impl Checker<'_> {
                 (Head::RightSection, vec![*operator, *right])
             }
             Expr::Section { operator, left, .. } => self.application(*operator, left.as_slice())?,
-            Expr::PathSection(path) => {
+            Expr::PathSection(path) => path_section(path),
+            Expr::Update { target, path, value } => {
                 let field = |step: &Step| {
                     if let Step::Field(name) = step { Some(name.clone()) } else { None }
                 };
-                (Head::FieldSection(path.iter().map(field).collect::<Option<_>>()?), Vec::new())
+                let fields = path.iter().map(field).collect::<Option<_>>()?;
+                (Head::Update(fields), vec![*target, *value])
             }
             Expr::Negate(operand) => (Head::Negate, vec![*operand]),
             Expr::Not(operand) => (Head::Not, vec![*operand]),
@@ -75,14 +79,33 @@ impl Checker<'_> {
                 let byte = |byte: &u8| Size::new(Head::Int((*byte).into(), Prim::U8), Vec::new());
                 return Some(Size::new(Head::Array, bytes.iter().map(byte).collect()));
             }
-            Expr::Index { array, indices } => indexing(*array, indices),
+            Expr::Array(_) | Expr::String(_) => return Some(self.typed(expr, Head::Array, vec![])),
+            Expr::Index { array, indices } => (
+                Head::Index(selectors(indices)),
+                std::iter::once(*array).chain(operands(indices)).collect(),
+            ),
             Expr::If { condition, then, otherwise } => {
                 (Head::If, vec![*condition, *then, *otherwise])
             }
+            Expr::Range { start, second, end, kind } => {
+                (Head::Range(*kind), [&[*start], second.as_slice(), &[*end]].concat())
+            }
+            Expr::Constructor { name, payload } => {
+                let parts = self.terms(payload, budget)?;
+                return Some(self.typed(expr, Head::Constructor(name.clone()), parts));
+            }
             _ => return None,
         };
-        let operands = operands.into_iter().map(|operand| self.term_within(operand, budget));
-        Some(Size::new(head, operands.collect::<Option<_>>()?))
+        Some(Size::new(head, self.terms(&operands, budget)?))
+    }
+
+    fn terms(&mut self, exprs: &[ExprId], budget: &mut u32) -> Option<Vec<Size>> {
+        exprs.iter().map(|&expr| self.term_within(expr, budget)).collect()
+    }
+
+    /// A node whose operands don't show its type.
+    fn typed(&self, expr: ExprId, head: Head, operands: Vec<Size>) -> Size {
+        Size::with_args(head, operands, vec![Arg::Type(self.out.expr(expr).clone())])
     }
 
     fn literal_head(&self, expr: ExprId, literal: Literal) -> Head {
@@ -110,17 +133,26 @@ impl Checker<'_> {
     }
 }
 
-fn indexing(array: ExprId, indices: &[Subscript]) -> (Head, Vec<ExprId>) {
+fn path_section(path: &[Step]) -> (Head, Vec<ExprId>) {
+    let mut exprs = Vec::new();
+    let steps = path.iter().map(|step| match step {
+        Step::Field(name) => PathStep::Field(name.clone()),
+        Step::Index(indices) => {
+            exprs.extend(operands(indices));
+            PathStep::Index(selectors(indices))
+        }
+    });
+    (Head::PathSection(steps.collect()), exprs)
+}
+
+fn selectors(indices: &[Subscript]) -> Vec<Selector> {
     let selector = |index: &Subscript| match index {
         Subscript::At(_) => Selector::At,
         Subscript::Slice { start, end, stride } => {
             Selector::Slice { start: start.is_some(), end: end.is_some(), stride: stride.is_some() }
         }
     };
-    (
-        Head::Index(indices.iter().map(selector).collect()),
-        std::iter::once(array).chain(operands(indices)).collect(),
-    )
+    indices.iter().map(selector).collect()
 }
 
 /// The expressions in some subscripts, left to right.
