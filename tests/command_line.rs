@@ -71,7 +71,7 @@ fn a_bad_call_has_status_2() {
     project.write("latin1.fut", b"-- caf\xe9");
     project.run(&["check", "--frobnicate"]).assert_fails(2, "--frobnicate");
     project.run(&["check", "absent.fut"]).assert_fails(2, "absent.fut");
-    project.run(&["check", "latin1.fut"]).assert_fails(2, "UTF-8");
+    project.run(&["check", "latin1.fut"]).assert_fails(2, "line 1 is not UTF-8");
     project.run(&["check", "notes.txt"]).assert_fails(2, "--lang");
     project.run(&["eval", "--threads", "0", "1"]).assert_fails(2, "--threads");
     assert_eq!(project.run(&["check", "--lang", "futhark", "notes.txt"]).printed(), "");

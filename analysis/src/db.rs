@@ -161,7 +161,13 @@ fn read(path: &Path) -> io::Result<String> {
     if file.metadata()?.len() > MAX_FILE_BYTES {
         return Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    let text = io::read_to_string(file.take(MAX_FILE_BYTES))?;
+    let mut bytes = Vec::new();
+    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    let text = String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count();
+        io::Error::other(format!("line {line} is not UTF-8; save the file in that encoding"))
+    })?;
     // Editors hide a byte order mark, so columns must not count it.
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
