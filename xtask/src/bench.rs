@@ -7,5 +7,5 @@ use crate::build::cargo;
 
 pub fn run(sh: &Shell) -> Result<()> {
     let cargo = cargo();
-    Ok(cmd!(sh, "{cargo} bench --package engine --bench apple").run()?)
+    Ok(cmd!(sh, "{cargo} bench --bench apple").run()?)
 }
