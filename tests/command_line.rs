@@ -41,6 +41,12 @@ fn check_gives_the_same_json_however_the_file_was_saved() {
 }
 
 #[test]
+fn the_case_of_an_ending_does_not_matter() {
+    let project = Project::new(&[("A.FUT", "def a = 7i32")]);
+    assert_eq!(project.run(&["eval", "-f", "A.FUT", "a"]).printed(), "7");
+}
+
+#[test]
 fn check_reports_a_shared_import_once() {
     let project = Project::new(&[
         ("a.fut", "import \"lib/c\""),

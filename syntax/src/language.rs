@@ -17,8 +17,8 @@ impl Language {
 
     /// The language that a file's ending stands for.
     pub fn from_path(path: &Path) -> Option<Language> {
-        let extension = path.extension()?.to_str()?;
-        Self::ALL.into_iter().find(|language| language.extensions().contains(&extension))
+        let extension = path.extension()?.to_str()?.to_ascii_lowercase();
+        Self::ALL.into_iter().find(|language| language.extensions().contains(&extension.as_str()))
     }
 
     pub fn from_name(name: &str) -> Option<Language> {
