@@ -128,6 +128,12 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     all
 }
 
+/// The errors in a file and in all that it imports.
+pub fn reachable_errors(db: &dyn Db, file: File) -> Vec<Diagnostic> {
+    let all = reachable_files(db, file).into_iter().flat_map(|file| diagnostics(db, file));
+    all.filter(Diagnostic::is_error).collect()
+}
+
 /// A file and all that it imports, directly or not.
 pub fn reachable_files(db: &dyn Db, file: File) -> Vec<File> {
     let mut files = IndexSet::from([file]);

@@ -12,6 +12,6 @@ pub use db::{Database, Db, File, MAX_FILE_BYTES, Span, line_index};
 pub use diagnostic::{Diagnostic, Edit, Fix, Label, Severity};
 pub use language::{
     Completion, Definition, Description, Input, LanguageSupport, OpenNumbers, Shape, Unit,
-    diagnostics, reachable_files, support,
+    diagnostics, reachable_errors, reachable_files, support,
 };
 pub use syntax::{Language, TextRange, TextSize};

@@ -31,8 +31,7 @@ pub fn run(paths: &[PathBuf], language: Option<Language>, json: bool) -> Result<
 
 /// Reports the errors in a file and its imports, and fails if there are any.
 pub fn require_no_errors(db: &dyn Db, file: File) -> Result<(), Failure> {
-    let mut errors = faults(db, &[file]);
-    errors.retain(Diagnostic::is_error);
+    let errors = analysis::reachable_errors(db, file);
     report::print(db, &errors);
     verdict(&errors)
 }

@@ -60,9 +60,7 @@ pub fn entry(db: &dyn Db, file: File, name: &str) -> Result<Entry> {
 /// something that lowering didn't expect.
 fn blame_program<T>(db: &dyn Db, file: Option<File>, result: Result<T>) -> Result<T> {
     if let (Err(Error::Internal(_)), Some(file)) = (&result, file) {
-        let files = analysis::reachable_files(db, file).into_iter();
-        let all = files.flat_map(|file| analysis::diagnostics(db, file));
-        reject(all.filter(Diagnostic::is_error).collect())?;
+        reject(analysis::reachable_errors(db, file))?;
     }
     result
 }

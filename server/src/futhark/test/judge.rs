@@ -37,10 +37,7 @@ pub fn judge(db: &dyn Db, path: &Path, excluded: &[String]) -> Vec<Verdict> {
     if let Some(skipped) = skipped_by(&spec.tags, excluded) {
         return (0..spec.cases.len().max(1)).map(|_| Verdict::Skipped(skipped.clone())).collect();
     }
-    let faults = analysis::reachable_files(db, file)
-        .into_iter()
-        .flat_map(|file| analysis::diagnostics(db, file));
-    let errors: Vec<Diagnostic> = faults.filter(Diagnostic::is_error).collect();
+    let errors = analysis::reachable_errors(db, file);
     let mut verdicts = match (spec.rejected, errors.is_empty()) {
         (true, true) => vec![fail("expected an error, but the program checks")],
         (true, false) => vec![Verdict::PassedWithout("the wording of an error")],
