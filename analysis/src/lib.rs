@@ -15,3 +15,9 @@ pub use language::{
     diagnostics, reachable_errors, reachable_files, support,
 };
 pub use syntax::{Language, TextRange, TextSize};
+
+/// Runs one level of a recursion whose depth the user decides. Even a chain that is flat in the
+/// source can be as deep as it is long to walk.
+pub fn with_stack<T>(run: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, run)
+}

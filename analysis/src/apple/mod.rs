@@ -35,8 +35,3 @@ fn check(db: &dyn Db, file: File) -> Checked {
     let (types, diagnostics) = inferrer.finish();
     Checked { hir, root, types, diagnostics }
 }
-
-/// A chain of operators or bindings is flat in the source, but as deep as it is long to walk.
-pub fn grow_stack<T>(walk: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, walk)
-}

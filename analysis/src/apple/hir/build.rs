@@ -8,7 +8,7 @@ use syntax::apple::{Builtin, Form, Number, SyntaxNode, number};
 use syntax::{TextRange, TextSize};
 
 use super::{Binding, BindingId, Expr, ExprId, Hir, Mode, Pattern};
-use crate::apple::grow_stack;
+use crate::with_stack;
 use crate::{Db, Diagnostic, Edit, File, Span};
 
 /// Each guess at a misspelt name looks at every name in scope, so only the first few get one.
@@ -78,7 +78,7 @@ impl Builder<'_> {
     }
 
     fn expr(&mut self, node: &SyntaxNode) -> ExprId {
-        let id = grow_stack(|| self.form(node));
+        let id = with_stack(|| self.form(node));
         self.hir.nodes[id].outer = node.text_range();
         id
     }

@@ -13,9 +13,9 @@ use syntax::apple::Builtin;
 pub use scheme::Instance;
 use scheme::Scheme;
 
-use super::grow_stack;
 use super::hir::{BindingId, Expr, ExprId, Hir, MAX_RANK, Mode, Pattern};
 use super::ty::{Axes, Class, Length, Solution, Sort, Table, Ty, Var};
+use crate::with_stack;
 use crate::{Db, Diagnostic, Span};
 use report::Demand;
 
@@ -105,7 +105,7 @@ impl<'a> Inferrer<'a> {
         if self.types.exprs.contains_idx(id) {
             return self.types.of_expr(id);
         }
-        let ty = grow_stack(|| self.form(id));
+        let ty = with_stack(|| self.form(id));
         let mut ty = self.types.table.resolve(&ty);
         if !is_within_limits(&ty, 0, &mut 0) {
             self.too_large(id);

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{Lookup, Solution, Var};
 use crate::Span;
-use crate::apple::grow_stack;
+use crate::with_stack;
 
 /// Multiplying out sums is exponential, so a larger product is left as it stands.
 const MAX_TERMS: usize = 64;
@@ -99,7 +99,7 @@ impl Length {
 
     pub fn substitute(&self, lookup: Lookup<'_>) -> Length {
         let solved = |var| match lookup(var) {
-            Some(Solution::Length(length)) => grow_stack(|| length.substitute(lookup)),
+            Some(Solution::Length(length)) => with_stack(|| length.substitute(lookup)),
             _ => Length::var(var),
         };
         if let Some((var, 1)) = self.as_multiple() {

@@ -13,7 +13,7 @@ pub use length::Length;
 pub use table::{Class, Sort, Table, Var, VarInfo};
 pub use unify::{Equation, Mismatch};
 
-use super::grow_stack;
+use crate::with_stack;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
@@ -123,7 +123,7 @@ impl Ty {
     pub fn substitute(&self, lookup: Lookup<'_>) -> Ty {
         match self {
             Ty::Var(var) => match lookup(*var) {
-                Some(Solution::Type(ty)) => grow_stack(|| ty.substitute(lookup)),
+                Some(Solution::Type(ty)) => with_stack(|| ty.substitute(lookup)),
                 _ => self.clone(),
             },
             Ty::Count(length) => Ty::Count(length.substitute(lookup)),
@@ -188,7 +188,7 @@ pub fn flattened(shape: Shape) -> Shape {
 
 fn substitute_shape(shape: &[Axes], lookup: Lookup<'_>) -> Shape {
     let solved = |var| match lookup(var) {
-        Some(Solution::Shape(shape)) => grow_stack(|| substitute_shape(shape, lookup)),
+        Some(Solution::Shape(shape)) => with_stack(|| substitute_shape(shape, lookup)),
         _ => vec![Axes::Var(var)],
     };
     let substitute = |axes: &Axes| match axes {

@@ -7,7 +7,7 @@ use syntax::futhark::SyntaxNode;
 use syntax::futhark::ast::{self, AstNode};
 
 use super::{Block, DefId, DefKind, Item, ItemTree, Member, Name, Origin, Parent};
-use crate::futhark::with_stack;
+use crate::with_stack;
 use crate::{Db, File};
 
 #[derive(Default)]

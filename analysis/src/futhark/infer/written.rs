@@ -13,7 +13,7 @@ use crate::futhark::modules::{self, Global};
 use crate::futhark::ty::{
     Arg, Arrow, Fold, Origin, Param, Size, Substitution, Ty, Unique, Var, tuple_field,
 };
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 pub(super) trait Context<'a> {
     fn definition(&self) -> Definition<'a>;

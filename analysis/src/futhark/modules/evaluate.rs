@@ -6,7 +6,8 @@ use super::member;
 use super::refine::abstract_target;
 use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Namespace, Parent};
-use crate::futhark::{names, with_stack};
+use crate::futhark::names;
+use crate::with_stack;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub enum Module {

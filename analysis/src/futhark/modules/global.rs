@@ -7,7 +7,7 @@ use super::evaluate::{Lazy, evaluate};
 use super::member;
 use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Name, Namespace};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 /// One instance of a definition. Two abstract types are the same if their canonical globals are.
 #[salsa::interned(debug, constructor = intern, unsafe(no_lifetime), revisions = usize::MAX)]

@@ -3,8 +3,9 @@
 use super::{Env, Global, Module, module_of};
 use crate::Db;
 use crate::futhark::hir::{self, DefId};
+use crate::futhark::infer;
 use crate::futhark::ty::{Replacement, Scheme, Ty, TypeDef};
-use crate::futhark::{infer, with_stack};
+use crate::with_stack;
 
 /// The type that a use of this value has. Through a module type, that is the spec's.
 pub fn value_scheme(db: &dyn Db, value: Global) -> &Scheme {

@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 use super::{Env, Global, Module, module_of};
 use crate::Db;
 use crate::futhark::hir::{self, Name, Namespace, Parent, Viewpoint};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup {

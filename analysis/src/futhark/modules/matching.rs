@@ -11,8 +11,9 @@ use super::{
 };
 use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Liftedness, Name, Namespace, Viewpoint};
+use crate::futhark::infer;
 use crate::futhark::ty::{Param, Ty, TypeDef};
-use crate::futhark::{infer, with_stack};
+use crate::with_stack;
 
 /// How many modules one match may visit. Each line of a module type can double their number.
 pub const MODULE_LIMIT: usize = 10_000;

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use analysis::apple::Instance;
 use analysis::apple::hir::{BindingId, Expr, ExprId, Mode, Pattern, Primitive};
 use analysis::apple::ty::Ty;
-use analysis::apple::{Instance, grow_stack};
+use analysis::with_stack;
 use la_arena::Idx;
 use rustc_hash::FxHashMap;
 use syntax::apple::Builtin;
@@ -29,7 +30,7 @@ pub(super) struct Frame {
 impl Lowerer<'_> {
     pub(super) fn eval(&mut self, expr: ExprId, env: Env) -> Result<Value> {
         self.step()?;
-        grow_stack(|| self.form(expr, env))
+        with_stack(|| self.form(expr, env))
     }
 
     fn form(&mut self, expr: ExprId, env: Env) -> Result<Value> {
@@ -235,7 +236,7 @@ impl Lowerer<'_> {
     fn call(&mut self, &Closure { code, env, ref args, .. }: &Closure) -> Result<Value> {
         self.step()?;
         let saved = (self.current, self.b.site.clone());
-        let result = grow_stack(|| match self.hir.expr(code) {
+        let result = with_stack(|| match self.hir.expr(code) {
             Expr::Primitive(Primitive { builtin: Builtin::Compose, .. }) => {
                 self.shared(code, env, args, &Self::compose)
             }

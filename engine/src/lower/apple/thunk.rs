@@ -4,8 +4,8 @@
 //! shared from then on; [`sink`](super::sink) takes it back into a branch that is its only user.
 //! One that can fail is *displaced*: it moves outwards only as far as it is certain to be needed.
 
-use analysis::apple::grow_stack;
 use analysis::apple::hir::ExprId;
+use analysis::with_stack;
 use la_arena::Idx;
 
 use super::scope::{Closed, Entry, ScopeId};
@@ -169,7 +169,7 @@ impl Lowerer<'_> {
         let is_repeat = thunk.cached.is_some();
         let saved =
             (std::mem::replace(&mut self.context, context), self.current, self.b.site.clone());
-        let value = grow_stack(|| match source {
+        let value = with_stack(|| match source {
             Source::Expr(expr, env) if is_repeat => {
                 self.shared(expr, env, &[], &|this, _| this.eval(expr, env))
             }

@@ -21,7 +21,7 @@ impl<'db> Lowerer<'db> {
     pub fn expr(&mut self, expr: ExprId) -> Result<Value> {
         self.steps += 1;
         self.at(expr, |this| {
-            let value = analysis::futhark::with_stack(|| this.evaluate(expr))?;
+            let value = analysis::with_stack(|| this.evaluate(expr))?;
             this.record_sizes(expr, &value);
             Ok(value)
         })

@@ -64,7 +64,7 @@ fn pass_captures(body: &mut Body, captures: &Captures) {
             args.extend(captures[&*function].iter().map(|&var| Atom::from(var)));
         }
         for nested in stmt.op.bodies_mut() {
-            analysis::futhark::with_stack(|| pass_captures(nested, captures));
+            analysis::with_stack(|| pass_captures(nested, captures));
         }
     }
 }

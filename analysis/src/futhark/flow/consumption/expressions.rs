@@ -8,7 +8,7 @@ use super::{Checker, Value};
 use crate::futhark::hir::{Expr, ExprId, PatId, Statement, Step, Subscript};
 use crate::futhark::modules::Global;
 use crate::futhark::ty::{Ty, tuple_field};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 impl Checker<'_> {
     pub(super) fn expr(&mut self, id: ExprId) -> Value {

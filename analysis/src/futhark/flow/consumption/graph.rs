@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::futhark::hir::{BindingId, ExprId};
 use crate::futhark::modules::Global;
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 /// `None` is the empty set.
 pub(super) type Aliases = Option<Set>;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::futhark::hir::{Body, Literal, Name, Pat, PatId, Prim};
 use crate::futhark::ty::{Ty, is_tuple};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 /// How many patterns one match may look at. The problem is NP-hard, so there has to be a limit.
 pub(super) const WORK_LIMIT: usize = 5_000_000;

@@ -4,7 +4,7 @@ use syntax::futhark::literal::Literal as Written;
 
 use super::names::segments;
 use super::*;
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 impl Builder<'_> {
     pub(super) fn expr_or_missing(

@@ -3,7 +3,7 @@
 use syntax::futhark::SyntaxToken;
 
 use super::*;
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 impl Builder<'_> {
     /// Builds a pattern and then brings its names into scope: its own types don't see them.

@@ -1,7 +1,7 @@
 //! Type expressions.
 
 use super::*;
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 impl Builder<'_> {
     /// A type that is no part of another.

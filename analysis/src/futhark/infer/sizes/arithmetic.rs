@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Checker;
 use crate::futhark::hir::Operator;
 use crate::futhark::ty::{Arg, Fold, Head, Size, VarId};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 /// The most terms that a polynomial may have, and the most nodes that are visited to find it.
 const BUDGET: usize = 2000;

@@ -6,7 +6,7 @@ use crate::futhark::hir::{Case, ExprId};
 use crate::futhark::infer::tables::Bound;
 use crate::futhark::infer::types::same_form;
 use crate::futhark::ty::{Arg, Fold, Head, Size, Substitution, Ty};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 /// One merging of two branches.
 struct Join {

@@ -10,7 +10,7 @@ use crate::futhark::hir::{Expr, ExprId, Function, LoopForm, Root, Statement, Ste
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::tables::Bound;
 use crate::futhark::ty::{Arg, Ty, Var, VarId};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 struct Walk<'a> {
     checker: &'a Checker<'a>,

@@ -13,7 +13,7 @@ use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::tables::Bound;
 use crate::futhark::infer::written::{self, Context};
 use crate::futhark::ty::{Arg, Fold, Origin, Size, Substitution, Ty, Var, VarId, tuple_field};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 impl Checker<'_> {
     pub(super) fn infer(&mut self, expr: ExprId) -> Ty {

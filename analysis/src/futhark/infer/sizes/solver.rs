@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::futhark::hir::{BindingId, ExprId, Name};
 use crate::futhark::ty::{Arg, Fold, Size, Substitution, Ty, Var, VarId};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 pub(super) type Time = u32;
 

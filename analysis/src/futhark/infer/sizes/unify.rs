@@ -5,7 +5,7 @@ use super::solver::{BLANK, SizeSlot, Solver, Time, TypeSlot};
 use crate::futhark::hir::Name;
 use crate::futhark::infer::types::same_form;
 use crate::futhark::ty::{Arg, Arrow, Fold, Head, Size, Substitution, Ty, Unique, Var, VarId};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 /// Why two types don't unify.
 #[derive(Clone)]

@@ -12,7 +12,7 @@ use crate::futhark::infer::problem::Place;
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::written::Context;
 use crate::futhark::ty::{Size, Ty};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 impl Checker<'_> {
     pub(super) fn infer(&mut self, expr: ExprId) -> Ty {

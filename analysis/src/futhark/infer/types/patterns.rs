@@ -7,7 +7,7 @@ use crate::futhark::infer::problem::Place;
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::written::Context;
 use crate::futhark::ty::{Ty, tuple_field};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 impl Checker<'_> {
     /// The type of a parameter.

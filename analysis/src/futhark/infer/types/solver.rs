@@ -9,7 +9,7 @@ use crate::futhark::hir::{Liftedness, Name, Prim};
 use crate::futhark::infer::limits;
 use crate::futhark::infer::problem::Place;
 use crate::futhark::ty::{Arg, Fold, Param, Size, Substitution, Ty, Var, VarId};
-use crate::futhark::with_stack;
+use crate::with_stack;
 
 #[derive(Default)]
 pub(super) struct Solver {
