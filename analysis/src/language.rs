@@ -1,22 +1,18 @@
 //! The one interface that each language implements, and that every editor feature is written against.
 
 use indexmap::IndexSet;
-use syntax::{Language, TextRange, TextSize};
+use syntax::{Language, TextRange};
 
-use crate::{Db, Diagnostic, File, Span};
+use crate::assist::Assistance;
+use crate::navigate::Navigation;
+use crate::{Db, Diagnostic, File};
 
-pub trait LanguageSupport: Sync {
+pub trait LanguageSupport: Assistance + Navigation + Sync {
     /// Every fault in this file that its parser didn't report, in any order.
     fn diagnostics(&self, db: &dyn Db, file: File) -> Vec<Diagnostic>;
 
     /// The readable files that this one imports directly, leaving out embedded ones.
     fn imports(&self, db: &dyn Db, file: File) -> Vec<File>;
-
-    /// The name or smallest expression at an offset.
-    fn describe(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Description>;
-
-    /// Where the name at an offset is bound.
-    fn definition(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Span>;
 
     /// The definitions that can be evaluated on their own, in source order.
     fn definitions(&self, db: &dyn Db, file: File) -> Vec<Definition>;
@@ -24,28 +20,6 @@ pub trait LanguageSupport: Sync {
     /// The selected expression or, for an empty range, the definition or binding under it.
     /// The error tells the user why there is none.
     fn unit(&self, db: &dyn Db, file: File, range: TextRange) -> Result<Unit, String>;
-
-    fn completions(&self, db: &dyn Db, file: File, offset: TextSize) -> Vec<Completion>;
-}
-
-/// What hover shows. Types are in the language's own notation.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Description {
-    pub range: TextRange,
-    /// Source-like text: `ys: [n + n]f32`, or a bare type. Types are as instantiated here.
-    pub signature: String,
-    /// Present for arrays.
-    pub shape: Option<Shape>,
-    /// Markdown.
-    pub documentation: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shape {
-    /// The known leading extents, such as `n` and `m + 1`.
-    pub extents: Vec<String>,
-    /// The name of any further axes, for a shape-polymorphic array.
-    pub rest: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,32 +57,6 @@ pub enum OpenNumbers {
     Integers,
     /// For derivatives, which integers lack.
     Floats,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Completion {
-    /// What the user types to find it, such as `transpose`.
-    pub label: String,
-    /// What takes the place of `range`, such as `⍉`.
-    pub text: String,
-    pub range: TextRange,
-    pub ty: String,
-    pub documentation: Option<String>,
-}
-
-impl std::fmt::Display for Shape {
-    /// `rank 2, n × (m + 1)`.
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let alone = self.extents.len() == 1 && self.rest.is_none();
-        let extents = self.extents.iter().map(|extent| match extent.contains(' ') && !alone {
-            true => format!("({extent})"),
-            false => extent.clone(),
-        });
-        let axes: Vec<String> =
-            extents.chain(self.rest.iter().map(|rest| format!("…{rest}"))).collect();
-        let bound = if self.rest.is_some() { " or more" } else { "" };
-        write!(f, "rank {}{bound}, {}", self.extents.len(), axes.join(" × "))
-    }
 }
 
 pub fn support(language: Language) -> &'static dyn LanguageSupport {

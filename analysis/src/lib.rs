@@ -3,16 +3,19 @@
 //! This crate knows nothing of LSP, JSON, async runtimes or code generation.
 
 pub mod apple;
+pub mod assist;
 mod db;
 mod diagnostic;
 pub mod futhark;
 mod language;
+pub mod navigate;
 
+pub use assist::{Completion, Description, Shape};
 pub use db::{Database, Db, File, MAX_FILE_BYTES, Span, line_index};
 pub use diagnostic::{Diagnostic, Edit, Fix, Label, Severity};
 pub use language::{
-    Completion, Definition, Description, Input, LanguageSupport, OpenNumbers, Shape, Unit,
-    diagnostics, reachable_errors, reachable_files, support,
+    Definition, Input, LanguageSupport, OpenNumbers, Unit, diagnostics, reachable_errors,
+    reachable_files, support,
 };
 pub use syntax::{Language, TextRange, TextSize};
 

@@ -9,9 +9,9 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
-use super::commands::{self, Commands};
 use super::features;
 use super::host::Host;
+use super::live::commands::{self, Commands};
 use super::workspace::Abilities;
 
 pub struct Backend {

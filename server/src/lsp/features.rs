@@ -9,8 +9,9 @@ use tower_lsp::lsp_types::{
     MarkupContent, MarkupKind, TextDocumentPositionParams, TextEdit, Url, WorkspaceEdit,
 };
 
+use super::diagnostics;
+use super::live::commands;
 use super::workspace::Workspace;
-use super::{commands, diagnostics};
 use crate::selection::Action;
 
 pub fn hover(workspace: &Workspace, at: &TextDocumentPositionParams) -> Option<Hover> {

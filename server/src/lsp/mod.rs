@@ -1,13 +1,12 @@
 //! `skald lsp`: the language server. Only this module sees LSP's types.
 
 mod backend;
-mod commands;
 mod diagnostics;
 mod disk;
 mod features;
 mod host;
+mod live;
 mod positions;
-mod progress;
 mod shipped;
 mod workspace;
 

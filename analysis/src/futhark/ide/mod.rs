@@ -1,24 +1,19 @@
 //! Futhark's side of the language interface.
 
-mod completion;
+mod assist;
 mod cursor;
-mod hover;
-#[cfg(test)]
-mod prelude_tests;
+mod navigate;
 mod selection;
 #[cfg(test)]
 mod tests;
 
-use syntax::{TextRange, TextSize};
+use syntax::TextRange;
 
 use super::hir::{self, DefKind, Prim};
 use super::modules::{self, Env, Global};
 use super::ty::Ty;
 use super::{infer, names};
-use crate::{
-    Completion, Db, Definition, Description, Diagnostic, File, Input, LanguageSupport, Span, Unit,
-};
-use cursor::Subject;
+use crate::{Db, Definition, Diagnostic, File, Input, LanguageSupport, Span, Unit};
 pub use selection::{Selection, SelectionInput, selection};
 
 pub struct Futhark;
@@ -30,21 +25,6 @@ impl LanguageSupport for Futhark {
 
     fn imports(&self, db: &dyn Db, file: File) -> Vec<File> {
         names::imports(db, file).to_vec()
-    }
-
-    fn describe(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Description> {
-        hover::describe(db, &cursor::at(db, file, offset)?)
-    }
-
-    /// Through a module type, this is the implementation where one is known.
-    fn definition(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Span> {
-        let cursor = cursor::at(db, file, offset)?;
-        match cursor.subject {
-            Subject::Local(binding) => Some(hir::spans(db, cursor.def).binding(binding)),
-            Subject::Global(global) => Some(implementation(db, global).def(db).name_span(db)),
-            Subject::File(file) => Some(Span { file, range: TextRange::default() }),
-            Subject::Expr | Subject::Pat(_) => None,
-        }
     }
 
     fn definitions(&self, db: &dyn Db, file: File) -> Vec<Definition> {
@@ -71,10 +51,6 @@ impl LanguageSupport for Futhark {
             .iter()
             .map(|input| Input { name: input.name.to_string(), ty: input.ty.display(db) });
         Ok(Unit { range, inputs: inputs.collect() })
-    }
-
-    fn completions(&self, db: &dyn Db, file: File, offset: TextSize) -> Vec<Completion> {
-        completion::complete(db, file, offset).unwrap_or_default()
     }
 }
 

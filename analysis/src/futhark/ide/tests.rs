@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex};
 use itertools::Itertools;
 
 use super::*;
-use crate::{Database, Language};
+use crate::assist::Assistance;
+use crate::navigate::Navigation;
+use crate::{Database, Language, TextSize};
 
 struct Fixture {
     db: Database,

@@ -12,10 +12,10 @@ use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{Command, ExecuteCommandParams, MessageType, Range, Url};
 
-use super::host::Host;
-use super::positions::Positions;
 use super::progress::{Channel, Progress};
-use super::workspace::{Abilities, Workspace};
+use crate::lsp::host::Host;
+use crate::lsp::positions::Positions;
+use crate::lsp::workspace::{Abilities, Workspace};
 use crate::selection::{Action, Answer, Binding, Question};
 use crate::worker::{Document, Job, Pool};
 

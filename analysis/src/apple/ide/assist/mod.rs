@@ -1,34 +1,17 @@
-//! Apple's side of the language interface.
+//! Apple's help while writing.
 
 use itertools::Itertools;
 use syntax::apple::{Builtin, SyntaxKind, ast};
 use syntax::{TextRange, TextSize};
 
-use super::hir::{BindingId, Expr, ExprId, Primitive};
-use super::ty::{Class, Printer, Table, Ty};
-use super::{Checked, check, infer};
-use crate::{
-    Completion, Db, Definition, Description, Diagnostic, File, LanguageSupport, Shape, Span, Unit,
-};
+use super::{Apple, Target};
+use crate::apple::hir::{Expr, Primitive};
+use crate::apple::ty::{Printer, Table, Ty};
+use crate::apple::{Checked, check, infer};
+use crate::assist::Assistance;
+use crate::{Completion, Db, Description, File, Shape, Span};
 
-pub(crate) struct Apple;
-
-/// What stands at an offset.
-enum Target {
-    Binding(BindingId),
-    Expr(ExprId),
-}
-
-impl LanguageSupport for Apple {
-    fn diagnostics(&self, db: &dyn Db, file: File) -> Vec<Diagnostic> {
-        let checked = check(db, file);
-        [&checked.hir.diagnostics[..], &checked.diagnostics].concat()
-    }
-
-    fn imports(&self, _: &dyn Db, _: File) -> Vec<File> {
-        Vec::new()
-    }
-
+impl Assistance for Apple {
     fn describe(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Description> {
         let checked @ Checked { hir, types, .. } = check(db, file);
         let (range, ty, expr) = match checked.target(db, file, offset)? {
@@ -48,38 +31,6 @@ impl LanguageSupport for Apple {
         let documentation =
             expr.and_then(|id| hir.builtin(id)).map(|builtin| documentation(builtin, text));
         Some(Description { range, signature, shape: shape(&mut printer, &ty), documentation })
-    }
-
-    fn definition(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Span> {
-        let checked = check(db, file);
-        let binding_at = |offset| match checked.target(db, file, offset)? {
-            Target::Binding(binding) => Some(binding),
-            Target::Expr(id) if let Expr::Local(binding) = checked.hir.expr(id) => Some(*binding),
-            Target::Expr(_) => None,
-        };
-        // A cursor just after a name is still on it.
-        let binding = binding_at(offset).or_else(|| binding_at(offset.checked_sub(1.into())?))?;
-        Some(checked.hir.bindings[binding].span)
-    }
-
-    fn definitions(&self, db: &dyn Db, file: File) -> Vec<Definition> {
-        let checked @ Checked { hir, root, .. } = check(db, file);
-        let whole = hir.nodes[*root].outer;
-        let bindings = hir.top_level(*root).into_iter().filter_map(|id| {
-            let binding = &hir.bindings[id];
-            Some(checked.definition(&binding.name, binding.span.range, binding.definition?.1))
-        });
-        let program = checked.definition("program", TextRange::empty(whole.start()), *root);
-        (!whole.is_empty()).then_some(program).into_iter().chain(bindings).collect()
-    }
-
-    fn unit(&self, db: &dyn Db, file: File, range: TextRange) -> Result<Unit, String> {
-        let checked = check(db, file);
-        let expr = checked.selected(file.text(db), range);
-        match checked.hir.nodes[expr].outer {
-            range if range.is_empty() => Err("there is no expression here".into()),
-            range => Ok(Unit { range, inputs: checked.inputs(expr) }),
-        }
     }
 
     fn completions(&self, db: &dyn Db, file: File, offset: TextSize) -> Vec<Completion> {
@@ -127,51 +78,6 @@ const SYMBOLS: &[(&str, &str, &str)] = &[
     ("pi", "𝜋", "The ratio of a circle's circumference to its diameter."),
     ("times", "×", "`Arr (2 × 3) float` has two axes."),
 ];
-
-impl Checked {
-    fn target(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Target> {
-        let root = ast::root(file.parse(db));
-        let token = root.token_at_offset(offset.min(root.text_range().end())).right_biased()?;
-        let range = token.text_range();
-        match token.parent()?.kind() {
-            _ if token.kind() == SyntaxKind::COMMENT => None,
-            SyntaxKind::NAME => {
-                let mut bindings = self.hir.bindings.iter();
-                bindings
-                    .find(|(_, binding)| binding.span.range == range)
-                    .map(|(id, _)| Target::Binding(id))
-            }
-            _ => {
-                let around =
-                    self.hir.nodes.iter().filter(|(_, node)| node.outer.contains_range(range));
-                around.min_by_key(|(_, node)| node.outer.len()).map(|(id, _)| Target::Expr(id))
-            }
-        }
-    }
-
-    fn definition(&self, name: &str, name_range: TextRange, value: ExprId) -> Definition {
-        let (table, ty) = (&self.types.table, self.types.of_expr(value));
-        let (params, result) = ty.uncurried();
-        Definition {
-            name: name.into(),
-            name_range,
-            range: name_range.cover(self.hir.nodes[value].outer),
-            ty: Printer::new(table).qualified(&ty),
-            has_inputs: !params.is_empty(),
-            differentiable: may_hold_floats(table, result)
-                && params.iter().any(|param| may_hold_floats(table, param)),
-        }
-    }
-}
-
-fn may_hold_floats(table: &Table, ty: &Ty) -> bool {
-    match ty {
-        Ty::Float => true,
-        Ty::Var(var) => !table[*var].classes.contains(&Class::Bits),
-        Ty::Function(..) => false,
-        _ => ty.parts().any(|part| may_hold_floats(table, part)),
-    }
-}
 
 fn shape(printer: &mut Printer<'_>, ty: &Ty) -> Option<Shape> {
     let Ty::Array(axes, _) = ty else { return None };
