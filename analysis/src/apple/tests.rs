@@ -5,6 +5,8 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::Apple;
+use crate::assist::Assistance;
+use crate::navigate::Navigation;
 use crate::{Database, Db, File, Language, LanguageSupport, TextRange, TextSize};
 
 /// A file, and the range between its `$` marks. One mark gives an empty range.

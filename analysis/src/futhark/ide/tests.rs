@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::*;
 use crate::assist::Assistance;
 use crate::navigate::Navigation;
-use crate::{Database, Language, TextSize};
+use crate::{Database, Description, Language, TextSize};
 
 struct Fixture {
     db: Database,
