@@ -6,6 +6,8 @@ pub mod apple;
 pub mod assist;
 mod db;
 mod diagnostic;
+#[cfg(test)]
+mod fixture;
 pub mod futhark;
 mod language;
 pub mod navigate;

@@ -1,4 +1,4 @@
-//! Each fixture is one or more files, with `$0` at the cursor, or at both ends of a selection.
+//! Futhark's units, fixes and incrementality, and its answers in damaged text.
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -7,34 +7,16 @@ use itertools::Itertools;
 
 use super::*;
 use crate::assist::Assistance;
+use crate::fixture::Fixture;
 use crate::navigate::Navigation;
 use crate::{Database, Description, Language, TextSize};
 
-struct Fixture {
-    db: Database,
-    file: File,
-    range: TextRange,
-}
-
-/// A line `--- name.fut` starts a further file.
 fn fixture(text: &str) -> Fixture {
-    let mut db = Database::default();
-    let mut files = text.split("\n--- ");
-    let main = files.next().unwrap();
-    for (name, text) in files.map(|file| file.split_once('\n').unwrap()) {
-        db.set_text(&Path::new("/fixture").join(name), Language::Futhark, text);
-    }
-    let marks =
-        main.match_indices("$0").enumerate().map(|(count, (at, _))| (at - 2 * count) as u32);
-    let range =
-        marks.map(|at| TextRange::empty(at.into())).reduce(TextRange::cover).unwrap_or_default();
-    let file =
-        db.set_text(Path::new("/fixture/main.fut"), Language::Futhark, &main.replace("$0", ""));
-    Fixture { db, file, range }
+    Fixture::new(Language::Futhark, text)
 }
 
 fn describe(text: &str) -> Description {
-    let Fixture { db, file, range } = fixture(text);
+    let Fixture { db, file, range, .. } = fixture(text);
     Futhark.describe(&db, file, range.start()).unwrap()
 }
 
@@ -47,7 +29,7 @@ fn check_hover(text: &str, expected: &str) {
 /// `expected` is the file's name, then the text from the target to the end of its line.
 #[track_caller]
 fn check_definition(text: &str, expected: &str) {
-    let Fixture { db, file, range } = fixture(text);
+    let Fixture { db, file, range, .. } = fixture(text);
     let target = Futhark.definition(&db, file, range.start()).unwrap();
     let line = target.file.text(&db)[target.range.start().into()..].lines().next().unwrap();
     let found = format!("{}: {line}", target.file.path(&db).file_name().unwrap().display());
@@ -56,7 +38,7 @@ fn check_definition(text: &str, expected: &str) {
 
 #[track_caller]
 fn check_unit(text: &str, expected: &str) {
-    let Fixture { db, file, range } = fixture(text);
+    let Fixture { db, file, range, .. } = fixture(text);
     let shown = Futhark.unit(&db, file, range).map(|unit| {
         let inputs =
             unit.inputs.iter().map(|input| format!("{}: {}", input.name, input.ty)).join(", ");
@@ -66,7 +48,7 @@ fn check_unit(text: &str, expected: &str) {
 }
 
 fn completions(text: &str) -> Vec<String> {
-    let Fixture { db, file, range } = fixture(text);
+    let Fixture { db, file, range, .. } = fixture(text);
     Futhark
         .completions(&db, file, range.start())
         .iter()
