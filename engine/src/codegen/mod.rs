@@ -5,6 +5,7 @@
 //! callers, each adding its place to the trace.
 
 mod array;
+mod boxes;
 mod cache;
 mod control;
 mod elementary;
@@ -24,14 +25,16 @@ mod tests;
 mod unit;
 mod work;
 
+use std::sync::{Mutex, PoisonError};
+
 pub use cache::Cache;
 use itertools::Itertools;
 use unit::{Code, Tables, Unit};
 
 use crate::differentiate::has_derivatives;
-use crate::ir::{Failure, MessagePart, Program, Scalar, Type, Value};
+use crate::ir::{Array, Failure, MessagePart, Observer, Program, Scalar, Type, Value};
 use crate::runtime::array::{Strided, lend, words};
-use crate::runtime::{self, Cause, Context, Fault, Run, STACK_BYTES, Status, Usage};
+use crate::runtime::{self, Cause, Context, Fault, Run, STACK_BYTES, Status, Usage, heap};
 
 /// A program's machine code, which is freed with it.
 pub struct Compiled {
@@ -64,9 +67,37 @@ impl Compiled {
 
     /// Runs on at most this many threads, and also says what that took.
     pub fn run_on(&self, threads: usize, args: &[Value]) -> (Result<Vec<Value>, Failure>, Usage) {
+        self.run_with(threads, args, &mut ())
+    }
+
+    pub fn run_observed(
+        &self,
+        args: &[Value],
+        observer: &mut dyn Observer,
+    ) -> Result<Vec<Value>, Failure> {
+        self.run_with(runtime::threads(), args, observer).0
+    }
+
+    fn run_with(
+        &self,
+        threads: usize,
+        args: &[Value],
+        observer: &mut dyn Observer,
+    ) -> (Result<Vec<Value>, Failure>, Usage) {
         let types: Vec<Type> = args.iter().map(Value::ty).collect();
         assert_eq!(types, self.params, "arguments have their parameters' types");
-        let run = Run::new(threads);
+        let observer = Mutex::new(observer);
+        let observe = |context: &mut Context<'_>, probe: usize, frame: *const u64| {
+            let (key, types) = &self.tables.probes[probe];
+            let mut observer = observer.lock().unwrap_or_else(PoisonError::into_inner);
+            if observer.wants(*key) {
+                // SAFETY: the probe spilled values of its types there.
+                let values = unsafe { read_frame(frame, types, |array| context.export(array)) };
+                observer.record(*key, values?);
+            }
+            Some(())
+        };
+        let run = Run::new(if self.tables.probes.is_empty() { threads } else { 1 }, &observe);
         let results =
             stacker::grow(STACK_BYTES, || run.enter(|context| self.call_main(context, args)));
         (results.map_err(|fault| self.explain(fault)), run.usage())
@@ -80,16 +111,13 @@ impl Compiled {
         if unsafe { (self.code.main)(context, frame.as_mut_ptr()) } == Status::Failed {
             return None;
         }
-        let mut rest = &frame[..];
-        let results = self.results.iter().map(|&ty| {
-            let result = rest.split_off(..words(ty)).expect("the frame holds every result");
-            match ty {
-                Type::Scalar(prim) => Some(Value::Scalar(Scalar::from_bits(prim, result[0]))),
-                // SAFETY: `main` described an array there, and left us a reference to it.
-                _ => context.export(unsafe { Strided::new(result) }).map(Value::Array),
-            }
-        });
-        results.collect()
+        let export = |array: Strided<'_>| {
+            let exported = context.export(array);
+            heap::release(context, array.owner());
+            exported
+        };
+        // SAFETY: `main` wrote its results there, and left us a reference to each array.
+        unsafe { read_frame(frame.as_ptr(), &self.results, export) }
     }
 
     fn explain(&self, fault: Fault) -> Failure {
@@ -113,6 +141,27 @@ impl Compiled {
         }
         Failure { message, stack }
     }
+}
+
+/// # Safety
+/// `frame` holds values of these types, as generated code lays them out.
+unsafe fn read_frame(
+    frame: *const u64,
+    types: &[Type],
+    mut export: impl FnMut(Strided<'_>) -> Option<Array>,
+) -> Option<Vec<Value>> {
+    // SAFETY: the caller's promise.
+    let mut rest =
+        unsafe { std::slice::from_raw_parts(frame, types.iter().copied().map(words).sum()) };
+    let values = types.iter().map(|&ty| {
+        let value = rest.split_off(..words(ty)).expect("the frame holds every value");
+        match ty {
+            Type::Scalar(prim) => Some(Value::Scalar(Scalar::from_bits(prim, value[0]))),
+            // SAFETY: these words describe an array.
+            _ => export(unsafe { Strided::new(value) }).map(Value::Array),
+        }
+    });
+    values.collect()
 }
 
 fn fill_in(message: &[MessagePart], values: &[u64]) -> String {

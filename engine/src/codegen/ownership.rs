@@ -85,7 +85,7 @@ impl Emitter<'_, '_> {
     /// Binds variables to values that bring references, and gives those. An accumulator brings none.
     pub fn bind_owned(&mut self, vars: &[Var], vals: Vec<Val>) -> Vec<Var> {
         self.bind(vars, vals);
-        vars.iter().copied().filter(|var| matches!(var.ty, Type::Array(..))).collect()
+        vars.iter().copied().filter(|var| matches!(var.ty, Type::Array(..) | Type::Box)).collect()
     }
 
     pub fn step(&mut self, stmt: &Stmt) {

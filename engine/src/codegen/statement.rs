@@ -74,11 +74,25 @@ impl Emitter<'_, '_> {
                 return Vec::new();
             }
 
+            Op::Pack(values) => self.pack_box(values).into(),
+            Op::Unpack { packed, types } => return self.unpack_box(*packed, types),
+            Op::Probe { key, values } => return self.probe(*key, values),
+
             Op::Jvp { .. } | Op::Vjp { .. } | Op::Custom { .. } => {
                 unreachable!("`compile` refuses derivatives")
             }
         };
         vec![one]
+    }
+
+    fn probe(&mut self, key: u32, values: &[Atom]) -> Vec<Val> {
+        let number = self.word(self.unit.tables.probes.len() as i64);
+        self.unit.tables.probes.push((key, values.iter().map(|value| value.ty()).collect()));
+        let values = self.vals(values);
+        let frame = self.spill(&values);
+        let status = self.call(runtime::probe as _, &[self.context, number, frame]);
+        self.succeed(status);
+        Vec::new()
     }
 
     /// A proof has no value.

@@ -36,6 +36,8 @@ static HOST: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| {
 pub struct Tables {
     pub sites: Vec<Site>,
     pub messages: Vec<Vec<MessagePart>>,
+    /// The key of each probe, and the types of its values.
+    pub probes: Vec<(u32, Vec<crate::ir::Type>)>,
     pub constants: Vec<Array>,
     pub regions: Vec<Arc<Region>>,
     /// Where to report a result that's too large to hand over.

@@ -7,7 +7,7 @@ use analysis::{Db, Span};
 use super::{Engine, Error};
 use crate::codegen::Compiled;
 use crate::differentiate::{differentiate, has_derivatives};
-use crate::ir::{self, Failure, Program, Value};
+use crate::ir::{self, Failure, Observer, Program, Value};
 use crate::rewrite::rewrite;
 
 /// A compiled program, which can be run any number of times.
@@ -50,9 +50,18 @@ impl Engine {
 
 impl Executable {
     pub fn run(&self, db: &dyn Db, arguments: &[Value]) -> Result<Vec<Value>, Error> {
+        self.run_observed(db, arguments, &mut ())
+    }
+
+    pub fn run_observed(
+        &self,
+        db: &dyn Db,
+        arguments: &[Value],
+        observer: &mut dyn Observer,
+    ) -> Result<Vec<Value>, Error> {
         let results = match &self.code {
-            Code::Compiled(compiled) => compiled.run(arguments),
-            Code::Interpreted(program) => ir::interpret(program, arguments),
+            Code::Compiled(compiled) => compiled.run_observed(arguments, observer),
+            Code::Interpreted(program) => ir::interpret_observed(program, arguments, observer),
         };
         results.map_err(|failure| failure.to_diagnostic(db, self.whole).into())
     }

@@ -275,6 +275,14 @@ impl Builder {
         self.tabulate(shape, &mut |_, _| Scalar::zero(prim).into())
     }
 
+    /// Some value of this type, for code that won't look at it.
+    pub fn placeholder(&mut self, ty: Type) -> Atom {
+        match ty {
+            Type::Box => self.value(Op::Pack(Vec::new())),
+            _ => self.zeros(ty.prim(), &vec![Atom::i64(0); ty.rank()]),
+        }
+    }
+
     pub fn zeros_like(&mut self, atom: Atom) -> Atom {
         let shape = self.shape(atom);
         self.zeros(atom.ty().prim(), &shape)
@@ -288,7 +296,9 @@ impl Op {
         let stacked = |types: Vec<Type>| types.into_iter().map(Type::stacked).collect();
         Some(match self {
             Op::Call { .. } => return None,
-            Op::Accumulate { .. } => Vec::new(),
+            Op::Accumulate { .. } | Op::Probe { .. } => Vec::new(),
+            Op::Pack(_) => vec![Type::Box],
+            Op::Unpack { types, .. } => types.clone(),
             Op::Binary(op, ..) if op.is_comparison() => vec![Type::BOOL],
             Op::Copy(a)
             | Op::Opaque(a)

@@ -1,13 +1,14 @@
 //! The one intermediate representation: first-order, monomorphic, in A-normal form with nested
 //! bodies. Ranks are static, and extents are read from the arrays.
 //!
-//! Statements run in order. All but those that touch an accumulator are pure, so one whose results
-//! are unused may be dropped, even if it would have failed.
+//! Statements run in order. All but probes and those that touch an accumulator are pure, so one whose
+//! results are unused may be dropped, even if it would have failed.
 
 mod arithmetic;
 mod builder;
 mod interpret;
 mod op;
+mod probes;
 mod scalar;
 mod site;
 mod text;
@@ -18,8 +19,9 @@ mod verify;
 
 pub use arithmetic::{BinaryOp, UnaryOp};
 pub use builder::Builder;
-pub use interpret::interpret;
+pub use interpret::{interpret, interpret_observed};
 pub use op::{Axis, LoopForm, MessagePart, Op, Order, View};
+pub use probes::Observer;
 pub use scalar::Scalar;
 pub use site::{Failure, Site};
 use smol_str::SmolStr;
@@ -48,7 +50,7 @@ pub struct Function {
     pub body: Body,
 }
 
-/// Sees the variables of the bodies around it. Its results are scalars and arrays only.
+/// Sees the variables of the bodies around it. Its results are scalars, arrays and boxes only.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Body {
     pub params: Vec<Var>,

@@ -5,7 +5,7 @@
 
 use smol_str::SmolStr;
 
-use super::{Array, Atom, BinaryOp, Body, FunctionId, Prim, UnaryOp};
+use super::{Array, Atom, BinaryOp, Body, FunctionId, Prim, Type, UnaryOp};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -131,6 +131,20 @@ pub enum Op {
     },
     /// Ends the scope, once, in the body that opened it, and gives the array.
     Close(Atom),
+
+    /// A box of scalars, arrays and boxes. Its `extent` is how many it holds.
+    Pack(Vec<Atom>),
+    /// What a box holds, which must have these types.
+    Unpack {
+        packed: Atom,
+        types: Vec<Type>,
+    },
+    /// Shows scalars and arrays to the run's [`Observer`](super::Observer). It's never dropped,
+    /// merged, hoisted or repeated, and a program that has one runs on one thread.
+    Probe {
+        key: u32,
+        values: Vec<Atom>,
+    },
 
     /// The results of `function(at)`, and then their tangents.
     Jvp {

@@ -31,13 +31,14 @@ macro_rules! parts {
                     Op::Constant(_) => {}
                     Op::Copy(a) | Op::Opaque(a) | Op::Unary(_, a) | Op::Convert(_, a)
                     | Op::Bitcast(_, a) | Op::Flatten(a) | Op::Open(a) | Op::Close(a)
+                    | Op::Unpack { packed: a, .. }
                     | Op::Extent { array: a, .. } | Op::Branch { condition: a, .. } => visit(a),
                     Op::Binary(_, a, b) | Op::Contract { left: a, right: b } => {
                         [a, b].into_iter().for_each(visit)
                     }
                     Op::Fma(a, b, c) | Op::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
                     Op::Literal(atoms) | Op::Concat(atoms) | Op::Call { args: atoms, .. }
-                    | Op::Custom { at: atoms, .. }
+                    | Op::Custom { at: atoms, .. } | Op::Pack(atoms) | Op::Probe { values: atoms, .. }
                     | Op::Loop { start: atoms, form: LoopForm::While(_), .. } => {
                         atoms.into_iter().for_each(visit)
                     }

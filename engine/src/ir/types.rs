@@ -25,6 +25,9 @@ pub enum Type {
     Array(Prim, u8),
     /// A write-only array. It may be captured, viewed, partly indexed and passed to a call.
     Accumulator(Prim, u8),
+    /// A counted reference to a tuple. It has rank 1, as it's kept alive and released as an array is,
+    /// but it has no elements, and no array holds boxes.
+    Box,
     /// The result of an `assert`. It's only ever listed in a statement's `after`.
     Proof,
 }
@@ -90,13 +93,14 @@ impl Type {
     pub fn prim(self) -> Prim {
         match self {
             Type::Scalar(prim) | Type::Array(prim, _) | Type::Accumulator(prim, _) => prim,
-            Type::Proof => Prim::Bool,
+            Type::Box | Type::Proof => Prim::Bool,
         }
     }
 
     pub fn rank(self) -> usize {
         match self {
             Type::Array(_, rank) | Type::Accumulator(_, rank) => rank.into(),
+            Type::Box => 1,
             Type::Scalar(_) | Type::Proof => 0,
         }
     }
@@ -128,6 +132,7 @@ impl fmt::Display for Prim {
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Type::Box => f.write_str("box"),
             Type::Proof => f.write_str("proof"),
             Type::Accumulator(prim, _) => write!(f, "acc{}{prim}", "[]".repeat(self.rank())),
             _ => write!(f, "{}{}", "[]".repeat(self.rank()), self.prim()),

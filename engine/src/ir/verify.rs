@@ -76,7 +76,7 @@ impl Verifier<'_> {
         require(open.is_empty(), "an accumulator is closed in the body that opened it")?;
         require(
             body.results.iter().all(|&atom| is_value(atom)),
-            "a body gives scalars and arrays",
+            "a body gives scalars, arrays and boxes",
         )?;
         body.results.iter().filter_map(|atom| atom.as_var()).try_for_each(|var| self.read(var))?;
         for var in body.params.iter().chain(body.stmts.iter().flat_map(|stmt| &stmt.results)) {
@@ -96,6 +96,7 @@ impl Verifier<'_> {
             accumulator.is_none() || takes_accumulator(&stmt.op),
             "an accumulator is write-only",
         )?;
+        require(!misuses_a_box(&stmt.op), "a box has no elements, and is no element")?;
         require(is_well_typed(&stmt.op), "the operands or bodies have the wrong types")?;
         let results: Vec<Type> = stmt.results.iter().map(|var| var.ty).collect();
         require(self.result_types(&stmt.op)? == results, "the results have the wrong types")?;
@@ -147,8 +148,22 @@ fn takes_accumulator(op: &Op) -> bool {
     }
 }
 
+fn misuses_a_box(op: &Op) -> bool {
+    let is_box = |atom: &Atom| atom.ty() == Type::Box;
+    let mut takes_one = false;
+    op.for_each_operand(|atom| takes_one |= is_box(atom));
+    match op {
+        Op::Copy(_) | Op::Opaque(_) | Op::Extent { .. } | Op::Pack(_) | Op::Unpack { .. } => false,
+        Op::Call { .. } | Op::Loop { .. } | Op::Reduce { order: Order::Sequential, .. } => false,
+        Op::Build { element, .. } => element.results.iter().any(is_box),
+        _ => takes_one,
+    }
+}
+
 fn is_well_typed(op: &Op) -> bool {
     match *op {
+        Op::Pack(_) | Op::Probe { .. } => true,
+        Op::Unpack { packed, .. } => packed.ty() == Type::Box,
         Op::Copy(_) | Op::Opaque(_) | Op::Call { .. } => true,
         Op::Unary(op, a) => is_scalar(a) && op.accepts(a.ty().prim()),
         Op::Binary(op, a, b) => {
@@ -296,7 +311,7 @@ fn is_scalar(atom: Atom) -> bool {
 }
 
 fn is_value(atom: Atom) -> bool {
-    matches!(atom.ty(), Type::Scalar(_) | Type::Array(..))
+    matches!(atom.ty(), Type::Scalar(_) | Type::Array(..) | Type::Box)
 }
 
 #[cfg(test)]

@@ -73,7 +73,8 @@ fn invariant(body: &Body, movable: impl Fn(&Stmt) -> bool) -> Vec<bool> {
     let mut may_have_failed = false;
     let mask = body.stmts.iter().map(|stmt| {
         let can_fail = nature::can_fail(&stmt.op);
-        let mut moves = movable(stmt) && !(can_fail && may_have_failed);
+        let mut moves =
+            movable(stmt) && !nature::has_probe(&stmt.op) && !(can_fail && may_have_failed);
         if moves {
             stmt.for_each_use(&mut |var| {
                 moves &= !varying.contains(&var) && !var.ty.is_accumulator()
@@ -148,12 +149,8 @@ fn run_unless_empty(builder: &mut Builder, mut stmts: Vec<Stmt>, count: Atom, af
     stmts.iter_mut().for_each(|stmt| builder.rename(stmt, &mut names));
     let then =
         Body { params: Vec::new(), stmts, results: results.iter().map(|var| names[var]).collect() };
-    let otherwise = builder.body([], |builder, _| {
-        results
-            .iter()
-            .map(|var| builder.zeros(var.ty.prim(), &vec![Atom::i64(0); var.ty.rank()]))
-            .collect()
-    });
+    let otherwise = builder
+        .body([], |builder, _| results.iter().map(|var| builder.placeholder(var.ty)).collect());
     let op = Op::Branch {
         condition: builder.binary(BinaryOp::Lt, Atom::i64(0), count),
         then,

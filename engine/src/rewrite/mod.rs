@@ -66,12 +66,12 @@ impl Rewriter {
         ];
         for _ in 0..ROUNDS {
             let unsettled = self.simplify();
-            if !passes.iter().any(|&(name, pass)| self.apply(name, pass)) && !unsettled {
+            if !passes.iter().any(|&(name, pass)| self.restructure(name, pass)) && !unsettled {
                 break;
             }
         }
         // This puts reads behind branches, where no other rule, and no derivative, would see them.
-        if !self.has_derivatives() && self.apply("hoist reads", hoist::everything) {
+        if !self.has_derivatives() && self.restructure("hoist reads", hoist::everything) {
             self.simplify();
         }
     }
@@ -95,6 +95,16 @@ impl Rewriter {
     fn prune(&mut self) {
         prune::prune(&mut self.program);
         self.verify("prune");
+    }
+
+    /// A pass that moves statements can see a probe, but not one behind a call.
+    fn restructure(&mut self, name: &str, pass: Pass) -> bool {
+        let probing = self.program.probing();
+        let hides_probe =
+            |op: &Op| matches!(op, Op::Call { function, .. } if probing[function.0 as usize]);
+        self.apply(name, |builder, body| {
+            !nature::contains(body, hides_probe) && pass(builder, body)
+        })
     }
 
     fn apply(&mut self, name: &str, mut pass: impl FnMut(&mut Builder, &mut Body) -> bool) -> bool {

@@ -63,6 +63,10 @@ pub fn can_fail(op: &Op) -> bool {
     })
 }
 
+pub fn has_probe(op: &Op) -> bool {
+    is_or_contains(op, |op| matches!(op, Op::Probe { .. }))
+}
+
 /// Whether it computes a scalar from scalars. Such an operation has no precondition.
 pub fn is_arithmetic(op: &Op) -> bool {
     use Op::*;
@@ -161,12 +165,16 @@ pub fn for_each_consumed(op: &Op, visit: &mut impl FnMut(Var)) {
     };
     match op {
         Op::Update { array, .. } | Op::UpdateView { array, .. } => visit(&[*array]),
-        Op::Open(array) | Op::Close(array) | Op::Opaque(array) => visit(&[*array]),
+        Op::Open(array)
+        | Op::Close(array)
+        | Op::Opaque(array)
+        | Op::Unpack { packed: array, .. } => visit(&[*array]),
         Op::Scatter { targets: arrays, .. }
         | Op::Reduce { start: arrays, .. }
         | Op::Scan { start: arrays, .. }
         | Op::Loop { start: arrays, .. }
         | Op::Call { args: arrays, .. }
+        | Op::Pack(arrays)
         | Op::Jvp { at: arrays, .. }
         | Op::Vjp { at: arrays, .. }
         | Op::Custom { at: arrays, .. } => visit(arrays),

@@ -53,6 +53,8 @@ fn node(var: &Var) -> Node {
 struct Graph<'a> {
     program: &'a Program,
     functions: Vec<Node>,
+    /// For each function, whether it may reach a probe.
+    probing: Vec<bool>,
     first_stmt: Node,
     /// For each node, its newest edge.
     heads: Vec<Option<u32>>,
@@ -71,7 +73,15 @@ impl<'a> Graph<'a> {
         });
         let functions = functions.collect();
         let (heads, edges, wholes) = (vec![None; count], Vec::new(), FxHashMap::default());
-        Graph { program, functions, first_stmt: count, heads, edges, wholes }
+        Graph {
+            program,
+            functions,
+            probing: program.probing(),
+            first_stmt: count,
+            heads,
+            edges,
+            wholes,
+        }
     }
 
     fn edge(&mut self, from: Node, to: Node) {
@@ -116,10 +126,11 @@ impl<'a> Graph<'a> {
         for (position, &result) in body.results.iter().enumerate() {
             self.needs(at + 1 + position, &[result]);
         }
-        body.stmts.iter().for_each(|stmt| self.stmt(stmt, at));
+        body.stmts.iter().for_each(|stmt| _ = self.stmt(stmt, at));
     }
 
-    fn stmt(&mut self, stmt: &Stmt, parent: Node) {
+    /// Tells whether it may reach a probe, and so is needed whenever its parent is.
+    fn stmt(&mut self, stmt: &Stmt, parent: Node) -> bool {
         let this = self.heads.len();
         self.heads.push(None);
         self.edge(this, parent);
@@ -128,8 +139,18 @@ impl<'a> Graph<'a> {
         if let Some(source) = nature::viewed(stmt).filter(|source| source.ty.is_accumulator()) {
             self.wholes.insert(stmt.results[0], self.whole(source));
         }
-        stmt.op.bodies().flat_map(|body| &body.stmts).for_each(|inner| self.stmt(inner, this));
+        let mut probes = match stmt.op {
+            Op::Call { function, .. } => self.probing[function.0 as usize],
+            _ => matches!(stmt.op, Op::Probe { .. }),
+        };
+        for inner in stmt.op.bodies().flat_map(|body| &body.stmts) {
+            probes |= self.stmt(inner, this);
+        }
+        if probes {
+            self.edge(parent, this);
+        }
         self.operation(&stmt.op, &stmt.results, this);
+        probes
     }
 
     fn operation(&mut self, op: &Op, results: &[Var], this: Node) {

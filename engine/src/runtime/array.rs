@@ -231,7 +231,7 @@ impl Context<'_> {
         Some(frame)
     }
 
-    /// Takes a result out of the run, and releases it.
+    /// Copies an array out of the run.
     pub fn export(&mut self, result: Strided<'_>) -> Option<Array> {
         let (prim, shape) = (result.prim(), result.shape());
         if result.owner() == Buffer::borrowed() || !result.is_dense() {
@@ -244,7 +244,6 @@ impl Context<'_> {
         describe(&mut frame, prim, Buffer::borrowed(), array.bytes_mut().as_mut_ptr(), &shape);
         // SAFETY: the frame describes `array`.
         unsafe { Strided::new(&frame) }.assign(result);
-        heap::release(self, result.owner());
         Some(array)
     }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashSet;
 
-use super::{Context, Status, lock};
+use super::{Cause, Context, Status, lock};
 
 /// Where a buffer's elements start.
 pub const HEADER_BYTES: usize = size_of::<Header>();
@@ -23,9 +23,12 @@ struct Header {
     /// Generated code reads this first field to see if it may write in place.
     references: AtomicUsize,
     bytes: usize,
+    /// For a box, how many of its first words are buffers to which it holds a reference.
+    held: AtomicUsize,
 }
 
-static UNCOUNTED: Header = Header { references: AtomicUsize::new(0), bytes: 0 };
+static UNCOUNTED: Header =
+    Header { references: AtomicUsize::new(0), bytes: 0, held: AtomicUsize::new(0) };
 
 /// A buffer that is valid until its run ends or its last reference is released.
 #[repr(transparent)]
@@ -86,7 +89,13 @@ impl Arena {
         })?;
         let header = header.cast::<Header>();
         // SAFETY: the memory is fresh, and aligned for a header.
-        unsafe { header.write(Header { references: AtomicUsize::new(0), bytes }) };
+        unsafe {
+            header.write(Header {
+                references: AtomicUsize::new(0),
+                bytes,
+                held: AtomicUsize::new(0),
+            })
+        };
         self.buffers.insert(Buffer(header));
         self.bytes += bytes;
         self.peak_bytes = self.peak_bytes.max(self.bytes);
@@ -160,6 +169,7 @@ impl Context<'_> {
         let spare = self.local.spares.take(bytes);
         let buffer = spare.or_else(|| lock(&self.run.arena).allocate(bytes))?;
         buffer.header().references.store(1, Ordering::Relaxed);
+        buffer.header().held.store(0, Ordering::Relaxed);
         self.local.usage.allocations += 1;
         Some(buffer)
     }
@@ -172,11 +182,29 @@ pub extern "C" fn retain(buffer: Buffer) -> Status {
     Status::Done
 }
 
+/// Generated code fills it, starting with the `held` buffers, before anything else sees it.
+pub extern "C" fn new_box(context: &mut Context<'_>, words: usize, held: usize) -> Option<Buffer> {
+    let Some(buffer) = context.buffer(8 * words) else {
+        return context.fail(Cause::Memory { shape: vec![words as i64] });
+    };
+    buffer.header().held.store(held, Ordering::Relaxed);
+    Some(buffer)
+}
+
 pub extern "C" fn release(context: &mut Context<'_>, buffer: Buffer) -> Status {
-    let was_last = || buffer.header().references.fetch_sub(1, Ordering::AcqRel) == 1;
-    if buffer != Buffer::borrowed() && (buffer.is_unique() || was_last()) {
-        context.local.usage.releases += 1;
-        context.local.spares.keep(buffer, |surplus| lock(&context.run.arena).free(surplus));
+    // A list of boxes can be longer than the stack is deep.
+    let (mut next, mut pending) = (Some(buffer), Vec::new());
+    while let Some(buffer) = next.take().or_else(|| pending.pop()) {
+        let was_last = || buffer.header().references.fetch_sub(1, Ordering::AcqRel) == 1;
+        if buffer != Buffer::borrowed() && (buffer.is_unique() || was_last()) {
+            let held = buffer.header().held.load(Ordering::Relaxed);
+            // SAFETY: a box starts with that many buffers, and ours was the last reference to it.
+            pending.extend(unsafe {
+                std::slice::from_raw_parts(buffer.data().cast::<Buffer>(), held)
+            });
+            context.local.usage.releases += 1;
+            context.local.spares.keep(buffer, |surplus| lock(&context.run.arena).free(surplus));
+        }
     }
     Status::Done
 }

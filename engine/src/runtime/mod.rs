@@ -55,11 +55,15 @@ pub(crate) enum Cause {
 }
 
 /// What the threads of one run share. Dropping it frees every buffer, so failures needn't.
-pub(crate) struct Run {
+pub(crate) struct Run<'run> {
     threads: usize,
+    observe: Observe<'run>,
     arena: Mutex<Arena>,
     idle: Mutex<Vec<Local>>,
 }
+
+/// Takes the number of a probe and the frame of its values.
+type Observe<'run> = &'run (dyn Fn(&mut Context<'_>, usize, *const u64) -> Option<()> + Sync);
 
 /// What a context hands on to the next one, so that its buffers stay warm.
 #[derive(Default)]
@@ -73,16 +77,16 @@ struct Local {
 pub(crate) struct Context<'run> {
     /// Generated code reads this first field before each call.
     stack_limit: usize,
-    run: &'run Run,
+    run: &'run Run<'run>,
     /// How many threads a region that starts here may use: one, if it's inside another.
     threads: usize,
     local: Local,
     fault: Option<Fault>,
 }
 
-impl Run {
-    pub fn new(threads: usize) -> Run {
-        Run { threads, arena: Mutex::default(), idle: Mutex::default() }
+impl Run<'_> {
+    pub fn new(threads: usize, observe: Observe<'_>) -> Run<'_> {
+        Run { threads, observe, arena: Mutex::default(), idle: Mutex::default() }
     }
 
     /// Runs the whole program's work on this thread's stack.
@@ -139,6 +143,14 @@ pub(crate) unsafe extern "C" fn fail_check(
     // SAFETY: the caller's promise.
     let values = unsafe { std::slice::from_raw_parts(values, count) }.to_vec();
     context.fail(Cause::Check { message, values }).into()
+}
+
+pub(crate) extern "C" fn probe(
+    context: &mut Context<'_>,
+    number: usize,
+    frame: *const u64,
+) -> Status {
+    (context.run.observe)(context, number, frame).into()
 }
 
 pub(crate) extern "C" fn fail_depth(context: &mut Context<'_>) -> Status {

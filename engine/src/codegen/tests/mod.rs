@@ -1,6 +1,7 @@
 //! Compiled code against the interpreter, on any number of threads, with nothing left allocated.
 
 mod arrays;
+mod effects;
 mod failures;
 mod generated;
 mod generated_lanes;

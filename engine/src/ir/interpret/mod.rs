@@ -12,23 +12,40 @@ use places::{Places, stack};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Array, Atom, BinaryOp, Body, Failure, LoopForm, MessagePart, Op, Program, Scalar, Stmt, Value,
-    Var, View,
+    Array, Atom, BinaryOp, Body, Failure, LoopForm, MessagePart, Observer, Op, Program, Scalar,
+    Stmt, Type, Value, Var, View,
 };
 
 /// Runs a verified program that has no `jvp` or `vjp` left.
 pub fn interpret(program: &Program, args: &[Value]) -> Result<Vec<Value>, Failure> {
+    interpret_observed(program, args, &mut ())
+}
+
+pub fn interpret_observed(
+    program: &Program,
+    args: &[Value],
+    observer: &mut dyn Observer,
+) -> Result<Vec<Value>, Failure> {
     let main = &program.function(program.main).body;
     let types = main.params.iter().map(|param| param.ty);
     assert!(types.eq(args.iter().map(Value::ty)), "the arguments have the wrong types");
-    Frame::new(program).apply(main, args.to_vec())
+    let run = Run { program, observer: RefCell::new(observer), boxes: RefCell::default() };
+    Frame::new(&run).apply(main, args.to_vec())
 }
 
 type Outcome = Result<Vec<Value>, Failure>;
 
-/// The variables of one call.
-struct Frame<'a> {
+/// What all calls share.
+struct Run<'a> {
     program: &'a Program,
+    observer: RefCell<&'a mut dyn Observer>,
+    /// The value of a box is its position here.
+    boxes: RefCell<Vec<Vec<Value>>>,
+}
+
+/// The variables of one call.
+struct Frame<'a, 'r> {
+    run: &'a Run<'r>,
     values: FxHashMap<Var, Value>,
     accumulators: FxHashMap<Var, Accumulator>,
 }
@@ -39,9 +56,9 @@ struct Accumulator {
     places: Rc<Places>,
 }
 
-impl<'a> Frame<'a> {
-    fn new(program: &'a Program) -> Self {
-        Frame { program, values: FxHashMap::default(), accumulators: FxHashMap::default() }
+impl<'a, 'r> Frame<'a, 'r> {
+    fn new(run: &'a Run<'r>) -> Self {
+        Frame { run, values: FxHashMap::default(), accumulators: FxHashMap::default() }
     }
 
     fn value(&self, atom: Atom) -> Value {
@@ -73,6 +90,10 @@ impl<'a> Frame<'a> {
 
     fn array(&self, atom: Atom) -> Array {
         into_array(self.value(atom))
+    }
+
+    fn contents(&self, packed: Atom) -> Vec<Value> {
+        self.run.boxes.borrow()[self.extent(packed)].clone()
     }
 
     fn accumulator(&self, atom: Atom) -> Option<Accumulator> {
@@ -109,6 +130,24 @@ impl<'a> Frame<'a> {
                 part.add(&mut sum.borrow_mut(), &self.value(*value));
                 Ok(Vec::new())
             }
+            Op::Pack(values) => {
+                let mut boxes = self.run.boxes.borrow_mut();
+                boxes.push(self.values(values));
+                Ok(vec![integer_value(boxes.len() as i64 - 1)])
+            }
+            Op::Unpack { packed, types } => {
+                let values = self.contents(*packed);
+                let stored = types.iter().map(|&ty| if ty == Type::Box { Type::I64 } else { ty });
+                assert!(stored.eq(values.iter().map(Value::ty)), "the box holds other types");
+                Ok(values)
+            }
+            Op::Probe { key, values } => {
+                let mut observer = self.run.observer.borrow_mut();
+                if observer.wants(*key) {
+                    observer.record(*key, self.values(values));
+                }
+                Ok(Vec::new())
+            }
             Op::Build { extent, shapes, element } => self.build(*extent, shapes, element),
             Op::Reduce { extent, element, start, combine, .. } => (0..self.extent(*extent))
                 .try_fold(self.values(start), |state, index| {
@@ -136,12 +175,12 @@ impl<'a> Frame<'a> {
                 }
                 Ok(state)
             }
-            Op::Call { function, args } => {
-                self.call(&self.program.function(*function).body, args).map_err(|mut failure| {
+            Op::Call { function, args } => self
+                .call(&self.run.program.function(*function).body, args)
+                .map_err(|mut failure| {
                     failure.stack.extend(stmt.site.spans());
                     failure
-                })
-            }
+                }),
             Op::Custom { function, at, saved, .. } => {
                 Ok(self.apply(function, self.values(at))?.split_off(*saved))
             }
@@ -161,6 +200,9 @@ impl<'a> Frame<'a> {
             Op::Bitcast(prim, a) => Value::Scalar(Scalar::from_bits(prim, scalar(a).bits())),
             Op::Select(condition, a, b) => {
                 self.value(if scalar(condition).to_bool() { a } else { b })
+            }
+            Op::Extent { array, .. } if array.ty() == Type::Box => {
+                integer_value(self.contents(array).len() as i64)
             }
             Op::Extent { array, axis } => integer_value(match self.accumulator(array) {
                 Some(accumulator) => accumulator.places.shape[usize::from(axis)],
@@ -246,7 +288,7 @@ impl<'a> Frame<'a> {
     }
 
     fn call(&self, callee: &Body, args: &[Atom]) -> Outcome {
-        let mut frame = Frame::new(self.program);
+        let mut frame = Frame::new(self.run);
         for (&param, &arg) in callee.params.iter().zip(args) {
             match self.accumulator(arg) {
                 Some(accumulator) => frame.accumulators.extend([(param, accumulator)]),

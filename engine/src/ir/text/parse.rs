@@ -79,6 +79,9 @@ impl<'a> Parser<'a> {
     }
 
     fn ty(&mut self) -> Parsed<Type> {
+        if self.cursor.eat("box") {
+            return Ok(Type::Box);
+        }
         let is_accumulator = self.cursor.eat("acc");
         let mut rank = 0;
         while rank < u8::MAX && self.cursor.eat("[") {
@@ -248,6 +251,11 @@ impl<'a> Parser<'a> {
                 value: self.atom()?,
             },
             "close" => Op::Close(self.atom()?),
+            "pack" => Op::Pack(self.atoms()?),
+            "unpack" => {
+                Op::Unpack { packed: self.atom()?, types: self.delimited("[", "]", Self::ty)? }
+            }
+            "probe" => Op::Probe { key: self.natural()?, values: self.atoms()? },
             "build" => self.build()?,
             name @ ("reduce" | "scan") => self.fold(name)?,
             name @ ("scatter" | "histogram") => self.scatter(name)?,

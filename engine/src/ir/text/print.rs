@@ -69,6 +69,7 @@ impl Printer<'_, '_> {
                 (Some(number), Type::Scalar(_)) => format!("x{number}"),
                 (Some(number), Type::Array(..)) => format!("a{number}"),
                 (Some(number), Type::Accumulator(..)) => format!("acc{number}"),
+                (Some(number), Type::Box) => format!("box{number}"),
                 (Some(number), Type::Proof) => format!("ok{number}"),
             },
         }
@@ -199,6 +200,11 @@ impl Printer<'_, '_> {
                 format!("accumulate {} {} {}", x(accumulator), list(indices), x(value))
             }
             Op::Close(a) => format!("close {}", x(a)),
+            Op::Pack(values) => format!("pack {}", list(values)),
+            Op::Unpack { packed, types } => {
+                format!("unpack {} [{}]", x(packed), types.iter().format(", "))
+            }
+            Op::Probe { key, values } => format!("probe {key} {}", list(values)),
             Op::Jvp { at, tangents, .. } => format!("jvp {} {}", list(at), list(tangents)),
             Op::Vjp { at, adjoints, .. } => format!("vjp {} {}", list(at), list(adjoints)),
             Op::Custom { at, saved, .. } => format!("custom {saved} {}", list(at)),

@@ -41,6 +41,7 @@ pub fn find(builder: &mut Builder, function: &mut Body) -> bool {
 /// Emits the loop, and tells whether it could take the products out.
 fn split(builder: &mut Builder, stmt: Stmt, columns: Atom) -> bool {
     let values = match &stmt.op {
+        op if nature::has_probe(op) => None,
         Op::Build { shapes, .. } if shapes.iter().flatten().contains(&columns) => {
             take_products(builder, stmt);
             return true;

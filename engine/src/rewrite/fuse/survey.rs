@@ -76,9 +76,13 @@ impl Survey {
             let consumers = self.consumers.get(&roots.of(var))?;
             consumers.get(consumers.partition_point(|&at| at <= position)).copied()
         });
+        // Delaying a probe would put it out of order.
+        let stays = nature::has_probe(&stmt.op).then_some(position);
         Traits {
-            deadline: deadlines.min().unwrap_or(usize::MAX),
-            is_strict: nature::can_fail(&stmt.op) || free.iter().any(|var| var.ty.is_accumulator()),
+            deadline: deadlines.chain(stays).min().unwrap_or(usize::MAX),
+            is_strict: stays.is_some()
+                || nature::can_fail(&stmt.op)
+                || free.iter().any(|var| var.ty.is_accumulator()),
             cost: stmt.op.bodies().map(nature::body_cost).sum(),
         }
     }

@@ -51,6 +51,7 @@ pub(super) fn shape(s: &mut Simplifier<'_>, result: Var, op: &Op) -> Vec<Guarded
         Op::Index { array, indices } => s.shape(*array)[indices.len()..].to_vec(),
         Op::View { view, .. } => view.axes.iter().map(|axis| own(s, axis.extent)).collect(),
         Op::Constant(array) => array.shape().iter().map(|&n| own(s, Atom::i64(n as i64))).collect(),
+        Op::Pack(values) => vec![own(s, Atom::i64(values.len() as i64))],
         Op::Literal(items) => prepend(own(s, Atom::i64(items.len() as i64)), s.shape(items[0])),
         Op::Contract { left, right } => vec![s.shape(*left)[0].clone(), s.shape(*right)[1].clone()],
         &Op::Flatten(array) => {

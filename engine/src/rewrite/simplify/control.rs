@@ -38,6 +38,20 @@ impl Simplifier<'_> {
         results.into_iter().for_each(|result| self.complete_shape(result, |_| None));
     }
 
+    /// The contents of a known box need no unpacking.
+    pub(super) fn unpack(&mut self, results: Vec<Var>, packed: Atom, op: Op) {
+        match self.definition(packed) {
+            Some(Op::Pack(values))
+                if values.iter().map(|value| value.ty()).eq(results.iter().map(|var| var.ty)) =>
+            {
+                let values = values.clone();
+                self.inherit_guards(packed);
+                izip!(results, values).for_each(|(result, value)| self.replace(result, value));
+            }
+            _ => self.call(results, op),
+        }
+    }
+
     pub(super) fn compound(&mut self, results: Vec<Var>, op: Op) {
         match op {
             Op::Branch { condition, then, otherwise } => {
@@ -336,8 +350,9 @@ impl Simplifier<'_> {
 
     /// A small pure operation, without its sites and with its own variables named by their order.
     fn comparable(&self, op: &Op) -> Option<Op> {
-        let is_distinct =
-            |op: &Op| matches!(op, Op::Accumulate { .. } | Op::Call { .. } | Op::Opaque(_));
+        let is_distinct = |op: &Op| {
+            matches!(op, Op::Accumulate { .. } | Op::Call { .. } | Op::Opaque(_) | Op::Probe { .. })
+        };
         if op
             .bodies()
             .any(|body| nature::size(body) > COMPARED || nature::contains(body, is_distinct))

@@ -158,7 +158,8 @@ impl Simplifier<'_> {
         op.for_each_operand_mut(|atom| *atom = self.resolve(*atom));
         match results[..] {
             _ if op.bodies().next().is_some() => self.compound(results, op),
-            _ if matches!(op, Op::Call { .. }) => self.call(results, op),
+            _ if matches!(op, Op::Call { .. } | Op::Probe { .. }) => self.call(results, op),
+            _ if let Op::Unpack { packed, .. } = op => self.unpack(results, packed, op),
             [result] => {
                 let value = self.evaluate(op, Some(result));
                 if value != result.into() || !self.guards.is_empty() {
