@@ -67,14 +67,14 @@ fn definition_finds_the_innermost_binding() {
 
 #[test]
 fn completion_finds_glyphs_by_name_and_names_in_scope() {
-    let (db, file, range) = fixture("{top←1.0; b←(λgone.gone) (tr$); later←2; b}");
-    let all = Apple.completions(&db, file, range.start());
+    let (db, file, range) = fixture("{trace←1.0; b←(λgone.gone) (tr$); later←2; b}");
+    let all = crate::assist::completions(&db, file, range.start(), crate::assist::Docs::Omit).items;
     let find = |label| all.iter().find(|completion| completion.label == label);
     let transpose = find("transpose").unwrap();
     assert_eq!((&*transpose.text, &file.text(&db)[transpose.range]), ("⍉", "tr"));
     assert_eq!(transpose.ty, "Arr sh a → Arr (rev sh) a");
-    assert_eq!(find("top").unwrap().ty, "float");
-    assert_eq!([find("gone"), find("later"), find("b")], [None; 3]);
+    assert_eq!(find("trace").unwrap().ty, "float");
+    assert_eq!([find("true"), find("tree")], [None; 2]);
 }
 
 #[test]

@@ -1,58 +1,69 @@
 //! What helps while writing: the part of the language interface, and the features built on it.
+//!
+//! A language says what it knows through [`Assistance`]. Ranking, limits, layout and the safety of
+//! an edit are decided here, once.
+
+mod code;
+mod completion;
+mod hints;
+mod hover;
+mod refactor;
+mod signature;
 
 use syntax::{TextRange, TextSize};
 
-use crate::{Db, File};
+use crate::{Db, File, Fix};
+pub use code::{Code, Declaration, Effect, Extraction, Let, Region, Runs, Spelling, Term, Verdict};
+pub use completion::{
+    Candidate, Candidates, Completion, CompletionKind, Completions, Details, Docs, Fit,
+    completion_documentation, completions,
+};
+pub use hints::{Hint, HintKind, Side, inlay_hints};
+pub use hover::{Description, Shape, hover, inert_markdown};
+pub use refactor::{Refactoring, RefactoringKind, refactorings};
+pub use signature::{Call, Signature, active_argument, signature_help};
 
+/// Offsets and ranges lie in the file, on character boundaries. The text may be broken anywhere.
 pub trait Assistance {
     /// The name or smallest expression at an offset.
     fn describe(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Description>;
 
-    fn completions(&self, db: &dyn Db, file: File, offset: TextSize) -> Vec<Completion>;
-}
+    /// Whatever could be written at an offset, unfiltered.
+    fn candidates<'db>(
+        &self,
+        db: &'db dyn Db,
+        file: File,
+        offset: TextSize,
+    ) -> Option<Candidates<'db>>;
 
-/// What hover shows. Types are in the language's own notation.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Description {
-    pub range: TextRange,
-    /// Source-like text: `ys: [n + n]f32`, or a bare type. Types are as instantiated here.
-    pub signature: String,
-    /// Present for arrays.
-    pub shape: Option<Shape>,
-    /// Markdown.
-    pub documentation: Option<String>,
-}
+    /// The innermost call whose arguments are being written at an offset.
+    fn call(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Call>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shape {
-    /// The known leading extents, such as `n` and `m + 1`.
-    pub extents: Vec<String>,
-    /// The name of any further axes, for a shape-polymorphic array.
-    pub rest: Option<String>,
-}
+    /// The unwritten types in a range, in any order. Those nearby may come too.
+    fn hints(&self, db: &dyn Db, file: File, range: TextRange) -> Vec<Hint>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Completion {
-    /// What the user types to find it, such as `transpose`.
-    pub label: String,
-    /// What takes the place of `range`, such as `⍉`.
-    pub text: String,
-    pub range: TextRange,
-    pub ty: String,
-    pub documentation: Option<String>,
-}
+    /// The definitions that touch a range, as the refactorings see them.
+    fn code(&self, db: &dyn Db, file: File, range: TextRange) -> Code;
 
-impl std::fmt::Display for Shape {
-    /// `rank 2, n × (m + 1)`.
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let alone = self.extents.len() == 1 && self.rest.is_none();
-        let extents = self.extents.iter().map(|extent| match extent.contains(' ') && !alone {
-            true => format!("({extent})"),
-            false => extent.clone(),
-        });
-        let axes: Vec<String> =
-            extents.chain(self.rest.iter().map(|rest| format!("…{rest}"))).collect();
-        let bound = if self.rest.is_some() { " or more" } else { "" };
-        write!(f, "rank {}{bound}, {}", self.extents.len(), axes.join(" × "))
+    /// Ways to write down the type of what is bound at an offset, best first. The first that keeps
+    /// the program's meaning is offered. A language without written types has none.
+    fn annotations(&self, _db: &dyn Db, _file: File, _offset: TextSize) -> Vec<Fix> {
+        Vec::new()
     }
+
+    /// Ways to declare an expression as a function, best first. A language whose functions are
+    /// lambdas has none, and gives [`Spelling::parameter`] instead.
+    fn declarations(&self, _db: &dyn Db, _extraction: &Extraction) -> Vec<Declaration> {
+        Vec::new()
+    }
+}
+
+/// The nearest offset, not after this one, at which the file's text can be cut.
+fn clamp(db: &dyn Db, file: File, offset: TextSize) -> TextSize {
+    let text = file.text(db);
+    TextSize::of(&text[..text.floor_char_boundary(offset.into())])
+}
+
+fn assistance(db: &dyn Db, file: File) -> &'static dyn Assistance {
+    crate::support(file.language(db))
 }

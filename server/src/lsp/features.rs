@@ -41,7 +41,9 @@ pub fn completions(
 ) -> Option<Vec<CompletionItem>> {
     let (file, offset) = cursor(workspace, at)?;
     let positions = workspace.positions(file);
-    let completions = support(workspace, file).completions(&workspace.db, file, offset);
+    let completions =
+        analysis::assist::completions(&workspace.db, file, offset, analysis::assist::Docs::Include)
+            .items;
     let items = completions.into_iter().map(|it| CompletionItem {
         label_details: (it.text != it.label).then(|| CompletionItemLabelDetails {
             detail: Some(format!("  {}", it.text)),

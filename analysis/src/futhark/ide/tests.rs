@@ -49,8 +49,8 @@ fn check_unit(text: &str, expected: &str) {
 
 fn completions(text: &str) -> Vec<String> {
     let Fixture { db, file, range, .. } = fixture(text);
-    Futhark
-        .completions(&db, file, range.start())
+    crate::assist::completions(&db, file, range.start(), crate::assist::Docs::Omit)
+        .items
         .iter()
         .map(|it| format!("{}: {}", it.label, it.ty))
         .collect()
@@ -341,8 +341,8 @@ fn every_question_has_an_answer_in_damaged_text() {
             );
             let mut offset = || TextSize::from(random.u32(..=text.len() as u32));
             assert!(
-                Futhark
-                    .completions(&db, file, offset())
+                crate::assist::completions(&db, file, offset(), crate::assist::Docs::Omit)
+                    .items
                     .iter()
                     .all(|it| holds(Span { file, range: it.range }))
             );

@@ -8,8 +8,8 @@ use super::{Apple, Target};
 use crate::apple::hir::{Expr, Primitive};
 use crate::apple::ty::{Printer, Table, Ty};
 use crate::apple::{Checked, check, infer};
-use crate::assist::Assistance;
-use crate::{Completion, Db, Description, File, Shape, Span};
+use crate::assist::{Assistance, Call, Candidate, Candidates, Code, Details, Hint};
+use crate::{Db, Description, File, Shape, Span};
 
 impl Assistance for Apple {
     fn describe(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Description> {
@@ -30,13 +30,24 @@ impl Assistance for Apple {
         };
         let documentation =
             expr.and_then(|id| hir.builtin(id)).map(|builtin| documentation(builtin, text));
-        Some(Description { range, signature, shape: shape(&mut printer, &ty), documentation })
+        Some(Description {
+            range,
+            signature,
+            shape: shape(&mut printer, &ty),
+            documentation,
+            ..Description::default()
+        })
     }
 
-    fn completions(&self, db: &dyn Db, file: File, offset: TextSize) -> Vec<Completion> {
+    fn candidates<'db>(
+        &self,
+        db: &'db dyn Db,
+        file: File,
+        offset: TextSize,
+    ) -> Option<Candidates<'db>> {
         let Checked { hir, types, .. } = check(db, file);
         let range = match ast::root(file.parse(db)).token_at_offset(offset).left_biased() {
-            Some(token) if token.kind() == SyntaxKind::COMMENT => return Vec::new(),
+            Some(token) if token.kind() == SyntaxKind::COMMENT => return None,
             Some(token) if token.kind() == SyntaxKind::IDENT => token.text_range(),
             _ => TextRange::empty(offset),
         };
@@ -46,24 +57,34 @@ impl Assistance for Apple {
                 && binding.span.range != range
         });
         let names = in_scope.rev().unique_by(|(_, binding)| &binding.name).map(|(id, binding)| {
-            Completion {
-                label: binding.name.to_string(),
-                text: binding.name.to_string(),
-                range,
+            Candidate::new(binding.name.clone(), move |_| Details {
                 ty: Printer::new(&types.table).qualified(&types.of_binding(id)),
-                documentation: None,
-            }
+                ..Details::default()
+            })
         });
-        let builtins =
-            Builtin::ALL.iter().map(|&builtin| complete_builtin(builtin, Span { file, range }));
-        let symbols = SYMBOLS.iter().map(|&(label, text, documentation)| Completion {
-            label: label.into(),
-            text: text.into(),
-            range,
-            ty: String::new(),
-            documentation: Some(documentation.into()),
+        let builtins = Builtin::ALL.iter().map(|&builtin| {
+            Candidate::new(builtin.name(), move |_| complete_builtin(builtin, Span { file, range }))
         });
-        names.chain(builtins).chain(symbols).collect()
+        let symbols = SYMBOLS.iter().map(|&(label, text, documentation)| {
+            Candidate::new(label, move |_| Details {
+                text: Some(text.into()),
+                documentation: Some(documentation.into()),
+                ..Details::default()
+            })
+        });
+        Some(Candidates { range, items: names.chain(builtins).chain(symbols).collect() })
+    }
+
+    fn call(&self, _: &dyn Db, _: File, _: TextSize) -> Option<Call> {
+        None
+    }
+
+    fn hints(&self, _: &dyn Db, _: File, _: TextRange) -> Vec<Hint> {
+        Vec::new()
+    }
+
+    fn code(&self, _: &dyn Db, _: File, _: TextRange) -> Code {
+        Code::default()
     }
 }
 
@@ -93,7 +114,7 @@ fn documentation(builtin: Builtin, written: &str) -> String {
     format!("**{}**{also}\n\n`` {} ``: {}", builtin.name(), builtin.usage(), builtin.description())
 }
 
-fn complete_builtin(builtin: Builtin, span: Span) -> Completion {
+fn complete_builtin(builtin: Builtin, span: Span) -> Details {
     // Those that carry numbers are offered, and typed, with some in place.
     let (suffix, numbers, cells) = match builtin {
         Builtin::Field => ("1", vec![1], vec![]),
@@ -104,11 +125,10 @@ fn complete_builtin(builtin: Builtin, span: Span) -> Completion {
     };
     let mut table = Table::default();
     let ty = infer::signature::of(&mut table, &Primitive { builtin, numbers, cells }, span);
-    Completion {
-        label: builtin.name().into(),
-        text: format!("{}{suffix}", builtin.glyph()),
-        range: span.range,
+    Details {
+        text: Some(format!("{}{suffix}", builtin.glyph())),
         ty: Printer::new(&table).qualified(&ty),
         documentation: Some(documentation(builtin, builtin.glyph())),
+        ..Details::default()
     }
 }

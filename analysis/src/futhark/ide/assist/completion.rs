@@ -6,11 +6,12 @@ use std::borrow::Cow;
 use syntax::{TextRange, TextSize};
 
 use super::hover::documentation;
+use crate::assist::{Candidate, Candidates, Details};
 use crate::futhark::hir::{self, BindingId, DefId, Name, Namespace};
 use crate::futhark::modules::{self, Global, Members};
 use crate::futhark::ty::Ty;
 use crate::futhark::{infer, names};
-use crate::{Completion, Db, File};
+use crate::{Db, File};
 
 /// What some qualifiers lead to.
 enum Qualified<'db> {
@@ -25,7 +26,7 @@ struct Completer<'db> {
     range: TextRange,
 }
 
-pub fn complete(db: &dyn Db, file: File, offset: TextSize) -> Option<Vec<Completion>> {
+pub fn complete(db: &dyn Db, file: File, offset: TextSize) -> Option<Candidates<'_>> {
     let before = file.text(db).get(..offset.into())?;
     let typed = &before
         [before.trim_end_matches(|c: char| c.is_alphanumeric() || "_'.".contains(c)).len()..];
@@ -35,9 +36,11 @@ pub fn complete(db: &dyn Db, file: File, offset: TextSize) -> Option<Vec<Complet
         hir::item_tree(db, file).items.keys().filter(|def| def.span(db).range.start() <= offset);
     let def = *started.max_by_key(|def| (def.span(db).range.start(), def.has_body(db)))?;
     let completer = Completer { db, def, range };
-    let Some((first, rest)) = path.split_first() else { return Some(completer.unqualified()) };
+    let Some((first, rest)) = path.split_first() else {
+        return Some(Candidates { range, items: completer.unqualified() });
+    };
     let first = completer.find(&Name::from(*first))?;
-    Some(match rest.iter().try_fold(first, |outer, name| completer.step(outer, name))? {
+    let items = match rest.iter().try_fold(first, |outer, name| completer.step(outer, name))? {
         Qualified::Module(module) => {
             completer.globals(&modules::members(db, modules::module_of(db, module)))
         }
@@ -45,11 +48,12 @@ pub fn complete(db: &dyn Db, file: File, offset: TextSize) -> Option<Vec<Complet
             fields.iter().map(|(name, ty)| completer.value(name, ty)).collect()
         }
         Qualified::Value(_) => Vec::new(),
-    })
+    };
+    Some(Candidates { range, items })
 }
 
 impl<'db> Completer<'db> {
-    fn unqualified(&self) -> Vec<Completion> {
+    fn unqualified(&self) -> Vec<Candidate<'db>> {
         let mut globals = names::visible(self.db, self.def);
         let mut seen = rustc_hash::FxHashSet::default();
         let locals = self.locals().into_iter().rev().filter(|(name, _)| seen.insert(*name));
@@ -106,32 +110,29 @@ impl<'db> Completer<'db> {
         }
     }
 
-    fn globals(&self, members: &Members) -> Vec<Completion> {
+    fn globals(&self, members: &Members) -> Vec<Candidate<'db>> {
         let db = self.db;
         let named = members.iter().filter(|((_, name), _)| name.starts_with(char::is_alphabetic));
-        let completions = named.map(|((namespace, name), &global)| {
-            let ty: Cow<str> = match namespace {
-                Namespace::Type => "type".into(),
-                Namespace::ModuleType => "module type".into(),
-                Namespace::Term if global.def(db).kind(db).is_module() => "module".into(),
-                Namespace::Term => modules::value_scheme(db, global).display_type(db).into(),
-            };
-            Completion { documentation: documentation(db, global), ..self.item(name, ty.into()) }
+        let completions = named.map(|(&(namespace, ref name), &global)| {
+            Candidate::new(name.clone(), move |docs| {
+                let ty: Cow<str> = match namespace {
+                    Namespace::Type => "type".into(),
+                    Namespace::ModuleType => "module type".into(),
+                    Namespace::Term if global.def(db).kind(db).is_module() => "module".into(),
+                    Namespace::Term => modules::value_scheme(db, global).display_type(db).into(),
+                };
+                Details {
+                    documentation: docs.then(|| documentation(db, global)),
+                    ty: ty.into(),
+                    ..Details::default()
+                }
+            })
         });
         completions.collect()
     }
 
-    fn value(&self, name: &Name, ty: &Ty) -> Completion {
-        self.item(name, ty.display(self.db))
-    }
-
-    fn item(&self, name: &Name, ty: String) -> Completion {
-        Completion {
-            label: name.to_string(),
-            text: name.to_string(),
-            range: self.range,
-            ty,
-            documentation: None,
-        }
+    fn value(&self, name: &Name, ty: &Ty) -> Candidate<'db> {
+        let ty = ty.display(self.db);
+        Candidate::new(name.clone(), move |_| Details { ty: ty.clone(), ..Details::default() })
     }
 }

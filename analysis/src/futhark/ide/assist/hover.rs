@@ -5,6 +5,7 @@ use syntax::futhark::ast::{self, AstNode};
 
 use super::cursor::{Cursor, Subject};
 use super::implementation;
+use crate::assist::inert_markdown;
 use crate::futhark::hir::{self, BindingId, BindingKind, DefId, DefKind, Expr};
 use crate::futhark::infer;
 use crate::futhark::modules::{self, Global};
@@ -44,7 +45,13 @@ pub fn describe(db: &dyn Db, cursor: &Cursor) -> Option<Description> {
             }
         }
     };
-    Some(Description { range: cursor.range, signature, shape, documentation })
+    Some(Description {
+        range: cursor.range,
+        signature,
+        shape,
+        documentation,
+        ..Description::default()
+    })
 }
 
 /// The doc comment of a spec or, failing that, of its implementation.
@@ -57,31 +64,6 @@ pub fn documentation(db: &dyn Db, global: Global) -> Option<String> {
         }
     });
     comment.as_deref().map(inert_markdown)
-}
-
-/// Keeps a comment's code and emphasis, and shows its links, images and HTML as text.
-fn inert_markdown(comment: &str) -> String {
-    let mut in_fence = false;
-    let lines = comment.split(['\n', '\r']).map(|line| {
-        if line.trim_start().starts_with("```") {
-            in_fence = !in_fence;
-            return "```".to_owned();
-        }
-        if in_fence { line.to_owned() } else { inert_line(line) }
-    });
-    lines.collect::<Vec<_>>().join("\n") + if in_fence { "\n```" } else { "" }
-}
-
-fn inert_line(line: &str) -> String {
-    let escape = |c| r"\`[]<>&~|".contains(c).then_some('\\').into_iter().chain([c]);
-    let escaped = |text: &str| text.chars().flat_map(escape).collect::<String>();
-    if line.contains("``") || line.matches('`').count() % 2 == 1 {
-        return escaped(line);
-    }
-    let parts = line.split('`').enumerate();
-    parts
-        .map(|(index, part)| if index % 2 == 0 { escaped(part) } else { part.to_owned() })
-        .join("`")
 }
 
 fn expr_name(db: &dyn Db, cursor: &Cursor) -> Option<String> {

@@ -1,0 +1,119 @@
+//! Hover: what is known of a name or an expression, and how it's laid out.
+
+use itertools::Itertools;
+use syntax::{Language, TextRange, TextSize};
+
+use crate::{Db, File};
+
+/// What hover shows. Types are in the language's own notation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Description {
+    pub range: TextRange,
+    /// Source-like text: `ys: [n + n]f32`, or a bare type. Types are as instantiated here.
+    pub signature: String,
+    /// Present for arrays.
+    pub shape: Option<Shape>,
+    /// The declaration of a polymorphic name, where `signature` is one instance of it.
+    pub declared: Option<String>,
+    /// Each size or type parameter of `declared`, and what stands for it here.
+    pub arguments: Vec<(String, String)>,
+    /// Markdown.
+    pub documentation: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// The known leading extents, such as `n` and `m + 1`.
+    pub extents: Vec<String>,
+    /// The name of any further axes, for a shape-polymorphic array.
+    pub rest: Option<String>,
+}
+
+pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Description> {
+    super::assistance(db, file).describe(db, file, super::clamp(db, file, offset))
+}
+
+impl Description {
+    pub fn markdown(&self, language: Language) -> String {
+        self.paragraphs(|code| fenced(code, language.name()), |text| escaped(text, r"*_"))
+    }
+
+    pub fn plain_text(&self) -> String {
+        self.paragraphs(str::to_owned, str::to_owned)
+    }
+
+    fn paragraphs(&self, code: impl Fn(&str) -> String, text: impl Fn(&str) -> String) -> String {
+        let values = self.arguments.iter().map(|(name, value)| format!("{name} = {value}"));
+        let values = Some(values.format(", ").to_string()).filter(|values| !values.is_empty());
+        let paragraphs = [
+            Some(code(&self.signature)),
+            self.shape.as_ref().map(|shape| text(&shape.to_string())),
+            values.map(|values| text(&format!("with {values} in"))),
+            self.declared.as_deref().map(code),
+            self.documentation.clone(),
+        ];
+        paragraphs.into_iter().flatten().join("\n\n")
+    }
+}
+
+impl std::fmt::Display for Shape {
+    /// `rank 2, n × (m + 1)`.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let alone = self.extents.len() == 1 && self.rest.is_none();
+        let extents = self.extents.iter().map(|extent| match extent.contains(' ') && !alone {
+            true => format!("({extent})"),
+            false => extent.clone(),
+        });
+        let axes: Vec<String> =
+            extents.chain(self.rest.iter().map(|rest| format!("…{rest}"))).collect();
+        let bound = if self.rest.is_some() { " or more" } else { "" };
+        write!(f, "rank {}{bound}, {}", self.extents.len(), axes.join(" × "))
+    }
+}
+
+/// Keeps a comment's code and emphasis, and shows its links, images and HTML as text.
+pub fn inert_markdown(comment: &str) -> String {
+    let mut in_fence = false;
+    let lines = comment.split(['\n', '\r']).map(|line| {
+        if line.trim_start().starts_with("```") {
+            in_fence = !in_fence;
+            return "```".to_owned();
+        }
+        if in_fence { line.to_owned() } else { inert_line(line) }
+    });
+    lines.collect::<Vec<_>>().join("\n") + if in_fence { "\n```" } else { "" }
+}
+
+fn inert_line(line: &str) -> String {
+    if line.contains("``") || line.matches('`').count() % 2 == 1 {
+        return escaped(line, "");
+    }
+    let parts = line.split('`').enumerate();
+    parts
+        .map(|(index, part)| if index % 2 == 0 { escaped(part, "") } else { part.into() })
+        .join("`")
+}
+
+/// Escapes what could make code, a link or a tag, and the characters in `also`.
+fn escaped(text: &str, also: &str) -> String {
+    let escape = |c| (r"\`[]<>&~|".contains(c) || also.contains(c)).then_some('\\');
+    text.chars().flat_map(|c| escape(c).into_iter().chain([c])).collect()
+}
+
+/// The fence is longer than any run of backticks in the code, so the code can't close it.
+fn fenced(code: &str, language: &str) -> String {
+    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{code}\n{fence}")
+}
+
+#[test]
+fn the_users_text_is_never_read_as_markdown() {
+    let description = Description {
+        signature: "a ``` b".into(),
+        shape: Some(Shape { extents: vec!["a*b*c[0](x)".into()], rest: None }),
+        ..Description::default()
+    };
+    let expected = "````apple\na ``` b\n````\n\nrank 1, a\\*b\\*c\\[0\\](x)";
+    assert_eq!(description.markdown(Language::Apple), expected);
+}
