@@ -13,7 +13,7 @@ use xshell::Shell;
 const USAGE: &str = "\
 usage: cargo xtask try                       build skald, show an example, open it in VS Code
        cargo xtask test [--require-editors]  run every test
-       cargo xtask bench                     time Apple against Futhark";
+       cargo xtask bench [NAME...]           measure what docs/performance.md states";
 
 fn main() -> Result<()> {
     let sh = Shell::new()?;
@@ -25,7 +25,7 @@ fn main() -> Result<()> {
         ["try"] => tryout::run(&sh),
         ["test"] => test::run(&sh, test::Editors::Optional),
         ["test", "--require-editors"] => test::run(&sh, test::Editors::Required),
-        ["bench"] => bench::run(&sh),
+        ["bench", ref names @ ..] => bench::run(&sh, names),
         _ => bail!("unknown task\n{USAGE}"),
     }
 }

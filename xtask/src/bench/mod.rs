@@ -1,0 +1,98 @@
+//! `cargo xtask bench [NAME...]`: every figure in `docs/performance.md`, beside whichever peers
+//! are installed.
+//!
+//! `SKALD` names the binary to measure, in place of a fresh release build. `FUTHARK` and `PYTHON`
+//! name the peers, which are otherwise looked for on the path.
+
+mod apple;
+mod dense;
+mod growth;
+mod lsp;
+mod measure;
+mod programs;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use xshell::{Shell, TempDir, cmd};
+
+use crate::build::{binary, cargo, target_directory};
+
+/// A name, what it measures, and the function that prints its figures.
+type Benchmark = (&'static str, &'static str, fn(&Bench) -> Result<()>);
+
+const BENCHMARKS: &[Benchmark] = &[
+    ("answer", "from source to result, against `futhark c` and one run", programs::answer),
+    ("run", "time and peak memory on one thread, against `futhark c`", programs::run),
+    ("threads", "time on every core, against `futhark multicore`", programs::threads),
+    ("dense", "values and gradients, against JAX", dense::run),
+    ("growth", "compile time, for a program ten times as long", growth::run),
+    ("apple", "Apple against Futhark, both on skald", apple::run),
+];
+
+/// What every benchmark has to work with.
+pub struct Bench<'a> {
+    /// In the root of the workspace.
+    pub sh: &'a Shell,
+    skald: PathBuf,
+    scratch: TempDir,
+}
+
+/// With no names, runs them all.
+pub fn run(sh: &Shell, names: &[&str]) -> Result<()> {
+    let chosen: Vec<&Benchmark> = match names {
+        [] => BENCHMARKS.iter().collect(),
+        _ => names.iter().map(|name| find(name)).collect::<Result<_>>()?,
+    };
+    let bench = Bench { sh, skald: skald(sh)?, scratch: sh.create_temp_dir()? };
+    for (name, about, measure) in chosen {
+        println!("\n{name}: {about}");
+        measure(&bench).with_context(|| format!("in the benchmark `{name}`"))?;
+    }
+    Ok(())
+}
+
+fn find(name: &str) -> Result<&'static Benchmark> {
+    BENCHMARKS.iter().find(|benchmark| benchmark.0 == name).with_context(|| {
+        let lines = BENCHMARKS.iter().map(|(name, about, _)| format!("\n  {name:<12}{about}"));
+        format!("there is no benchmark `{name}`, only these:{}", lines.collect::<String>())
+    })
+}
+
+fn skald(sh: &Shell) -> Result<PathBuf> {
+    if let Some(path) = std::env::var_os("SKALD") {
+        return which::which(&path).with_context(|| format!("SKALD is {}", path.display()));
+    }
+    let cargo = cargo();
+    cmd!(sh, "{cargo} build --release").run()?;
+    Ok(binary(&target_directory(sh)?, "release"))
+}
+
+/// A program that's named by this environment variable, or else is on the path.
+pub fn peer(variable: &str, name: &str) -> Option<PathBuf> {
+    which::which(std::env::var_os(variable).unwrap_or_else(|| name.into())).ok()
+}
+
+impl Bench<'_> {
+    /// The binary that is measured, with no arguments yet.
+    pub fn skald(&self) -> Command {
+        Command::new(&self.skald)
+    }
+
+    /// A file or folder under `bench/`.
+    pub fn source(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.sh.current_dir().join("bench").join(path)
+    }
+
+    /// A path in a folder that is removed at the end.
+    pub fn scratch(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    /// A scratch file with this text.
+    pub fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+        self.sh.write_file(self.scratch(name), text)?;
+        Ok(self.scratch(name))
+    }
+}
