@@ -53,7 +53,10 @@ impl Session {
         };
         let capabilities = json!({
             "general": { "positionEncodings": [encoding] },
-            "textDocument": { "publishDiagnostics": { "relatedInformation": true } },
+            "textDocument": {
+                "hover": { "contentFormat": ["markdown"] },
+                "publishDiagnostics": { "relatedInformation": true, "codeDescriptionSupport": true },
+            },
         });
         session.capabilities = session
             .request("initialize", json!({ "capabilities": capabilities }))["capabilities"]

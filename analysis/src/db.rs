@@ -44,8 +44,8 @@ pub trait Db: salsa::Database {
     /// A file that ships inside the binary, such as `/prelude/math.fut`. It never changes.
     fn embedded_file(&self, path: &Path, language: Language, text: &str) -> File;
 
-    /// A new file that no path leads to, such as an expression from the command line. Its `path`
-    /// names it in messages and anchors its imports. Not for use inside a query.
+    /// A file that no path leads to, such as an expression from the command line. Its `path` names it
+    /// in messages and anchors its imports. The same arguments give the same file, already checked.
     fn scratch_file(&self, path: &Path, language: Language, text: &str) -> File;
 }
 
@@ -55,6 +55,7 @@ pub trait Db: salsa::Database {
 pub struct Database {
     storage: salsa::Storage<Self>,
     files: Arc<DashMap<PathBuf, File>>,
+    scratch_files: Arc<DashMap<(PathBuf, Language, String), File>>,
 }
 
 #[salsa::db]
@@ -71,7 +72,8 @@ impl Db for Database {
     }
 
     fn scratch_file(&self, path: &Path, language: Language, text: &str) -> File {
-        self.new_file(path, language, Ok(text.into()), Durability::LOW)
+        let create = || self.new_file(path, language, Ok(text.into()), Durability::LOW);
+        *self.scratch_files.entry((path.into(), language, text.into())).or_insert_with(create)
     }
 }
 
@@ -83,7 +85,7 @@ impl Database {
                 on_execute(format!("{database_key:?}"));
             }
         })));
-        Self { storage, files: Arc::default() }
+        Self { storage, files: Arc::default(), scratch_files: Arc::default() }
     }
 
     /// Gives the file at `path` this text, whatever is on disk.

@@ -5,6 +5,7 @@ mod failure;
 mod futhark;
 mod lsp;
 mod npy;
+mod platform;
 mod printing;
 mod report;
 mod selection;

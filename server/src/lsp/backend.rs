@@ -3,29 +3,38 @@
 
 use std::sync::OnceLock;
 
-use analysis::Language;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
+use super::abilities::Abilities;
+use super::client::{self, Configuration};
+use super::diagnostics::Publisher;
 use super::features;
 use super::host::Host;
 use super::live::commands::{self, Commands};
-use super::workspace::Abilities;
+use super::settings;
+use super::workspace::Workspace;
 
 pub struct Backend {
     client: Client,
     host: Host,
     commands: Commands,
+    configuration: Configuration,
     abilities: OnceLock<Abilities>,
 }
 
 impl Backend {
     pub fn new(client: Client, threads: Option<usize>) -> Self {
-        let (host, commands) =
-            (Host::start(client.clone()), Commands::new(client.clone(), threads));
-        Self { client, host, commands, abilities: OnceLock::new() }
+        let host = Host::start(Publisher::start(client.clone()));
+        let commands = Commands::new(client.clone(), threads);
+        let configuration = Configuration::new(client.clone(), host.clone());
+        Self { client, host, commands, configuration, abilities: OnceLock::new() }
+    }
+
+    fn abilities(&self) -> Abilities {
+        self.abilities.get().copied().unwrap_or_default()
     }
 
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
@@ -36,17 +45,31 @@ impl Backend {
 #[tower_lsp::async_trait]
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let abilities = *self.abilities.get_or_init(|| Abilities::of(&params));
-        self.host.change(move |workspace| workspace.abilities = abilities);
+        let abilities = Abilities::of(&params.capabilities);
+        let folders = params.workspace_folders.map(|folders| uris(&folders));
+        let roots = folders.unwrap_or_else(|| params.root_uri.into_iter().collect());
+        self.host.change(move |workspace| {
+            workspace.abilities = abilities;
+            workspace.change_roots(&roots, &[]);
+            None
+        });
+        self.abilities.get_or_init(|| abilities);
+        self.configuration.apply(&params.initialization_options.unwrap_or_default());
+        if let Some(editor) = params.process_id {
+            tokio::spawn(client::exit_with(editor));
+        }
         let version = Some(env!("CARGO_PKG_VERSION").into());
         let server_info = Some(ServerInfo { name: "skald".into(), version });
         Ok(InitializeResult { capabilities: capabilities(abilities), server_info })
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        if self.abilities.get().is_some_and(|abilities| abilities.watches_files) {
-            tokio::spawn(watch_files(self.client.clone()));
+        let abilities = self.abilities();
+        if abilities.gives_settings {
+            tokio::spawn(self.configuration.clone().ask());
         }
+        tokio::spawn(client::register(self.client.clone(), abilities));
+        client::refresh_after_changes(self.client.clone(), &self.host, abilities);
     }
 
     async fn shutdown(&self) -> Result<()> {
@@ -66,7 +89,22 @@ impl LanguageServer for Backend {
     }
 
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-        self.host.look_at_disk();
+        self.host.change(Workspace::look_at_disk);
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        self.configuration.apply(&params.settings);
+        // Without our section, it's only a signal to ask.
+        if params.settings.get(settings::SECTION).is_none() && self.abilities().gives_settings {
+            tokio::spawn(self.configuration.clone().ask());
+        }
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        self.host.change(move |workspace| {
+            workspace.change_roots(&uris(&params.event.added), &uris(&params.event.removed));
+            None
+        });
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
@@ -126,16 +164,6 @@ fn capabilities(abilities: Abilities) -> ServerCapabilities {
     }
 }
 
-async fn watch_files(client: Client) {
-    let endings = Language::ALL.into_iter().flat_map(Language::extensions);
-    let watchers: Vec<Value> =
-        endings.map(|it| json!({ "globPattern": format!("**/*.{it}") })).collect();
-    let registration = Registration {
-        id: "sources".into(),
-        method: "workspace/didChangeWatchedFiles".into(),
-        register_options: Some(json!({ "watchers": watchers })),
-    };
-    if let Err(error) = client.register_capability(vec![registration]).await {
-        tracing::warn!("the client won't watch files: {error}");
-    }
+fn uris(folders: &[WorkspaceFolder]) -> Vec<Url> {
+    folders.iter().map(|folder| folder.uri.clone()).collect()
 }

@@ -12,9 +12,9 @@ use tower_lsp::lsp_types::{self as lsp, Url};
 use super::shipped;
 use super::workspace::Workspace;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Publisher {
-    outbox: mpsc::UnboundedSender<Message>,
+    outbox: Option<mpsc::UnboundedSender<Message>>,
 }
 
 enum Message {
@@ -33,7 +33,7 @@ impl Publisher {
     pub fn start(client: Client) -> Self {
         let (outbox, messages) = mpsc::unbounded_channel();
         tokio::spawn(publish(client, messages));
-        Self { outbox }
+        Self { outbox: Some(outbox) }
     }
 
     /// One round. A change waits for the snapshot to drop, so rounds never overtake each other.
@@ -63,7 +63,7 @@ impl Publisher {
 
     fn send(&self, message: Message) {
         // The receiver is gone only while the server ends.
-        let _ = self.outbox.send(message);
+        let _ = self.outbox.as_ref().map(|outbox| outbox.send(message));
     }
 }
 
@@ -82,6 +82,10 @@ pub fn convert(workspace: &Workspace, fault: &Diagnostic) -> lsp::Diagnostic {
     }
     lines.extend(fault.hints.iter().map(|hint| format!("hint: {hint}")));
 
+    let abilities = workspace.abilities;
+    let page = abilities.code_descriptions.then(|| shipped::explanation(fault.code));
+    let is_faded = abilities.diagnostic_tags && fault.code == "unused-name";
+
     lsp::Diagnostic {
         range: workspace.positions(fault.span.file).range(fault.span.range),
         severity: Some(match fault.severity {
@@ -90,11 +94,12 @@ pub fn convert(workspace: &Workspace, fault: &Diagnostic) -> lsp::Diagnostic {
             Severity::Note => lsp::DiagnosticSeverity::INFORMATION,
         }),
         code: Some(lsp::NumberOrString::String(fault.code.into())),
-        code_description: shipped::explanation(fault.code)
-            .map(|href| lsp::CodeDescription { href }),
+        code_description: page.flatten().map(|href| lsp::CodeDescription { href }),
         source: Some("skald".into()),
         message: lines.join("\n"),
-        related_information: (!related.is_empty()).then_some(related),
+        related_information: (abilities.related_locations && !related.is_empty())
+            .then_some(related),
+        tags: is_faded.then(|| vec![lsp::DiagnosticTag::UNNECESSARY]),
         ..Default::default()
     }
 }

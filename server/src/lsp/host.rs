@@ -2,64 +2,83 @@
 //! runs each query on a snapshot in another thread, where the next change cancels it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use salsa::Database;
+use salsa::{CancellationToken, Cancelled, Database as _};
 use tokio::runtime::Handle;
-use tokio::sync::oneshot;
-use tower_lsp::Client;
+use tokio::sync::{oneshot, watch};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::diagnostics::Publisher;
-use super::disk::Disk;
-use super::workspace::Workspace;
+use super::workspace::{Change, Workspace};
 
 /// Clients watch only their workspace folders, and some watch nothing.
 const DISK_INTERVAL: Duration = Duration::from_secs(1);
 
+#[derive(Clone)]
 pub struct Host {
     mailbox: mpsc::Sender<Job>,
 }
 
+type Observer = Box<dyn FnMut(&Workspace, &Change) + Send>;
+
 enum Job {
-    Change(Box<dyn FnOnce(&mut Workspace) + Send>),
+    Change(Box<dyn FnOnce(&mut Workspace) -> Option<Change> + Send>),
     Read(Box<dyn FnOnce(&Workspace) + Send>),
-    LookAtDisk,
+    Observe(Observer),
 }
 
 impl Host {
-    pub fn start(client: Client) -> Self {
+    pub fn start(publisher: Publisher) -> Self {
         let (mailbox, jobs) = mpsc::channel();
-        let (runtime, publisher) = (Handle::current(), Publisher::start(client));
+        let runtime = Handle::current();
         crate::spawn_with_large_stack(move || serve(&jobs, &runtime, &publisher));
         Self { mailbox }
     }
 
-    pub fn change(&self, change: impl FnOnce(&mut Workspace) + Send + 'static) {
+    /// `change` says what it did, if that can alter any answer.
+    pub fn change(&self, change: impl FnOnce(&mut Workspace) -> Option<Change> + Send + 'static) {
         self.send(Job::Change(Box::new(change)));
     }
 
-    pub fn look_at_disk(&self) {
-        self.send(Job::LookAtDisk);
+    /// Calls `observer` after each change, before any later request, on the host's own thread. It
+    /// must be quick, and keep no snapshot.
+    pub fn observe(&self, observer: impl FnMut(&Workspace, &Change) + Send + 'static) {
+        self.send(Job::Observe(Box::new(observer)));
     }
 
-    /// Answers from a snapshot. Fails with "content modified" if a change comes first.
+    /// Ticks after each change.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        let (ticker, ticks) = watch::channel(());
+        self.observe(move |_, _| ticker.send_replace(()));
+        ticks
+    }
+
+    /// Answers from a snapshot. Fails with "content modified" if an edit comes first, since that moves
+    /// positions; after any other change it starts again. Dropping the future ends the work.
     pub async fn query<T: Send + 'static>(
         &self,
-        query: impl FnOnce(&Workspace) -> T + Send + 'static,
+        query: impl Fn(&Workspace) -> T + Send + Sync + 'static,
     ) -> Result<T> {
-        let runtime = Handle::current();
-        let start = move |workspace: &Workspace| {
-            let snapshot = workspace.clone();
-            runtime.spawn_blocking(move || {
-                salsa::Cancelled::catch(AssertUnwindSafe(|| query(&snapshot)))
-            })
-        };
-        match self.read(start).await?.await {
-            Ok(Ok(answer)) => Ok(answer),
-            Ok(Err(salsa::Cancelled::PropagatedPanic)) | Err(_) => Err(Error::internal_error()),
-            Ok(Err(_)) => Err(Error::new(ErrorCode::ContentModified)),
+        let (query, mut asked_at) = (Arc::new(query), None);
+        loop {
+            let (query, runtime) = (Arc::clone(&query), Handle::current());
+            let start = move |workspace: &Workspace| {
+                let snapshot = workspace.clone();
+                let guard = CancelOnDrop(snapshot.db.cancellation_token());
+                let work = move || Cancelled::catch(AssertUnwindSafe(|| query(&snapshot)));
+                let is_current = asked_at.is_none_or(|edits| edits == workspace.edits);
+                is_current.then(|| (workspace.edits, guard, runtime.spawn_blocking(work)))
+            };
+            let modified = Error::new(ErrorCode::ContentModified);
+            let (edits, _guard, work) = self.read(start).await?.ok_or(modified)?;
+            match work.await {
+                Ok(Ok(answer)) => return Ok(answer),
+                Ok(Err(Cancelled::PendingWrite)) => asked_at = Some(edits),
+                Ok(Err(_)) | Err(_) => return Err(crashed()),
+            }
         }
     }
 
@@ -70,7 +89,7 @@ impl Host {
     ) -> Result<T> {
         let (reply, answer) = oneshot::channel();
         self.send(Job::Read(Box::new(move |workspace| drop(reply.send(read(workspace))))));
-        answer.await.map_err(|_| Error::internal_error())
+        answer.await.map_err(|_| crashed())
     }
 
     fn send(&self, job: Job) {
@@ -78,22 +97,36 @@ impl Host {
     }
 }
 
+/// The answer to a request that panicked. The panic's hook has logged it.
+pub fn crashed() -> Error {
+    let message = crate::report::internal("this request failed; see the server's log");
+    Error { message: message.into(), ..Error::internal_error() }
+}
+
+struct CancelOnDrop(CancellationToken);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
 fn serve(jobs: &mpsc::Receiver<Job>, runtime: &Handle, publisher: &Publisher) {
-    let (mut workspace, mut disk) = (Workspace::default(), Disk::default());
+    let (mut workspace, mut observers) = (Workspace::default(), Vec::new());
     let mut looked = Instant::now();
     loop {
         let first = match jobs.recv_timeout(DISK_INTERVAL.saturating_sub(looked.elapsed())) {
             Ok(job) => job,
             Err(RecvTimeoutError::Timeout) => {
                 looked = Instant::now();
-                Job::LookAtDisk
+                Job::Change(Box::new(Workspace::look_at_disk))
             }
             Err(RecvTimeoutError::Disconnected) => return,
         };
         let mut changed = false;
         for job in std::iter::once(first).chain(jobs.try_iter()) {
-            // A panic costs one job. The hook has logged it.
-            let run = AssertUnwindSafe(|| run(job, &mut workspace, &mut disk));
+            // A panic costs one job.
+            let run = AssertUnwindSafe(|| run(job, &mut workspace, &mut observers));
             changed |= catch_unwind(run).unwrap_or(true);
         }
         if changed {
@@ -104,18 +137,30 @@ fn serve(jobs: &mpsc::Receiver<Job>, runtime: &Handle, publisher: &Publisher) {
 }
 
 /// Tells whether the workspace changed.
-fn run(job: Job, workspace: &mut Workspace, disk: &mut Disk) -> bool {
+fn run(job: Job, workspace: &mut Workspace, observers: &mut Vec<Observer>) -> bool {
     match job {
         Job::Change(change) => {
-            // Snapshots share the table of documents, so they must be gone before it changes.
-            workspace.db.trigger_cancellation();
-            change(workspace);
-            true
+            let Some(change) = change(workspace) else { return false };
+            observers.iter_mut().for_each(|observer| observer(workspace, &change));
+            return true;
         }
-        Job::Read(read) => {
-            read(workspace);
-            false
-        }
-        Job::LookAtDisk => disk.refresh(workspace),
+        Job::Read(read) => read(workspace),
+        Job::Observe(observer) => observers.push(observer),
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_fails_one_request_and_leaves_the_rest_working() {
+        let host = Host::start(Publisher::default());
+        let failed = host.query(|_| panic!("in a query")).await;
+        assert_eq!(failed, Err::<(), _>(crashed()));
+        assert_eq!(host.read(|_| panic!("on the host's thread")).await, Err::<(), _>(crashed()));
+        host.change(|_| panic!("in a change"));
+        assert_eq!(host.query(|workspace| workspace.edits).await, Ok(0));
     }
 }

@@ -1,6 +1,6 @@
 //! Byte offsets to and from LSP's lines and columns, in whichever encoding the client counts.
 
-use analysis::{Db, File, TextRange, TextSize};
+use analysis::{Db, Edit, File, TextRange, TextSize};
 use line_index::{LineIndex, WideEncoding, WideLineCol};
 use tower_lsp::lsp_types::{Position, PositionEncodingKind, Range};
 
@@ -41,27 +41,36 @@ pub struct Positions<'a> {
     text: &'a str,
     index: &'a LineIndex,
     encoding: Encoding,
+    /// The length of a byte order mark that the editor doesn't count.
+    hidden: TextSize,
 }
 
 impl<'a> Positions<'a> {
-    pub fn of(db: &'a dyn Db, file: File, encoding: Encoding) -> Self {
-        Self::new(file.text(db), analysis::line_index(db, file), encoding)
+    /// An editor drops the mark when it reads a file, so that counts only if the editor sent it.
+    pub fn of(db: &'a dyn Db, file: File, encoding: Encoding, is_open: bool) -> Self {
+        let text = file.text(db);
+        let shown = text.strip_prefix('\u{feff}').filter(|_| !is_open).unwrap_or(text);
+        let hidden = TextSize::of(text) - TextSize::of(shown);
+        Self { text: shown, index: lines(db, file, hidden.into()), encoding, hidden }
     }
 
     pub fn new(text: &'a str, index: &'a LineIndex, encoding: Encoding) -> Self {
-        Self { text, index, encoding }
+        Self { text, index, encoding, hidden: 0.into() }
     }
 
     /// A position past the end of its line, or of the text, means that end, as LSP says.
     pub fn offset(&self, position: Position) -> TextSize {
-        let Some(line) = self.index.line(position.line) else { return self.index.len() };
-        let content = self.text[line].lines().next().unwrap_or_default();
+        let Some(line) = self.index.line(position.line) else {
+            return self.hidden + self.index.len();
+        };
+        let content = self.text[line].trim_end_matches(['\r', '\n']);
         // No encoding has more units than UTF-8, and the bound keeps the sums below from overflowing.
         let at =
             WideLineCol { line: position.line, col: position.character.min(line.len().into()) };
         let narrowed = self.encoding.wide().and_then(|wide| self.index.to_utf8(wide, at));
         let column = narrowed.map_or(at.col, |at| at.col);
-        line.start() + TextSize::of(&content[..content.floor_char_boundary(column as usize)])
+        let before = &content[..content.floor_char_boundary(column as usize)];
+        self.hidden + line.start() + TextSize::of(before)
     }
 
     pub fn text_range(&self, range: Range) -> TextRange {
@@ -69,7 +78,7 @@ impl<'a> Positions<'a> {
     }
 
     pub fn position(&self, offset: TextSize) -> Position {
-        let at = self.index.line_col(offset);
+        let at = self.index.line_col(offset.max(self.hidden) - self.hidden);
         let widened = self.encoding.wide().and_then(|wide| self.index.to_wide(wide, at));
         Position::new(at.line, widened.map_or(at.col, |at| at.col))
     }
@@ -77,6 +86,30 @@ impl<'a> Positions<'a> {
     pub fn range(&self, range: TextRange) -> Range {
         Range::new(self.position(range.start()), self.position(range.end()))
     }
+}
+
+#[salsa::tracked(no_eq)]
+fn lines(db: &dyn Db, file: File, hidden: u32) -> LineIndex {
+    index(&file.text(db)[hidden as usize..])
+}
+
+/// To LSP, a carriage return ends a line even by itself.
+pub fn index(text: &str) -> LineIndex {
+    if text.match_indices('\r').all(|(at, _)| text[at..].starts_with("\r\n")) {
+        return LineIndex::new(text);
+    }
+    LineIndex::new(&text.replace("\r\n", " \n").replace('\r', "\n"))
+}
+
+/// The one edit that turns `old` into `new`, without their common start and end.
+pub fn difference(old: &str, new: &str) -> Edit {
+    let same = |pair: &(char, char)| pair.0 == pair.1;
+    let width = |pair: (char, char)| pair.0.len_utf8();
+    let start: usize = old.chars().zip(new.chars()).take_while(same).map(width).sum();
+    let (before, old, new) = (&old[..start], &old[start..], &new[start..]);
+    let end: usize = old.chars().rev().zip(new.chars().rev()).take_while(same).map(width).sum();
+    let range = TextRange::at(TextSize::of(before), TextSize::of(&old[..old.len() - end]));
+    Edit { range, text: new[..new.len() - end].into() }
 }
 
 #[cfg(test)]

@@ -1,16 +1,19 @@
-//! The analysis database together with the client's open documents.
+//! The analysis database together with the client's open documents, folders and settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use analysis::{Database, File, Language, Span};
+use analysis::{Database, Db, Edit, File, Language, Span};
 use dashmap::DashMap;
-use line_index::LineIndex;
-use tower_lsp::lsp_types::{
-    DidChangeTextDocumentParams, InitializeParams, Location, MarkupKind, TextDocumentItem, Url,
-};
+use itertools::Itertools;
+use salsa::Database as _;
+use serde_json::Value;
+use tower_lsp::lsp_types::{DidChangeTextDocumentParams, Location, TextDocumentItem, Url};
 
-use super::positions::{Encoding, Positions};
+pub use super::abilities::Abilities;
+use super::disk::{self, Disk};
+use super::positions::{self, Positions};
+use super::settings::Settings;
 use super::shipped;
 
 /// A clone is a snapshot, which [`super::host`] keeps from outliving the next change.
@@ -18,7 +21,13 @@ use super::shipped;
 pub struct Workspace {
     pub db: Database,
     pub abilities: Abilities,
+    pub settings: Settings,
+    /// How many times a document has been edited.
+    pub edits: u64,
+    pub roots: Vec<PathBuf>,
+    /// Snapshots share it, so they are cancelled before it changes.
     documents: Arc<DashMap<File, Document>>,
+    disk: Arc<Disk>,
     /// The document that changed last, whose diagnostics the user is waiting for.
     latest: Option<File>,
 }
@@ -29,67 +38,113 @@ struct Document {
     version: i32,
 }
 
-/// What the client said that it can do.
-#[derive(Clone, Copy, Default)]
-pub struct Abilities {
-    pub encoding: Encoding,
-    pub markdown: bool,
-    pub related_locations: bool,
-    pub progress: bool,
-    pub watches_files: bool,
-}
-
-impl Abilities {
-    pub fn of(params: &InitializeParams) -> Self {
-        let client = &params.capabilities;
-        let text = client.text_document.as_ref();
-        let encodings = client.general.as_ref().and_then(|it| it.position_encodings.as_deref());
-        let formats = text.and_then(|it| it.hover.as_ref()?.content_format.as_ref());
-        let related = text.and_then(|it| it.publish_diagnostics.as_ref()?.related_information);
-        let watching = client.workspace.as_ref().and_then(|it| it.did_change_watched_files);
-        Self {
-            encoding: Encoding::negotiate(encodings.unwrap_or_default()),
-            markdown: formats.is_none_or(|formats| formats.contains(&MarkupKind::Markdown)),
-            related_locations: related == Some(true),
-            progress: client.window.as_ref().and_then(|it| it.work_done_progress) == Some(true),
-            watches_files: watching.and_then(|it| it.dynamic_registration) == Some(true),
-        }
-    }
+/// What has just happened to the workspace.
+pub enum Change {
+    Opened(File),
+    Edited(File),
+    /// The file now has the text that is on disk.
+    Closed(File),
+    /// A file that isn't open has changed, appeared or gone.
+    Disk,
+    Settings,
 }
 
 impl Workspace {
-    pub fn open(&mut self, TextDocumentItem { uri, language_id, version, text }: TextDocumentItem) {
+    pub fn open(&mut self, item: TextDocumentItem) -> Option<Change> {
+        let TextDocumentItem { uri, language_id, version, text } = item;
         let path = path_of(&uri);
         let language = Language::from_path(&path).or_else(|| Language::from_name(&language_id));
         // A copy of an embedded file is served as the original, which never changes.
-        let Some(language) = language.filter(|_| shipped::original(&path).is_none()) else {
-            return;
-        };
+        let language = language.filter(|_| shipped::original(&path).is_none())?;
+        self.db.trigger_cancellation();
         let file = self.db.set_text(&path, language, &text);
         self.documents.insert(file, Document { uri, version });
         self.latest = Some(file);
+        self.share_with_twins(file);
+        Some(Change::Opened(file))
     }
 
-    pub fn change(&mut self, params: DidChangeTextDocumentParams) {
-        let Some(file) = self.open_file(&params.text_document.uri) else { return };
+    pub fn change(&mut self, params: DidChangeTextDocumentParams) -> Option<Change> {
+        let file = self.open_file(&params.text_document.uri)?;
+        self.db.trigger_cancellation();
         for change in params.content_changes {
-            let text = file.text(&self.db);
-            let index = LineIndex::new(text);
-            let positions = Positions::new(text, &index, self.abilities.encoding);
-            let whole = analysis::TextRange::up_to(index.len());
-            let deleted = change.range.map_or(whole, |range| positions.text_range(range));
-            self.db.edit(file, deleted, &change.text);
+            let range = change.range.map(|range| self.positions(file).text_range(range));
+            let edit = match range {
+                Some(range) => Edit { range, text: change.text },
+                None => positions::difference(file.text(&self.db), &change.text),
+            };
+            self.db.edit(file, edit.range, &edit.text);
         }
-        self.documents
-            .alter(&file, |_, old| Document { version: params.text_document.version, ..old });
-        self.latest = Some(file);
+        let version = params.text_document.version;
+        self.documents.alter(&file, |_, old| Document { version, ..old });
+        (self.latest, self.edits) = (Some(file), self.edits + 1);
+        self.share_with_twins(file);
+        Some(Change::Edited(file))
     }
 
-    pub fn close(&mut self, uri: &Url) {
-        if let Some(file) = self.open_file(uri) {
-            self.documents.remove(&file);
-            self.db.reload(file);
+    pub fn close(&mut self, uri: &Url) -> Option<Change> {
+        let file = self.open_file(uri)?;
+        self.db.trigger_cancellation();
+        self.documents.remove(&file);
+        self.reload(file);
+        self.share_with_twins(file);
+        Some(Change::Closed(file))
+    }
+
+    pub fn configure(&mut self, sent: &Value) -> Option<Change> {
+        let settings = self.settings.with(sent);
+        if self.settings == settings {
+            return None;
         }
+        self.db.trigger_cancellation();
+        self.settings = settings;
+        Some(Change::Settings)
+    }
+
+    pub fn change_roots(&mut self, added: &[Url], removed: &[Url]) {
+        self.roots.retain(|root| !removed.iter().any(|uri| path_of(uri) == *root));
+        self.roots.extend(added.iter().map(path_of).filter(|root| root.is_absolute()));
+    }
+
+    pub fn look_at_disk(&mut self) -> Option<Change> {
+        let sightings = self.disk.look(&self.db);
+        let files = sightings.iter().map(|(file, _)| *file).collect_vec();
+        if !files.is_empty() {
+            Arc::make_mut(&mut self.disk).record(sightings);
+        }
+        let changed = files.into_iter().filter(|&file| self.reload(file)).count();
+        (changed > 0).then_some(Change::Disk)
+    }
+
+    /// Gives a file that isn't open its text: that of an open link to it, or else the disk's.
+    fn reload(&mut self, file: File) -> bool {
+        if self.version(file).is_some() {
+            return false;
+        }
+        let Some(open) = self.open_twin(file) else { return self.db.reload(file) };
+        let db = &mut self.db;
+        let differs = file.text(db) != open.text(db) || file.unreadable(db).is_some();
+        let (path, text) = (file.path(db).to_owned(), open.text(db).to_owned());
+        db.set_text(&path, file.language(db), &text);
+        differs
+    }
+
+    fn share_with_twins(&mut self, file: File) {
+        for twin in self.twins(file) {
+            self.reload(twin);
+        }
+    }
+
+    /// The other paths, through links, to the same file. Imports go by the path as written, as in the
+    /// compiler, so each is a file of its own to the database.
+    pub fn twins(&self, file: File) -> Vec<File> {
+        self.disk.twins(&self.db, file)
+    }
+
+    fn open_twin(&self, file: File) -> Option<File> {
+        let real = |file: File| file.path(&self.db).canonicalize().ok();
+        let wanted = real(file)?;
+        self.open_files().into_iter().find(|&open| real(open).as_ref() == Some(&wanted))
     }
 
     /// The open documents, the one that changed last first.
@@ -99,13 +154,43 @@ impl Workspace {
         files
     }
 
+    /// Whether another open document could depend on it. It checks nothing, so it's quick.
+    pub fn may_be_imported(&self, file: File) -> bool {
+        let language = file.language(&self.db);
+        self.open_files().iter().any(|&open| open != file && open.language(&self.db) == language)
+    }
+
+    /// The files that a search covers: the open ones, those under a root, the neighbours of an open
+    /// file that is under none, and all that these import.
+    pub fn sources(&self, language: Option<Language>) -> Vec<File> {
+        let db = &self.db;
+        let mut open = self.open_files();
+        open.retain(|file| language.is_none_or(|wanted| wanted == file.language(db)));
+        let is_outside = |path: &&Path| !self.roots.iter().any(|root| path.starts_with(root));
+        let outside = open.iter().map(|file| file.path(db)).filter(is_outside);
+        let folders = outside.filter_map(Path::parent).filter(|it| it.is_absolute()).unique();
+        let roots = self.roots.iter().map(|root| (root.as_path(), usize::MAX));
+        let found = roots
+            .chain(folders.map(|folder| (folder, 1)))
+            .flat_map(|(folder, depth)| disk::sources(folder, depth, language))
+            .map(|(path, language)| db.file(&path, language));
+        let all = open.iter().copied().chain(found).unique();
+        all.flat_map(|file| analysis::reachable_files(db, file)).unique().collect()
+    }
+
     pub fn open_file(&self, uri: &Url) -> Option<File> {
         self.db.known_file(&path_of(uri)).filter(|file| self.documents.contains_key(file))
     }
 
-    /// An open document, or the embedded file whose copy this is.
+    /// An open document, the embedded file whose copy this is, or a source file on disk.
     pub fn file(&self, uri: &Url) -> Option<File> {
-        self.open_file(uri).or_else(|| self.db.known_file(&shipped::original(&path_of(uri))?))
+        let path = path_of(uri);
+        if let Some(original) = shipped::original(&path) {
+            return self.db.known_file(&original);
+        }
+        let language =
+            || Language::from_path(&path).filter(|_| path.is_absolute() && path.is_file());
+        self.open_file(uri).or_else(|| Some(self.db.file(&path, language()?)))
     }
 
     /// Present while the file is open.
@@ -124,7 +209,7 @@ impl Workspace {
     }
 
     pub fn positions(&self, file: File) -> Positions<'_> {
-        Positions::of(&self.db, file, self.abilities.encoding)
+        Positions::of(&self.db, file, self.abilities.encoding, self.version(file).is_some())
     }
 
     pub fn location(&self, span: Span) -> Option<Location> {
@@ -133,7 +218,7 @@ impl Workspace {
 }
 
 /// A document that was never saved goes by its address, as a relative path.
-fn path_of(uri: &Url) -> PathBuf {
+pub fn path_of(uri: &Url) -> PathBuf {
     let on_disk = (uri.scheme() == "file").then(|| uri.to_file_path().ok());
     on_disk.flatten().unwrap_or_else(|| uri.as_str().into())
 }

@@ -1,0 +1,33 @@
+//! The calls that only some systems have, each beside its counterpart.
+
+/// Whether a process with this number exists.
+#[cfg(unix)]
+pub fn is_running(process: u32) -> bool {
+    let Ok(process @ 1..) = libc::pid_t::try_from(process) else { return false };
+    // SAFETY: `kill` takes no pointers, and signal 0 only asks whether the process exists.
+    let exists = unsafe { libc::kill(process, 0) } == 0;
+    exists || std::io::Error::last_os_error().raw_os_error() == Some(libc::EPERM)
+}
+
+/// Whether a process with this number exists.
+#[cfg(windows)]
+pub fn is_running(process: u32) -> bool {
+    use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
+
+    const SYNCHRONIZE: u32 = 0x0010_0000;
+    const WAIT_TIMEOUT: u32 = 0x102;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn OpenProcess(access: u32, inherit: i32, process: u32) -> RawHandle;
+        fn WaitForSingleObject(handle: RawHandle, milliseconds: u32) -> u32;
+    }
+
+    let handle = OpenProcess(SYNCHRONIZE, 0, process);
+    if handle.is_null() {
+        return false;
+    }
+    // SAFETY: the handle was just opened, and nothing else owns it.
+    let handle = unsafe { OwnedHandle::from_raw_handle(handle) };
+    // SAFETY: the handle stays open until the end of this function.
+    unsafe { WaitForSingleObject(handle.as_raw_handle(), 0) == WAIT_TIMEOUT }
+}
