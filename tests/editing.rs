@@ -19,7 +19,7 @@ fn errors_come_and_go_on_unsaved_text() {
     let mut file = session.open("new.fut", "def a: i32 = 1\r\ndef b: bool = true\r\n");
     session.errors(&file, 0);
     session.edit(&mut file, "true", "2i32");
-    session.edit(&mut file, "1\r", "false\r");
+    session.edit(&mut file, "1\r\n", "false\r\n");
     let errors = session.errors(&file, 2);
     assert_eq!(
         [&errors[0]["range"], &errors[1]["range"]],
