@@ -63,6 +63,7 @@ pub fn support(language: Language) -> &'static dyn LanguageSupport {
     match language {
         Language::Futhark => &crate::futhark::ide::Futhark,
         Language::Apple => &crate::apple::Apple,
+        Language::Heh => &crate::heh::Heh,
     }
 }
 

@@ -9,6 +9,7 @@ mod diagnostic;
 #[cfg(test)]
 mod fixture;
 pub mod futhark;
+pub mod heh;
 mod language;
 pub mod navigate;
 

@@ -4,16 +4,17 @@ use std::path::Path;
 
 use rowan::TextRange;
 
-use crate::{Parse, apple, futhark};
+use crate::{Parse, apple, futhark, heh};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     Futhark,
     Apple,
+    Heh,
 }
 
 impl Language {
-    pub const ALL: [Language; 2] = [Language::Futhark, Language::Apple];
+    pub const ALL: [Language; 3] = [Language::Futhark, Language::Apple, Language::Heh];
 
     /// The language that a file's ending stands for.
     pub fn from_path(path: &Path) -> Option<Language> {
@@ -30,6 +31,7 @@ impl Language {
         match self {
             Language::Futhark => "futhark",
             Language::Apple => "apple",
+            Language::Heh => "heh",
         }
     }
 
@@ -38,6 +40,7 @@ impl Language {
         match self {
             Language::Futhark => &["fut"],
             Language::Apple => &["🍎", "🍏", "apple"],
+            Language::Heh => &["heh"],
         }
     }
 
@@ -45,6 +48,7 @@ impl Language {
         match self {
             Language::Futhark => futhark::parse(text),
             Language::Apple => apple::parse(text),
+            Language::Heh => heh::parse(text),
         }
     }
 
@@ -54,7 +58,7 @@ impl Language {
         match self {
             Language::Futhark => futhark::reparse(old, deleted, inserted),
             // A program is one expression, so there is no boundary to stop at.
-            Language::Apple => self.parse(&old.edited_text(deleted, inserted)),
+            Language::Apple | Language::Heh => self.parse(&old.edited_text(deleted, inserted)),
         }
     }
 }

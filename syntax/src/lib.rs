@@ -4,6 +4,7 @@
 
 pub mod apple;
 pub mod futhark;
+pub mod heh;
 mod language;
 mod parse;
 pub mod parser;

@@ -2,6 +2,7 @@
 
 mod apple;
 pub mod futhark;
+mod heh;
 
 use analysis::{Db, Language, OpenNumbers};
 
@@ -11,12 +12,13 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
     match request.subject.file().language(db) {
         Language::Futhark => futhark::lower(db, request, numbers),
         Language::Apple => apple::lower(db, request, numbers),
+        Language::Heh => Err(heh::refusal(db, request)),
     }
 }
 
 pub fn notation(language: Language) -> &'static dyn Notation {
     match language {
-        Language::Futhark => &futhark::FutharkNotation::Plain,
+        Language::Futhark | Language::Heh => &futhark::FutharkNotation::Plain,
         Language::Apple => &apple::AppleNotation,
     }
 }

@@ -54,10 +54,10 @@ fn run_program(run: &Run, options: Options) -> Result<(), Failure> {
              for expressions or JSON, use `skald eval -f`",
         ),
         Language::Futhark => futhark::run::run(db, file, &run.futhark),
-        Language::Apple if run.futhark.are_given() => {
+        Language::Apple | Language::Heh if run.futhark.are_given() => {
             refuse("-e, -r, -t and -b are for Futhark only")
         }
-        Language::Apple => evaluate::run(db, file, run, options),
+        Language::Apple | Language::Heh => evaluate::run(db, file, run, options),
     }
 }
 

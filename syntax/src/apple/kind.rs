@@ -1,19 +1,7 @@
 //! The kinds of Apple's tokens and nodes. Builtins of one form share a kind.
 
-use crate::parser::Kind;
-
-macro_rules! kinds {
-    (tokens { $($token:ident $description:literal,)* } nodes { $($(#[$doc:meta])* $node:ident,)* }) => {
-        #[expect(non_camel_case_types, reason = "kinds are spelt as in every rowan grammar")]
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum SyntaxKind { $($token,)* $($(#[$doc])* $node,)* }
-
-        const KINDS: &[SyntaxKind] = &[$(SyntaxKind::$token,)* $(SyntaxKind::$node,)*];
-        const DESCRIPTIONS: &[&str] = &[$($description,)*];
-    };
-}
-
-kinds! {
+crate::parser::kinds! {
+    language Apple
     tokens {
         EOF "the end of the input",
         WHITESPACE "white space",
@@ -99,38 +87,3 @@ kinds! {
         SHAPE,
     }
 }
-
-impl Kind for SyntaxKind {
-    const EOF: Self = Self::EOF;
-    const ERROR: Self = Self::ERROR;
-
-    fn number(self) -> u16 {
-        self as u16
-    }
-
-    fn is_trivia(self) -> bool {
-        matches!(self, Self::WHITESPACE | Self::COMMENT)
-    }
-
-    fn describe(self) -> &'static str {
-        DESCRIPTIONS.get(self as usize).unwrap_or(&"an expression")
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Apple {}
-
-impl rowan::Language for Apple {
-    type Kind = SyntaxKind;
-
-    fn kind_from_raw(raw: rowan::SyntaxKind) -> SyntaxKind {
-        KINDS[usize::from(raw.0)]
-    }
-
-    fn kind_to_raw(kind: SyntaxKind) -> rowan::SyntaxKind {
-        rowan::SyntaxKind(kind as u16)
-    }
-}
-
-pub type SyntaxNode = rowan::SyntaxNode<Apple>;
-pub type SyntaxToken = rowan::SyntaxToken<Apple>;

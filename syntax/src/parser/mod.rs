@@ -3,6 +3,7 @@
 //! A grammar looks at tokens, never at trivia, and records events through [`Marker`]s.
 //! [`Parser::finish`] turns them into a tree, in which a node runs from its first token to its last.
 
+mod kinds;
 mod layout;
 mod token_set;
 mod tree;
@@ -12,6 +13,7 @@ use std::cell::Cell;
 use rowan::{TextRange, TextSize};
 
 use crate::{Parse, SyntaxError};
+pub(crate) use kinds::kinds;
 use layout::Layout;
 pub use token_set::TokenSet;
 use tree::Event;
