@@ -3,11 +3,14 @@
 //! Parsing can't fail: every input gives a tree whose text is that input, and a list of errors.
 
 pub mod apple;
+mod format;
 pub mod futhark;
 pub mod heh;
 mod language;
 mod parse;
 pub mod parser;
+#[cfg(test)]
+mod samples;
 
 pub use language::Language;
 pub use parse::{Fix, Parse, SyntaxError};

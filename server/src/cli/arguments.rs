@@ -78,6 +78,13 @@ pub enum Command {
         #[arg(long, value_name = "TAG")]
         exclude: Vec<String>,
     },
+    /// Lay files out in place, or standard input onto standard output
+    Fmt {
+        files: Vec<PathBuf>,
+        /// Change nothing, and fail if anything would change
+        #[arg(long)]
+        check: bool,
+    },
     /// Print a file with its types and values beside it
     Annotate {
         file: PathBuf,

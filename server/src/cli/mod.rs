@@ -4,6 +4,7 @@ mod annotate;
 mod arguments;
 mod check;
 mod evaluate;
+mod format;
 
 use std::mem::ManuallyDrop;
 use std::path::Path;
@@ -40,6 +41,7 @@ pub fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<
         }
         Command::Run(run) => run_program(&run, options),
         Command::Test { paths, exclude } => futhark::test::run(&paths, &exclude, threads),
+        Command::Fmt { files, check } => format::run(&files, lang, check),
         Command::Annotate { file, bind } => annotate::run(&file, bind, options),
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod ast;
 mod doc_comments;
+mod format;
 mod grammar;
 mod kind;
 mod lexer;
@@ -12,6 +13,7 @@ mod reparse;
 mod tests;
 
 use crate::Parse;
+pub(crate) use format::format;
 pub use kind::{Futhark, SyntaxKind};
 pub use precedence::Precedence;
 pub use reparse::reparse;

@@ -4,7 +4,6 @@ mod grammar;
 mod literals;
 mod recovery;
 mod reparse;
-mod round_trip;
 
 use super::{SyntaxElement, SyntaxKind, SyntaxNode};
 use crate::Parse;
