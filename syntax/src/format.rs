@@ -3,7 +3,7 @@
 
 use rowan::{GreenNode, NodeOrToken};
 
-use crate::Language;
+use crate::{Language, Parse};
 
 /// A layout follows the line breaks that it finds, and its own first pass may join some.
 const MOST_PASSES: usize = 8;
@@ -17,7 +17,8 @@ impl Language {
         let (mark, rest) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
         let pass: Pass = match self {
             Language::Futhark => crate::futhark::format,
-            Language::Apple => |text| tidy(Language::Apple, text),
+            Language::Apple => |text| tidy(Language::Apple, text, Parse::text),
+            Language::Heh => |text| tidy(Language::Heh, text, crate::heh::respace),
         };
         let mut current = rest.replace("\r\n", "\n");
         for _ in 0..MOST_PASSES {
@@ -33,10 +34,10 @@ impl Language {
 
 /// For a language whose users lay it out by hand: no space at a line's end, no run of blank lines,
 /// and one final line end. A program is one expression, so any error leaves all of it alone.
-fn tidy(language: Language, text: &str) -> String {
+fn tidy(language: Language, text: &str, respace: fn(&Parse) -> String) -> String {
     let before = language.parse(text);
     let mut tidied = String::new();
-    for line in text.trim_end().lines().map(str::trim_end) {
+    for line in respace(&before).trim_end().lines().map(str::trim_end) {
         if !line.is_empty() || !(tidied.is_empty() || tidied.ends_with("\n\n")) {
             tidied.extend([line, "\n"]);
         }
@@ -70,7 +71,7 @@ pub(crate) fn outline(root: &GreenNode, wanted: impl Fn(rowan::SyntaxKind) -> bo
 
 #[cfg(test)]
 mod tests {
-    use crate::Language::{Apple, Futhark};
+    use crate::Language::{Apple, Futhark, Heh};
 
     #[test]
     fn line_ends_and_a_byte_order_mark_are_kept() {
@@ -83,6 +84,14 @@ mod tests {
         for language in crate::Language::ALL {
             assert_eq!(language.format(""), "");
         }
+    }
+
+    #[test]
+    fn heh_is_spaced_within_its_lines() {
+        assert_eq!(
+            Heh.format("letrec f=λ x . x+1 in  ; one\n   imap[2,3]{_ ( i ) :f i . [0]"),
+            "letrec f = λx. x + 1 in  ; one\n   imap[2, 3] {_(i): f i.[0]\n"
+        );
     }
 
     #[test]
