@@ -7,7 +7,9 @@ mod literals;
 mod recursion;
 mod unused;
 
-use super::hir::{self, Body, DefId, Expr, Function, Root, Spans, Statement};
+use rustc_hash::FxHashSet;
+
+use super::hir::{self, BindingId, Body, DefId, Expr, Function, Root, Spans, Statement};
 use super::infer::{self, Inference};
 use super::ty::Unique;
 use crate::{Db, Diagnostic};
@@ -30,6 +32,11 @@ pub fn diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
 /// The parts of a function's result that alias nothing its caller can still see.
 pub fn inferred_unique(db: &dyn Db, def: DefId) -> Unique {
     consumption::analyse(db, def).unique.clone()
+}
+
+/// The variables that an update, a call or a loop consumes, directly or through an alias.
+pub fn consumed(db: &dyn Db, def: DefId) -> &FxHashSet<BindingId> {
+    &consumption::analyse(db, def).consumed
 }
 
 /// What every check reads.

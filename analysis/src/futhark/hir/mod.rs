@@ -17,7 +17,9 @@ pub use broken::damage;
 pub use builtin::{Operator, Prim};
 pub use items::*;
 pub use key::{DefId, DefKind, Parent};
-pub use source::{Fault, Origin, Reference, Spans, Target, origin, spans, syntax_node};
+pub use source::{
+    Fault, Origin, Reference, Spans, Target, detached, green, origin, spans, syntax_node,
+};
 
 use crate::{Db, File, OpenNumbers};
 

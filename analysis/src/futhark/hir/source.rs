@@ -73,6 +73,18 @@ pub fn spans(db: &dyn Db, def: DefId) -> Spans<'_> {
     Spans { file: def.file(db), origin: origin(db, def), source: &build::build(db, def).1 }
 }
 
+/// The item's tree and places as if it were alone in its file. Whoever reads only these isn't run
+/// again when the item moves.
+pub fn detached(db: &dyn Db, def: DefId) -> (SyntaxNode, Spans<'_>) {
+    let (origin, source) = (detached_origin(db, def), &build::build(db, def).1);
+    (SyntaxNode::new_root(origin.green.clone()), Spans { file: def.file(db), origin, source })
+}
+
+#[salsa::tracked]
+fn detached_origin(db: &dyn Db, def: DefId) -> Origin {
+    Origin::new(&SyntaxNode::new_root(green(db, def).clone()), None)
+}
+
 #[salsa::tracked]
 pub fn origin(db: &dyn Db, def: DefId) -> Origin {
     if let Parent::Expression { file, .. } = def.parent(db) {
@@ -89,7 +101,7 @@ pub fn origin(db: &dyn Db, def: DefId) -> Origin {
 
 /// The item's own tree, which stays the same while the text around it changes.
 #[salsa::tracked]
-pub(super) fn green(db: &dyn Db, def: DefId) -> GreenNode {
+pub fn green(db: &dyn Db, def: DefId) -> GreenNode {
     origin(db, def).green.clone()
 }
 

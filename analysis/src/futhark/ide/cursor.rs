@@ -2,7 +2,7 @@
 
 use syntax::{TextRange, TextSize};
 
-use crate::futhark::hir::{self, BindingId, DefId, ExprId, Item, Namespace, PatId, Target};
+use crate::futhark::hir::{self, BindingId, Block, DefId, ExprId, Item, Namespace, PatId, Target};
 use crate::futhark::modules::{self, Global};
 use crate::futhark::names;
 use crate::{Db, File};
@@ -46,33 +46,60 @@ pub fn at(db: &dyn Db, file: File, offset: TextSize) -> Option<Cursor> {
 
 /// The smallest item around an offset. Several share the node of a module, and its name is its own.
 fn item_at(db: &dyn Db, file: File, offset: TextSize) -> Option<DefId> {
-    let around = hir::item_tree(db, file)
-        .items
-        .keys()
-        .filter(|def| def.span(db).range.contains_inclusive(offset));
-    around.min_by_key(|def| (def.span(db).range.len(), def.name(db).is_empty())).copied()
+    let around = items_in(db, file, TextRange::empty(offset)).into_iter();
+    around.min_by_key(|def| (def.span(db).range.len(), def.name(db).is_empty()))
+}
+
+/// The items that touch a range, each after its parts. It reads the places of few others.
+pub fn items_in(db: &dyn Db, file: File, range: TextRange) -> Vec<DefId> {
+    let touching = |block: &Block| {
+        let earlier =
+            block.members.partition_point(|it| it.def.span(db).range.end() < range.start());
+        let members = block.members[earlier..].iter().map(|member| member.def);
+        members.take_while(|def| def.span(db).range.start() <= range.end()).collect::<Vec<_>>()
+    };
+    let (mut found, mut pending) = (Vec::new(), touching(&hir::item_tree(db, file).top_level));
+    while let Some(def) = pending.pop() {
+        found.extend(def.span(db).range.intersect(range).map(|_| def));
+        match *hir::item(db, def) {
+            Item::Block(ref block) => pending.extend(touching(block)),
+            Item::Binding(part) | Item::Refine { module_type: part, .. } => pending.push(part),
+            Item::Apply { function: first, argument: second }
+            | Item::Ascribe { module_type: first, module: second }
+            | Item::Abstraction { parameter: first, body: second } => {
+                pending.extend([first, second])
+            }
+            _ => {}
+        }
+    }
+    found.reverse();
+    found
 }
 
 fn in_path(db: &dyn Db, def: DefId, offset: TextSize) -> Option<(TextRange, Global)> {
+    path_targets(db, def).into_iter().find(|(range, _)| range.contains_inclusive(offset))
+}
+
+/// What each name means in the path of a module, a module type or a refinement.
+pub fn path_targets(db: &dyn Db, def: DefId) -> Vec<(TextRange, Global)> {
     let item = hir::item(db, def);
     let (namespace, path) = match item {
         Item::ModulePath(path) => (Namespace::Term, path),
         Item::ModuleTypePath(path) => (Namespace::ModuleType, path),
         Item::Refine { path, .. } => (Namespace::Type, path),
-        _ => return None,
+        _ => return Vec::new(),
     };
-    let segments = names::path_segments(db, def);
-    let segment = segments.iter().position(|range| range.contains_inclusive(offset))?;
-    let namespace = if segment + 1 == path.len() { namespace } else { Namespace::Term };
-    let path = path.get(..=segment)?;
-    let global = match item {
-        Item::Refine { module_type, .. } => {
-            let module_type = modules::module_type_of(db, Global::of(db, *module_type)).as_ref()?;
-            module_type.spec(db, Global::of(db, def), namespace, path)
-        }
-        _ => names::resolve(db, def, namespace, path),
+    let resolve = |segment: usize| {
+        let namespace = if segment + 1 == path.len() { namespace } else { Namespace::Term };
+        let path = path.get(..=segment)?;
+        let Item::Refine { module_type, .. } = item else {
+            return names::resolve(db, def, namespace, path).ok();
+        };
+        let module_type = modules::module_type_of(db, Global::of(db, *module_type)).as_ref()?;
+        module_type.spec(db, Global::of(db, def), namespace, path).ok()
     };
-    Some((segments[segment], global.ok()?))
+    let segments = names::path_segments(db, def).into_iter().enumerate();
+    segments.map_while(|(segment, range)| Some((range, resolve(segment)?))).collect()
 }
 
 fn in_body(db: &dyn Db, def: DefId, offset: TextSize) -> Option<Cursor> {

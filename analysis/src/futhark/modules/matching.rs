@@ -58,16 +58,7 @@ pub enum Difference {
 /// What is wrong at an ascription or an application.
 #[salsa::tracked(returns(deref))]
 pub fn mismatches(db: &dyn Db, site: DefId) -> Vec<Mismatch> {
-    let mut matcher =
-        Matcher { db, site: Global::of(db, site), path: Vec::new(), found: Vec::new(), visited: 0 };
-    let module = |def| module_of(db, Global::of(db, def));
-    match *hir::item(db, site) {
-        Item::Ascribe { module: inner, module_type } => {
-            matcher.ascription(module(inner), Global::of(db, module_type))
-        }
-        Item::Apply { function, argument } => matcher.argument(module(function), module(argument)),
-        _ => {}
-    }
+    let matcher = Matcher::run(db, site, true);
     if matcher.visited > MODULE_LIMIT {
         return vec![Mismatch { path: Vec::new(), kind: MismatchKind::TooManyModules }];
     }
@@ -79,6 +70,12 @@ pub fn mismatches(db: &dyn Db, site: DefId) -> Vec<Mismatch> {
         });
     }
     found
+}
+
+/// Each spec at an ascription or an application, with the member that answers to it.
+#[salsa::tracked(returns(deref))]
+pub fn implementations(db: &dyn Db, site: DefId) -> Vec<(DefId, DefId)> {
+    Matcher::run(db, site, false).pairs
 }
 
 /// Whether `given` takes every argument that `wanted` does.
@@ -111,9 +108,29 @@ struct Matcher<'db> {
     path: Vec<Name>,
     found: Vec<Mismatch>,
     visited: usize,
+    /// Pairing members with their specs needs no types.
+    compares_types: bool,
+    pairs: Vec<(DefId, DefId)>,
 }
 
-impl Matcher<'_> {
+impl<'db> Matcher<'db> {
+    fn run(db: &'db dyn Db, site: DefId, compares_types: bool) -> Self {
+        let (global, path, found) = (Global::of(db, site), Vec::new(), Vec::new());
+        let mut matcher =
+            Self { db, site: global, path, found, visited: 0, compares_types, pairs: Vec::new() };
+        let module = |def| module_of(db, Global::of(db, def));
+        match *hir::item(db, site) {
+            Item::Ascribe { module: inner, module_type } => {
+                matcher.ascription(module(inner), Global::of(db, module_type))
+            }
+            Item::Apply { function, argument } => {
+                matcher.argument(module(function), module(argument))
+            }
+            _ => {}
+        }
+        matcher
+    }
+
     fn ascription(&mut self, module: Module, module_type: Global) {
         if let Some(module_type) = module_type_of(self.db, module_type) {
             self.modules(module, module_type.instance(self.db, self.site, Some(module)));
@@ -172,12 +189,16 @@ impl Matcher<'_> {
         match member(db, module, namespace, spec.name(db).clone()) {
             Lookup::Unknowable => {}
             Lookup::Found(actual) if is_module(actual) && is_module(spec) => {
+                self.pairs.push((spec.def(db), actual.def(db)));
                 self.modules(module_of(db, actual), module_of(db, spec));
             }
             Lookup::Found(actual) if !is_module(actual) && !is_module(spec) => {
+                self.pairs.push((spec.def(db), actual.def(db)));
                 let compare =
                     if namespace == Namespace::Type { compare_types } else { compare_values };
-                if let Some(how) = compare(db, actual, spec) {
+                if self.compares_types
+                    && let Some(how) = compare(db, actual, spec)
+                {
                     self.report(MismatchKind::Differs { spec, actual, how });
                 }
             }

@@ -15,4 +15,5 @@ pub use evaluate::{Module, ModuleType, module_of, module_type_of};
 pub use global::{Env, Global, link};
 pub use instances::{first_instance, type_definition, type_in, value_scheme};
 pub use lookup::{Lookup, Members, find_in_block, hidden_member, list_block, member, members};
+pub use matching::implementations;
 pub use report::{diagnostics, display_spec};

@@ -4,7 +4,9 @@ use syntax::{TextRange, TextSize};
 
 use super::{Resolved, resolve};
 use crate::assist::{Assistance, Call, Candidates, Code, Description, Hint};
-use crate::navigate::Navigation;
+use crate::navigate::{
+    Layout, Navigation, Occurrence, OutlineItem, Role, Symbol, SymbolKind, Wanted,
+};
 use crate::{Db, Definition, Diagnostic, File, LanguageSupport, Span, Unit};
 
 pub(crate) struct Heh;
@@ -51,12 +53,27 @@ impl Assistance for Heh {
 }
 
 impl Navigation for Heh {
-    fn definition(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Span> {
-        let hir = &resolve(db, file).hir;
-        let is_here = |span: Span| span.range.contains_inclusive(offset);
-        let mut bindings = hir.bindings.values();
-        let found =
-            bindings.find(|it| is_here(it.span) || it.uses.iter().any(|&id| is_here(hir.span(id))));
-        found.map(|binding| binding.span)
+    fn occurrences(&self, db: &dyn Db, file: File, _: Wanted<'_>) -> Vec<Occurrence> {
+        let (hir, mut all) = (&resolve(db, file).hir, Vec::new());
+        for binding in hir.bindings.values().filter(|it| !it.name.is_empty()) {
+            let scope = binding.scope.cover(binding.span.range);
+            let symbol = Symbol::Local { name: binding.span, scope };
+            let at = |span: Span, role| Occurrence::new(span, symbol, SymbolKind::Variable, role);
+            all.push(at(binding.span, Role::Definition));
+            all.extend(binding.uses.iter().map(|&id| at(hir.span(id), Role::Read)));
+        }
+        all
+    }
+
+    fn outline_items(&self, _: &dyn Db, _: File) -> Vec<OutlineItem> {
+        Vec::new()
+    }
+
+    fn spelling(&self, _: &dyn Db, _: &[Occurrence], name: &str) -> Result<String, String> {
+        Ok(name.into())
+    }
+
+    fn layout(&self, _: rowan::SyntaxKind) -> Layout {
+        Layout::Other
     }
 }

@@ -1,23 +1,91 @@
 //! Apple's symbols and their uses.
 
-use syntax::TextSize;
+mod occurrences;
 
-use super::{Apple, Target};
+use rowan::Language as _;
+use syntax::apple::SyntaxKind::{self, *};
+use syntax::apple::{SyntaxToken, ast, lex};
+
+use super::Apple;
 use crate::apple::check;
-use crate::apple::hir::Expr;
-use crate::navigate::Navigation;
+use crate::apple::ty::Printer;
+use crate::navigate::{Layout, Navigation, Occurrence, OutlineItem, Role, SymbolKind, Wanted};
 use crate::{Db, File, Span};
 
 impl Navigation for Apple {
-    fn definition(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Span> {
-        let checked = check(db, file);
-        let binding_at = |offset| match checked.target(db, file, offset)? {
-            Target::Binding(binding) => Some(binding),
-            Target::Expr(id) if let Expr::Local(binding) = checked.hir.expr(id) => Some(*binding),
-            Target::Expr(_) => None,
-        };
-        // A cursor just after a name is still on it.
-        let binding = binding_at(offset).or_else(|| binding_at(offset.checked_sub(1.into())?))?;
-        Some(checked.hir.bindings[binding].span)
+    fn occurrences(&self, db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
+        let all = occurrences::of_file(db, file).iter().copied();
+        all.filter(|it| wanted.admits(file.text(db), it.span.range)).collect()
     }
+
+    fn outline_items(&self, db: &dyn Db, file: File) -> Vec<OutlineItem> {
+        let checked = check(db, file);
+        let items = checked.hir.bindings.iter().filter_map(|(id, binding)| {
+            let (_, value) = binding.definition?;
+            Some(OutlineItem {
+                name: binding.name.to_string(),
+                kind: checked.kind(id),
+                detail: Some(
+                    Printer::new(&checked.types.table).qualified(&checked.types.of_expr(value)),
+                ),
+                range: binding.span.range.cover(checked.hir.nodes[value].outer),
+                name_range: binding.span.range,
+                children: Vec::new(),
+            })
+        });
+        items.collect()
+    }
+
+    fn spelling(&self, db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result<String, String> {
+        let is_bound_in_dfn = |it: &Occurrence| {
+            let mut around = token(db, it.span).into_iter().flat_map(|it| it.parent_ancestors());
+            it.role == Role::Definition
+                && it.kind != SymbolKind::Size
+                && around.any(|it| it.kind() == DFN)
+        };
+        match kinds(name)[..] {
+            [IDENT] if matches!(name, "x" | "y") && renamed.iter().any(is_bound_in_dfn) => {
+                Err(format!("`{name}` is the parameter of the dfn around it"))
+            }
+            [IDENT] => Ok(name.into()),
+            [
+                PREFIX | INFIX | SHORTHAND | ADVERB | OUTER | SCALAR_KW | ARR_KW | VEC_KW
+                | MATRIX_KW | NIL_KW,
+            ] => Err(format!("`{name}` is built into the language")),
+            _ => Err(format!(
+                "`{name}` is not a name: one is a letter, then any letters, digits and `_`"
+            )),
+        }
+    }
+
+    fn layout(&self, kind: rowan::SyntaxKind) -> Layout {
+        match syntax::apple::Apple::kind_from_raw(kind) {
+            WHITESPACE => Layout::Space,
+            COMMENT => Layout::Comment,
+            BLOCK | BINDING | LAMBDA | DFN | CONDITIONAL | PARENS | TUPLE | ARRAY => Layout::Block,
+            _ => Layout::Other,
+        }
+    }
+
+    /// Tokens need no space between them, so a new name may run into its neighbour, as `abs` does
+    /// into the dot of `λa.`.
+    fn affixes(&self, db: &dyn Db, renamed: &Occurrence, name: &str) -> (String, String) {
+        let Some(token) = token(db, renamed.span) else { return Default::default() };
+        let joins = |left: &str, right: &str| {
+            kinds(&format!("{left}{right}")) != [kinds(left), kinds(right)].concat()
+        };
+        let before = token.prev_token().is_some_and(|it| joins(it.text(), name));
+        let after = token.next_token().is_some_and(|it| {
+            joins(name, if it.text() == token.text() { name } else { it.text() })
+        });
+        (" ".repeat(before.into()), " ".repeat(after.into()))
+    }
+}
+
+fn kinds(text: &str) -> Vec<SyntaxKind> {
+    lex(text).iter().map(|token| token.kind).collect()
+}
+
+fn token(db: &dyn Db, span: Span) -> Option<SyntaxToken> {
+    ast::root(span.file.parse(db)).covering_element(span.range).into_token()
 }

@@ -26,6 +26,7 @@ use value::Value;
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Outcome {
     pub unique: Unique,
+    pub consumed: FxHashSet<BindingId>,
     problems: Vec<Problem>,
 }
 
@@ -40,7 +41,7 @@ pub(super) fn analyse(db: &dyn Db, def: DefId) -> Outcome {
     let root = cx.root().filter(|_| !cx.types.is_abandoned());
     let unique = root.map_or(Unique::No, |function| checker.definition(function));
     checker.sizes();
-    Outcome { unique, problems: checker.state.problems }
+    Outcome { unique, consumed: checker.state.consumed, problems: checker.state.problems }
 }
 
 struct Checker<'db> {
@@ -61,6 +62,8 @@ struct State {
     uses: Vec<(BindingId, ExprId)>,
     /// The latest consumption, unless a function or a loop hides it.
     last_consumed: Option<ExprId>,
+    /// Every variable that is consumed on some path.
+    consumed: FxHashSet<BindingId>,
     /// Consumptions that a problem names already: one mistake gives one message.
     blamed: FxHashSet<ExprId>,
     problems: Vec<Problem>,
@@ -236,7 +239,8 @@ impl Checker<'_> {
             self.graph.excuse(aliases);
             return false;
         }
-        for (source, _) in sources {
+        for (source, what) in sources {
+            self.state.consumed.extend(what.variable());
             self.graph.consume(Consumption { source, through, site });
         }
         self.state.last_consumed = Some(site);

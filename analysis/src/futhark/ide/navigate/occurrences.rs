@@ -1,0 +1,109 @@
+//! Gathers a file's names from the items that may hold the wanted ones, and places them.
+
+use syntax::futhark::{SyntaxKind, SyntaxNode};
+use syntax::{TextRange, TextSize};
+
+use super::marks::{self, Mark, Referent};
+use crate::futhark::hir::{self, DefId, DefKind};
+use crate::futhark::ide::cursor;
+use crate::futhark::names;
+use crate::navigate::{Occurrence, Role, Symbol, Wanted};
+use crate::{Db, File, Span};
+
+pub(super) fn wanted(db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
+    let text = file.text(db);
+    let items = match wanted {
+        Wanted::In(range) => cursor::items_in(db, file, range),
+        Wanted::Named(_) => hir::item_tree(db, file).items.keys().copied().collect(),
+    };
+    let mut found = tested_entries(db, file, wanted);
+    for def in items {
+        let whole = def.span(db);
+        let may_hold = !matches!(wanted, Wanted::Named(name) if def.has_body(db) && !text[whole.range].contains(name));
+        if !may_hold {
+            continue;
+        }
+        let in_body = if def.has_body(db) { marks::of_body(db, def) } else { &[] };
+        let in_body =
+            in_body.iter().map(|it| Mark { range: it.range + whole.range.start(), ..*it });
+        let in_body = in_body.filter(|mark| wanted.admits(text, mark.range));
+        found
+            .extend(in_body.chain(in_heading(db, def, wanted)).map(|mark| placed(db, whole, mark)));
+    }
+    found
+}
+
+pub(super) fn symbol(db: &dyn Db, def: DefId) -> Symbol {
+    use DefKind::{ModuleSpec, Refinement, TypeSpec, ValueSpec};
+    match def.kind(db) {
+        ValueSpec | TypeSpec | ModuleSpec | Refinement => Symbol::Spec(def.name_span(db)),
+        _ => Symbol::Item(def.name_span(db)),
+    }
+}
+
+/// An item's own name, and the path that it is.
+fn in_heading(db: &dyn Db, def: DefId, wanted: Wanted<'_>) -> impl Iterator<Item = Mark> {
+    let (text, name) = (def.file(db).text(db), def.name_span(db).range);
+    let own = (!def.name(db).is_empty() && wanted.admits(text, name))
+        .then(|| Mark::new(name, Referent::Global(def), marks::kind(db, def), Role::Definition));
+    let path = cursor::path_targets(db, def).into_iter();
+    path.map(|(range, global)| Mark::of_global(db, range, global)).chain(own)
+}
+
+/// The mark's own range is already the file's, and `item` is what holds it.
+fn placed(db: &dyn Db, item: Span, mark: Mark) -> Occurrence {
+    let Span { file, range: scope } = item;
+    let place = |referent| match referent {
+        Referent::Local(name) => {
+            Symbol::Local { name: Span { file, range: name + scope.start() }, scope }
+        }
+        Referent::Global(def) => symbol(db, def),
+        Referent::Label(family) => Symbol::Label(family),
+        Referent::Builtin => Symbol::Builtin,
+    };
+    let symbol = place(mark.symbol);
+    let target = if mark.target == mark.symbol { symbol } else { place(mark.target) };
+    Occurrence {
+        span: Span { file, range: mark.range },
+        symbol,
+        target,
+        kind: mark.kind,
+        role: mark.role,
+    }
+}
+
+/// The names on the `-- entry:` lines of test blocks, which would break silently in a rename.
+fn tested_entries(db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
+    let text = file.text(db);
+    let names = entry_names(db, file).iter().filter(|&&range| wanted.admits(text, range));
+    let occurrence = |&range: &TextRange| {
+        let global = names::top_level_value(db, file, &text[range])?;
+        Some(placed(db, Span { file, range }, Mark::of_global(db, range, global)))
+    };
+    names.filter_map(occurrence).collect()
+}
+
+#[salsa::tracked(returns(deref))]
+fn entry_names(db: &dyn Db, file: File) -> Vec<TextRange> {
+    const KEY: &str = "entry:";
+    let (text, root) = (file.text(db), SyntaxNode::new_root(file.parse(db).green.clone()));
+    let mut ranges = Vec::new();
+    for (at, _) in text.match_indices(KEY) {
+        let key = TextRange::at(TextSize::of(&text[..at]), TextSize::of(KEY));
+        let is_comment = matches!(
+            root.covering_element(key).kind(),
+            SyntaxKind::Comment | SyntaxKind::DocComment
+        );
+        if !is_comment || !text[..at].trim_end_matches([' ', '\t']).ends_with("--") {
+            continue;
+        }
+        let (mut start, line) =
+            (key.end(), text[at + KEY.len()..].lines().next().unwrap_or_default());
+        for word in line.split_inclusive(char::is_whitespace) {
+            ranges.push(TextRange::at(start, TextSize::of(word.trim_end())));
+            start += TextSize::of(word);
+        }
+    }
+    ranges.retain(|range| !range.is_empty());
+    ranges
+}

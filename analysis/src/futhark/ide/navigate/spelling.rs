@@ -1,0 +1,154 @@
+//! Which new names Futhark allows, and how one is written in place of the old.
+
+use std::cmp::Ordering;
+
+use syntax::futhark::ast::{self, AstNode};
+use syntax::futhark::{Precedence, SyntaxKind, SyntaxNode, SyntaxToken};
+
+use super::marks::is_operator;
+use crate::futhark::hir::{Namespace, Operator, Parent, Prim};
+use crate::futhark::modules::{self, Env, Module};
+use crate::futhark::names;
+use crate::navigate::{Occurrence, Role, Symbol, SymbolKind, place, text_of};
+use crate::{Db, Span};
+
+pub(super) fn checked(db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result<String, String> {
+    let Some(first) = renamed.first() else { return Ok(name.into()) };
+    if first.kind == SymbolKind::Constructor {
+        let name = format!("#{}", name.strip_prefix('#').unwrap_or(name));
+        return (only_token(&name) == Some(SyntaxKind::Constructor))
+            .then(|| name.clone())
+            .ok_or_else(|| not_a_name(&name));
+    }
+    let old = text_of(db, first.span);
+    match (is_operator(old), only_token(name)) {
+        (false, Some(SyntaxKind::Ident)) => check_underscore(db, renamed, name)?,
+        (false, Some(_)) if name.chars().all(|c| c.is_ascii_alphabetic()) => {
+            return Err(format!("`{name}` is a keyword"));
+        }
+        (false, _) => return Err(not_a_name(name)),
+        (true, Some(kind)) if kind.is_operator() => check_grouping(db, renamed, old, name)?,
+        (true, _) => {
+            return Err(format!(
+                "`{old}` is an operator, and `{name}` is not: one is made of `+-*/%=!><|&^`"
+            ));
+        }
+    }
+    check_prelude(db, renamed, name)?;
+    Ok(name.into())
+}
+
+/// `{x}` is short for `{x = x}`, and only one of the two is being renamed.
+pub(super) fn affixes(db: &dyn Db, renamed: &Occurrence) -> (String, String) {
+    let field = token(db, renamed.span).and_then(|token| token.parent()?.parent());
+    let is_pun = field.is_some_and(|field| {
+        let expr = ast::FieldExpr::cast(field.clone()).map(|it| it.is_shorthand());
+        expr.or(ast::FieldPat::cast(field).map(|it| it.is_shorthand())) == Some(true)
+    });
+    let old = text_of(db, renamed.span);
+    match renamed.symbol {
+        _ if !is_pun => Default::default(),
+        Symbol::Label(_) => (String::new(), format!(" = {old}")),
+        _ => (format!("{old} = "), String::new()),
+    }
+}
+
+fn not_a_name(name: &str) -> String {
+    format!("`{name}` is not a name: one is a letter, then any letters, digits, `_` and `'`")
+}
+
+fn only_token(text: &str) -> Option<SyntaxKind> {
+    let token = SyntaxNode::new_root(syntax::futhark::parse(text).green).first_token()?;
+    (token.text() == text).then(|| token.kind())
+}
+
+fn token(db: &dyn Db, span: Span) -> Option<SyntaxToken> {
+    SyntaxNode::new_root(span.file.parse(db).green.clone())
+        .covering_element(span.range)
+        .into_token()
+}
+
+fn check_underscore(db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result<(), String> {
+    use SymbolKind::{Constant, Function, Parameter, Size, Variable};
+    let is_value =
+        |it: &Occurrence| matches!(it.kind, Constant | Function | Parameter | Size | Variable);
+    match renamed
+        .iter()
+        .find(|it| name.starts_with('_') && is_value(it) && it.role != Role::Definition)
+    {
+        Some(used) => Err(format!(
+            "a name that starts with `_` can't be used, and this one is, on {}",
+            place(db, used.span)
+        )),
+        None => Ok(()),
+    }
+}
+
+/// A module's members may take the prelude's names, as they are written after the module's own.
+fn check_prelude(db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result<(), String> {
+    let namespace = match renamed[0].kind {
+        SymbolKind::Field => return Ok(()),
+        SymbolKind::Type | SymbolKind::TypeParameter => Namespace::Type,
+        SymbolKind::ModuleType => Namespace::ModuleType,
+        _ => Namespace::Term,
+    };
+    let is_member = |it: &Occurrence| {
+        let mut around = token(db, it.span).into_iter().flat_map(|token| token.parent_ancestors());
+        !matches!(it.symbol, Symbol::Local { .. })
+            && around.any(|it| matches!(it.kind(), SyntaxKind::StructModule | SyntaxKind::SpecsSig))
+    };
+    if renamed.iter().filter(|it| it.role == Role::Definition).all(is_member) {
+        return Ok(());
+    }
+    if Operator::from_name(name).is_some()
+        || namespace == Namespace::Type && Prim::from_name(name).is_some()
+    {
+        return Err(format!("`{name}` is built into the language, and this would hide it"));
+    }
+    let prelude = Module::Structure(Parent::File(names::prelude(db)), Env::ROOT);
+    match modules::member(db, prelude, namespace, name.into()).found() {
+        Some(_) => Err(format!("`{name}` is a name of the prelude, and this would hide it")),
+        None => Ok(()),
+    }
+}
+
+/// An operator's first characters give its precedence, so a new name may regroup its operands.
+fn check_grouping(db: &dyn Db, renamed: &[Occurrence], old: &str, new: &str) -> Result<(), String> {
+    let (before, after) = (Precedence::of_symbol(old), Precedence::of_symbol(new));
+    let turns = (before == Precedence::PipeLeft) != (after == Precedence::PipeLeft);
+    let spans: rustc_hash::FxHashSet<_> = renamed.iter().map(|it| it.span).collect();
+    let mut seen = rustc_hash::FxHashSet::default();
+    for &Occurrence { span, .. } in renamed {
+        let operator = token(db, span).and_then(|it| ast::Operator::cast(it.parent()?.parent()?));
+        let Some(chain) = operator.and_then(|it| it.syntax().parent()) else { continue };
+        if !seen.insert((span.file, chain.text_range())) {
+            continue;
+        }
+        let regroups = |other: &ast::Operator| {
+            let name = other.name().and_then(|name| name.segments().last());
+            match name.map(|name| Span { range: name.text_range(), ..span }) {
+                Some(name) if spans.contains(&name) => turns && name != span,
+                _ => order(other, before) != order(other, after),
+            }
+        };
+        if neighbours(&chain).any(|other| regroups(&other)) {
+            return Err(format!(
+                "`{new}` doesn't bind as `{old}` does, which would regroup the operands on {}: add parentheses there first",
+                place(db, span)
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn order(operator: &ast::Operator, precedence: Precedence) -> Ordering {
+    operator.precedence().cmp(&precedence)
+}
+
+/// The operators of a chain, and of the chains that it touches without parentheses.
+fn neighbours(chain: &SyntaxNode) -> impl Iterator<Item = ast::Operator> + use<> {
+    let is_chain = |node: &SyntaxNode| node.kind() == SyntaxKind::BinaryExpr;
+    let outer = chain.parent().filter(|_| is_chain(chain));
+    let chains = outer.into_iter().chain([chain.clone()]).chain(chain.children().filter(is_chain));
+    chains.flat_map(|chain| chain.children().filter_map(ast::Operator::cast))
+}
