@@ -46,10 +46,9 @@ fn grouped(calls: impl Iterator<Item = (Declaration, TextRange)>) -> Vec<Call> {
     groups.into_values().collect()
 }
 
+/// A value inside another is no caller, so it has no place in the hierarchy.
 fn declared_at(db: &dyn Db, name: Span) -> Option<Declaration> {
-    let path = path_to(db, name.file, name.range);
-    path.last().filter(|item| item.name_range == name.range && is_value(item))?;
-    Declaration::at(name.file, &path)
+    Some(caller(db, name)).filter(|declaration| declaration.name_range == name.range)
 }
 
 /// The innermost function around a span, or else the outermost value, or else the file.

@@ -11,6 +11,8 @@ mod rename;
 mod search;
 mod selection;
 mod symbol;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod trial;
 

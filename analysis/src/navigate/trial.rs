@@ -59,13 +59,15 @@ impl<'a> Trial<'a> {
 
     pub fn check(&self) -> Result<(), String> {
         let mut has_namesakes = false;
-        for &file in self.copies.keys().sorted_by_key(|file| file.path(self.db)) {
+        for &file in &self.affected {
             let namesakes = named(self.db, file, self.new, self.scope);
             self.check_syntax(file)?;
             self.check_names(file, &namesakes)?;
             has_namesakes |= !namesakes.is_empty();
         }
-        self.affected.iter().try_for_each(|&file| self.check_ties(file))?;
+        if self.scope.is_none() {
+            self.affected.iter().try_for_each(|&file| self.check_ties(file))?;
+        }
         // Checking types is the dear part, and a name that nothing else has can't be a duplicate.
         if has_namesakes {
             self.affected.iter().try_for_each(|&file| self.check_errors(file))?;

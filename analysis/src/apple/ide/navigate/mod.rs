@@ -14,8 +14,8 @@ use crate::{Db, File, Span};
 
 impl Navigation for Apple {
     fn occurrences(&self, db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
-        let all = occurrences::of_file(db, file).iter().copied();
-        all.filter(|it| wanted.admits(file.text(db), it.span.range)).collect()
+        let (text, all) = (file.text(db), occurrences::of_file(db, file).iter().copied());
+        all.filter(|it| wanted.admits(text, it.span.range)).collect()
     }
 
     fn outline_items(&self, db: &dyn Db, file: File) -> Vec<OutlineItem> {

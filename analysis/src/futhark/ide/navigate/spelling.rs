@@ -1,7 +1,7 @@
 //! Which new names Futhark allows, and how one is written in place of the old.
 
-use std::cmp::Ordering;
-
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use syntax::futhark::ast::{self, AstNode};
 use syntax::futhark::{Precedence, SyntaxKind, SyntaxNode, SyntaxToken};
 
@@ -116,39 +116,35 @@ fn check_prelude(db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result<(), 
 fn check_grouping(db: &dyn Db, renamed: &[Occurrence], old: &str, new: &str) -> Result<(), String> {
     let (before, after) = (Precedence::of_symbol(old), Precedence::of_symbol(new));
     let turns = (before == Precedence::PipeLeft) != (after == Precedence::PipeLeft);
-    let spans: rustc_hash::FxHashSet<_> = renamed.iter().map(|it| it.span).collect();
-    let mut seen = rustc_hash::FxHashSet::default();
-    for &Occurrence { span, .. } in renamed {
-        let operator = token(db, span).and_then(|it| ast::Operator::cast(it.parent()?.parent()?));
-        let Some(chain) = operator.and_then(|it| it.syntax().parent()) else { continue };
-        if !seen.insert((span.file, chain.text_range())) {
-            continue;
-        }
-        let regroups = |other: &ast::Operator| {
-            let name = other.name().and_then(|name| name.segments().last());
-            match name.map(|name| Span { range: name.text_range(), ..span }) {
-                Some(name) if spans.contains(&name) => turns && name != span,
-                _ => order(other, before) != order(other, after),
-            }
-        };
-        if neighbours(&chain).any(|other| regroups(&other)) {
-            return Err(format!(
-                "`{new}` doesn't bind as `{old}` does, which would regroup the operands on {}: add parentheses there first",
-                place(db, span)
-            ));
-        }
-    }
-    Ok(())
+    let spans: FxHashSet<_> = renamed.iter().map(|it| it.span).collect();
+    let regroups = |span: Span, chain: &SyntaxNode| {
+        let own = operators(chain).filter_map(|it| it.name()?.segments().last());
+        let mut others =
+            own.map(|it| Span { range: it.text_range(), ..span }).filter(|&it| it != span);
+        others.any(|other| if spans.contains(&other) { turns } else { before != after })
+            || neighbours(chain).any(|other| other.cmp(&before) != other.cmp(&after))
+    };
+    let chains = renamed.iter().filter_map(|it| {
+        let operator = ast::Operator::cast(token(db, it.span)?.parent()?.parent()?)?;
+        Some((it.span, operator.syntax().parent()?))
+    });
+    let mut chains = chains.unique_by(|(span, chain)| (span.file, chain.text_range()));
+    chains.find(|(span, chain)| regroups(*span, chain)).map_or(Ok(()), |(span, _)| {
+        let (fault, place) = (format!("`{new}` doesn't bind as `{old}` does"), place(db, span));
+        Err(format!("{fault}, which would regroup the operands on {place}: add parentheses first"))
+    })
 }
 
-fn order(operator: &ast::Operator, precedence: Precedence) -> Ordering {
-    operator.precedence().cmp(&precedence)
+fn operators(chain: &SyntaxNode) -> impl Iterator<Item = ast::Operator> + use<> {
+    chain.children().filter_map(ast::Operator::cast)
 }
 
-/// The operators of a chain, and of the chains that it touches without parentheses.
-fn neighbours(chain: &SyntaxNode) -> impl Iterator<Item = ast::Operator> + use<> {
+/// The precedence of each chain that this one touches without parentheses.
+fn neighbours(chain: &SyntaxNode) -> impl Iterator<Item = Precedence> + use<> {
     let is_chain = |node: &SyntaxNode| node.kind() == SyntaxKind::BinaryExpr;
-    let outer = chain.parent().filter(|_| is_chain(chain));
-    let chains = outer.into_iter().chain([chain.clone()]).chain(chain.children().filter(is_chain));
-    chains.flat_map(|chain| chain.children().filter_map(ast::Operator::cast))
+    let is_operated =
+        |node: &SyntaxNode| is_chain(node) || node.kind() == SyntaxKind::OperatorSection;
+    let outer = chain.parent().filter(|outer| is_chain(chain) && is_operated(outer));
+    let chains = outer.into_iter().chain(chain.children().filter(is_chain));
+    chains.filter_map(|chain| Some(operators(&chain).next()?.precedence()))
 }
