@@ -26,8 +26,8 @@ def not (x: bool) : bool = !x
 -- | `x` itself, but the optimiser learns nothing about it and fuses nothing through it.
 def opaque 't (x: t) : t = intrinsics.opaque x
 
--- | `x` itself. An interpreter would print it; skald doesn't.
-def trace 't (x: t) : t = x
+-- | `x` itself, which is also shown: beside its line in an editor, or on standard error.
+def trace 't (x: t) : t = #[trace] x
 
 -- | `x` itself. A stepping interpreter would pause here; skald runs on.
 def break 't (x: t) : t = x

@@ -4,8 +4,9 @@ use indexmap::IndexSet;
 use syntax::{Language, TextRange};
 
 use crate::assist::Assistance;
+use crate::focus::{Applied, Enclosing, Example, Focus, InstanceSources, Reach};
 use crate::navigate::Navigation;
-use crate::{Db, Diagnostic, File};
+use crate::{Db, Diagnostic, File, Span};
 
 pub trait LanguageSupport: Assistance + Navigation + Sync {
     /// Every fault in this file that its parser didn't report, in any order.
@@ -20,6 +21,48 @@ pub trait LanguageSupport: Assistance + Navigation + Sync {
     /// The selected expression or, for an empty range, the definition or binding under it.
     /// The error tells the user why there is none.
     fn unit(&self, db: &dyn Db, file: File, range: TextRange) -> Result<Unit, String>;
+
+    /// The [`unit`](Self::unit) with more of the code around it in force, and so with other inputs.
+    fn unit_in(&self, db: &dyn Db, focus: Focus) -> Result<Unit, String> {
+        let Span { file, range } = focus.span;
+        let whole = (focus.reach == Reach::Call).then(|| around(self, db, focus.span)).flatten();
+        self.unit(db, file, whole.map_or(range, |it| TextRange::empty(it.name_range.start())))
+    }
+
+    /// The range of what [`enclosing`](Self::enclosing) describes.
+    fn definition_around(&self, db: &dyn Db, span: Span) -> Option<TextRange> {
+        Some(self.enclosing(db, Focus::new(span, Reach::Alone))?.range)
+    }
+
+    fn enclosing(&self, db: &dyn Db, focus: Focus) -> Option<Enclosing> {
+        let Definition { name, range, .. } = around(self, db, focus.span)?;
+        Some(Enclosing { name, range, parameters: Vec::new() })
+    }
+
+    /// The call of the definition around `span` that the expression in `source` makes, if any.
+    fn example(&self, _db: &dyn Db, _span: Span, _source: File) -> Option<Example> {
+        None
+    }
+
+    /// Inside a parametric module, the application of it to evaluate in.
+    fn instance(
+        &self,
+        _db: &dyn Db,
+        _span: Span,
+        _sources: &InstanceSources<'_>,
+    ) -> Result<Option<Applied>, String> {
+        Ok(None)
+    }
+
+    /// What starts a line comment.
+    fn comment_marker(&self) -> &'static str {
+        "--"
+    }
+}
+
+fn around(support: &(impl LanguageSupport + ?Sized), db: &dyn Db, at: Span) -> Option<Definition> {
+    let all = support.definitions(db, at.file).into_iter();
+    all.filter(|it| it.range.contains_range(at.range)).min_by_key(|it| it.range.len())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,6 +8,7 @@ mod db;
 mod diagnostic;
 #[cfg(test)]
 mod fixture;
+pub mod focus;
 pub mod futhark;
 pub mod heh;
 mod language;

@@ -3,15 +3,28 @@
 use rowan::NodeOrToken;
 use syntax::apple::{SyntaxKind, ast};
 
-use super::check;
 use super::hir::{BindingId, Expr, ExprId, Hir, TypeExpr};
 use super::infer::{Inferrer, Types};
+use super::selection::Focused;
+use super::ty::{Table, Ty};
+use super::{Checked, check};
+use crate::focus::{Focus, Reach};
 use crate::{Db, Diagnostic, File, OpenNumbers, Span};
 
 pub enum Given {
     Source(File),
     /// A value that the engine holds.
     Data(TypeExpr),
+}
+
+impl Given {
+    /// Data stands at `span`.
+    fn add(&self, db: &dyn Db, hir: &mut Hir, visible: &[BindingId], span: Span) -> ExprId {
+        match self {
+            Given::Source(file) => hir.add_file(db, *file, visible),
+            Given::Data(ty) => hir.add(Expr::Given(ty.clone()), span),
+        }
+    }
 }
 
 /// All that lowering needs, in the order in which it is evaluated.
@@ -29,6 +42,22 @@ pub struct Evaluation {
     pub subject: ExprId,
     /// That application, which has the type of the result.
     pub result: ExprId,
+    pub observation: Observation,
+}
+
+/// What is wanted of an evaluation, beside its result.
+pub enum Observation {
+    Nothing,
+    /// Each value of this part of the subject, and no result.
+    Part {
+        expr: ExprId,
+        repeats: bool,
+    },
+    /// The value of each argument, whose parameter is written at this place, and of each binding.
+    Bindings {
+        parameters: Vec<(String, Span)>,
+        bindings: Vec<BindingId>,
+    },
 }
 
 type Outcome = Result<Evaluation, Vec<Diagnostic>>;
@@ -51,21 +80,44 @@ impl Evaluation {
 
     pub fn of_selection(
         db: &dyn Db,
-        Span { file, range }: Span,
+        focus: Focus,
         given: &[Given],
         numbers: OpenNumbers,
     ) -> Outcome {
+        let file = focus.span.file;
         let checked = check(db, file);
-        let subject = checked.selected(file.text(db), range);
-        Self::new(
-            db,
-            checked.hir.clone(),
-            Some(checked.root),
-            subject,
-            (subject == checked.root).then_some(file),
-            given,
-            numbers,
-        )
+        let Focused { selected, subject, repeats } = checked.focused(file.text(db), focus);
+        let observation = match focus.reach {
+            Reach::Call => checked.bindings_in(subject),
+            _ if selected != subject => Observation::Part { expr: selected, repeats },
+            _ => Observation::Nothing,
+        };
+        let (hir, whole) = (checked.hir.clone(), (subject == checked.root).then_some(file));
+        let evaluation = Self::new(db, hir, Some(checked.root), subject, whole, given, numbers)?;
+        Ok(Evaluation { observation, ..evaluation })
+    }
+
+    /// The type of each input of a selection, as far as those that are given decide it.
+    pub fn input_types(db: &dyn Db, focus: Focus, given: &[Option<Given>]) -> (Table, Vec<Ty>) {
+        let checked = check(db, focus.span.file);
+        let subject = checked.focused(focus.span.file.text(db), focus).subject;
+        let (mut hir, visible) = (checked.hir.clone(), checked.hir.top_level(checked.root));
+        let add =
+            |given: &Option<Given>| Some(given.as_ref()?.add(db, &mut hir, &visible, focus.span));
+        let arguments: Vec<Option<ExprId>> = given.iter().map(add).collect();
+        let mut inferrer = Inferrer::new(db, &hir);
+        inferrer.expr(checked.root);
+        inferrer.start_inputs();
+        let found: Vec<_> = arguments.iter().map(|it| it.map(|it| inferrer.expr(it))).collect();
+        let (mut types, _) = inferrer.finish();
+        let enclosing = hir.needs(&[subject]).0.into_iter().map(|param| types.of_binding(param));
+        let own = types.of_expr(subject);
+        let wanted: Vec<Ty> = enclosing.chain(own.uncurried().0.into_iter().cloned()).collect();
+        for (wanted, found) in wanted.iter().zip(found) {
+            // Evaluating it reports an input of the wrong type.
+            let _ = found.map(|found| types.table.unify(wanted, &found));
+        }
+        (types.table, wanted)
     }
 
     /// `whole` is the subject's file, if the subject is all of it.
@@ -81,12 +133,11 @@ impl Evaluation {
         let span = hir.span(subject);
         let visible = context.map(|root| hir.top_level(root)).unwrap_or_default();
         let mut files = Vec::from_iter(whole);
-        let argument = |given: &Given| match given {
-            Given::Source(file) => {
+        let argument = |given: &Given| {
+            if let Given::Source(file) = given {
                 files.push(*file);
-                hir.add_file(db, *file, &visible)
             }
-            Given::Data(ty) => hir.add(Expr::Given(ty.clone()), span),
+            given.add(db, &mut hir, &visible, span)
         };
         let arguments: Vec<ExprId> = given.iter().map(argument).collect();
         let (_, outer) = hir.needs(&arguments);
@@ -114,8 +165,18 @@ impl Evaluation {
         let (types, mut errors) = inferrer.finish();
         let in_inputs = errors.split_off(in_program);
 
-        let evaluation =
-            Evaluation { hir, types, outer, arguments, params, inner, subject, result };
+        let observation = Observation::Nothing;
+        let evaluation = Evaluation {
+            hir,
+            types,
+            outer,
+            arguments,
+            params,
+            inner,
+            subject,
+            result,
+            observation,
+        };
         let errors = [evaluation.relevant(db, errors, &files), in_inputs].concat();
         if errors.is_empty() { Ok(evaluation) } else { Err(errors) }
     }
@@ -191,5 +252,23 @@ impl Evaluation {
             };
         }
         text
+    }
+}
+
+impl Checked {
+    fn bindings_in(&self, definition: ExprId) -> Observation {
+        let Hir { bindings, nodes, .. } = &self.hir;
+        let places = self.hir.leading_patterns(definition).into_iter().map(|pattern| {
+            pattern.bindings().first().map_or(nodes[definition].span, |&name| bindings[name].span)
+        });
+        let names = self.inputs(definition).into_iter().map(|input| input.name);
+        let inside = bindings.iter().filter(|(_, binding)| {
+            binding.definition.is_some()
+                && nodes[definition].outer.contains_range(binding.span.range)
+        });
+        Observation::Bindings {
+            parameters: names.zip(places).collect(),
+            bindings: inside.map(|(id, _)| id).collect(),
+        }
     }
 }

@@ -9,7 +9,7 @@ mod selection;
 mod tests;
 pub mod ty;
 
-pub use evaluation::{Evaluation, Given};
+pub use evaluation::{Evaluation, Given, Observation};
 pub(crate) use ide::Apple;
 pub use infer::{Instance, Types};
 

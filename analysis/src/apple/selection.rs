@@ -8,8 +8,18 @@ use syntax::TextRange;
 
 use super::Checked;
 use super::hir::{BindingId, Expr, ExprId, Hir, Pattern};
-use super::ty::Printer;
+use super::ty::{Printer, Ty};
 use crate::Input;
+use crate::focus::{Focus, Reach};
+
+/// What to evaluate for a selection.
+pub(super) struct Focused {
+    pub selected: ExprId,
+    /// `selected`, or an expression around it that decides whether and how often it runs.
+    pub subject: ExprId,
+    /// Whether a lambda lies between the two.
+    pub repeats: bool,
+}
 
 impl Checked {
     /// The smallest expression or binding around a range. An empty range means a whole binding, or
@@ -24,6 +34,57 @@ impl Checked {
         let candidates = exprs.filter(|_| !wanted.is_empty()).chain(definitions);
         let around = candidates.filter(|(range, _)| range.contains_range(wanted));
         around.min_by_key(|(range, _)| range.len()).map_or(self.root, |(_, id)| id)
+    }
+
+    pub(super) fn focused(&self, text: &str, focus: Focus) -> Focused {
+        let mut selected = self.selected(text, focus.span.range);
+        if focus.reach == Reach::Call {
+            selected = self.definition_around(selected).1;
+        }
+        let hosted = (focus.reach == Reach::InPlace).then(|| self.hosted(selected)).flatten();
+        hosted.unwrap_or(Focused { selected, subject: selected, repeats: false })
+    }
+
+    /// The top-level binding that an expression is part of and its value, or else the program.
+    pub(super) fn definition_around(&self, expr: ExprId) -> (Option<BindingId>, ExprId) {
+        let around = self.hir.top_level(self.root).into_iter().find_map(|binding| {
+            let (_, value) = self.hir.bindings[binding].definition?;
+            self.encloses(value, expr).then_some((Some(binding), value))
+        });
+        around.unwrap_or((None, self.root))
+    }
+
+    /// For an expression in an arm of a conditional, or one that varies in a lambda.
+    fn hosted(&self, selected: ExprId) -> Option<Focused> {
+        let is_data = |id| !self.types.of_expr(id).any(&|ty| matches!(ty, Ty::Function(..)));
+        let inward = |&outer: &ExprId| {
+            let children = self.hir.children(outer).into_iter().filter(|_| outer != selected);
+            children.filter(|&child| child >= selected && self.encloses(child, selected)).min()
+        };
+        let path = std::iter::successors(Some(self.definition_around(selected).1), inward);
+        let needed = self.hir.needs(&[selected]).0;
+        let (mut matters, mut is_pending, mut repeats, mut hosted) = (false, false, false, None);
+        for (&inner, &outer) in path.collect_vec().iter().rev().tuple_windows() {
+            match self.hir.expr(outer) {
+                Expr::If { condition, .. } if *condition != inner => {
+                    (matters, is_pending) = (true, true)
+                }
+                Expr::Lambda { param, .. } => {
+                    matters |= param.bindings().iter().any(|binding| needed.contains(binding));
+                    (is_pending, repeats) = (true, true);
+                }
+                _ => {}
+            }
+            if is_pending && is_data(outer) {
+                is_pending = false;
+                hosted = matters.then_some(Focused { selected, subject: outer, repeats });
+            }
+        }
+        hosted.filter(|_| is_data(selected))
+    }
+
+    fn encloses(&self, outer: ExprId, inner: ExprId) -> bool {
+        self.hir.nodes[outer].outer.contains_range(self.hir.nodes[inner].outer)
     }
 
     /// The enclosing parameters that an expression needs, and then its own.
@@ -79,21 +140,13 @@ impl Hir {
         all
     }
 
-    fn parameter_names(&self, mut expr: ExprId) -> Vec<String> {
-        let mut names = Vec::new();
+    /// The patterns that the arguments of a function meet, as far as its lambdas are written out.
+    pub(super) fn leading_patterns(&self, mut expr: ExprId) -> Vec<&Pattern> {
+        let mut patterns = Vec::new();
         loop {
             expr = match self.expr(expr) {
                 Expr::Lambda { param, body } => {
-                    let list = param
-                        .bindings()
-                        .iter()
-                        .map(|&binding| &self.bindings[binding].name)
-                        .join(",");
-                    names.push(if matches!(param, Pattern::Name(_)) {
-                        list
-                    } else {
-                        format!("({list})")
-                    });
+                    patterns.push(param);
                     *body
                 }
                 Expr::Block { body: inner, .. } | Expr::Annotated { expr: inner, .. } => *inner,
@@ -102,9 +155,17 @@ impl Hir {
                 {
                     value
                 }
-                _ => return names,
+                _ => return patterns,
             };
         }
+    }
+
+    fn parameter_names(&self, expr: ExprId) -> Vec<String> {
+        let name = |pattern: &Pattern| {
+            let list = pattern.bindings().iter().map(|&it| &self.bindings[it].name).join(",");
+            if matches!(pattern, Pattern::Name(_)) { list } else { format!("({list})") }
+        };
+        self.leading_patterns(expr).into_iter().map(name).collect()
     }
 }
 

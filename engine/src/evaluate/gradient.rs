@@ -31,7 +31,7 @@ enum Role {
 /// of those the derivative in every leaf of the inputs.
 pub fn program(lowered: Lowered, span: Span) -> Result<(Program, Plan), Error> {
     let arguments = lowered.arguments();
-    let Lowered { mut builder, inputs, function, result } = lowered;
+    let Lowered { mut builder, inputs, function, result, .. } = lowered;
     let plan = Plan { inputs: inputs.into_iter().map(|input| input.layout).collect(), result };
     let input_roles: Vec<Role> = plan.inputs.iter().flat_map(roles).collect();
     plan.check(&input_roles, span)?;

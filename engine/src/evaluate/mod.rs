@@ -2,20 +2,28 @@
 
 mod data;
 mod failure;
+mod fingerprint;
+mod generate;
 mod gradient;
 mod json;
+mod lazy;
+mod observe;
 mod pipeline;
 mod request;
 
 use analysis::{Db, OpenNumbers};
 pub use data::{Contents, Data, Layout, Notation, Part};
+pub use fingerprint::{Fingerprint, fingerprint};
+pub(crate) use generate::GENERATED_LENGTH;
 pub use gradient::Gradient;
+pub use lazy::{Axis, Element, Evaluator, LazyValue, Outcome, Position, Segment};
+pub use observe::{Probe, ProbeKind, Recorder, Relay, Sighting, Witness};
 pub(crate) use pipeline::debugging;
 pub use pipeline::{Executable, optimise};
-pub use request::{Argument, Error, Lowered, LoweredInput, Request, Subject};
+pub use request::{Argument, Error, Lowered, LoweredInput, NOT_TAKEN, Request, Subject};
 
 use crate::ir::{Atom, Builder, Program, Value};
-use crate::lower::lower;
+use crate::lower::{evaluator, lower};
 
 /// Keeps compiled code from one request to the next.
 #[derive(Default)]
@@ -24,9 +32,33 @@ pub struct Engine {
 }
 
 impl Engine {
+    /// A lazy result comes as its type and its text, as a function does.
     pub fn evaluate(&mut self, db: &dyn Db, request: &Request) -> Result<Data, Error> {
-        let (program, layout) = lower(db, request, OpenNumbers::Integers)?.into_program();
-        Ok(Data { layout, leaves: self.run(db, request, program)? })
+        Ok(match self.observe(db, request, &mut ())? {
+            Outcome::Data(data) => data,
+            Outcome::Lazy(value) => {
+                let layout = Layout::Function { ty: value.ty(), text: value.text(db, usize::MAX)? };
+                Data { layout, leaves: Vec::new() }
+            }
+        })
+    }
+
+    /// Evaluates, and tells `witness` of the values at the probes, even if the run then fails.
+    pub fn observe(
+        &mut self,
+        db: &dyn Db,
+        request: &Request,
+        witness: &mut dyn Witness,
+    ) -> Result<Outcome, Error> {
+        if let Some(evaluator) = evaluator(request.subject.file().language(db)) {
+            return evaluator.evaluate(self, db, request, witness);
+        }
+        let mut lowered = lower(db, request, OpenNumbers::Integers)?;
+        let probes = std::mem::take(&mut lowered.probes);
+        let (program, layout) = lowered.into_program();
+        let executable = self.compile(db, program, request.subject.span(db))?;
+        let leaves = executable.run_observed(db, &[], &mut Relay::new(db, &probes, witness))?;
+        Ok(Outcome::Data(Data { layout, leaves }))
     }
 
     /// One gradient for each argument. For an array or tuple result, it's the Jacobian.

@@ -1,9 +1,13 @@
 //! What can be asked of the engine, and what each language's lowering gives back.
 
+use analysis::focus::{Focus, Reach};
 use analysis::{Db, Diagnostic, File, Span, TextRange, TextSize};
 
-use super::Layout;
+use super::{Data, Layout, Probe};
 use crate::ir::{Atom, Body, Builder, Value};
+
+/// The message that ends a run whose selection is in a branch that it doesn't take.
+pub const NOT_TAKEN: &str = "this is in a branch not taken, with these inputs";
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -22,6 +26,8 @@ pub enum Subject {
     Expression { source: File, scope: Option<File> },
     /// The unit at this range. Its arguments see the file's top-level definitions.
     Selection(Span),
+    /// A selection with more of the code around it in force.
+    Focus(Focus),
 }
 
 #[derive(Clone, Debug)]
@@ -29,6 +35,8 @@ pub enum Argument {
     /// A scratch file that holds an expression, which takes its type from the parameter.
     Source(File),
     Data(Value),
+    /// Data with tuples, records or sums in it.
+    Compound(Data),
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +56,8 @@ pub struct Lowered {
     /// Takes the inputs' atoms, in order, and gives the leaves of `result`.
     pub function: Body,
     pub result: Layout,
+    /// What the key of each probe stands for, and the layout of its values.
+    pub probes: Vec<(Probe, Layout)>,
 }
 
 pub struct LoweredInput {
@@ -62,15 +72,57 @@ impl Subject {
             Subject::Expression { source: file, .. } => {
                 Span { file, range: TextRange::up_to(TextSize::of(file.text(db).trim_end())) }
             }
-            Subject::Selection(span) => span,
+            Subject::Selection(span) | Subject::Focus(Focus { span, .. }) => span,
         }
     }
 
     pub fn file(self) -> File {
         match self {
             Subject::Expression { source, .. } => source,
-            Subject::Selection(span) => span.file,
+            Subject::Selection(span) | Subject::Focus(Focus { span, .. }) => span.file,
         }
+    }
+
+    /// The file whose definitions it sees.
+    pub fn scope(self) -> Option<File> {
+        match self {
+            Subject::Expression { scope, .. } => scope,
+            _ => Some(self.file()),
+        }
+    }
+
+    /// For either kind of selection.
+    pub fn focus(self) -> Option<Focus> {
+        match self {
+            Subject::Expression { .. } => None,
+            Subject::Selection(span) => Some(Focus::new(span, Reach::Alone)),
+            Subject::Focus(focus) => Some(focus),
+        }
+    }
+}
+
+impl Argument {
+    /// Unless it's source.
+    pub fn data(&self) -> Option<Data> {
+        match self {
+            Argument::Source(_) => None,
+            Argument::Data(value) => Some(value.clone().into()),
+            Argument::Compound(data) => Some(data.clone()),
+        }
+    }
+}
+
+impl From<Data> for Argument {
+    fn from(data: Data) -> Self {
+        let plain = data.part().as_value().cloned();
+        plain.map_or(Argument::Compound(data), Argument::Data)
+    }
+}
+
+impl Error {
+    /// Whether all that is wrong is [`NOT_TAKEN`].
+    pub fn is_not_taken(&self) -> bool {
+        matches!(self, Error::Program(faults) if faults[0].message == NOT_TAKEN)
     }
 }
 

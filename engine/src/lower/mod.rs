@@ -4,15 +4,36 @@ mod apple;
 pub mod futhark;
 mod heh;
 
+use analysis::focus::Focus;
 use analysis::{Db, Language, OpenNumbers};
 
-use crate::evaluate::{Error, Lowered, Notation, Request};
+use crate::evaluate::{Argument, Data, Engine, Error, Evaluator, Lowered, Notation, Request};
 
 pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered, Error> {
     match request.subject.file().language(db) {
         Language::Futhark => futhark::lower(db, request, numbers),
         Language::Apple => apple::lower(db, request, numbers),
         Language::Heh => Err(heh::refusal(db, request)),
+    }
+}
+
+/// For a language that evaluates itself.
+pub fn evaluator(language: Language) -> Option<&'static dyn Evaluator> {
+    match language {
+        Language::Futhark | Language::Apple | Language::Heh => None,
+    }
+}
+
+/// For each input that isn't given and can be generated: zeros of its type and shape.
+pub(crate) fn templates(
+    engine: &mut Engine,
+    db: &dyn Db,
+    focus: Focus,
+    given: &[Option<Argument>],
+) -> Result<Vec<Option<Data>>, Error> {
+    match focus.span.file.language(db) {
+        Language::Futhark => futhark::templates(engine, db, focus, given),
+        _ => Ok(apple::templates(db, focus, given)),
     }
 }
 

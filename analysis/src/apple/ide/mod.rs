@@ -1,6 +1,7 @@
 //! Apple's side of the language interface.
 
 mod assist;
+mod call;
 mod navigate;
 
 use syntax::apple::{SyntaxKind, ast};
@@ -9,7 +10,8 @@ use syntax::{TextRange, TextSize};
 use super::hir::{BindingId, ExprId};
 use super::ty::{Class, Printer, Table, Ty};
 use super::{Checked, check};
-use crate::{Db, Definition, Diagnostic, File, LanguageSupport, Unit};
+use crate::focus::{Enclosing, Example, Focus, Reach};
+use crate::{Db, Definition, Diagnostic, File, LanguageSupport, Span, Unit};
 
 pub(crate) struct Apple;
 
@@ -36,17 +38,29 @@ impl LanguageSupport for Apple {
             let binding = &hir.bindings[id];
             Some(checked.definition(&binding.name, binding.span.range, binding.definition?.1))
         });
-        let program = checked.definition("program", TextRange::empty(whole.start()), *root);
+        let program = checked.definition(call::PROGRAM, TextRange::empty(whole.start()), *root);
         (!whole.is_empty()).then_some(program).into_iter().chain(bindings).collect()
     }
 
     fn unit(&self, db: &dyn Db, file: File, range: TextRange) -> Result<Unit, String> {
-        let checked = check(db, file);
-        let expr = checked.selected(file.text(db), range);
-        match checked.hir.nodes[expr].outer {
+        self.unit_in(db, Focus::new(Span { file, range }, Reach::Alone))
+    }
+
+    fn unit_in(&self, db: &dyn Db, focus: Focus) -> Result<Unit, String> {
+        let checked = check(db, focus.span.file);
+        let focused = checked.focused(focus.span.file.text(db), focus);
+        match checked.hir.nodes[focused.selected].outer {
             range if range.is_empty() => Err("there is no expression here".into()),
-            range => Ok(Unit { range, inputs: checked.inputs(expr) }),
+            range => Ok(Unit { range, inputs: checked.inputs(focused.subject) }),
         }
+    }
+
+    fn enclosing(&self, db: &dyn Db, focus: Focus) -> Option<Enclosing> {
+        Some(call::enclosing(db, focus))
+    }
+
+    fn example(&self, db: &dyn Db, span: Span, source: File) -> Option<Example> {
+        call::example(db, span, source)
     }
 }
 

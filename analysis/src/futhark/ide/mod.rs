@@ -1,6 +1,7 @@
 //! Futhark's side of the language interface.
 
 mod assist;
+mod call;
 mod cursor;
 mod navigate;
 mod selection;
@@ -13,8 +14,9 @@ use super::hir::{self, DefKind, Prim};
 use super::modules::{self, Env, Global};
 use super::ty::Ty;
 use super::{infer, names};
+use crate::focus::{Applied, Enclosing, Example, Focus, InstanceSources, Reach};
 use crate::{Db, Definition, Diagnostic, File, Input, LanguageSupport, Span, Unit};
-pub use selection::{Selection, SelectionInput, selection};
+pub use selection::{Approach, Observation, Selection, SelectionInput, selection};
 
 pub struct Futhark;
 
@@ -46,11 +48,37 @@ impl LanguageSupport for Futhark {
     }
 
     fn unit(&self, db: &dyn Db, file: File, range: TextRange) -> Result<Unit, String> {
-        let Selection { range, inputs, .. } = selection(db, Span { file, range })?;
+        self.unit_in(db, Focus::new(Span { file, range }, Reach::Alone))
+    }
+
+    fn unit_in(&self, db: &dyn Db, focus: Focus) -> Result<Unit, String> {
+        let Selection { range, inputs, .. } = selection(db, focus)?;
         let inputs = inputs
             .iter()
             .map(|input| Input { name: input.name.to_string(), ty: input.ty.display(db) });
         Ok(Unit { range, inputs: inputs.collect() })
+    }
+
+    fn definition_around(&self, db: &dyn Db, span: Span) -> Option<TextRange> {
+        Some(selection::definition_at(db, span).ok()?.0.span(db).range)
+    }
+
+    fn enclosing(&self, db: &dyn Db, focus: Focus) -> Option<Enclosing> {
+        Some(call::enclosing(db, &selection(db, focus).ok()?))
+    }
+
+    fn example(&self, db: &dyn Db, span: Span, source: File) -> Option<Example> {
+        call::example(db, selection::definition_at(db, span).ok()?.0, source)
+    }
+
+    fn instance(
+        &self,
+        db: &dyn Db,
+        span: Span,
+        sources: &InstanceSources<'_>,
+    ) -> Result<Option<Applied>, String> {
+        let (def, _) = selection::definition_at(db, span)?;
+        def.is_parametric(db).then(|| sources.choose(db, def)).transpose()
     }
 }
 

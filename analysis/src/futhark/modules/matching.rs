@@ -102,6 +102,13 @@ impl Mismatch {
     }
 }
 
+/// Whether a parametric module can be applied to this argument at `site`.
+pub(super) fn accepts(db: &dyn Db, site: Global, function: Module, argument: Module) -> bool {
+    let mut matcher = Matcher::new(db, site, true);
+    matcher.argument(function, argument);
+    matcher.found.is_empty() && matcher.visited <= MODULE_LIMIT
+}
+
 struct Matcher<'db> {
     db: &'db dyn Db,
     site: Global,
@@ -114,10 +121,13 @@ struct Matcher<'db> {
 }
 
 impl<'db> Matcher<'db> {
+    fn new(db: &'db dyn Db, site: Global, compares_types: bool) -> Self {
+        let (path, found, pairs) = (Vec::new(), Vec::new(), Vec::new());
+        Self { db, site, path, found, visited: 0, compares_types, pairs }
+    }
+
     fn run(db: &'db dyn Db, site: DefId, compares_types: bool) -> Self {
-        let (global, path, found) = (Global::of(db, site), Vec::new(), Vec::new());
-        let mut matcher =
-            Self { db, site: global, path, found, visited: 0, compares_types, pairs: Vec::new() };
+        let mut matcher = Self::new(db, Global::of(db, site), compares_types);
         let module = |def| module_of(db, Global::of(db, def));
         match *hir::item(db, site) {
             Item::Ascribe { module: inner, module_type } => {

@@ -30,7 +30,11 @@ pub(super) struct Frame {
 impl Lowerer<'_> {
     pub(super) fn eval(&mut self, expr: ExprId, env: Env) -> Result<Value> {
         self.step()?;
-        with_stack(|| self.form(expr, env))
+        let value = with_stack(|| self.form(expr, env))?;
+        if let Some(probe) = self.wanted.get(&expr) {
+            self.probe(probe.clone(), &value);
+        }
+        Ok(value)
     }
 
     fn form(&mut self, expr: ExprId, env: Env) -> Result<Value> {
@@ -129,10 +133,11 @@ impl Lowerer<'_> {
     fn delay(&mut self, expr: ExprId, env: Env) -> Lazy {
         match *self.hir.expr(expr) {
             Expr::Local(binding)
-                if !matches!(
-                    self.hir.bindings[binding].definition,
-                    Some((Mode::Polymorphic, _))
-                ) =>
+                if !self.wanted.contains_key(&expr)
+                    && !matches!(
+                        self.hir.bindings[binding].definition,
+                        Some((Mode::Polymorphic, _))
+                    ) =>
             {
                 self.find(binding, env).1
             }

@@ -8,12 +8,14 @@ mod fold;
 mod lift;
 mod make;
 mod notation;
+mod observe;
 mod outline;
 mod random;
 mod scalar;
 mod scope;
 mod sink;
 mod structure;
+mod template;
 #[cfg(test)]
 mod tests;
 mod thunk;
@@ -21,14 +23,19 @@ mod value;
 
 use analysis::apple::hir::{Expr, ExprId, Hir, ShapeTerm, TypeExpr};
 use analysis::apple::ty::Printer;
-use analysis::apple::{Evaluation, Given, Types};
+use analysis::apple::{Evaluation, Given, Observation, Types};
+use analysis::focus::{Focus, Reach};
 use analysis::{Db, Diagnostic, OpenNumbers};
+use indexmap::IndexSet;
 use la_arena::Arena;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use notation::AppleNotation;
+pub use template::templates;
 
-use crate::evaluate::{Argument, Error, Layout, Lowered, LoweredInput, Request, Subject};
+use crate::evaluate::{
+    self, Argument, Error, Layout, Lowered, LoweredInput, Part, Probe, ProbeKind, Request, Subject,
+};
 use crate::ir::{self, Atom, Builder, Op, Prim, Site, Var};
 use eval::{Env, Frame};
 use outline::Outlines;
@@ -45,7 +52,10 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
         Subject::Expression { source, scope } => {
             Evaluation::of_expression(db, source, scope, &given, numbers)
         }
-        Subject::Selection(span) => Evaluation::of_selection(db, span, &given, numbers),
+        Subject::Selection(span) => {
+            Evaluation::of_selection(db, Focus::new(span, Reach::Alone), &given, numbers)
+        }
+        Subject::Focus(focus) => Evaluation::of_selection(db, focus, &given, numbers),
     };
     let evaluation = evaluation.map_err(Error::Program)?;
     Lowerer::new(&evaluation, request.seed).request(db, &evaluation, &request.arguments)
@@ -64,6 +74,9 @@ struct Lowerer<'a> {
     current: ExprId,
     /// The loop indices that a random number depends on.
     drawn_from: FxHashSet<Var>,
+    wanted: FxHashMap<ExprId, Probe>,
+    /// By key.
+    probes: IndexSet<(Probe, Layout)>,
 }
 
 /// What an expression's evaluation depends on, other than names. A thunk keeps it.
@@ -74,7 +87,8 @@ struct Context {
 }
 
 impl<'a> Lowerer<'a> {
-    fn new(Evaluation { hir, types, subject, .. }: &'a Evaluation, seed: u64) -> Self {
+    fn new(evaluation: &'a Evaluation, seed: u64) -> Self {
+        let Evaluation { hir, types, subject, .. } = evaluation;
         Self {
             hir,
             types,
@@ -86,6 +100,8 @@ impl<'a> Lowerer<'a> {
             context: Context { caller: Site::default(), stream: Stream::new(seed) },
             current: *subject,
             drawn_from: FxHashSet::default(),
+            wanted: observe::wanted(evaluation),
+            probes: IndexSet::new(),
         }
     }
 
@@ -110,6 +126,15 @@ impl<'a> Lowerer<'a> {
         let env = self.frame_in(env);
         let args: Vec<Lazy> =
             values.into_iter().map(|value| self.input(value, &mut inputs, &mut params)).collect();
+        if let Observation::Bindings { parameters, .. } = &evaluation.observation {
+            for ((name, span), &arg) in parameters.iter().zip(&args) {
+                let value = self.force(arg)?;
+                self.probe(
+                    Probe { span: *span, kind: ProbeKind::Parameter, name: name.clone() },
+                    &value,
+                );
+            }
+        }
         let (enclosing, applied) = args.split_at(evaluation.params.len());
         self.frames[env]
             .slots
@@ -120,6 +145,11 @@ impl<'a> Lowerer<'a> {
         let subject = self.eval(evaluation.subject, env)?;
 
         let (result, atoms) = match self.apply(subject, applied)? {
+            _ if let Observation::Part { expr, .. } = evaluation.observation => {
+                // Known even if nothing reaches it.
+                self.probes.insert((self.wanted[&expr].clone(), Layout::Tuple(Vec::new())));
+                (Layout::Tuple(Vec::new()), vec![Atom::bool(false)])
+            }
             Value::Data(data) => (data.layout.clone(), data.atoms()),
             _ => {
                 let ty = Printer::new(&self.types.table)
@@ -132,11 +162,17 @@ impl<'a> Lowerer<'a> {
         };
         let mut function = self.end_body(params, atoms)?;
         sink::sink(&mut function, &self.outlines.fallible);
-        Ok(Lowered { builder: self.b, inputs, function, result })
+        let probes = self.probes.into_iter().collect();
+        Ok(Lowered { builder: self.b, inputs, function, result, probes })
     }
 
     fn argument(&mut self, expr: ExprId, argument: &Argument, env: Env) -> Result<Value> {
-        let Argument::Data(value) = argument else { return self.eval(expr, env) };
+        let Some(data) = argument.data() else { return self.eval(expr, env) };
+        let leaves = data.leaves.iter().map(|leaf| self.constant(leaf)).collect();
+        Ok(Data { layout: widened_layout(&data.layout), leaves }.into())
+    }
+
+    fn constant(&mut self, value: &ir::Value) -> Leaf {
         let prim = widened(value.ty().prim());
         let value = match value.ty().prim() == prim {
             true => value.clone(),
@@ -152,7 +188,7 @@ impl<'a> Lowerer<'a> {
             ir::Value::Scalar(scalar) => scalar.into(),
             ir::Value::Array(array) => self.b.value(Op::Constant(array)),
         };
-        Ok(Data::from(Leaf { atom, shape }).into())
+        Leaf { atom, shape }
     }
 
     /// Makes an argument a parameter of the request's function, unless it holds a function itself.
@@ -194,17 +230,31 @@ fn given(argument: &Argument) -> Given {
     match argument {
         Argument::Source(file) => Given::Source(*file),
         Argument::Data(value) => {
-            let element = match widened(value.ty().prim()) {
-                Prim::F64 => TypeExpr::Float,
-                Prim::I64 => TypeExpr::Int,
-                _ => TypeExpr::Bool,
-            };
-            let axes = value
-                .shape()
-                .iter()
-                .map(|&extent| ShapeTerm::Axis { constant: extent as u64, names: Vec::new() });
-            Given::Data(TypeExpr::Array(axes.collect(), Box::new(element)))
+            Given::Data(written_type(evaluate::Data::from(value.clone()).part()))
         }
+        Argument::Compound(data) => Given::Data(written_type(data.part())),
+    }
+}
+
+fn written_type(part: Part<'_>) -> TypeExpr {
+    match part.layout {
+        Layout::Array(_) => {
+            let axis = ShapeTerm::Axis { constant: part.shape()[0] as u64, names: Vec::new() };
+            TypeExpr::Array(vec![axis], Box::new(written_type(part.item(0))))
+        }
+        Layout::Scalar(Prim::Bool) => TypeExpr::Bool,
+        Layout::Scalar(prim) if prim.is_float() => TypeExpr::Float,
+        Layout::Scalar(_) => TypeExpr::Int,
+        _ => TypeExpr::Tuple(part.fields().into_iter().map(written_type).collect()),
+    }
+}
+
+fn widened_layout(layout: &Layout) -> Layout {
+    match layout {
+        Layout::Scalar(prim) => Layout::Scalar(widened(*prim)),
+        Layout::Array(element) => widened_layout(element).array(1),
+        Layout::Tuple(fields) => Layout::Tuple(fields.iter().map(widened_layout).collect()),
+        _ => layout.clone(),
     }
 }
 

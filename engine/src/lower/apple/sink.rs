@@ -69,7 +69,7 @@ fn can_fail(stmt: &Stmt, fallible: &FxHashSet<FunctionId>) -> bool {
     stmt.for_each_stmt(&mut |stmt| {
         can_fail |= match &stmt.op {
             Op::Call { function, .. } => fallible.contains(function),
-            op => matches!(op, Op::Assert { .. }),
+            op => matches!(op, Op::Assert { .. } | Op::Probe { .. }),
         }
     });
     can_fail

@@ -11,7 +11,8 @@ use itertools::Itertools;
 use super::context::Result;
 use super::global::{errors, reject};
 use super::inputs::Input;
-use crate::evaluate::Argument;
+use super::notation::FutharkNotation;
+use crate::evaluate::{Argument, Notation};
 
 const STAND_IN: &str = "inputs";
 
@@ -54,15 +55,12 @@ impl Application {
             Function::Written(file) => ((parenthesised(db, file)?, Some(file)), all_of(file)),
             Function::StandIn(inputs, place) => ((stand_in(inputs), None), place),
         };
-        let arguments = arguments.iter().map(|argument| match argument {
+        let written = arguments.iter().map(|argument| match argument {
             Argument::Source(file) => Ok((parenthesised(db, *file)?, Some(*file))),
-            Argument::Data(data) => {
-                let shape = data.shape().iter().map(|extent| format!("[{extent}]")).join("");
-                Ok((format!("(??? : {shape}{})", data.ty().prim()), None))
-            }
+            _ => Ok((format!("(??? : {})", type_of_data(argument).unwrap_or_default()), None)),
         });
         let (mut text, mut pieces) = (String::new(), Vec::new());
-        for piece in [Ok(head)].into_iter().chain(arguments).collect::<Result<Vec<_>>>()? {
+        for piece in [Ok(head)].into_iter().chain(written).collect::<Result<Vec<_>>>()? {
             let (range, source) =
                 (TextRange::at(TextSize::of(&text), TextSize::of(&piece.0)), piece.1);
             pieces.push(Piece { range, source, whole: source.map_or(place, all_of) });
@@ -73,7 +71,7 @@ impl Application {
         // A size that nothing decides, such as that of the payload that `#none` lacks, is taken as 0.
         let errors =
             errors(db, this.def).into_iter().filter(|error| error.code != "ambiguous-size");
-        reject(errors.map(|error| this.reworded(db, error, function)).collect())?;
+        reject(errors.map(|error| this.reworded(db, error, function, arguments)).collect())?;
         Ok(this)
     }
 
@@ -90,13 +88,22 @@ impl Application {
         self.pieces.iter().position(|piece| piece.range.contains_range(range)).unwrap_or(0)
     }
 
-    fn reworded(&self, db: &dyn Db, mut error: Diagnostic, function: &Function<'_>) -> Diagnostic {
+    fn reworded(
+        &self,
+        db: &dyn Db,
+        mut error: Diagnostic,
+        function: &Function<'_>,
+        arguments: &[Argument],
+    ) -> Diagnostic {
         let position = self.position(error.span.range);
         if let Function::StandIn(inputs, _) = function
             && let Some(input) = position.checked_sub(1).and_then(|position| inputs.get(position))
             && error.message.contains(&format!("`{STAND_IN}`"))
         {
             error.message = input.complaint(db);
+            if let Some(found) = type_of_data(&arguments[position - 1]) {
+                error.message += &format!(", but the data has the type `{found}`");
+            }
             error.related.clear();
         }
         error.span = self.origin(error.span);
@@ -120,6 +127,10 @@ impl Piece {
             .filter(|_| self.whole.range.contains_range(range))
             .map(|file| Span { file, range })
     }
+}
+
+fn type_of_data(argument: &Argument) -> Option<String> {
+    Some(FutharkNotation::Plain.type_text(argument.data()?.part()))
 }
 
 fn parenthesised(db: &dyn Db, expression: File) -> Result<String> {

@@ -1,12 +1,13 @@
 //! The state of one lowering: the IR so far, the scopes of the calls under way, and what is cached.
 
 use analysis::futhark::hir::{self, BindingId, DefId, ExprId, Name};
+use analysis::futhark::ide::Observation;
 use analysis::futhark::infer::{self, Inference};
 use analysis::futhark::modules::{Env, Global};
 use analysis::futhark::names;
 use analysis::futhark::ty::{Size, VarId};
 use analysis::{Db, Diagnostic};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::arguments::Application;
@@ -14,7 +15,7 @@ use super::closure::Closure;
 use super::outline::Outlines;
 use super::types::{Extent, Type};
 use super::value::{self, Value};
-use crate::evaluate::Error;
+use crate::evaluate::{Error, Layout, Probe};
 use crate::ir::{Atom, Body, Builder, Site, Stmt, Var};
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -44,6 +45,10 @@ pub struct Lowerer<'db> {
     pub application: Option<Application>,
     /// How many expressions have been lowered.
     pub steps: usize,
+    /// The definition in which more than the program's own traces is probed.
+    pub observed: Option<(DefId, Observation)>,
+    /// By key.
+    pub probes: IndexSet<(Probe, Layout)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -118,6 +123,8 @@ impl<'db> Lowerer<'db> {
             outlines: Outlines::default(),
             application: None,
             steps: 0,
+            observed: None,
+            probes: IndexSet::new(),
         }
     }
 

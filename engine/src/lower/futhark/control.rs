@@ -55,7 +55,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn fits(&mut self, pat: PatId, value: &Value) -> Result<Atom> {
+    pub fn fits(&mut self, pat: PatId, value: &Value) -> Result<Atom> {
         let mut conditions = Vec::new();
         match &self.code().body[pat] {
             Pat::Literal(literal) => {

@@ -23,6 +23,7 @@ impl<'db> Lowerer<'db> {
         self.at(expr, |this| {
             let value = analysis::with_stack(|| this.evaluate(expr))?;
             this.record_sizes(expr, &value);
+            this.after_expr(expr, &value);
             Ok(value)
         })
     }
@@ -117,6 +118,7 @@ impl<'db> Lowerer<'db> {
             Statement::Value { sizes, pat, value } => {
                 let value = self.expr(*value)?;
                 self.bind_pattern(*pat, &value)?;
+                self.after_let(*pat);
                 for &name in sizes {
                     if let Some(size) = self.code().types.let_size(name) {
                         let extent = Extent::Deferred(size.clone(), self.scope);
@@ -298,7 +300,12 @@ impl<'db> Lowerer<'db> {
         self.is_unsafe |= attribute.name == "unsafe";
         let value = self.expr(expr);
         self.is_unsafe = was_unsafe;
-        if attribute.name == "opaque" { Ok(self.opaque(&value?)) } else { value }
+        let value = value?;
+        if attribute.name == "trace" {
+            let tag = attribute.args.first().map_or("", |tag| &tag.name);
+            self.trace(tag, &value, self.code().types.expr(expr));
+        }
+        Ok(if attribute.name == "opaque" { self.opaque(&value) } else { value })
     }
 
     pub fn opaque(&mut self, value: &Value) -> Value {

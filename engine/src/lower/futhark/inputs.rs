@@ -1,15 +1,18 @@
 //! The values that come from outside a program, and the layout of those that go out.
 
+use std::slice::Iter;
+
 use analysis::Db;
 use analysis::futhark::hir::{self, ExprId};
 use analysis::futhark::ty::{Ty, VarId, is_tuple};
 
 use super::context::{Key, Lowerer, Result, Slot};
 use super::types::Type;
-use super::value::{UNIT, Value, is_sum};
+use super::value::{TAG, UNIT, Value, constructor_field, is_sum, numbered};
 use crate::evaluate::{Argument, Layout};
 use crate::ir::{self, Atom};
 
+#[derive(Clone)]
 pub struct Input {
     pub name: String,
     pub ty: Ty,
@@ -47,17 +50,72 @@ impl Lowerer<'_> {
     }
 
     pub fn given(&mut self, expr: ExprId, argument: &Argument) -> Result<Value> {
-        let value = match argument {
-            Argument::Source(_) => return self.expr(expr),
-            Argument::Data(ir::Value::Scalar(scalar)) => Value::Leaf((*scalar).into()),
-            Argument::Data(ir::Value::Array(array)) => {
-                let leaf = Value::Leaf(self.constant_array(array.clone()));
-                let lengths = array.shape().iter().rev().map(|&extent| Atom::i64(extent as i64));
-                lengths.fold(leaf, |elements, length| Value::array(length, elements))
-            }
-        };
+        let Some(data) = argument.data() else { return self.expr(expr) };
+        let value = self.constant_data(&data.layout, &mut data.leaves.iter(), 0);
         self.record_sizes(expr, &value);
         Ok(value)
+    }
+
+    /// A value from the next of `leaves`, inside `depth` arrays.
+    fn constant_data(
+        &mut self,
+        layout: &Layout,
+        leaves: &mut Iter<'_, ir::Value>,
+        depth: usize,
+    ) -> Value {
+        let mut all = |this: &mut Self, layouts: &[Layout]| -> Vec<Value> {
+            layouts.iter().map(|layout| this.constant_data(layout, leaves, depth)).collect()
+        };
+        match layout {
+            Layout::Tuple(fields) if !fields.is_empty() => Value::tuple(all(self, fields)),
+            Layout::Record(fields) => {
+                let field = |(name, layout): &(hir::Name, Layout)| {
+                    (name.clone(), self.constant_data(layout, leaves, depth))
+                };
+                Value::record(fields.iter().map(field))
+            }
+            Layout::Array(element) => {
+                let length = leaves.as_slice()[0].shape()[depth];
+                Value::array(
+                    Atom::i64(length as i64),
+                    self.constant_data(element, leaves, depth + 1),
+                )
+            }
+            Layout::Sum(constructors) => {
+                let tag = all(self, &[Layout::Scalar(ir::Prim::U8)]).remove(0);
+                let payloads = constructors.iter().map(|(name, payload)| {
+                    (constructor_field(name), Value::Record(numbered(all(self, payload)).into()))
+                });
+                Value::Record([(TAG.into(), tag)].into_iter().chain(payloads).collect())
+            }
+            Layout::Scalar(_) | Layout::Tuple(_) | Layout::Function { .. } => {
+                let leaf =
+                    Value::Leaf(match leaves.next().expect("an argument holds no function") {
+                        ir::Value::Scalar(scalar) => (*scalar).into(),
+                        ir::Value::Array(array) => self.constant_array(array.clone()),
+                    });
+                let is_unit = matches!(layout, Layout::Tuple(_));
+                if is_unit { Value::record([(UNIT.into(), leaf)]) } else { leaf }
+            }
+        }
+    }
+
+    /// Binds the inputs' names, and what their shapes tell of sizes and type parameters.
+    fn bind_inputs(&mut self, inputs: &[Input], values: &[Value]) {
+        inputs.iter().zip(values).for_each(|(input, value)| self.bind_input(input, value));
+        inputs.iter().zip(values).for_each(|(input, value)| self.learn_from(&input.ty, value));
+    }
+
+    fn bind_input(&mut self, input: &Input, value: &Value) {
+        input.var.into_iter().for_each(|var| self.set(Key::Var(var), Slot::Value(value.clone())));
+    }
+
+    /// A function doesn't show its type, as data shows its shape, so the checker's are needed too.
+    pub fn learn_types(&mut self, inputs: &[Input], types: &[Type]) {
+        for (input, ty) in inputs.iter().zip(types) {
+            let pattern = self.ty(&input.ty);
+            self.learn(&pattern, ty);
+        }
     }
 
     /// Binds the inputs in the current scope, and checks their shapes against their types. The
@@ -67,11 +125,7 @@ impl Lowerer<'_> {
         inputs: &[Input],
         values: &[Value],
     ) -> Result<(Vec<Value>, Vec<ir::Var>)> {
-        let bind = |this: &mut Self, var: Option<VarId>, value: &Value| {
-            var.into_iter().for_each(|var| this.set(Key::Var(var), Slot::Value(value.clone())));
-        };
-        inputs.iter().zip(values).for_each(|(input, value)| bind(self, input.var, value));
-        inputs.iter().zip(values).for_each(|(input, value)| self.learn_from(&input.ty, value));
+        self.bind_inputs(inputs, values);
         let mut proofs = Vec::new();
         let check = |(input, value): (&Input, &Value)| {
             let (name, ty) = (&input.name, self.ty(&input.ty));
@@ -81,7 +135,7 @@ impl Lowerer<'_> {
             let message =
                 format!("`{name}` has the shape {{found}}, but its type calls for {{wanted}}");
             let value = self.coerce(value, &ty, &message, &mut proofs)?;
-            bind(self, input.var, &value);
+            self.bind_input(input, &value);
             Ok(value)
         };
         let values = inputs.iter().zip(values).map(check).collect::<Result<_>>()?;

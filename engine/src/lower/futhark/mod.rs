@@ -19,13 +19,16 @@ mod operator;
 mod outline;
 mod request;
 mod select;
+mod selection;
 mod shape;
 mod size;
+mod template;
 mod types;
 mod value;
 
 pub use notation::FutharkNotation;
 pub use request::{Entry, entry, lower};
+pub(super) use template::templates;
 
 #[cfg(test)]
 mod tests;

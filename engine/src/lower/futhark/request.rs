@@ -1,10 +1,10 @@
 //! Where lowering starts: an expression, a selection in an editor, or an entry point.
 
-use analysis::futhark::hir::{self, Root, Statement};
-use analysis::futhark::ide::{self, Selection};
+use analysis::focus::{Focus, Reach};
+use analysis::futhark::hir::{self, Root};
 use analysis::futhark::modules::{self, Env, Global};
 use analysis::futhark::names;
-use analysis::futhark::ty::{Param, Ty, VarId};
+use analysis::futhark::ty::{Param, Ty};
 use analysis::{Db, Diagnostic, File, OpenNumbers, Span, TextRange};
 
 use super::arguments::{Application, Function};
@@ -12,28 +12,31 @@ use super::context::{Code, Lowerer, Result};
 use super::global::{errors, reject};
 use super::inputs::{Input, parameters};
 use super::lift::lift;
+use super::selection::selected;
 use super::types::Type;
 use super::value::Value;
-use crate::evaluate::{Argument, Error, Layout, Lowered, LoweredInput, Request, Subject};
-use crate::ir::{Atom, Body, Builder, Program, Site};
+use crate::evaluate::{Argument, Error, Layout, Lowered, LoweredInput, Probe, Request, Subject};
+use crate::ir::{Atom, Body, Builder, Program, Site, Var};
 
 /// An entry point, as a program that takes its parameters' leaves.
 pub struct Entry {
     pub program: Program,
     pub parameters: Vec<(String, Layout)>,
     pub result: Layout,
+    /// Those of its traces, by key.
+    pub probes: Vec<(Probe, Layout)>,
 }
 
 pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered> {
     let arguments = &request.arguments;
-    match request.subject {
-        Subject::Expression { source, scope } => {
-            blame_program(db, scope, expression(db, source, scope, arguments, numbers))
-        }
+    let lowered = match request.subject {
+        Subject::Expression { source, scope } => expression(db, source, scope, arguments, numbers),
         Subject::Selection(span) => {
-            blame_program(db, Some(span.file), selected(db, span, arguments, numbers))
+            selected(db, Focus::new(span, Reach::Alone), arguments, numbers)
         }
-    }
+        Subject::Focus(focus) => selected(db, focus, arguments, numbers),
+    };
+    blame_program(db, request.subject.scope(), lowered)
 }
 
 pub fn entry(db: &dyn Db, file: File, name: &str) -> Result<Entry> {
@@ -92,70 +95,6 @@ fn expression(
     })
 }
 
-fn selected(
-    db: &dyn Db,
-    span: Span,
-    arguments: &[Argument],
-    numbers: OpenNumbers,
-) -> Result<Lowered> {
-    let refusal =
-        |message: String| Error::from(Diagnostic::error("cannot-evaluate", span, message));
-    let selection = ide::selection(db, span).map_err(refusal)?;
-    reject(errors_reached(db, &selection))?;
-    if let Some(input) = selection.inputs.get(arguments.len()) {
-        return Err(refusal(format!("`{}` needs a value", input.name)));
-    }
-    let mut this = Lowerer::new(db, selection.def, selection.env);
-    let named = selection.inputs.iter().filter_map(|input| {
-        let var = Some(VarId::Local(input.binding?));
-        Some(Input { name: input.name.to_string(), ty: input.ty.clone(), var })
-    });
-    let mut inputs: Vec<Input> = named.collect();
-    let named = inputs.len();
-    let (further, result) = parameters(this.code().types.expr(selection.expr));
-    let further = further.into_iter().zip(&selection.inputs[named..]);
-    inputs.extend(further.map(|(input, shown)| Input {
-        name: shown.name.to_string(),
-        ty: shown.ty.clone(),
-        ..input
-    }));
-    let (values, types) = this.supplied_for(
-        &inputs,
-        &arguments[..inputs.len()],
-        Span { range: selection.range, ..span },
-        numbers,
-    )?;
-    this.finish(&values, result, |this, values| {
-        let (values, proofs) = this.accept(&inputs, values)?;
-        // A function doesn't show its type, as data shows its shape.
-        for (input, ty) in inputs.iter().zip(&types) {
-            let pattern = this.ty(&input.ty);
-            this.learn(&pattern, ty);
-        }
-        selection.statements.iter().try_for_each(|statement| this.statement(statement))?;
-        let target = this.expr(selection.expr)?;
-        let value = this.apply(&target, &values[named..])?;
-        Ok(this.guard(&value, &proofs))
-    })
-}
-
-/// An error in the rest of the enclosing definition doesn't stop a selection.
-fn errors_reached(db: &dyn Db, selection: &Selection<'_>) -> Vec<Diagnostic> {
-    let spans = hir::spans(db, selection.def);
-    let statements = selection.statements.iter().map(|statement| match statement {
-        Statement::Value { pat, value, .. } => {
-            spans.pat(*pat).range.cover(spans.expr(*value).range)
-        }
-        Statement::Function { name, function } => {
-            spans.binding(*name).range.cover(spans.expr(function.body).range)
-        }
-    });
-    let reached: Vec<TextRange> = statements.chain([selection.range]).collect();
-    let mut errors = errors(db, selection.def);
-    errors.retain(|error| reached.iter().any(|range| range.intersect(error.span.range).is_some()));
-    errors
-}
-
 impl Lowerer<'_> {
     /// The definition that lowering started in, with its generics standing for themselves.
     fn own_definition(&mut self) -> Result<Value> {
@@ -171,7 +110,7 @@ impl Lowerer<'_> {
     }
 
     /// The values of these inputs, and the types that the checker found for them.
-    fn supplied_for(
+    pub fn supplied_for(
         &mut self,
         inputs: &[Input],
         arguments: &[Argument],
@@ -217,16 +156,22 @@ impl Lowerer<'_> {
         let value = self.apply(&function, &args)?;
         let value = self.guard(&value, &proofs);
         let result = self.layout(&value, ty);
-        let mut builder = self.close(&mut Body::default());
         let params = values.iter().flat_map(Value::leaves).filter_map(Atom::as_var).collect();
-        let body = builder.end(params, value.leaves());
+        let probes = self.probes.drain(..).collect();
+        Ok(Entry { program: self.into_program(params, value.leaves()), parameters, result, probes })
+    }
+
+    /// The open body as a whole program.
+    pub fn into_program(self, params: Vec<Var>, results: Vec<Atom>) -> Program {
+        let mut builder = self.close(&mut Body::default());
+        let body = builder.end(params, results);
         let main = builder.declare("main");
         builder.define(main, body);
-        Ok(Entry { program: builder.finish(main), parameters, result })
+        builder.finish(main)
     }
 
     /// Makes the request's function, whose parameters take the place of the inputs' leaves.
-    fn finish(
+    pub fn finish(
         mut self,
         inputs: &[Value],
         ty: &Ty,
@@ -241,7 +186,8 @@ impl Lowerer<'_> {
             atoms: value.leaves(),
         };
         let (inputs, result) = (inputs.iter().map(input).collect(), self.layout(&value, ty));
-        Ok(Lowered { builder: self.close(&mut function), inputs, function, result })
+        let probes = self.probes.drain(..).collect();
+        Ok(Lowered { builder: self.close(&mut function), inputs, function, result, probes })
     }
 
     /// Puts the constants ahead of the open body, and closes the functions that it and `inner` call.

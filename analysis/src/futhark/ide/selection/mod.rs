@@ -1,21 +1,24 @@
-//! Turns a selection into something that can run alone: an expression, the `let`s that it needs,
-//! and the names whose values must come from the user.
+//! Turns a selection into something that can run alone: an expression, the `let`s, branches and
+//! patterns that lead to it, and the names whose values must come from outside.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod route;
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use syntax::{TextRange, TextSize};
 
+use crate::focus::{Focus, Reach};
 use crate::futhark::hir::{
-    self, BindingId, BindingKind, Body, DefId, DefKind, Expr, ExprId, Function, Name, Root, Spans,
-    Statement, Target,
+    self, BindingId, Body, Case, DefId, DefKind, Expr, ExprId, Function, Name, Root, Spans,
+    Statement,
 };
 use crate::futhark::infer::{self, Inference};
 use crate::futhark::modules::{self, Env};
-use crate::futhark::ty::{Ty, Var};
+use crate::futhark::ty::Ty;
 use crate::{Db, Span};
 
-/// To evaluate it: bind the inputs that have a binding, run the statements, evaluate `expr`, and
+/// To evaluate it: bind the inputs that have a binding, follow the approach, evaluate `expr`, and
 /// apply that to the other inputs.
 pub struct Selection<'db> {
     pub def: DefId,
@@ -23,8 +26,11 @@ pub struct Selection<'db> {
     pub env: Env,
     pub range: TextRange,
     pub inputs: Vec<SelectionInput>,
-    pub statements: Vec<&'db Statement>,
+    pub approach: Vec<Approach<'db>>,
     pub expr: ExprId,
+    pub observation: Observation,
+    /// The source of the approach and of `expr`.
+    pub reached: Vec<TextRange>,
 }
 
 pub struct SelectionInput {
@@ -33,33 +39,74 @@ pub struct SelectionInput {
     pub binding: Option<BindingId>,
 }
 
+/// One step from the start of a definition towards a selection.
+#[derive(Clone, Copy)]
+pub enum Approach<'db> {
+    Statement(&'db Statement),
+    /// The way on is taken only if the condition is `holds`.
+    Branch {
+        condition: ExprId,
+        holds: bool,
+    },
+    /// The way on is the last of these cases.
+    Case {
+        scrutinee: ExprId,
+        cases: &'db [Case],
+    },
+}
+
+/// What is wanted of the evaluation, beside its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Observation {
+    Nothing,
+    /// Each value of this expression, and no result.
+    Iterations(ExprId),
+    /// The value of each parameter and `let`.
+    Bindings,
+}
+
 /// The expression that covers a range or, for an empty one, the binding or definition under it.
-pub fn selection(db: &dyn Db, span: Span) -> Result<Selection<'_>, String> {
-    let range =
-        trimmed(span.file.text(db), span.range).ok_or("the selection lies outside the file")?;
-    let mut values =
-        hir::definitions(db, span.file).iter().filter(|def| def.kind(db) == DefKind::Value);
-    let def =
-        *values.rfind(|def| def.span(db).range.contains_inclusive(range.end())).ok_or(NOTHING)?;
-    let env = match def.is_parametric(db) {
-        true => modules::first_instance(db, def).ok_or(UNAPPLIED)?,
-        false => Env::ROOT,
+pub fn selection(db: &dyn Db, focus: Focus) -> Result<Selection<'_>, String> {
+    let (def, range) = definition_at(db, focus.span)?;
+    let env = match focus.instance.0 {
+        Env::ROOT if def.is_parametric(db) => modules::first_instance(db, def).ok_or(UNAPPLIED)?,
+        env => env,
     };
     let body = hir::body(db, def);
     let Root::Value { function, .. } = &body.root else { return Err(NOTHING.into()) };
     let selector = Selector::new(body, hir::spans(db, def), infer::infer(db, def));
-    let (range, focus) =
-        selector.focus(range).unwrap_or((def.span(db).range, Focus::Function(function)));
-    let (own, expr) = match focus {
-        Focus::Function(function) => (selector.parameters(function), function.body),
-        Focus::Expr(expr) => (Vec::new(), expr),
+    let part = selector.focus(range).filter(|_| focus.reach != Reach::Call);
+    let (range, selected) = part.unwrap_or((def.span(db).range, Selected::Function(function)));
+    let (own, mut expr) = match selected {
+        Selected::Function(function) => (selector.parameters(function), function.body),
+        Selected::Expr(expr) => (Vec::new(), expr),
     };
-    let (statements, free) = selector.needs(range);
+    let mut route = selector.route(range, (focus.reach != Reach::Alone).then_some(expr));
+    let mut observation = Observation::Nothing;
+    if focus.reach == Reach::Call {
+        observation = Observation::Bindings;
+    } else if let (Reach::InPlace, Selected::Expr(_)) = (focus.reach, selected)
+        && let Some(host) = selector.host(expr, &route.free)
+    {
+        route = selector.route(selector.spans.expr(host).range, Some(host));
+        (observation, expr) = (Observation::Iterations(expr), host);
+    }
     let mut inputs: Vec<_> =
-        free.into_iter().chain(own).map(|binding| selector.input(binding)).collect();
+        route.free.into_iter().chain(own).map(|binding| selector.input(binding)).collect();
     add_arguments(&mut inputs, selector.inference.expr(expr), parameter_names(db, &body[expr]));
     inputs.iter_mut().for_each(|input| input.ty = modules::type_in(db, &input.ty, env));
-    Ok(Selection { def, env, range, inputs, statements, expr })
+    let Route { approach, reached, .. } = route;
+    Ok(Selection { def, env, range, inputs, approach, expr, observation, reached })
+}
+
+/// The definition that a selection ends in, and the selection without the space around it.
+pub fn definition_at(db: &dyn Db, span: Span) -> Result<(DefId, TextRange), String> {
+    let range =
+        trimmed(span.file.text(db), span.range).ok_or("the selection lies outside the file")?;
+    let mut values =
+        hir::definitions(db, span.file).iter().filter(|def| def.kind(db) == DefKind::Value);
+    let def = values.rfind(|def| def.span(db).range.contains_inclusive(range.end()));
+    Ok((*def.ok_or(NOTHING)?, range))
 }
 
 const NOTHING: &str = "select an expression, or put the cursor in a definition";
@@ -67,7 +114,14 @@ const NOTHING: &str = "select an expression, or put the cursor in a definition";
 const UNAPPLIED: &str =
     "this is inside a parametric module: apply that somewhere in this file, to evaluate it there";
 
-enum Focus<'db> {
+struct Route<'db> {
+    approach: Vec<Approach<'db>>,
+    reached: Vec<TextRange>,
+    free: BTreeSet<BindingId>,
+}
+
+#[derive(Clone, Copy)]
+enum Selected<'db> {
     Expr(ExprId),
     Function(&'db Function),
 }
@@ -98,14 +152,14 @@ impl<'db> Selector<'db> {
     }
 
     /// `None` stands for the whole definition.
-    fn focus(&self, selected: TextRange) -> Option<(TextRange, Focus<'db>)> {
+    fn focus(&self, selected: TextRange) -> Option<(TextRange, Selected<'db>)> {
         let exprs = self
             .spans
             .exprs()
             .filter(|(range, _)| !selected.is_empty() && range.contains_range(selected));
         let exprs = exprs.map(|(range, id)| match &self.body[id] {
-            Expr::Lambda(function) => (range, Focus::Function(function)),
-            _ => (range, Focus::Expr(id)),
+            Expr::Lambda(function) => (range, Selected::Function(function)),
+            _ => (range, Selected::Expr(id)),
         });
         // A selected line includes the `let` before the statement.
         let is_line = |range: TextRange| {
@@ -116,10 +170,10 @@ impl<'db> Selector<'db> {
             .iter()
             .filter(|(range, _)| range.contains_range(selected) || is_line(*range));
         let statements = statements.map(|(range, statement)| match statement {
-            Statement::Function { function, .. } => (*range, Focus::Function(function)),
+            Statement::Function { function, .. } => (*range, Selected::Function(function)),
             Statement::Value { value, .. } => match &self.body[*value] {
-                Expr::Lambda(function) => (*range, Focus::Function(function)),
-                _ => (*range, Focus::Expr(*value)),
+                Expr::Lambda(function) => (*range, Selected::Function(function)),
+                _ => (*range, Selected::Expr(*value)),
             },
         });
         exprs.chain(statements).min_by_key(|(range, _)| range.len())
@@ -127,71 +181,6 @@ impl<'db> Selector<'db> {
 
     fn parameters(&self, function: &Function) -> Vec<BindingId> {
         function.params.iter().flat_map(|&pat| self.body.bindings_of(pat)).collect()
-    }
-
-    /// The statements that a range uses, directly or not, and the other names that they leave free.
-    fn needs(&self, range: TextRange) -> (Vec<&'db Statement>, BTreeSet<BindingId>) {
-        let uses = self.spans.references().filter_map(|reference| match reference.target {
-            Target::Local(binding) => Some((reference.range.start(), binding)),
-            Target::Global(_) => None,
-        });
-        let uses: BTreeMap<_, _> = uses.collect();
-        let definers: FxHashMap<_, _> = self
-            .statements
-            .iter()
-            .flat_map(|it| self.bound_by(it.1).into_iter().map(move |id| (id, it)))
-            .collect();
-        let (mut needed, mut free, mut pending) = (BTreeMap::new(), BTreeSet::new(), vec![range]);
-        while let Some(range) = pending.pop() {
-            for (&offset, &binding) in uses.range(range.start()..range.end()) {
-                // `let a[i] = v` binds `a` at the very place where it uses the earlier one.
-                let bound_at = self.spans.binding(binding).range;
-                if range.contains_range(bound_at) && bound_at.start() != offset {
-                    continue;
-                }
-                match definers.get(&binding) {
-                    Some((range, statement))
-                        if needed.insert(range.end(), *statement).is_none() =>
-                    {
-                        pending.push(*range)
-                    }
-                    Some(_) => {}
-                    None => drop(free.insert(binding)),
-                }
-            }
-        }
-        (needed.into_values().collect(), self.without_sizes(free))
-    }
-
-    fn bound_by(&self, statement: &Statement) -> Vec<BindingId> {
-        match statement {
-            Statement::Value { sizes, pat, .. } => {
-                [sizes.clone(), self.body.bindings_of(*pat)].concat()
-            }
-            Statement::Function { name, .. } => vec![*name],
-        }
-    }
-
-    /// A size parameter is read from an array that has it, and a type parameter has no value.
-    fn without_sizes(&self, free: BTreeSet<BindingId>) -> BTreeSet<BindingId> {
-        let is_kind = |id: &BindingId, kind| self.body[*id].kind == kind;
-        let mut values: BTreeSet<_> =
-            free.iter().copied().filter(|id| is_kind(id, BindingKind::Variable)).collect();
-        for &size in free.iter().filter(|id| is_kind(id, BindingKind::Size)) {
-            let has_size = |id: &BindingId| {
-                self.inference.binding(*id).witnesses(&Var::local(self.body, size))
-            };
-            if !values.iter().any(has_size) {
-                let params =
-                    self.body.bindings.iter().map(|(id, _)| id).filter(|id| self.is_parameter(*id));
-                values.insert(params.into_iter().find(has_size).unwrap_or(size));
-            }
-        }
-        values
-    }
-
-    fn is_parameter(&self, binding: BindingId) -> bool {
-        matches!(&self.body.root, Root::Value { function, .. } if self.parameters(function).contains(&binding))
     }
 
     fn input(&self, binding: BindingId) -> SelectionInput {

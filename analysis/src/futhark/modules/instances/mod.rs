@@ -1,8 +1,11 @@
 //! The types of values and the definitions of types, as they are in one instance of a module.
 
-use super::{Env, Global, Module, module_of};
+mod choice;
+
+pub use choice::first_instance;
+
+use super::{Env, Global};
 use crate::Db;
-use crate::futhark::hir::{self, DefId};
 use crate::futhark::infer;
 use crate::futhark::ty::{Replacement, Scheme, Ty, TypeDef};
 use crate::with_stack;
@@ -31,18 +34,6 @@ pub fn type_in(db: &dyn Db, ty: &Ty, env: Env) -> Ty {
     let scheme = Scheme { params: Vec::new(), exists: Vec::new(), ty: ty.clone() };
     let types = |name| replacement(db, name, env);
     scheme.substitute_hiding(types, |value| value.substitute(db, env).canonical(db)).ty
-}
-
-/// The first instance that its own file makes of a definition inside a parametric module.
-pub fn first_instance(db: &dyn Db, def: DefId) -> Option<Env> {
-    let mut modules = hir::modules(db, def.file(db));
-    modules.retain(|module| !module.is_parametric(db));
-    modules.sort_by_key(|module| module.span(db).range.start());
-    modules.into_iter().find_map(|module| {
-        let module = module_of(db, Global::of(db, module)).unsealed(db);
-        let Module::Structure(_, env) = module else { return None };
-        Some(Global::within(db, def, env).env(db)).filter(|&env| env != Env::ROOT)
-    })
 }
 
 #[salsa::tracked]

@@ -1,0 +1,91 @@
+//! Languages that evaluate themselves, and the values of theirs that are computed as they're read.
+
+use analysis::Db;
+use serde_json::Value as Json;
+
+use super::{Argument, Data, Engine, Error, Request, Witness};
+
+/// Takes the place of lowering, for a language that can't all be lowered.
+pub trait Evaluator: Sync {
+    /// A value that a probe sees but that isn't data is given as a `Layout::Function`: a type and a text.
+    fn evaluate(
+        &self,
+        engine: &mut Engine,
+        db: &dyn Db,
+        request: &Request,
+        witness: &mut dyn Witness,
+    ) -> Result<Outcome, Error>;
+
+    /// Changes when, and only when, the code that the request reaches does.
+    fn fingerprint(&self, db: &dyn Db, request: &Request) -> u64;
+
+    /// As [`Engine::generate`].
+    fn generate(
+        &self,
+        _db: &dyn Db,
+        _focus: analysis::focus::Focus,
+        given: &[Option<Argument>],
+        _seed: u64,
+    ) -> Vec<Option<Argument>> {
+        given.to_vec()
+    }
+}
+
+pub enum Outcome {
+    Data(Data),
+    Lazy(Box<dyn LazyValue>),
+}
+
+/// A value that may be infinite, or hold more than machine numbers. Reading it can fail, or never end.
+pub trait LazyValue {
+    /// In the language's notation.
+    fn ty(&self) -> String;
+
+    /// None for a scalar.
+    fn axes(&self) -> Vec<Axis>;
+
+    /// As the language prints it. It may stop once it has passed `most_bytes`.
+    fn text(&self, db: &dyn Db, most_bytes: usize) -> Result<String, Error>;
+
+    /// The `value` of `--json`.
+    fn json(&self, db: &dyn Db) -> Result<Json, Error>;
+
+    /// Takes a position within bounds for each axis.
+    fn element(&self, db: &dyn Db, index: &[Position]) -> Result<Element, Error>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Axis {
+    /// As `--json` gives it: a number, or an ordinal in a string.
+    pub extent: Json,
+    /// Its positions, in runs that each can be counted along. Only the first few, if there are many.
+    pub segments: Vec<Segment>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// The first position: `0`, `ω`, `ω*2`.
+    pub base: String,
+    /// `None` if it's endless.
+    pub length: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// Among those of the axis.
+    pub segment: usize,
+    pub offset: u64,
+}
+
+pub struct Element {
+    pub text: String,
+    /// If it can be plotted.
+    pub number: Option<f64>,
+}
+
+impl Axis {
+    pub fn finite(length: u64) -> Axis {
+        let segments = vec![Segment { base: "0".into(), length: Some(length) }];
+        Axis { extent: length.into(), segments }
+    }
+}
