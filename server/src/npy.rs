@@ -1,10 +1,12 @@
-//! NumPy's `.npy` files, as the inputs of an evaluation.
+//! NumPy's `.npy` files, as the inputs of an evaluation and as its saved results.
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use engine::ir::{Prim, Scalar, Value};
-use npyz::{DType, Endianness, NpyHeader, TypeChar};
+use engine::ir::{Array, Prim, Scalar, Value};
+use itertools::Itertools;
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 pub fn read(path: &Path) -> Result<Value> {
     let bytes = std::fs::read(path)?;
@@ -19,6 +21,15 @@ pub fn read(path: &Path) -> Result<Value> {
         data.len()
     );
 
+    if header.order() == Order::C
+        && endianness != Endianness::Big
+        && prim != Prim::Bool
+        && !shape.is_empty()
+    {
+        let mut array = Array::zeros(prim, shape);
+        array.bytes_mut().copy_from_slice(data);
+        return Ok(Value::Array(array));
+    }
     let element = |position: usize| {
         let stored = &data[stored_position(position, &shape, header.strides()) * prim.bytes()..]
             [..prim.bytes()];
@@ -34,6 +45,25 @@ pub fn read(path: &Path) -> Result<Value> {
         }
     };
     Ok(Value::from_scalars(prim, shape.clone(), (0..data.len() / prim.bytes()).map(element)))
+}
+
+/// In version 1.0 of the format. npyz writes one typed element at a time, where the bytes are ready.
+pub fn write(value: &Value, out: &mut impl Write) -> io::Result<()> {
+    const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+    const ALIGNMENT: usize = 64;
+    let prim = value.ty().prim();
+    let (kind, bytes) = (&prim.name()[..1], prim.bytes());
+    let shape = value.shape().iter().map(|extent| format!("{extent},")).join(" ");
+    let header =
+        format!("{{'descr': '<{kind}{bytes}', 'fortran_order': False, 'shape': ({shape}), }}");
+    let before = MAGIC.len() + size_of::<u16>();
+    let length = (before + header.len() + 1).next_multiple_of(ALIGNMENT) - before;
+    out.write_all(&[MAGIC, &(length as u16).to_le_bytes()].concat())?;
+    writeln!(out, "{header:0$}", length - 1)?;
+    match value {
+        Value::Scalar(scalar) => out.write_all(&scalar.bits().to_le_bytes()[..bytes]),
+        Value::Array(array) => out.write_all(array.bytes()),
+    }
 }
 
 fn element_type(dtype: &DType) -> Result<(Prim, Endianness)> {

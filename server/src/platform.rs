@@ -31,3 +31,27 @@ pub fn is_running(process: u32) -> bool {
     // SAFETY: the handle stays open until the end of this function.
     unsafe { WaitForSingleObject(handle.as_raw_handle(), 0) == WAIT_TIMEOUT }
 }
+
+/// Lowers this process's priority, so that the editor and the server come first for the processor.
+/// Threads that start later have the same.
+#[cfg(unix)]
+pub fn yield_to_others() {
+    // SAFETY: `nice` takes no pointers. If it fails, the priority only stays as it was.
+    unsafe { libc::nice(5) };
+}
+
+/// Lowers this process's priority, so that the editor and the server come first for the processor.
+#[cfg(windows)]
+pub fn yield_to_others() {
+    use std::os::windows::io::RawHandle;
+
+    const BELOW_NORMAL_PRIORITY_CLASS: u32 = 0x4000;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn GetCurrentProcess() -> RawHandle;
+        fn SetPriorityClass(process: RawHandle, class: u32) -> i32;
+    }
+
+    // SAFETY: the current process's handle is always valid.
+    unsafe { SetPriorityClass(GetCurrentProcess(), BELOW_NORMAL_PRIORITY_CLASS) };
+}

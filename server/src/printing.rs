@@ -1,16 +1,21 @@
 //! Values as text, in their language's notation: whole for a terminal, or cut short for an editor.
 
 use std::fmt;
+use std::io::{BufWriter, Write};
 use std::sync::LazyLock;
+use std::time::Duration;
 
-use analysis::Language;
-use engine::evaluate::Data;
+use analysis::{Db, Language};
+use engine::evaluate::{Data, Part, Probe, Witness};
+use engine::ir::{self, Prim, Scalar};
 use itertools::Itertools;
 use regex_lite::{Captures, Regex};
 use serde_json::{Value, json};
 
 /// In characters.
 const SUMMARY_LENGTH: usize = 80;
+/// In characters, and about as far as a value goes at the end of a line.
+const INLINE_LENGTH: usize = 48;
 /// Significant ones.
 const SUMMARY_DIGITS: usize = 6;
 
@@ -42,17 +47,50 @@ impl Printed<'_> {
 
     /// At most `length` bytes and an ellipsis. The rest is never formatted.
     pub fn start(self, length: usize) -> String {
-        let mut bounded = Bounded { text: String::new(), length };
-        match engine::notation(self.language).write_value(self.data.part(), &mut bounded) {
-            Ok(()) => bounded.text,
-            Err(fmt::Error) => bounded.text + "…",
-        }
+        start_of(self.language, self.data.part(), length)
+    }
+}
+
+/// As [`Printed::start`], for a part of a value.
+pub fn start_of(language: Language, part: Part<'_>, length: usize) -> String {
+    let mut bounded = Bounded { text: String::new(), length };
+    match engine::notation(language).write_value(part, &mut bounded) {
+        Ok(()) => bounded.text,
+        Err(fmt::Error) => bounded.text + "…",
     }
 }
 
 impl fmt::Display for Printed<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         engine::notation(self.language).write_value(self.data.part(), f)
+    }
+}
+
+/// Prints what the program's own traces see on standard error, as they see it.
+#[derive(Default)]
+pub struct Tracer {
+    /// What comes before each probe's values.
+    labels: Vec<(Language, String)>,
+}
+
+impl Witness for Tracer {
+    fn enlist(&mut self, db: &dyn Db, Probe { span, name, .. }: &Probe) -> usize {
+        let line = analysis::line_index(db, span.file).line_col(span.range.start()).line + 1;
+        let tag = if name.is_empty() { "trace" } else { name };
+        let label = format!("{}:{line}: {tag}", span.file.path(db).display());
+        self.labels.push((span.file.language(db), label));
+        self.labels.len() - 1
+    }
+
+    fn wants(&mut self, _: usize) -> bool {
+        true
+    }
+
+    fn see(&mut self, probe: usize, value: Data) {
+        let &(language, ref label) = &self.labels[probe];
+        let mut out = BufWriter::new(std::io::stderr().lock());
+        // With standard error closed there is nobody left to tell.
+        let _ = writeln!(out, "{label}: {}", Printed { language, data: &value });
     }
 }
 
@@ -77,6 +115,67 @@ pub fn value_summary(text: &str) -> String {
             rounded(&number[0], &number[1], &number[2])
         }),
     )
+}
+
+/// A printed value for the end of a line: a few elements and, unless the text shows it, the shape.
+pub fn inline(text: &str, ty: &str) -> String {
+    let line = value_summary(text);
+    let end = line.char_indices().nth(INLINE_LENGTH).map_or(line.len(), |(end, _)| end);
+    let shown = match line[..end].rfind(", ").filter(|_| end < line.len()) {
+        Some(comma) => closed(&line[..comma]),
+        None => line,
+    };
+    let is_bare_array = text.starts_with('[') && ty.starts_with('[') && ty.len() <= INLINE_LENGTH;
+    if is_bare_array { format!("{shown} : {ty}") } else { shown }
+}
+
+/// The start of a list, with an ellipsis and the brackets that it leaves open.
+fn closed(start: &str) -> String {
+    let mut open = Vec::new();
+    for character in start.chars() {
+        match character {
+            '[' => open.push(']'),
+            '(' => open.push(')'),
+            '{' => open.push('}'),
+            _ => drop(open.pop_if(|closer| *closer == character)),
+        }
+    }
+    format!("{start}, …{}", open.iter().rev().join(""))
+}
+
+/// The first of `count` values of one place, each on a line with its number.
+pub fn series(texts: &[&str], count: u64) -> String {
+    let lines = texts.iter().zip(1..).map(|(text, number)| format!("{number}: {text}"));
+    let rest = count - texts.len() as u64;
+    lines.chain((rest > 0).then(|| format!("and {rest} more"))).join("\n")
+}
+
+/// Likewise, for the end of a line.
+pub fn inline_series(texts: &[&str], count: u64) -> String {
+    let mut length = 0;
+    let shown = texts.iter().map(|text| inline(text, "")).take_while_inclusive(|text| {
+        length += text.chars().count() + 2;
+        length < INLINE_LENGTH * 2 / 3
+    });
+    let shown = shown.collect_vec();
+    match count - shown.len() as u64 {
+        0 => shown.join("; "),
+        rest => format!("{}; and {rest} more", shown.join("; ")),
+    }
+}
+
+/// With two or three digits.
+pub fn duration(taken: Duration) -> String {
+    match taken.as_secs_f64() * 1000.0 {
+        milliseconds @ ..9.95 => format!("{milliseconds:.1} ms"),
+        milliseconds @ ..999.5 => format!("{milliseconds:.0} ms"),
+        milliseconds => format!("{:.1} s", milliseconds / 1000.0),
+    }
+}
+
+/// A number, or the string that `--json` has for what isn't finite.
+pub fn float_json(number: f64) -> Value {
+    Data::from(ir::Value::Scalar(Scalar::from_f64(Prim::F64, number))).part().to_json()
 }
 
 /// Keeps its trailing zeros, which show that digits were dropped.
@@ -107,6 +206,14 @@ impl fmt::Write for Bounded {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_inline_value_is_cut_between_elements() {
+        let text = format!("[[{}], [1]]", (100..200).join(", "));
+        let expected = "[[100, 101, 102, 103, 104, 105, 106, 107, 108, …]] : [2][100]i32";
+        assert_eq!(inline(&text, "[2][100]i32"), expected);
+        assert_eq!(inline("(1, 2.123456789)", "(i32, f64)"), "(1, 2.12346)");
+    }
 
     #[test]
     fn a_summary_rounds_floats_and_nothing_else() {

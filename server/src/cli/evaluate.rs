@@ -3,19 +3,18 @@
 use std::io::{BufWriter, Write};
 
 use analysis::{Db, File, Language};
-use engine::evaluate::{Argument, Data, Engine, Request, Subject};
+use engine::evaluate::{Argument, Data, Engine, Outcome, Request, Subject};
+use serde_json::json;
 
 use super::Options;
 use super::arguments::{Context, Run};
 use crate::failure::Failure;
-use crate::printing::Printed;
+use crate::printing::{Printed, Tracer};
 
 pub fn eval(context: &Context, expression: &str, options: Options) -> Result<(), Failure> {
     let db = &*super::database();
     let request = request(db, subject(db, context, expression, options)?, &[], options);
-    let data =
-        Engine::default().evaluate(db, &request).map_err(|error| Failure::report(db, error))?;
-    print(request.subject.file().language(db), &data, context.json)
+    evaluate(db, &request, context.json)
 }
 
 pub fn grad(
@@ -36,9 +35,25 @@ pub fn grad(
 
 pub fn run(db: &dyn Db, source: File, run: &Run, options: Options) -> Result<(), Failure> {
     let request = request(db, Subject::Expression { source, scope: None }, &run.arguments, options);
-    let data =
-        Engine::default().evaluate(db, &request).map_err(|error| Failure::report(db, error))?;
-    print(source.language(db), &data, run.json)
+    evaluate(db, &request, run.json)
+}
+
+fn evaluate(db: &dyn Db, request: &Request, json: bool) -> Result<(), Failure> {
+    let report = |error| Failure::report(db, error);
+    let outcome = Engine::default().observe(db, request, &mut Tracer::default()).map_err(report)?;
+    let text = match outcome {
+        Outcome::Data(data) => return print(request.subject.file().language(db), &data, json),
+        Outcome::Lazy(value) if json => {
+            let mut object =
+                json!({ "type": value.ty(), "value": value.json(db).map_err(report)? });
+            if !value.axes().is_empty() {
+                object["shape"] = value.axes().into_iter().map(|axis| axis.extent).collect();
+            }
+            object.to_string()
+        }
+        Outcome::Lazy(value) => value.text(db, usize::MAX).map_err(report)?,
+    };
+    Ok(writeln!(std::io::stdout(), "{text}")?)
 }
 
 fn subject(

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use analysis::{Db, File, Span};
-use engine::evaluate::{Data, Engine, Error, Executable, Layout, Notation, Part};
+use engine::evaluate::{Data, Engine, Error, Executable, Layout, Notation, Part, Probe};
 use engine::ir::{Type, Value};
 use engine::lower::futhark::FutharkNotation;
 
@@ -11,6 +11,8 @@ use super::values::{BadValue, Reader};
 
 pub struct EntryPoint {
     pub executable: Executable,
+    /// Those of its traces.
+    pub probes: Vec<(Probe, Layout)>,
     parameters: Vec<(String, Layout)>,
     result: Layout,
 }
@@ -23,7 +25,12 @@ impl EntryPoint {
             entry.program,
             Span { file, range: Default::default() },
         )?;
-        Ok(EntryPoint { executable, parameters: entry.parameters, result: entry.result })
+        Ok(EntryPoint {
+            executable,
+            probes: entry.probes,
+            parameters: entry.parameters,
+            result: entry.result,
+        })
     }
 
     pub fn takes_arguments(&self) -> bool {

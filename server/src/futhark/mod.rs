@@ -3,4 +3,6 @@
 mod entry;
 pub mod run;
 pub mod test;
-mod values;
+pub mod values;
+
+pub use entry::text_of;

@@ -7,10 +7,12 @@ use std::time::Instant;
 
 use analysis::{Db, File};
 use clap::Args;
+use engine::evaluate::Relay;
 
 use super::entry::{EntryPoint, text_of};
 use super::values::{Reader, write_binary};
 use crate::failure::Failure;
+use crate::printing::Tracer;
 
 #[derive(Args)]
 #[command(next_help_heading = "Futhark (arguments come on standard input)")]
@@ -48,13 +50,15 @@ pub fn run(db: &dyn Db, file: File, flags: &Flags) -> Result<(), Failure> {
         .read_arguments(Reader::new(&input))
         .map_err(|bad| Failure::Program(format!("standard input, {}", bad.located(&input))))?;
 
+    let mut tracer = Tracer::default();
+    let mut relay = Relay::new(db, &entry.probes, &mut tracer);
     let mut times = String::new();
     let mut results = Vec::new();
     let warm_ups = usize::from(flags.runs.is_some());
     for run in 0..warm_ups + flags.runs.map_or(1, usize::from) {
         results.clear();
         let start = Instant::now();
-        results = entry.executable.run(db, &arguments).map_err(report)?;
+        results = entry.executable.run_observed(db, &arguments, &mut relay).map_err(report)?;
         if run >= warm_ups {
             times += &format!("{}\n", start.elapsed().as_nanos().div_ceil(1000));
         }

@@ -1,44 +1,84 @@
 //! Evaluation runs in child processes, so that an endless loop or a huge allocation costs a child and
 //! never the server. This is the child's side: one line of JSON comes in, and one goes out.
 
+mod memory;
 mod pool;
 
+use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::mpsc;
 
 use analysis::{Database, File, Language, Span, TextRange};
-use engine::evaluate::Engine;
+use engine::evaluate::{Engine, Outcome};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;
-use crate::selection::{self, Answer, Question};
-pub use pool::Pool;
+use crate::selection::{self, Answer, Question, Status, Surroundings};
+use memory::Watchdog;
+pub use pool::{Limits, Pool};
+
+/// The database never forgets a text that it has checked, so it's replaced after this many jobs.
+const JOBS_PER_DATABASE: usize = 200;
+
+/// How many results a worker keeps for the inspector, and how many bytes of values beside the latest.
+const MOST_RESULTS: usize = 32;
+const MOST_BYTES: usize = 1 << 30;
 
 /// All that a result depends on, but for files on disk.
-#[derive(Serialize, Deserialize)]
-pub struct Job {
-    /// The open documents, starting with the one that holds the selection.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Recipe {
+    /// The first holds the selection. The others are those whose text may differ from the disk's.
     pub documents: Vec<Document>,
     /// In bytes.
     pub selection: (u32, u32),
     pub question: Question,
+    pub surroundings: Surroundings,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Document {
     pub path: PathBuf,
     pub language: String,
     pub text: String,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Job<R, Q> {
+    recipe: R,
+    /// An inspector's question about the recipe's result, which is computed only if it isn't kept.
+    view: Option<Q>,
+    /// In bytes.
+    memory_limit: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Report {
+    answer: Answer,
+    /// The results that the worker now keeps.
+    kept: Vec<u64>,
+}
+
+#[derive(Default)]
+struct Worker {
+    engine: Engine,
+    db: Database,
+    jobs: usize,
+    /// The one used last is first.
+    results: VecDeque<(u64, Vec<Outcome>)>,
+}
+
 pub fn serve() -> Result<(), Failure> {
-    let (mut engine, mut db) = (Engine::default(), Database::default());
+    crate::platform::yield_to_others();
+    let (mut worker, watchdog) = (Worker::default(), Watchdog::start());
     for line in incoming() {
-        let job: Job = serde_json::from_str(&line).map_err(io::Error::from)?;
+        let job: Job<Recipe, Question> = serde_json::from_str(&line).map_err(io::Error::from)?;
+        let kept = worker.results.iter().map(|(_, values)| bytes(values) as u64).sum();
         let answer =
-            serde_json::to_string(&answer(&mut engine, &mut db, &job)?).map_err(io::Error::from)?;
-        writeln!(io::stdout(), "{answer}")?;
+            watchdog.during(job.memory_limit.saturating_add(kept), || worker.answer(&job))?;
+        worker.forget_old_results();
+        let report = Report { answer, kept: worker.results.iter().map(|it| it.0).collect() };
+        writeln!(io::stdout(), "{}", serde_json::to_string(&report).map_err(io::Error::from)?)?;
     }
     Ok(())
 }
@@ -53,16 +93,76 @@ fn incoming() -> mpsc::Receiver<String> {
     receiver
 }
 
-fn answer(engine: &mut Engine, db: &mut Database, job: &Job) -> Result<Answer, Failure> {
-    let set =
-        |it: &Document| Some(db.set_text(&it.path, Language::from_name(&it.language)?, &it.text));
-    let open: Vec<File> = job.documents.iter().filter_map(set).collect();
-    for file in db.known_files() {
-        if !file.embedded(db) && !open.contains(&file) {
-            db.reload(file);
+impl Worker {
+    fn answer(
+        &mut self,
+        Job { recipe, view, .. }: &Job<Recipe, Question>,
+    ) -> Result<Answer, Failure> {
+        let Recipe { question, surroundings, .. } = recipe;
+        // Scrolling through a lazy value must not lose what it has computed.
+        if view.is_none() && self.jobs >= JOBS_PER_DATABASE {
+            self.renew_database();
         }
+        self.jobs += 1;
+        let span = self.load(recipe)?;
+        let kept = self.results.iter().position(|(result, _)| *result == surroundings.result);
+        let (answer, values) = match kept.and_then(|at| self.results.remove(at)) {
+            Some((_, values)) if view.is_some() => (Answer::default(), values),
+            _ => selection::answer(&mut self.engine, &self.db, span, question, surroundings),
+        };
+        let answer = match view {
+            Some(view) if answer.status == Status::Ok || !values.is_empty() => {
+                selection::look_at(&mut self.engine, &self.db, span, view, &values)
+            }
+            _ => answer,
+        };
+        if !values.is_empty() {
+            self.results.push_front((surroundings.result, values));
+        }
+        Ok(answer)
     }
-    let &file = open.first().ok_or_else(|| Failure::Call("the job has no document".into()))?;
-    let range = TextRange::new(job.selection.0.into(), job.selection.1.into());
-    Ok(selection::answer(engine, db, Span { file, range }, &job.question))
+
+    /// Gives each file the recipe's text, or else the disk's.
+    fn load(&mut self, recipe: &Recipe) -> Result<Span, Failure> {
+        let db = &mut self.db;
+        let set = |it: &Document| {
+            Some(db.set_text(&it.path, Language::from_name(&it.language)?, &it.text))
+        };
+        let open: Vec<File> = recipe.documents.iter().filter_map(set).collect();
+        for file in db.known_files() {
+            if !file.embedded(db) && !open.contains(&file) {
+                db.reload(file);
+            }
+        }
+        let &file = open.first().ok_or_else(|| Failure::Call("the job has no document".into()))?;
+        Ok(Span {
+            file,
+            range: TextRange::new(recipe.selection.0.into(), recipe.selection.1.into()),
+        })
+    }
+
+    /// Compiled code and lazy values name places in the old one, so they go with it.
+    fn renew_database(&mut self) {
+        (self.db, self.engine, self.jobs) = Default::default();
+        self.results.retain(|(_, values)| values.iter().all(|it| matches!(it, Outcome::Data(_))));
+    }
+
+    fn forget_old_results(&mut self) {
+        let mut total = 0;
+        let older = self.results.iter().skip(1).take(MOST_RESULTS - 1);
+        let fitting = older.take_while(|(_, values)| {
+            total += bytes(values);
+            total <= MOST_BYTES
+        });
+        let count = 1 + fitting.count();
+        self.results.truncate(count);
+    }
+}
+
+fn bytes(values: &[Outcome]) -> usize {
+    let leaves = values.iter().flat_map(|value| match value {
+        Outcome::Data(data) => &data.leaves[..],
+        Outcome::Lazy(_) => &[],
+    });
+    leaves.map(|leaf| leaf.scalars().len() * leaf.ty().prim().bytes()).sum()
 }

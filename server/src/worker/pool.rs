@@ -3,57 +3,110 @@
 use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::Semaphore;
 
-use super::Job;
+use super::memory::OVER_LIMIT;
+use super::{Job, Recipe, Report};
 use crate::failure::INTERNAL;
 use crate::report;
-use crate::selection::{Answer, Status};
+use crate::selection::{Answer, Question, Status};
 
 /// Each worker uses every core, so more would only wait in a different place.
 const WORKERS: usize = 3;
 
 pub struct Pool {
     places: Semaphore,
+    /// Background work has a place of its own, so that it never keeps the user waiting, or waits.
+    background: Semaphore,
     /// The most recently used is last, and is taken first: it has the warmest caches.
     idle: Mutex<Vec<Worker>>,
     threads: Option<usize>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub struct Limits {
+    pub time: Duration,
+    /// In MiB.
+    pub memory: f64,
+    pub is_background: bool,
+}
+
+enum Fault {
+    OverMemory,
+    Ended(String),
+}
+
 impl Pool {
     pub fn new(threads: Option<usize>) -> Self {
-        Self { places: Semaphore::new(WORKERS), idle: Mutex::default(), threads }
+        let (places, background) = (Semaphore::new(WORKERS), Semaphore::new(1));
+        Self { places, background, idle: Mutex::default(), threads }
     }
 
-    /// The limit counts from when a worker is free. Dropping this future ends that worker.
-    pub async fn run(&self, job: &Job, limit: Duration) -> Answer {
-        let _place = self.places.acquire().await.expect("the pool is never closed");
-        match tokio::time::timeout(limit, self.run_in_worker(job)).await {
+    /// Gives the recipe's answer or, with a `view`, that to a question about its result. The time
+    /// limit counts from when a worker is free. Dropping this future ends that worker.
+    pub async fn run(&self, recipe: &Recipe, view: Option<&Question>, limits: Limits) -> Answer {
+        let places = if limits.is_background { &self.background } else { &self.places };
+        let _place = places.acquire().await.expect("the pool is never closed");
+        let job = Job { recipe, view, memory_limit: (limits.memory * f64::from(1 << 20)) as u64 };
+        let passed = |what: String, setting: &str| {
+            Answer::error(format!("stopped at the {what}, which `{setting}` sets"))
+                .with("setting", setting)
+        };
+        match tokio::time::timeout(limits.time, self.run_in_worker(&job)).await {
             Ok(Ok(answer)) => answer,
-            Ok(Err(error)) => Answer::error(format!("the evaluation ended abruptly: {error}")),
-            Err(_) => Answer {
-                status: Status::Timeout,
-                ..Answer::error(format!("stopped at the time limit of {limit:?}"))
-            },
+            Ok(Err(Fault::Ended(why))) => {
+                Answer::error(format!("the evaluation ended abruptly: {why}"))
+            }
+            Ok(Err(Fault::OverMemory)) => {
+                passed(format!("memory limit of {} MiB", limits.memory), "skald.memoryLimit")
+            }
+            Err(_) => {
+                let setting = if limits.is_background {
+                    "skald.backgroundTimeLimit"
+                } else {
+                    "skald.timeLimit"
+                };
+                Answer {
+                    status: Status::Timeout,
+                    ..passed(format!("time limit of {:?}", limits.time), setting)
+                }
+            }
         }
     }
 
-    async fn run_in_worker(&self, job: &Job) -> io::Result<Answer> {
-        let mut worker = self.take_idle().map_or_else(|| Worker::start(self.threads), Ok)?;
-        let answer = worker.ask(job).await?;
-        self.idle.lock().expect("nothing panics under this lock").push(worker);
+    async fn run_in_worker(&self, job: &Job<&Recipe, &Question>) -> Result<Answer, Fault> {
+        let line = serde_json::to_string(job).map_err(io::Error::from)? + "\n";
+        let mut worker = loop {
+            // One that was killed while it was idle may not have been seen to end yet.
+            let idle = self.take_idle(job.recipe.surroundings.result);
+            let is_new = idle.is_none();
+            let mut worker = idle.map_or_else(|| Worker::start(self.threads), Ok)?;
+            match worker.input.write_all(line.as_bytes()).await {
+                Ok(()) => break worker,
+                Err(error) if is_new => return Err(error.into()),
+                Err(_) => {}
+            }
+        };
+        let answer = worker.answer().await?;
+        self.idle().push(worker);
         Ok(answer)
     }
 
-    fn take_idle(&self) -> Option<Worker> {
-        let mut idle = self.idle.lock().expect("nothing panics under this lock");
+    /// The one that keeps this result, if there is one.
+    fn take_idle(&self, result: u64) -> Option<Worker> {
+        let mut idle = self.idle();
         idle.retain_mut(|worker| matches!(worker.child.try_wait(), Ok(None)));
-        idle.pop()
+        let keeper = idle.iter().rposition(|worker| worker.kept.contains(&result));
+        keeper.or(idle.len().checked_sub(1)).map(|at| idle.remove(at))
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
+        self.idle.lock().expect("nothing panics under this lock")
     }
 }
 
@@ -61,6 +114,7 @@ struct Worker {
     child: Child,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
+    kept: Vec<u64>,
 }
 
 impl Worker {
@@ -74,23 +128,31 @@ impl Worker {
             .spawn()?;
         let input = child.stdin.take().expect("the input is piped");
         let output = BufReader::new(child.stdout.take().expect("the output is piped"));
-        Ok(Self { child, input, output })
+        Ok(Self { child, input, output, kept: Vec::new() })
     }
 
-    async fn ask(&mut self, job: &Job) -> io::Result<Answer> {
-        let mut line = serde_json::to_string(job)? + "\n";
-        self.input.write_all(line.as_bytes()).await?;
-        line.clear();
-        if self.output.read_line(&mut line).await? == 0 {
+    async fn answer(&mut self) -> Result<Answer, Fault> {
+        let mut line = Vec::new();
+        self.output.read_until(b'\n', &mut line).await?;
+        if !line.ends_with(b"\n") {
             let status = self.child.wait().await?;
-            return Err(io::Error::other(match status.code() {
+            return Err(match status.code() {
+                Some(OVER_LIMIT) => Fault::OverMemory,
                 Some(code) if code == i32::from(INTERNAL) => {
-                    report::internal("see the server's log")
+                    Fault::Ended(report::internal("see the server's log"))
                 }
-                _ => format!("{status}. It may have run out of memory or stack"),
-            }));
+                _ => Fault::Ended(format!("{status}. It may have run out of memory or stack")),
+            });
         }
-        Ok(serde_json::from_str(&line)?)
+        let Report { answer, kept } = serde_json::from_slice(&line).map_err(io::Error::from)?;
+        self.kept = kept;
+        Ok(answer)
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Fault::Ended(error.to_string())
     }
 }
 

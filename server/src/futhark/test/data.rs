@@ -6,6 +6,7 @@ use std::path::Path;
 use engine::ir::{Prim, Scalar, Value};
 use flate2::read::MultiGzDecoder;
 use itertools::Itertools;
+use serde::Serialize;
 
 use super::blocks::Source;
 use crate::futhark::entry::{text_of, type_of};
@@ -48,7 +49,8 @@ impl Origin<'_> {
     }
 }
 
-fn contents(path: &Path) -> std::io::Result<Vec<u8>> {
+/// A file's bytes, unpacked if its name ends in `.gz`.
+pub fn contents(path: &Path) -> std::io::Result<Vec<u8>> {
     let bytes = std::fs::read(path)?;
     if path.extension().is_none_or(|ending| ending != "gz") {
         return Ok(bytes);
@@ -84,24 +86,39 @@ pub fn random(mut reader: Reader<'_>) -> Result<Vec<Value>, BadValue> {
     Ok(values)
 }
 
-/// The first way in which the values differ.
-pub fn compare(found: &[Value], expected: &[Value]) -> Result<(), String> {
+/// The first way in which two lists of values differ.
+#[derive(Serialize)]
+pub struct Difference {
+    /// Counts from 0.
+    result: usize,
+    /// Empty for a scalar, and where the types differ.
+    index: Vec<usize>,
+    expected: String,
+    actual: String,
+}
+
+impl std::fmt::Display for Difference {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "result {}", self.result + 1)?;
+        if !self.index.is_empty() {
+            write!(out, " at [{}]", self.index.iter().format(", "))?;
+        }
+        write!(out, ": expected {}, found {}", self.expected, self.actual)
+    }
+}
+
+/// The error is that of lists of unequal length.
+pub fn compare(found: &[Value], expected: &[Value]) -> Result<Option<Difference>, String> {
     if found.len() != expected.len() {
         return Err(format!("expected {} values, found {}", expected.len(), found.len()));
     }
-    let numbered = found.iter().zip(expected).zip(1..);
-    numbered.into_iter().try_for_each(|((a, b), number)| {
-        compare_one(a, b).map_err(|fault| format!("result {number}{fault}"))
-    })
+    Ok(found.iter().zip(expected).enumerate().find_map(|(at, (a, b))| compare_one(at, a, b)))
 }
 
-fn compare_one(found: &Value, expected: &Value) -> Result<(), String> {
+fn compare_one(result: usize, found: &Value, expected: &Value) -> Option<Difference> {
     if found.ty() != expected.ty() || found.shape() != expected.shape() {
-        return Err(format!(
-            ": expected a value of type {}, found {}",
-            type_of(expected),
-            type_of(found)
-        ));
+        let expected = format!("a value of type {}", type_of(expected));
+        return Some(Difference { result, index: Vec::new(), expected, actual: type_of(found) });
     }
     let slack = TOLERANCE
         * expected.scalars().map(Scalar::to_f64).filter(|x| x.is_finite()).fold(1.0, f64::max);
@@ -109,19 +126,11 @@ fn compare_one(found: &Value, expected: &Value) -> Result<(), String> {
         let (x, y) = (a.to_f64(), b.to_f64());
         a == b || a.prim().is_float() && ((x - y).abs() <= slack || x.is_nan() && y.is_nan())
     };
-    let Some((position, (a, b))) =
-        found.scalars().zip(expected.scalars()).find_position(|&(a, b)| !agree(a, b))
-    else {
-        return Ok(());
-    };
+    let (position, (a, b)) =
+        found.scalars().zip(expected.scalars()).find_position(|&(a, b)| !agree(a, b))?;
     let shape = found.shape();
-    let indices = (0..shape.len())
+    let index = (0..shape.len())
         .map(|axis| position / shape[axis + 1..].iter().product::<usize>() % shape[axis]);
-    let place =
-        if shape.is_empty() { String::new() } else { format!(" at [{}]", indices.format(", ")) };
-    Err(format!(
-        "{place}: expected {}, found {}",
-        text_of(&Value::Scalar(b)),
-        text_of(&Value::Scalar(a))
-    ))
+    let [actual, expected] = [a, b].map(|it| text_of(&Value::Scalar(it)).to_string());
+    Some(Difference { result, index: index.collect(), expected, actual })
 }

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use analysis::{Db, Diagnostic, File, Language, TextSize, line_index};
+use analysis::{Db, Diagnostic, File, Language, Span, TextSize, line_index};
 use engine::evaluate::Error;
+use engine::ir::Value;
 use itertools::Itertools;
 
 use super::blocks::{self, Case, Expected, Spec};
-use super::data::{self, Origin};
+use super::data::{self, Difference, Origin};
 use crate::futhark::entry::EntryPoint;
 use crate::report;
 
@@ -18,6 +19,9 @@ pub enum Verdict {
     PassedWithout(&'static str),
     Skipped(String),
     Failed(String),
+    Differs(String, Difference),
+    /// By an error, or by a check that failed, at this place.
+    Stopped(String, Span),
     /// skald is at fault.
     Broken(String),
 }
@@ -34,18 +38,31 @@ pub fn judge(db: &dyn Db, path: &Path, excluded: &[String]) -> Vec<Verdict> {
         Ok(spec) => spec,
         Err(bad) => return vec![fail(&bad.located(plain.as_bytes()))],
     };
+    verdicts(db, file, &Origin { path, plain: &plain }, &spec, excluded)
+}
+
+/// At least one.
+pub fn verdicts(
+    db: &dyn Db,
+    file: File,
+    origin: &Origin<'_>,
+    spec: &Spec,
+    excluded: &[String],
+) -> Vec<Verdict> {
+    let located = |reason: &str| format!("{}: {reason}", origin.path.display());
     if let Some(skipped) = skipped_by(&spec.tags, excluded) {
         return (0..spec.cases.len().max(1)).map(|_| Verdict::Skipped(skipped.clone())).collect();
     }
     let errors = analysis::reachable_errors(db, file);
     let mut verdicts = match (spec.rejected, errors.is_empty()) {
-        (true, true) => vec![fail("expected an error, but the program checks")],
+        (true, true) => vec![Verdict::Failed(located("expected an error, but the program checks"))],
         (true, false) => vec![Verdict::PassedWithout("the wording of an error")],
         (false, false) => {
-            vec![fail(&format!("the program doesn't check\n{}", rendered(db, &errors)))]
+            let reason = format!("the program doesn't check\n{}", rendered(db, &errors));
+            vec![Verdict::Stopped(located(&reason), errors[0].span)]
         }
         (false, true) if spec.cases.is_empty() => vec![Verdict::Passed],
-        (false, true) => cases(db, file, &Origin { path, plain: &plain }, &spec, excluded),
+        (false, true) => cases(db, file, origin, spec, excluded),
     };
     verdicts.extend(spec.unjudged.iter().map(|&what| Verdict::Skipped(what.into())));
     verdicts
@@ -79,6 +96,8 @@ fn cases(
         };
         match outcome {
             Err(reason) | Ok(Verdict::Failed(reason)) => Verdict::Failed(titled(reason)),
+            Ok(Verdict::Differs(reason, how)) => Verdict::Differs(titled(reason), how),
+            Ok(Verdict::Stopped(reason, span)) => Verdict::Stopped(titled(reason), span),
             Ok(Verdict::Broken(reason)) => Verdict::Broken(titled(reason)),
             Ok(verdict) => verdict,
         }
@@ -92,10 +111,7 @@ fn run(
     entry: &EntryPoint,
     case: &Case,
 ) -> Result<Verdict, String> {
-    let arguments = match case.tags.iter().any(|tag| tag == "random") {
-        true => origin.values(&case.input, data::random)?,
-        false => origin.values(&case.input, |mut reader| reader.values())?,
-    };
+    let arguments = arguments(origin, case)?;
     let results = match entry.check_arguments(&arguments) {
         Ok(()) => entry.executable.run(db, &arguments),
         Err(_) if matches!(case.expected, Expected::Failure { .. }) => {
@@ -117,13 +133,18 @@ fn run(
             Verdict::PassedWithout("`auto output`, which is the reference compiler's result")
         }
         (Ok(results), Expected::Output(source)) => {
-            data::compare(
-                &entry.outputs(results)?,
-                &origin.values(source, |mut reader| reader.values())?,
-            )?;
-            Verdict::Passed
+            let expected = origin.values(source, |mut reader| reader.values())?;
+            let difference = data::compare(&entry.outputs(results)?, &expected)?;
+            difference.map_or(Verdict::Passed, |how| Verdict::Differs(how.to_string(), how))
         }
     })
+}
+
+pub fn arguments(origin: &Origin<'_>, case: &Case) -> Result<Vec<Value>, String> {
+    match case.tags.iter().any(|tag| tag == "random") {
+        true => origin.values(&case.input, data::random),
+        false => origin.values(&case.input, |mut reader| reader.values()),
+    }
 }
 
 fn skipped_by(tags: &[String], excluded: &[String]) -> Option<String> {
@@ -135,7 +156,9 @@ fn skipped_by(tags: &[String], excluded: &[String]) -> Option<String> {
 
 fn blame(db: &dyn Db, error: &Error) -> Verdict {
     match error {
-        Error::Program(faults) => Verdict::Failed(format!("it stopped\n{}", rendered(db, faults))),
+        Error::Program(faults) => {
+            Verdict::Stopped(format!("it stopped\n{}", rendered(db, faults)), faults[0].span)
+        }
         Error::Internal(reason) => Verdict::Broken(report::internal(reason)),
     }
 }

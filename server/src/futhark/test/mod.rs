@@ -2,6 +2,7 @@
 
 mod blocks;
 mod data;
+pub mod editor;
 mod judge;
 
 use std::collections::BTreeMap;
@@ -10,8 +11,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use analysis::{Database, Language};
+pub use data::contents;
 use indicatif::{ProgressBar, ProgressStyle};
-use judge::{Verdict, judge};
+pub use judge::Verdict;
+use judge::judge;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -81,7 +84,10 @@ fn sum_up(verdicts: impl Iterator<Item = Verdict>, out: &mut impl Write) -> Resu
                 skipped += 1;
                 *notes.entry(format!("skipped for {why}")).or_default() += 1;
             }
-            Verdict::Failed(reason) | Verdict::Broken(reason) => {
+            Verdict::Failed(reason)
+            | Verdict::Differs(reason, _)
+            | Verdict::Stopped(reason, _)
+            | Verdict::Broken(reason) => {
                 failed += 1;
                 writeln!(out, "{reason}\n")?;
             }

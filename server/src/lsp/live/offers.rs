@@ -1,0 +1,125 @@
+//! The commands as lenses and code actions, and their results as messages: the way to them in a
+//! client that knows nothing of skald.
+
+use analysis::focus::{Focus, Reach};
+use analysis::{File, Language, Span, TextRange};
+use itertools::Itertools;
+use serde_json::json;
+use tower_lsp::lsp_types::{CodeLens, Command, Range, Url};
+
+use super::commands::{UNWATCH, WATCH, WRITE_RESULT};
+use super::watches::{Shown, Watches};
+use crate::lsp::workspace::Workspace;
+use crate::selection::commands::{self, DIFFERENTIATE, EVALUATE, Offer};
+use crate::selection::comments::{self, Comment};
+use crate::selection::{Answer, Status};
+
+/// How many notes a message lists.
+const MOST_NOTES: usize = 40;
+
+const WRITE_TITLE: &str = "Write result";
+
+pub(super) fn lenses(workspace: &Workspace, watches: &Watches, uri: &Url) -> Option<Vec<CodeLens>> {
+    let (db, file) = (&workspace.db, workspace.open_file(uri)?);
+    let place = |range: TextRange| workspace.positions(file).range(TextRange::empty(range.start()));
+    let lens = |range, command| CodeLens { range, command: Some(command), data: None };
+    let mut lenses = Vec::new();
+    for definition in analysis::support(file.language(db)).definitions(db, file) {
+        let range = place(definition.name_range);
+        let names =
+            [EVALUATE].into_iter().chain(definition.differentiable.then_some(DIFFERENTIATE));
+        let offered = names.filter_map(commands::find);
+        lenses.extend(
+            offered.map(|it| lens(range, command(workspace, file, it.name, it.title, range))),
+        );
+    }
+    for Shown { id, is_pin, range, answer } in watches.shown(file) {
+        // A client that shows watches has the result beside the line already.
+        let result = answer.filter(|_| !workspace.abilities.watches).map(|it| it.inline);
+        let titled =
+            |action: &str| result.as_ref().map_or(action.into(), |it| format!("{it} | {action}"));
+        let range = place(range);
+        if !is_pin {
+            lenses.push(lens(
+                range,
+                command(workspace, file, WRITE_RESULT, &titled(WRITE_TITLE), range),
+            ));
+        } else if !workspace.abilities.watches {
+            let argument = vec![json!({ "id": id })];
+            lenses
+                .push(lens(range, Command::new(titled("Unwatch"), UNWATCH.into(), Some(argument))));
+        }
+    }
+    Some(lenses)
+}
+
+/// What can be done with a selection, or with the `>>>` comment there.
+pub fn actions(workspace: &Workspace, file: File, range: Range) -> Vec<Command> {
+    let (db, selected) = (&workspace.db, workspace.positions(file).text_range(range));
+    if comment_at(workspace, file, selected).is_some() {
+        return vec![command(workspace, file, WRITE_RESULT, WRITE_TITLE, range)];
+    }
+    let focus = Focus::new(Span { file, range: selected }, Reach::Alone);
+    let Ok(unit) = analysis::support(file.language(db)).unit_in(db, focus) else {
+        return Vec::new();
+    };
+    let can_vary = !unit.inputs.is_empty() && file.language(db) != Language::Heh;
+    let offered = commands::ALL
+        .iter()
+        .filter(|it| it.offer == Offer::Always || it.offer == Offer::WithInputs && can_vary);
+    let mut all =
+        offered.map(|it| command(workspace, file, it.name, it.title, range)).collect_vec();
+    all.push(command(workspace, file, WATCH, "Watch", range));
+    all
+}
+
+pub(super) fn comment_at(workspace: &Workspace, file: File, range: TextRange) -> Option<Comment> {
+    let (text, language) = (file.text(&workspace.db), file.language(&workspace.db));
+    let is_on_its_line = |comment: &Comment| {
+        let between = TextRange::empty(range.start()).cover_offset(comment.range.start());
+        !text[between].contains('\n')
+            && range.end() <= comment.range.end() + analysis::TextSize::of("\r\n")
+    };
+    let all = comments::all(text, analysis::support(language).comment_marker());
+    all.into_iter().find(is_on_its_line)
+}
+
+fn command(workspace: &Workspace, file: File, name: &str, title: &str, range: Range) -> Command {
+    let (uri, version) = (workspace.uri(file), workspace.version(file));
+    let argument = json!({ "uri": uri, "range": range, "version": version, "show": true });
+    Command::new(title.into(), name.into(), Some(vec![argument]))
+}
+
+/// All of an answer that fits in a message.
+pub(super) fn message(answer: &Answer) -> String {
+    let inputs = answer.more.get("inputs").and_then(|it| it.as_array()).into_iter().flatten();
+    let mut chosen = inputs.filter(|it| it["source"] == "generated").filter_map(|it| {
+        Some(format!(
+            "{} = {}",
+            it["name"].as_str()?,
+            crate::printing::summary(it["text"].as_str()?)
+        ))
+    });
+    let head =
+        match (answer.more.get("origin").and_then(|it| it.as_str()), chosen.join(", ").as_str()) {
+            (None, _) => answer.summary.clone(),
+            (Some(origin), "") => format!("{} ({origin})", answer.summary),
+            (Some(origin), chosen) => format!("{} ({origin}: {chosen})", answer.summary),
+        };
+    let notes = answer.notes.iter().take(MOST_NOTES);
+    let lines =
+        notes.map(|note| format!("line {}: {}", note.location.range.end.line + 1, note.inline));
+    [head].into_iter().chain(lines).join("\n")
+}
+
+/// What goes below a `>>>` comment. An error's lines and columns would soon be out of date there.
+pub(super) fn written(answer: &Answer) -> String {
+    match answer.status {
+        Status::Ok => answer.text.clone(),
+        _ => format!("error: {}", answer.text.lines().next().map_or("", without_code)),
+    }
+}
+
+fn without_code(title: &str) -> &str {
+    title.strip_prefix("error[").and_then(|rest| rest.split_once("]: ")).map_or(title, |it| it.1)
+}

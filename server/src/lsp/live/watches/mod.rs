@@ -1,0 +1,200 @@
+//! Pinned results and `>>>` comments: where each is, as the text is edited, and what it last gave.
+
+mod refresh;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use analysis::{Edit, File, TextRange, TextSize};
+use serde_json::json;
+use tokio::sync::Notify;
+use tower_lsp::Client;
+
+use super::commands::Runner;
+use crate::lsp::host::Host;
+use crate::lsp::workspace::{Change, Workspace};
+use crate::selection::commands::EVALUATE;
+use crate::selection::{Answer, Question, comments};
+
+/// In one document. Further comments can still be evaluated by their lenses.
+const MOST_WATCHES: usize = 200;
+
+#[derive(Clone, Default)]
+pub struct Watches {
+    state: Arc<Mutex<State>>,
+    /// Wakes the task that runs them.
+    changed: Arc<Notify>,
+}
+
+#[derive(Default)]
+struct State {
+    documents: HashMap<File, Vec<Watch>>,
+    made: u64,
+    /// Counts the changes that may have made a result stale.
+    revision: u64,
+}
+
+struct Watch {
+    id: String,
+    is_pin: bool,
+    /// A pin's selection, or a comment.
+    range: TextRange,
+    question: Question,
+    /// The revision at which the answer was last found to be current.
+    checked: Option<u64>,
+    runs: u64,
+    running: bool,
+    last: Option<refresh::Run>,
+}
+
+pub struct Shown {
+    pub id: String,
+    pub is_pin: bool,
+    pub range: TextRange,
+    pub answer: Option<Answer>,
+}
+
+impl Watches {
+    pub(super) fn start(&self, host: Host, client: Client, runner: Arc<Runner>) {
+        let watches = self.clone();
+        host.observe(move |workspace, change| watches.follow(workspace, change));
+        tokio::spawn(refresh::Refresher::new(self.clone(), host, client, runner).run());
+    }
+
+    pub fn pin(
+        &self,
+        workspace: &Workspace,
+        file: File,
+        range: TextRange,
+        question: Question,
+    ) -> Result<String, &'static str> {
+        if !is_trusted(workspace) {
+            return Err("nothing runs in the background until the workspace is trusted");
+        }
+        let mut state = self.state();
+        let watch = state.watch(true, range, question);
+        let (id, all) = (watch.id.clone(), state.documents.entry(file).or_default());
+        let is_same = |old: &Watch| {
+            let [old, new] = [old, &watch].map(|it| {
+                (it.is_pin, it.range, &it.question.command, &it.question.fields["expression"])
+            });
+            old == new
+        };
+        all.retain(|old| !is_same(old));
+        all.insert(0, watch);
+        self.changed.notify_one();
+        Ok(id)
+    }
+
+    /// Removes the pin with this id or, without one, those of the file.
+    pub fn unpin(&self, id: Option<&str>, file: Option<File>) {
+        for (&own, all) in &mut self.state().documents {
+            all.retain(|it| !(it.is_pin && id.map_or(file == Some(own), |id| id == it.id)));
+        }
+        self.changed.notify_one();
+    }
+
+    pub fn shown(&self, file: File) -> Vec<Shown> {
+        let state = self.state();
+        let shown = state.documents.get(&file).into_iter().flatten().map(|watch| Shown {
+            id: watch.id.clone(),
+            is_pin: watch.is_pin,
+            range: watch.range,
+            answer: watch.last.as_ref().map(|run| run.answer.clone()),
+        });
+        shown.collect()
+    }
+
+    fn follow(&self, workspace: &Workspace, change: &Change) {
+        let mut state = self.state();
+        match *change {
+            Change::Opened(file) => {
+                state.documents.remove(&file);
+                state.find_comments(workspace, file);
+            }
+            Change::Edited(file) => {
+                let all = state.documents.entry(file).or_default();
+                for edit in &Vec::<Edit>::new() {
+                    all.retain_mut(|it| moved(it.range, edit).map(|to| it.range = to).is_some());
+                }
+                state.find_comments(workspace, file);
+            }
+            Change::Closed(file) => drop(state.documents.remove(&file)),
+            Change::Disk | Change::Settings => {}
+        }
+        state.revision += 1;
+        self.changed.notify_one();
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn watch(&mut self, is_pin: bool, range: TextRange, question: Question) -> Watch {
+        self.made += 1;
+        let id = self.made.to_string();
+        Watch { id, is_pin, range, question, checked: None, runs: 0, running: false, last: None }
+    }
+
+    /// A comment keeps its watch if it's where that was, or has the same text.
+    fn find_comments(&mut self, workspace: &Workspace, file: File) {
+        let (text, language) = (file.text(&workspace.db), file.language(&workspace.db));
+        let all = self.documents.remove(&file).unwrap_or_default();
+        let (mut all, mut old): (Vec<Watch>, Vec<Watch>) =
+            all.into_iter().partition(|it| it.is_pin);
+        for comment in comments::all(text, analysis::support(language).comment_marker()) {
+            let fields = json!({ "expression": &text[comment.expression] });
+            let in_place = old.iter().position(|it| it.range.start() == comment.range.start());
+            let same = in_place.or_else(|| old.iter().position(|it| it.question.fields == fields));
+            let question = Question { command: EVALUATE.into(), fields, seed: 0 };
+            all.push(match same {
+                Some(at) => Watch { range: comment.range, question, ..old.remove(at) },
+                None => self.watch(false, comment.range, question),
+            });
+        }
+        self.documents.insert(file, all);
+    }
+}
+
+fn is_trusted(workspace: &Workspace) -> bool {
+    workspace.settings.get("trusted").unwrap_or(true)
+}
+
+/// Where a range is after an edit. It takes in what replaces a part of it, and is gone when all of it
+/// is deleted, or replaced together with its surroundings.
+fn moved(range: TextRange, edit: &Edit) -> Option<TextRange> {
+    let inserted = TextRange::at(edit.range.start(), TextSize::of(&edit.text));
+    let shifted = |offset: TextSize| offset - edit.range.end() + inserted.end();
+    if edit.range.end() <= range.start() {
+        return Some(TextRange::new(shifted(range.start()), shifted(range.end())));
+    } else if edit.range.start() >= range.end() {
+        return Some(range);
+    } else if edit.range.contains_range(range) && (edit.range != range || inserted.is_empty()) {
+        return None;
+    }
+    let end = if edit.range.end() < range.end() { shifted(range.end()) } else { inserted.end() };
+    Some(TextRange::new(range.start().min(inserted.start()), end))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pin_follows_the_edits_around_it_and_in_it() {
+        let after = |start: u32, end: u32, text: &str| {
+            let edit = Edit { range: TextRange::new(start.into(), end.into()), text: text.into() };
+            moved(TextRange::new(10.into(), 20.into()), &edit).map(std::ops::Range::<usize>::from)
+        };
+        assert_eq!(after(0, 4, "a"), Some(7..17));
+        assert_eq!(after(10, 10, "ab"), Some(12..22));
+        assert_eq!(after(12, 13, "abc"), Some(10..22));
+        assert_eq!(after(18, 25, "a"), Some(10..19));
+        assert_eq!(after(20, 20, "a"), Some(10..20));
+        assert_eq!(after(10, 20, "abc"), Some(10..13));
+        assert_eq!(after(10, 20, ""), None);
+        assert_eq!(after(5, 25, "abc"), None);
+    }
+}

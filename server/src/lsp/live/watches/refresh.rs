@@ -1,0 +1,245 @@
+//! Runs watches in the background, one at a time. After a change, a worker first lowers each one, which
+//! is quick, and only those whose lowered form differs run again.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use analysis::File;
+use serde_json::{Value, json};
+use tower_lsp::Client;
+use tower_lsp::lsp_types::notification::Notification;
+
+use super::{MOST_WATCHES, Watch, Watches, is_trusted};
+use crate::lsp::host::Host;
+use crate::lsp::live::commands::Runner;
+use crate::lsp::live::recipes;
+use crate::lsp::workspace::Workspace;
+use crate::selection::commands::FINGERPRINT;
+use crate::selection::{Answer, Status};
+use crate::worker::{Limits, Recipe};
+
+/// Gathers a burst of keystrokes into one run.
+const DELAY: Duration = Duration::from_millis(120);
+
+/// How often the data files of pins are looked at.
+const DATA_INTERVAL: Duration = Duration::from_secs(1);
+
+/// One evaluation of a watch, and what it was of.
+pub struct Run {
+    pub answer: Answer,
+    fingerprint: Answer,
+    limits: Limits,
+}
+
+pub struct Refresher {
+    watches: Watches,
+    host: Host,
+    client: Client,
+    runner: Arc<Runner>,
+    /// What the client was last told of each document, but for the answers.
+    told: HashMap<File, Value>,
+    data_files: Vec<(PathBuf, Option<SystemTime>)>,
+}
+
+/// A watch that may be stale.
+struct Task {
+    file: File,
+    id: String,
+    revision: u64,
+    recipe: Recipe,
+    limits: Limits,
+}
+
+enum WatchesChanged {}
+
+impl Notification for WatchesChanged {
+    type Params = Value;
+    const METHOD: &'static str = "skald/watches";
+}
+
+impl Refresher {
+    pub fn new(watches: Watches, host: Host, client: Client, runner: Arc<Runner>) -> Self {
+        Self { watches, host, client, runner, told: HashMap::new(), data_files: Vec::new() }
+    }
+
+    pub async fn run(mut self) {
+        loop {
+            self.await_change().await;
+            tokio::time::sleep(DELAY).await;
+            self.tell().await;
+            let mut after = None;
+            while let Some(task) = self.next_task(after.take()).await {
+                after = Some(task.id.clone());
+                self.refresh(task).await;
+            }
+        }
+    }
+
+    async fn await_change(&mut self) {
+        while !self.data_files.is_empty() {
+            if tokio::time::timeout(DATA_INTERVAL, self.watches.changed.notified()).await.is_ok() {
+                return;
+            } else if self.data_files.iter().any(|(path, seen)| modified(path) != *seen) {
+                return self.watches.state().revision += 1;
+            }
+        }
+        self.watches.changed.notified().await;
+    }
+
+    /// Goes round from the watch `after`, so that steady typing starves none.
+    async fn next_task(&mut self, after: Option<String>) -> Option<Task> {
+        let watches = self.watches.clone();
+        let find = move |workspace: &Workspace| {
+            let state = watches.state();
+            let of_file = |file| {
+                state
+                    .documents
+                    .get(&file)
+                    .into_iter()
+                    .flatten()
+                    .take(MOST_WATCHES)
+                    .map(move |it| (file, it))
+            };
+            let all: Vec<(File, &Watch)> = workspace
+                .open_files()
+                .into_iter()
+                .flat_map(of_file)
+                .filter(|it| it.1.may_run(workspace))
+                .collect();
+            let start = all
+                .iter()
+                .position(|(_, it)| Some(&it.id) == after.as_ref())
+                .map_or(0, |at| at + 1);
+            let stale = all[start..]
+                .iter()
+                .chain(&all[..start])
+                .find(|it| it.1.checked != Some(state.revision));
+            let task = stale.map(|&(file, watch)| Task {
+                file,
+                id: watch.id.clone(),
+                revision: state.revision,
+                recipe: recipes::recipe(workspace, file, watch.range, watch.question.clone()),
+                limits: recipes::limits(workspace, true),
+            });
+            let files =
+                all.iter().flat_map(|(file, watch)| watch.data_files(file.path(&workspace.db)));
+            (task, files.collect::<Vec<_>>())
+        };
+        let (task, files) = self.host.read(find).await.ok()?;
+        if task.is_some() || files.is_empty() {
+            self.data_files =
+                files.into_iter().map(|path| (path.clone(), modified(&path))).collect();
+        }
+        task
+    }
+
+    async fn refresh(&mut self, Task { file, id, revision, recipe, limits }: Task) {
+        let mut probe = recipe.clone();
+        probe.question.command = FINGERPRINT.into();
+        let fingerprint = self.runner.run(probe, limits).await;
+        let is_stale = self.update(file, &id, |watch| {
+            watch.checked = Some(revision);
+            watch.running =
+                watch.last.as_ref().is_none_or(|run| run.is_outdated_by(&fingerprint, limits));
+            watch.running
+        });
+        if is_stale != Some(true) {
+            return;
+        }
+        self.tell().await;
+        // What can't even be lowered in time can't be run in time.
+        let answer = match fingerprint.status {
+            Status::Timeout => fingerprint.clone(),
+            _ => self.runner.run(recipe, limits).await,
+        };
+        self.update(file, &id, |watch| {
+            (watch.runs, watch.running) = (watch.runs + 1, false);
+            watch.last = Some(Run { answer, fingerprint, limits });
+        });
+        self.tell().await;
+    }
+
+    /// Gives nothing if the watch has gone.
+    fn update<T>(&self, file: File, id: &str, change: impl FnOnce(&mut Watch) -> T) -> Option<T> {
+        self.watches.state().documents.get_mut(&file)?.iter_mut().find(|it| it.id == id).map(change)
+    }
+
+    /// Tells the client of each document whose watches have changed.
+    async fn tell(&mut self) {
+        let (watches, mut told) = (self.watches.clone(), std::mem::take(&mut self.told));
+        let describe = move |workspace: &Workspace| {
+            let state = watches.state();
+            told.retain(|file, _| state.documents.contains_key(file));
+            let mut news = Vec::new();
+            for (&file, all) in &state.documents {
+                let shown = || all.iter().take(MOST_WATCHES).filter(|it| it.may_run(workspace));
+                let mut list: Value = shown().map(|it| it.outline(workspace, file)).collect();
+                let outline = shown().next().map(|_| json!([workspace.version(file), list]));
+                if told.get(&file) == outline.as_ref() {
+                    continue;
+                }
+                told.remove(&file);
+                told.extend(outline.map(|outline| (file, outline)));
+                for (at, run) in
+                    shown().enumerate().filter_map(|(at, it)| Some((at, it.last.as_ref()?)))
+                {
+                    list[at]["answer"] = json!(run.answer);
+                }
+                news.push(json!({ "uri": workspace.uri(file), "version": workspace.version(file), "watches": list }));
+            }
+            (told, news, workspace.abilities)
+        };
+        let Ok((told, news, abilities)) = self.host.read(describe).await else { return };
+        self.told = told;
+        if abilities.watches {
+            for params in news {
+                self.client.send_notification::<WatchesChanged>(params).await;
+            }
+        } else if abilities.refreshes_lenses && !news.is_empty() {
+            let client = self.client.clone();
+            tokio::spawn(async move { client.code_lens_refresh().await });
+        }
+    }
+}
+
+impl Run {
+    fn is_outdated_by(&self, now: &Answer, limits: Limits) -> bool {
+        let (answer, then) = (&self.answer, &self.fingerprint);
+        let differs = |field| then.more.get(field) != now.more.get(field);
+        let names_places = answer.failure.is_some() || !answer.notes.is_empty();
+        then.text != now.text
+            || differs("meaning")
+            || differs("origin")
+            || names_places && differs("places")
+            || answer.more.contains_key("setting") && self.limits != limits
+    }
+}
+
+impl Watch {
+    fn may_run(&self, workspace: &Workspace) -> bool {
+        is_trusted(workspace)
+            && (self.is_pin || workspace.settings.get("evaluateComments").unwrap_or(true))
+    }
+
+    fn outline(&self, workspace: &Workspace, file: File) -> Value {
+        json!({
+            "id": self.id,
+            "kind": if self.is_pin { "pin" } else { "comment" },
+            "range": workspace.positions(file).range(self.range),
+            "runs": self.runs,
+            "running": self.running,
+        })
+    }
+
+    fn data_files(&self, source: &Path) -> Vec<PathBuf> {
+        let bindings = self.question.fields["bindings"].as_object().into_iter().flatten();
+        let names = bindings.filter_map(|(_, binding)| binding["file"].as_str());
+        names.filter_map(|name| Some(source.parent()?.join(name))).collect()
+    }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}

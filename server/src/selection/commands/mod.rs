@@ -1,0 +1,70 @@
+//! The commands that a worker runs on a selection. To add one, write its file and give it a row.
+
+mod differentiate;
+mod evaluate;
+mod prompt;
+mod tests;
+mod watch;
+
+use analysis::focus::Reach;
+
+use super::{Context, Reply};
+
+pub const EVALUATE: &str = "skald.evaluate";
+pub const DIFFERENTIATE: &str = "skald.differentiate";
+pub const TRACE: &str = "skald.trace";
+/// For the server's own use.
+pub const FINGERPRINT: &str = "fingerprint";
+
+pub struct Command {
+    pub name: &'static str,
+    /// Of its code action, and of its progress.
+    pub title: &'static str,
+    pub offer: Offer,
+    /// What [`Context::resolve`] takes the selection to be.
+    pub reach: Reach,
+    pub run: fn(&mut Context<'_>) -> Reply,
+}
+
+/// Where a command is a code action.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Offer {
+    Always,
+    /// On a selection that has inputs, in a language that has floats.
+    WithInputs,
+    Never,
+    /// Nowhere, and it takes a whole file, which needn't be open, in place of a selection.
+    OnFile,
+}
+
+pub const ALL: &[Command] = &[
+    command(EVALUATE, "Evaluate", Offer::Always, Reach::InPlace, evaluate::run),
+    command(DIFFERENTIATE, "Differentiate", Offer::WithInputs, Reach::Guarded, differentiate::run),
+    command(TRACE, "Trace", Offer::Always, Reach::Call, evaluate::trace),
+    command("skald.inputs", "Find inputs", Offer::Never, Reach::InPlace, prompt::inputs),
+    command("skald.checkBinding", "Check inputs", Offer::Never, Reach::InPlace, prompt::check),
+    command("skald.listTests", "List tests", Offer::OnFile, Reach::Alone, tests::list),
+    command("skald.runTest", "Run test", Offer::OnFile, Reach::Alone, tests::run),
+    command(FINGERPRINT, "", Offer::Never, Reach::InPlace, watch::fingerprint),
+];
+
+pub fn find(name: &str) -> Option<&'static Command> {
+    ALL.iter().find(|command| command.name == name)
+}
+
+const fn command(
+    name: &'static str,
+    title: &'static str,
+    offer: Offer,
+    reach: Reach,
+    run: fn(&mut Context<'_>) -> Reply,
+) -> Command {
+    Command { name, title, offer, reach, run }
+}
+
+/// The reach of the command that another is asked about, in its field `command`.
+fn reach_asked_for(cx: &Context<'_>) -> Result<Reach, super::Refusal> {
+    let name = cx.question.fields["command"].as_str().unwrap_or(EVALUATE);
+    let unknown = || super::Refusal::Malformed(format!("there is no command `{name}`"));
+    Ok(find(name).ok_or_else(unknown)?.reach)
+}

@@ -1,0 +1,133 @@
+//! Comments of the form `-- >>> expression`, and the comment lines below them that hold their results.
+
+use analysis::{Edit, TextRange, TextSize};
+use itertools::Itertools;
+
+const PROMPT: &str = ">>>";
+
+/// A comment that starts with one of these is no part of a result.
+const OTHER_USES: [&str; 3] = [PROMPT, "==", "|"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Comment {
+    /// From the marker to the end of the expression.
+    pub range: TextRange,
+    pub expression: TextRange,
+}
+
+/// A line without its indentation and its end.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    start: TextSize,
+    content: &'a str,
+}
+
+pub fn all(text: &str, marker: &str) -> Vec<Comment> {
+    lines(text, TextSize::new(0)).filter_map(|line| line.prompt(marker)).collect()
+}
+
+/// Those with nothing but comments and blank lines between them and the line of `offset`.
+pub fn above(text: &str, marker: &str, offset: TextSize) -> Vec<Comment> {
+    let line_start = text[..offset.into()].rfind('\n').map_or(0, |end| end + 1);
+    let before = lines(&text[..line_start], TextSize::new(0)).collect_vec();
+    let code = before.iter().rposition(|it| !it.content.is_empty() && it.comment(marker).is_none());
+    before[code.map_or(0, |at| at + 1)..].iter().filter_map(|line| line.prompt(marker)).collect()
+}
+
+/// Puts `result` in comment lines directly below, in place of the result that is there.
+pub fn with_result(text: &str, marker: &str, comment: &Comment, result: &str) -> Edit {
+    let (start, rest) = (comment.range.start(), &text[comment.range.end().into()..]);
+    let is_result = |line: &Line<'_>| line.comment(marker).is_some_and(can_be_result);
+    let old = lines(rest, comment.range.end()).skip(1).take_while(is_result).last();
+    let end = old.map_or(comment.range.end(), |line| line.start + TextSize::of(line.content));
+
+    let before = &text[..start.into()];
+    let indentation = &before[before.trim_end_matches([' ', '\t']).len()..];
+    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let line = |line: &str| {
+        // The next result must be able to replace it.
+        let guard = if can_be_result(line.trim_start()) { "" } else { "·" };
+        format!("{line_end}{indentation}{marker} {guard}{}", line.trim_end())
+    };
+    Edit {
+        range: TextRange::new(comment.range.end(), end),
+        text: result.lines().map(line).collect(),
+    }
+}
+
+fn can_be_result(comment: &str) -> bool {
+    !comment.is_empty() && !OTHER_USES.iter().any(|start| comment.starts_with(start))
+}
+
+fn lines(text: &str, mut offset: TextSize) -> impl Iterator<Item = Line<'_>> {
+    text.split_inclusive('\n').map(move |line| {
+        let content = line.trim_start_matches([' ', '\t', '\u{feff}']);
+        offset += TextSize::of(line);
+        Line { start: offset - TextSize::of(content), content: content.trim_end() }
+    })
+}
+
+impl<'a> Line<'a> {
+    /// What follows the marker, if the line is a comment.
+    fn comment(self, marker: &str) -> Option<&'a str> {
+        Some(self.content.strip_prefix(marker)?.trim_start())
+    }
+
+    fn prompt(self, marker: &str) -> Option<Comment> {
+        let expression = self.comment(marker)?.strip_prefix(PROMPT)?;
+        // A row of arrows is an ornament.
+        let expression =
+            Some(expression.trim_start()).filter(|it| !it.is_empty() && !it.starts_with('>'))?;
+        let range = TextRange::at(self.start, TextSize::of(self.content));
+        let expression = TextRange::new(range.end() - TextSize::of(expression), range.end());
+        Some(Comment { range, expression })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use analysis::Fix;
+
+    use super::*;
+
+    fn written(text: &str, result: &str) -> String {
+        let edit = with_result(text, "--", &all(text, "--")[0], result);
+        Fix { title: String::new(), edits: vec![edit] }.apply(text)
+    }
+
+    #[test]
+    fn a_result_replaces_the_comment_lines_below_and_nothing_else() {
+        for stop in [
+            "-- >>> b\n-- 2",
+            "-- ==\n-- input {}",
+            "-- | Doc",
+            "--\n-- Prose",
+            "def x = 1",
+            "\n-- Prose",
+        ] {
+            let before = format!("-- >>> a\n-- old\n--  older\n{stop}");
+            assert_eq!(written(&before, "new"), format!("-- >>> a\n-- new\n{stop}"));
+        }
+    }
+
+    #[test]
+    fn a_result_keeps_the_indentation_and_the_line_ends() {
+        assert_eq!(
+            written("\t-- >>> a\r\nx\r\n", "1\n2"),
+            "\t-- >>> a\r\n\t-- 1\r\n\t-- 2\r\nx\r\n"
+        );
+        assert_eq!(written("\u{feff}-- >>> a", "1"), "\u{feff}-- >>> a\n-- 1");
+    }
+
+    #[test]
+    fn any_result_can_be_replaced_by_the_next() {
+        assert_eq!(written(&written("-- >>> a\n", "x\n\n | y\n== z"), "1"), "-- >>> a\n-- 1\n");
+    }
+
+    #[test]
+    fn code_cuts_a_comment_off_from_the_definitions_below() {
+        let text = "-- >>> a\ndef a = 1\n-- >>> b\n-- 2\n\n-- >>>>>>\n-- >>> c\ndef b = 2";
+        let found = above(text, "--", TextSize::of(text));
+        assert_eq!(found.iter().map(|it| &text[it.expression]).collect_vec(), ["b", "c"]);
+    }
+}
