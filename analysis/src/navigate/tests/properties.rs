@@ -17,6 +17,8 @@ const EXTRA_SOURCES: &str = "SKALD_EXTRA_SOURCES";
 const SAMPLE: &str = "SKALD_SAMPLE";
 const FILES_PER_FOLDER: usize = 40;
 const RENAMES_PER_FILE: usize = 6;
+/// Faults of a name itself, which a fresh one mends.
+const NAMING_FAULTS: [&str; 3] = ["duplicate-name", "duplicate-definition", "may-not-be-redefined"];
 const CUTS_PER_FILE: usize = 2;
 /// Every offset is tried in so many bytes before a cut, and a few others.
 const WINDOW: usize = 40;
@@ -101,7 +103,10 @@ fn check_rename(db: &mut Database, file: File, occurrence: &Occurrence) -> bool 
     for (file, text) in &texts {
         set_text(db, *file, text);
     }
-    assert_eq!(before, reported(db), "renaming {what}");
+    let after = reported(db);
+    let mut expected = before;
+    expected.retain(|it| !NAMING_FAULTS.contains(&it.2) || after.contains(it));
+    assert_eq!(expected, after, "renaming {what}");
     texts.iter().for_each(|(file, _)| _ = db.reload(*file));
     true
 }

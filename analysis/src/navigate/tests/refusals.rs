@@ -93,6 +93,7 @@ fn the_new_name_must_be_one() {
     for name in ["plus", "=", "->", "--"] {
         check(Futhark, "def a $0+++ b = a", name, "`+++` is an operator");
     }
+    check(Futhark, "module m = {def a $0+++ b = a}", "&&", "`&&` can't be redefined");
     check(Apple, "λ$0a. a", "a b", "`a b` is not a name");
     check(Apple, "λ$0a. a", "frange", "`frange` is built into the language");
     check(Apple, "[{$0a ← 1; a}]", "x", "`x` is the parameter of the dfn");

@@ -27,6 +27,9 @@ pub(super) fn checked(db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result
             return Err(format!("`{name}` is a keyword"));
         }
         (false, _) => return Err(not_a_name(name)),
+        (true, _) if matches!(name, "&&" | "||") => {
+            return Err(format!("`{name}` can't be redefined, as it may skip its right operand"));
+        }
         (true, Some(kind)) if kind.is_operator() => check_grouping(db, renamed, old, name)?,
         (true, _) => {
             return Err(format!(
