@@ -127,6 +127,7 @@ impl Global {
         let (frame, def, name) = (self.env(db).0?, self.def(db), self.name(db));
         let namespace = match def.kind(db) {
             DefKind::ValueSpec => Namespace::Term,
+            DefKind::ModuleSpec if sees_all => Namespace::Term,
             DefKind::TypeSpec if *hir::item(db, def) == Item::AbstractType => Namespace::Type,
             _ => return None,
         };
@@ -136,7 +137,7 @@ impl Global {
         }
         let module = frame.module(db).filter(|_| sees_all || !frame.is_opaque(db))?.force(db);
         let behind = member(db, module, namespace, name.clone()).found()?;
-        (!behind.def(db).kind(db).is_module()).then_some(behind)
+        (behind.def(db).kind(db).is_module() == def.kind(db).is_module()).then_some(behind)
     }
 }
 

@@ -36,6 +36,13 @@ fn definition_finds_the_latest_binding() {
 }
 
 #[test]
+fn definition_sees_a_module_behind_its_spec() {
+    let text =
+        "module a : {module m : {val x : u8}} = {module «m» = {def x = 1u8}} def y = a.$0m.x";
+    definition(Futhark, text);
+}
+
+#[test]
 fn definition_of_a_label_is_in_the_type_that_has_it() {
     definition(Futhark, "type p = {«x»: u8, y: u8} type q = {x: u8} def f (a: p) = a.$0x");
     definition(Futhark, "import \"t\" def v: t = $0#on\n--- t.fut\ntype t = «#on» | #off");
