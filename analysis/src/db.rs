@@ -12,6 +12,8 @@ use syntax::{Language, Parse, TextRange};
 /// Larger files are refused unread.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
+
 #[salsa::input(debug)]
 pub struct File {
     #[returns(deref)]
@@ -27,6 +29,10 @@ pub struct File {
     /// Whether it ships inside the binary.
     #[returns(copy)]
     pub embedded: bool,
+    /// Whether the saved file has a byte order mark before `text`. Editors hide it, so columns must
+    /// not count it.
+    #[returns(copy)]
+    pub hidden_mark: bool,
 }
 
 /// A range of bytes in a file.
@@ -68,11 +74,11 @@ impl Db for Database {
     }
 
     fn embedded_file(&self, path: &Path, language: Language, text: &str) -> File {
-        self.known_or(path, |path| self.new_file(path, language, Ok(text.into()), Durability::HIGH))
+        self.known_or(path, |path| self.new_file(path, language, text.into(), Durability::HIGH))
     }
 
     fn scratch_file(&self, path: &Path, language: Language, text: &str) -> File {
-        let create = || self.new_file(path, language, Ok(text.into()), Durability::LOW);
+        let create = || self.new_file(path, language, text.into(), Durability::LOW);
         *self.scratch_files.entry((path.into(), language, text.into())).or_insert_with(create)
     }
 }
@@ -91,8 +97,8 @@ impl Database {
     /// Gives the file at `path` this text, whatever is on disk.
     pub fn set_text(&mut self, path: &Path, language: Language, text: &str) -> File {
         let file = self
-            .known_or(path, |path| self.new_file(path, language, Ok(text.into()), Durability::LOW));
-        self.replace(file, Ok(text.into()));
+            .known_or(path, |path| self.new_file(path, language, text.into(), Durability::LOW));
+        self.replace(file, text.into());
         file
     }
 
@@ -108,6 +114,21 @@ impl Database {
     /// Reads a file from disk again, and tells whether it has changed.
     pub fn reload(&mut self, file: File) -> bool {
         self.replace(file, read(file.path(self)))
+    }
+
+    /// Reads from disk only whether a file has a byte order mark, and tells whether that has changed.
+    pub fn reload_mark(&mut self, file: File) -> bool {
+        let mut start = [0; 3];
+        let read = std::fs::File::open(file.path(self)).and_then(|mut it| it.read_exact(&mut start));
+        self.set_mark(file, read.is_ok() && start == *b"\xef\xbb\xbf")
+    }
+
+    fn set_mark(&mut self, file: File, hidden_mark: bool) -> bool {
+        let changed = file.hidden_mark(self) != hidden_mark;
+        if changed {
+            file.set_hidden_mark(self).to(hidden_mark);
+        }
+        changed
     }
 
     /// Every file that has been asked for, missing ones too.
@@ -129,19 +150,19 @@ impl Database {
         &self,
         path: &Path,
         language: Language,
-        contents: io::Result<String>,
+        contents: Contents,
         durability: Durability,
     ) -> File {
-        let (text, unreadable) = split(contents);
+        let Contents { text, unreadable, hidden_mark } = contents;
         let parse = language.parse(&text);
         let embedded = durability == Durability::HIGH;
-        File::builder(path.into(), language, text, parse, unreadable, embedded)
+        File::builder(path.into(), language, text, parse, unreadable, embedded, hidden_mark)
             .durability(durability)
             .new(self)
     }
 
-    fn replace(&mut self, file: File, contents: io::Result<String>) -> bool {
-        let (text, unreadable) = split(contents);
+    fn replace(&mut self, file: File, contents: Contents) -> bool {
+        let Contents { text, unreadable, hidden_mark } = contents;
         let changed = *file.unreadable(self) != unreadable || file.text(self) != text;
         if changed {
             let parse = file.language(self).parse(&text);
@@ -149,7 +170,7 @@ impl Database {
             file.set_text(self).to(text);
             file.set_parse(self).to(parse);
         }
-        changed
+        self.set_mark(file, hidden_mark) || changed
     }
 }
 
@@ -158,27 +179,41 @@ pub fn line_index(db: &dyn Db, file: File) -> LineIndex {
     LineIndex::new(file.text(db))
 }
 
-fn read(path: &Path) -> io::Result<String> {
+#[derive(Default)]
+struct Contents {
+    text: String,
+    unreadable: Option<String>,
+    hidden_mark: bool,
+}
+
+impl From<&str> for Contents {
+    fn from(text: &str) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+fn read(path: &Path) -> Contents {
+    match read_text(path) {
+        Ok(text) => match text.strip_prefix(BYTE_ORDER_MARK) {
+            Some(rest) => Contents { hidden_mark: true, ..rest.into() },
+            None => Contents { text, ..Contents::default() },
+        },
+        Err(error) => Contents { unreadable: Some(error.to_string()), ..Contents::default() },
+    }
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
     let file = std::fs::File::open(path)?;
     if file.metadata()?.len() > MAX_FILE_BYTES {
         return Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
     let mut bytes = Vec::new();
     file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-    let text = String::from_utf8(bytes).map_err(|error| {
+    String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.split(|&byte| byte == b'\n').count();
         io::Error::other(format!("line {line} is not UTF-8; save the file in that encoding"))
-    })?;
-    // Editors hide a byte order mark, so columns must not count it.
-    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
-}
-
-fn split(contents: io::Result<String>) -> (String, Option<String>) {
-    match contents {
-        Ok(text) => (text, None),
-        Err(error) => (String::new(), Some(error.to_string())),
-    }
+    })
 }
 
 /// Resolves `.` and `..` without asking the disk, where an unsaved file may not be.

@@ -12,6 +12,7 @@ pub struct Abilities {
     pub markdown: bool,
     pub markdown_in_completions: bool,
     pub markdown_in_signatures: bool,
+    pub resolves_documentation: bool,
     pub label_details: bool,
     /// Whether it knows the kinds of completion that came after LSP's first version.
     pub all_completion_kinds: bool,
@@ -26,7 +27,6 @@ pub struct Abilities {
     pub versioned_edits: bool,
     pub nested_symbols: bool,
     pub prepares_rename: bool,
-    pub folds_whole_lines: bool,
     pub fold_limit: Option<u32>,
     pub progress: bool,
     pub applies_edits: bool,
@@ -56,6 +56,7 @@ impl Abilities {
             markdown_in_signatures: markdown(
                 "signatureHelp/signatureInformation/documentationFormat",
             ),
+            resolves_documentation: lists(text("completion/completionItem/resolveSupport/properties"), json!("documentation")),
             label_details: text("completion/completionItem/labelDetailsSupport") == true,
             all_completion_kinds: text("completion/completionItemKind/valueSet").is_array(),
             all_symbol_kinds: text("documentSymbol/symbolKind/valueSet").is_array(),
@@ -72,7 +73,6 @@ impl Abilities {
             versioned_edits: workspace("workspaceEdit/documentChanges") == true,
             nested_symbols: text("documentSymbol/hierarchicalDocumentSymbolSupport") == true,
             prepares_rename: text("rename/prepareSupport") == true,
-            folds_whole_lines: text("foldingRange/lineFoldingOnly") == true,
             fold_limit: text("foldingRange/rangeLimit").as_u64().and_then(|it| it.try_into().ok()),
             progress: at("/window/workDoneProgress") == true,
             applies_edits: workspace("applyEdit") == true,

@@ -11,7 +11,8 @@ use tower_lsp::{Client, LanguageServer};
 use super::abilities::Abilities;
 use super::client::{self, Configuration};
 use super::diagnostics::Publisher;
-use super::features;
+use super::editing::{actions, assist, formatting, mark, navigate, search, structure};
+use super::{capabilities, features};
 use super::host::Host;
 use super::live::commands::{self, Commands};
 use super::settings;
@@ -37,6 +38,24 @@ impl Backend {
         self.abilities.get().copied().unwrap_or_default()
     }
 
+    async fn ask<P: Send + Sync + 'static, T: Send + 'static>(
+        &self,
+        params: P,
+        answer: fn(&Workspace, &P) -> T,
+    ) -> Result<T> {
+        self.host.query(move |workspace| answer(workspace, &params)).await
+    }
+
+    /// For an answer that places edits in unopened files, and so must know them as they are now.
+    async fn search<P: Send + Sync + 'static, T: Send + 'static>(
+        &self,
+        params: P,
+        answer: fn(&Workspace, &P) -> T,
+    ) -> Result<T> {
+        self.host.change(Workspace::look_at_disk);
+        self.ask(params, answer).await
+    }
+
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
         self.commands.progress.cancel(&params.token);
     }
@@ -60,7 +79,7 @@ impl LanguageServer for Backend {
         }
         let version = Some(env!("CARGO_PKG_VERSION").into());
         let server_info = Some(ServerInfo { name: "skald".into(), version });
-        Ok(InitializeResult { capabilities: capabilities(abilities), server_info })
+        Ok(InitializeResult { capabilities: capabilities::of(abilities), server_info })
     }
 
     async fn initialized(&self, _: InitializedParams) {
@@ -88,6 +107,14 @@ impl LanguageServer for Backend {
         self.host.change(move |workspace| workspace.close(&params.text_document.uri));
     }
 
+    async fn did_save(&self, _: DidSaveTextDocumentParams) {
+        self.host.change(Workspace::look_at_disk);
+    }
+
+    async fn did_rename_files(&self, _: RenameFilesParams) {
+        self.host.change(Workspace::look_at_disk);
+    }
+
     async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
         self.host.change(Workspace::look_at_disk);
     }
@@ -108,20 +135,102 @@ impl LanguageServer for Backend {
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        self.host.query(move |it| features::hover(it, &params.text_document_position_params)).await
-    }
-
-    async fn goto_definition(
-        &self,
-        params: GotoDefinitionParams,
-    ) -> Result<Option<GotoDefinitionResponse>> {
-        let at = params.text_document_position_params;
-        self.host.query(move |it| features::definition(it, &at).map(Into::into)).await
+        self.ask(params.text_document_position_params, assist::hover).await
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        let at = params.text_document_position;
-        self.host.query(move |it| features::completions(it, &at).map(Into::into)).await
+        self.ask(params, assist::completions).await
+    }
+
+    async fn completion_resolve(&self, params: CompletionItem) -> Result<CompletionItem> {
+        self.ask(params, assist::resolve).await
+    }
+
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        self.ask(params, assist::signature_help).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        self.ask(params, assist::inlay_hints).await
+    }
+
+    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        self.ask(params, navigate::definition).await
+    }
+
+    async fn goto_type_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        self.ask(params, navigate::type_definition).await
+    }
+
+    async fn document_highlight(&self, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
+        self.ask(params, navigate::highlights).await
+    }
+
+    async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
+        self.ask(params, navigate::links).await
+    }
+
+    async fn prepare_call_hierarchy(&self, params: CallHierarchyPrepareParams) -> Result<Option<Vec<CallHierarchyItem>>> {
+        self.ask(params, navigate::callable).await
+    }
+
+    async fn incoming_calls(&self, params: CallHierarchyIncomingCallsParams) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
+        self.search(params, navigate::incoming_calls).await
+    }
+
+    async fn outgoing_calls(&self, params: CallHierarchyOutgoingCallsParams) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
+        self.ask(params, navigate::outgoing_calls).await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        self.search(params, search::references).await
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+        self.search(params, search::symbols).await
+    }
+
+    async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
+        self.search(params, search::prepare_rename).await?
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        self.search(params, search::rename).await?
+    }
+
+    async fn will_rename_files(&self, params: RenameFilesParams) -> Result<Option<WorkspaceEdit>> {
+        self.search(params, search::mend_imports).await
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        self.ask(params, structure::outline).await
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        self.ask(params, structure::folds).await
+    }
+
+    async fn selection_range(&self, params: SelectionRangeParams) -> Result<Option<Vec<SelectionRange>>> {
+        self.ask(params, structure::selection_ranges).await
+    }
+
+    async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
+        let uri = params.text_document.uri;
+ self.host.query(move |it| structure::tokens(it, &uri, None).map(Into::into)).await
+    }
+
+    async fn semantic_tokens_range(&self, params: SemanticTokensRangeParams) -> Result<Option<SemanticTokensRangeResult>> {
+        let (uri, range) = (params.text_document.uri, Some(params.range));
+ self.host.query(move |it| structure::tokens(it, &uri, range).map(Into::into)).await
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.host.query(move |it| formatting::format(it, &params.text_document.uri, None)).await
+    }
+
+    async fn range_formatting(&self, params: DocumentRangeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        let (uri, range) = (params.text_document.uri, Some(params.range));
+ self.host.query(move |it| formatting::format(it, &uri, range)).await
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
@@ -129,38 +238,16 @@ impl LanguageServer for Backend {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        self.host.query(move |it| features::code_actions(it, &params)).await
+        self.ask(params, actions::code_actions).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        if params.command == mark::COMMAND {
+            self.host.read(move |workspace| mark::remove(workspace, &params.arguments)).await??;
+            self.host.change(Workspace::look_at_disk);
+            return Ok(None);
+        }
         self.commands.execute(&self.host, params).await.map(Some)
-    }
-}
-
-fn capabilities(abilities: Abilities) -> ServerCapabilities {
-    ServerCapabilities {
-        position_encoding: Some(abilities.encoding.kind()),
-        text_document_sync: Some(TextDocumentSyncCapability::Options(TextDocumentSyncOptions {
-            open_close: Some(true),
-            change: Some(TextDocumentSyncKind::INCREMENTAL),
-            ..Default::default()
-        })),
-        hover_provider: Some(true.into()),
-        definition_provider: Some(OneOf::Left(true)),
-        completion_provider: Some(CompletionOptions {
-            trigger_characters: Some(vec![".".into()]),
-            ..Default::default()
-        }),
-        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
-        code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
-            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::SOURCE]),
-            ..Default::default()
-        })),
-        execute_command_provider: Some(ExecuteCommandOptions {
-            commands: commands::names(),
-            work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
-        }),
-        ..Default::default()
     }
 }
 

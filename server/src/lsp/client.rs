@@ -4,13 +4,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use analysis::Language;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, Notify};
 use tower_lsp::Client;
 use tower_lsp::lsp_types::{ConfigurationItem, MessageType, Registration};
 
 use super::abilities::Abilities;
+use super::capabilities::source_patterns;
 use super::host::Host;
 use super::settings;
 use super::workspace::Change;
@@ -60,9 +60,7 @@ impl Configuration {
 
 /// Asks to hear of changes to source files and to the settings.
 pub async fn register(client: Client, abilities: Abilities) {
-    let endings = Language::ALL.into_iter().flat_map(Language::extensions);
-    let watchers: Vec<Value> =
-        endings.map(|it| json!({ "globPattern": format!("**/*.{it}") })).collect();
+    let watchers = Vec::from_iter(source_patterns().map(|it| json!({ "globPattern": it })));
     let wanted = [
         (abilities.watches_files, "didChangeWatchedFiles", json!({ "watchers": watchers })),
         (

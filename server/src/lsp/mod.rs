@@ -2,9 +2,11 @@
 
 mod abilities;
 mod backend;
+mod capabilities;
 mod client;
 mod diagnostics;
 pub mod disk;
+mod editing;
 mod features;
 mod host;
 mod live;

@@ -28,6 +28,11 @@ impl Encoding {
         }
     }
 
+    /// How many units the client counts in a text.
+    pub fn width(self, text: &str) -> u32 {
+        self.wide().map_or(text.len(), |wide| wide.measure(text)) as u32
+    }
+
     fn wide(self) -> Option<WideEncoding> {
         match self {
             Encoding::Utf8 => None,
@@ -41,27 +46,21 @@ pub struct Positions<'a> {
     text: &'a str,
     index: &'a LineIndex,
     encoding: Encoding,
-    /// The length of a byte order mark that the editor doesn't count.
-    hidden: TextSize,
 }
 
 impl<'a> Positions<'a> {
-    /// An editor drops the mark when it reads a file, so that counts only if the editor sent it.
-    pub fn of(db: &'a dyn Db, file: File, encoding: Encoding, is_open: bool) -> Self {
-        let text = file.text(db);
-        let shown = text.strip_prefix('\u{feff}').filter(|_| !is_open).unwrap_or(text);
-        let hidden = TextSize::of(text) - TextSize::of(shown);
-        Self { text: shown, index: lines(db, file, hidden.into()), encoding, hidden }
+    pub fn of(db: &'a dyn Db, file: File, encoding: Encoding) -> Self {
+        Self::new(file.text(db), lines(db, file), encoding)
     }
 
     pub fn new(text: &'a str, index: &'a LineIndex, encoding: Encoding) -> Self {
-        Self { text, index, encoding, hidden: 0.into() }
+        Self { text, index, encoding }
     }
 
     /// A position past the end of its line, or of the text, means that end, as LSP says.
     pub fn offset(&self, position: Position) -> TextSize {
         let Some(line) = self.index.line(position.line) else {
-            return self.hidden + self.index.len();
+            return self.index.len();
         };
         let content = self.text[line].trim_end_matches(['\r', '\n']);
         // No encoding has more units than UTF-8, and the bound keeps the sums below from overflowing.
@@ -70,7 +69,7 @@ impl<'a> Positions<'a> {
         let narrowed = self.encoding.wide().and_then(|wide| self.index.to_utf8(wide, at));
         let column = narrowed.map_or(at.col, |at| at.col);
         let before = &content[..content.floor_char_boundary(column as usize)];
-        self.hidden + line.start() + TextSize::of(before)
+        line.start() + TextSize::of(before)
     }
 
     pub fn text_range(&self, range: Range) -> TextRange {
@@ -78,7 +77,7 @@ impl<'a> Positions<'a> {
     }
 
     pub fn position(&self, offset: TextSize) -> Position {
-        let at = self.index.line_col(offset.max(self.hidden) - self.hidden);
+        let at = self.index.line_col(offset);
         let widened = self.encoding.wide().and_then(|wide| self.index.to_wide(wide, at));
         Position::new(at.line, widened.map_or(at.col, |at| at.col))
     }
@@ -89,8 +88,8 @@ impl<'a> Positions<'a> {
 }
 
 #[salsa::tracked(no_eq)]
-fn lines(db: &dyn Db, file: File, hidden: u32) -> LineIndex {
-    index(&file.text(db)[hidden as usize..])
+fn lines(db: &dyn Db, file: File) -> LineIndex {
+    index(file.text(db))
 }
 
 /// To LSP, a carriage return ends a line even by itself.

@@ -36,6 +36,8 @@ pub struct Workspace {
 struct Document {
     uri: Url,
     version: i32,
+    /// Most editors keep a byte order mark out of the text, and only the disk shows it.
+    shows_mark: bool,
 }
 
 /// What has just happened to the workspace.
@@ -58,7 +60,9 @@ impl Workspace {
         let language = language.filter(|_| shipped::original(&path).is_none())?;
         self.db.trigger_cancellation();
         let file = self.db.set_text(&path, language, &text);
-        self.documents.insert(file, Document { uri, version });
+        let shows_mark = text.starts_with(analysis::BYTE_ORDER_MARK);
+        self.documents.insert(file, Document { uri, version, shows_mark });
+        self.reload(file);
         self.latest = Some(file);
         self.share_with_twins(file);
         Some(Change::Opened(file))
@@ -117,9 +121,10 @@ impl Workspace {
     }
 
     /// Gives a file that isn't open its text: that of an open link to it, or else the disk's.
+    /// Of an open one, the disk decides only the mark.
     fn reload(&mut self, file: File) -> bool {
-        if self.version(file).is_some() {
-            return false;
+        if let Some(shows_mark) = self.documents.get(&file).map(|it| it.shows_mark) {
+            return !shows_mark && self.db.reload_mark(file);
         }
         let Some(open) = self.open_twin(file) else { return self.db.reload(file) };
         let db = &mut self.db;
@@ -209,7 +214,7 @@ impl Workspace {
     }
 
     pub fn positions(&self, file: File) -> Positions<'_> {
-        Positions::of(&self.db, file, self.abilities.encoding, self.version(file).is_some())
+        Positions::of(&self.db, file, self.abilities.encoding)
     }
 
     pub fn location(&self, span: Span) -> Option<Location> {
