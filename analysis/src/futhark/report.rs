@@ -28,7 +28,7 @@ fn byte_order_mark(db: &dyn Db, file: File) -> Option<Diagnostic> {
     let warning = Diagnostic::warning("byte-order-mark", Span { file, range }, message);
     Some(match is_shown {
         true => warning.with_fix("Remove the byte order mark", vec![Edit { range, text: String::new() }]),
-        false => warning.with_hint("save it as UTF-8 without the mark, or run `skald fmt` on it"),
+        false => warning.with_hint("save it as UTF-8 without the mark"),
     })
 }
 
