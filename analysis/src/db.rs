@@ -9,10 +9,11 @@ use dashmap::DashMap;
 use salsa::{Durability, Setter};
 use syntax::{Language, Parse, TextRange};
 
+use crate::Diagnostic;
+use crate::futhark::Checked;
+
 /// Larger files are refused unread.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
-
-pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[salsa::input(debug)]
 pub struct File {
@@ -33,6 +34,10 @@ pub struct File {
     /// not count it.
     #[returns(copy)]
     pub hidden_mark: bool,
+}
+
+impl File {
+    pub const BYTE_ORDER_MARK: char = '\u{feff}';
 }
 
 /// A range of bytes in a file.
@@ -62,6 +67,7 @@ pub struct Database {
     storage: salsa::Storage<Self>,
     files: Arc<DashMap<PathBuf, File>>,
     scratch_files: Arc<DashMap<(PathBuf, Language, String), File>>,
+    checked: Arc<DashMap<File, Arc<Checked>>>,
 }
 
 #[salsa::db]
@@ -74,7 +80,7 @@ impl Db for Database {
     }
 
     fn embedded_file(&self, path: &Path, language: Language, text: &str) -> File {
-        self.known_or(path, |path| self.new_file(path, language, text.into(), Durability::HIGH))
+        self.known_or(path, |path| self.new_file(path, language, text.into(), Durability::NEVER_CHANGE))
     }
 
     fn scratch_file(&self, path: &Path, language: Language, text: &str) -> File {
@@ -91,7 +97,19 @@ impl Database {
                 on_execute(format!("{database_key:?}"));
             }
         })));
-        Self { storage, files: Arc::default(), scratch_files: Arc::default() }
+        Self { storage, ..Self::default() }
+    }
+
+    /// As [`crate::diagnostics`], but on several threads, and at little cost for the definitions that
+    /// no edit has touched since the last call.
+    pub fn diagnostics(&self, file: File) -> Vec<Diagnostic> {
+        if file.language(self) != Language::Futhark {
+            return crate::diagnostics(self, file);
+        }
+        let last = self.checked.get(&file).map(|last| Arc::clone(&last));
+        let checked = Arc::new(Checked::new(self, file, last.as_deref()));
+        self.checked.insert(file, Arc::clone(&checked));
+        crate::diagnostic::with_syntax_errors(self, file, checked.diagnostics(self, file))
     }
 
     /// Gives the file at `path` this text, whatever is on disk.
@@ -104,9 +122,9 @@ impl Database {
 
     /// Replaces a range, which must lie on character boundaries, and reparses only what it touches.
     pub fn edit(&mut self, file: File, deleted: TextRange, inserted: &str) {
-        let parse = file.language(self).reparse(file.parse(self), deleted, inserted);
         let mut text = file.text(self).to_owned();
         text.replace_range(std::ops::Range::<usize>::from(deleted), inserted);
+        let parse = file.language(self).reparse_to(file.parse(self), deleted, &text);
         file.set_text(self).to(text);
         file.set_parse(self).to(parse);
     }
@@ -155,13 +173,19 @@ impl Database {
     ) -> File {
         let Contents { text, unreadable, hidden_mark } = contents;
         let parse = language.parse(&text);
-        let embedded = durability == Durability::HIGH;
+        let embedded = durability == Durability::NEVER_CHANGE;
         File::builder(path.into(), language, text, parse, unreadable, embedded, hidden_mark)
             .durability(durability)
+            .path_durability(Durability::NEVER_CHANGE)
+            .language_durability(Durability::NEVER_CHANGE)
+            .embedded_durability(Durability::NEVER_CHANGE)
             .new(self)
     }
 
     fn replace(&mut self, file: File, contents: Contents) -> bool {
+        if file.embedded(self) {
+            return false;
+        }
         let Contents { text, unreadable, hidden_mark } = contents;
         let changed = *file.unreadable(self) != unreadable || file.text(self) != text;
         if changed {
@@ -194,7 +218,7 @@ impl From<&str> for Contents {
 
 fn read(path: &Path) -> Contents {
     match read_text(path) {
-        Ok(text) => match text.strip_prefix(BYTE_ORDER_MARK) {
+        Ok(text) => match text.strip_prefix(File::BYTE_ORDER_MARK) {
             Some(rest) => Contents { hidden_mark: true, ..rest.into() },
             None => Contents { text, ..Contents::default() },
         },

@@ -2,7 +2,7 @@
 
 use syntax::{SyntaxError, TextRange};
 
-use crate::{File, Span};
+use crate::{Db, File, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]
 pub struct Diagnostic {
@@ -105,6 +105,14 @@ impl Diagnostic {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+}
+
+/// A file's syntax errors together with what later passes found, in source order.
+pub(crate) fn with_syntax_errors(db: &dyn Db, file: File, found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let errors = file.parse(db).errors.iter().map(|error| Diagnostic::from_syntax(file, error));
+    let mut all: Vec<Diagnostic> = errors.chain(found).collect();
+    all.sort_by_key(|diagnostic| diagnostic.span.range.start());
+    all
 }
 
 impl Fix {

@@ -55,10 +55,15 @@ impl Language {
     /// What [`Language::parse`] gives for `old`'s text with `inserted` in the place of `deleted`,
     /// which must lie on character boundaries within that text.
     pub fn reparse(self, old: &Parse, deleted: TextRange, inserted: &str) -> Parse {
+        self.reparse_to(old, deleted, &old.edited_text(deleted, inserted))
+    }
+
+    /// As [`Language::reparse`], for one who has the whole of the new text at hand.
+    pub fn reparse_to(self, old: &Parse, deleted: TextRange, text: &str) -> Parse {
         match self {
-            Language::Futhark => futhark::reparse(old, deleted, inserted),
+            Language::Futhark => futhark::reparse_to(old, deleted, text),
             // A program is one expression, so there is no boundary to stop at.
-            Language::Apple | Language::Heh => self.parse(&old.edited_text(deleted, inserted)),
+            Language::Apple | Language::Heh => self.parse(text),
         }
     }
 }

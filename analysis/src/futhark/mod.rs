@@ -6,8 +6,10 @@ pub mod ide;
 pub mod infer;
 pub mod modules;
 pub mod names;
+mod recheck;
 mod report;
 pub mod ty;
 
+pub(crate) use recheck::Checked;
 pub use report::definition_diagnostics;
 use report::file_diagnostics;

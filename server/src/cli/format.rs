@@ -60,7 +60,7 @@ fn is_sound(db: &dyn Db, file: File) -> bool {
 }
 
 /// All at once, so that a full disk loses nothing, and behind any symbolic link.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     let path = path.canonicalize()?;
     let permissions = fs::OpenOptions::new().write(true).open(&path)?.metadata()?.permissions();
     let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;

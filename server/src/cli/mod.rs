@@ -17,6 +17,7 @@ use crate::futhark;
 pub use arguments::Arguments;
 use arguments::{Command, Run};
 pub use check::require_no_errors;
+pub use format::replace;
 
 /// What the options that every command takes come to.
 #[derive(Clone, Copy)]

@@ -106,7 +106,7 @@ pub fn convert(workspace: &Workspace, fault: &Diagnostic) -> lsp::Diagnostic {
 
 fn faults(workspace: &Workspace, file: File) -> Vec<lsp::Diagnostic> {
     let is_open = workspace.version(file).is_some();
-    let all = analysis::diagnostics(&workspace.db, file);
+    let all = workspace.db.diagnostics(file);
     all.iter()
         .filter(|fault| is_open || fault.is_error())
         .map(|it| convert(workspace, it))

@@ -60,7 +60,7 @@ impl Workspace {
         let language = language.filter(|_| shipped::original(&path).is_none())?;
         self.db.trigger_cancellation();
         let file = self.db.set_text(&path, language, &text);
-        let shows_mark = text.starts_with(analysis::BYTE_ORDER_MARK);
+        let shows_mark = text.starts_with(File::BYTE_ORDER_MARK);
         self.documents.insert(file, Document { uri, version, shows_mark });
         self.reload(file);
         self.latest = Some(file);

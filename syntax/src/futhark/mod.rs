@@ -17,6 +17,7 @@ pub(crate) use format::format;
 pub use kind::{Futhark, SyntaxKind};
 pub use precedence::Precedence;
 pub use reparse::reparse;
+pub(crate) use reparse::reparse_to;
 
 pub type SyntaxNode = rowan::SyntaxNode<Futhark>;
 pub type SyntaxToken = rowan::SyntaxToken<Futhark>;

@@ -13,21 +13,28 @@ use super::{SyntaxKind, SyntaxNode, doc_comments, lexer};
 use crate::parser::NESTING_LIMIT;
 use crate::{Parse, SyntaxError};
 
+/// How many bytes after an edit are lexed at first.
+const FIRST_WINDOW: usize = 64;
+
 /// What [`super::parse`] gives for `old`'s text with `inserted` in the place of `deleted`.
 /// Declarations away from the edit are shared with `old`.
 pub fn reparse(old: &Parse, deleted: TextRange, inserted: &str) -> Parse {
-    let text = old.edited_text(deleted, inserted);
-    let edit =
-        Edit { old, text: &text, deleted, new_end: deleted.start() + TextSize::of(inserted) };
+    reparse_to(old, deleted, &old.edited_text(deleted, inserted))
+}
+
+/// As [`reparse`], given the whole of the new text.
+pub(crate) fn reparse_to(old: &Parse, deleted: TextRange, text: &str) -> Parse {
+    let new_end = TextSize::of(text) - (old.green.text_len() - deleted.end());
+    let edit = Edit { old, text, deleted, new_end };
     if old.errors.iter().any(|error| error.code == SyntaxError::TOO_DEEP) {
-        return super::parse(&text);
+        return super::parse(text);
     }
     let root = SyntaxNode::new_root(old.green.clone());
     let lists = root.covering_element(deleted).ancestors().filter(is_declaration_list);
     // The innermost module nearly always serves. Trying each would cost a parse for each.
     let innermost = lists.take(1).filter(|list| *list != root);
     let reparsed = innermost.chain([root.clone()]).find_map(|list| edit.reparse_in(&list));
-    reparsed.unwrap_or_else(|| super::parse(&text))
+    reparsed.unwrap_or_else(|| super::parse(text))
 }
 
 fn is_declaration_list(node: &SyntaxNode) -> bool {
@@ -49,10 +56,7 @@ impl Edit<'_> {
     fn reparse_in(&self, list: &SyntaxNode) -> Option<Parse> {
         let in_module = list.parent().is_some();
         let (first, start) = self.starting_point(list)?;
-        let tokens = lexer::lex(self.text, start.into());
-        let mut comments = doc_comments::ranges(&tokens);
-        let mut p = Parser::new(self.text, tokens);
-        declarations(&mut p, in_module, |p| self.old_boundary(list, p).is_some());
+        let (p, mut comments) = self.parse_from(start, list);
         let end = p.range().start();
         let last = match self.old_boundary(list, &p) {
             Some(index) => index,
@@ -73,10 +77,34 @@ impl Edit<'_> {
         Some(Parse { green, errors: self.merge_errors(errors, TextRange::new(start, end)) })
     }
 
+    /// Parses up to an old boundary, and gives the doc comments that it lexed. No rule looks past a
+    /// keyword such as `def`, so the text beyond the next of those need not be lexed.
+    fn parse_from(&self, start: TextSize, list: &SyntaxNode) -> (Parser<'_>, Vec<TextRange>) {
+        let mut window = FIRST_WINDOW;
+        loop {
+            let least = self.text.ceil_char_boundary(usize::from(self.new_end) + window);
+            let end = self.text[least..].find('\n').map_or(self.text.len(), |rest| least + rest);
+            let tokens = lexer::lex(&self.text[..end], start.into());
+            let anchors = tokens.iter().filter(|token| ANCHORS.contains(token.kind));
+            let last_anchor = anchors.map(|token| token.range.start()).next_back();
+            let comments = doc_comments::ranges(&tokens);
+            let mut p = Parser::new(&self.text[..end], tokens);
+            declarations(&mut p, list.parent().is_some(), |p| self.old_boundary(list, p).is_some());
+            if end == self.text.len() || last_anchor > Some(p.range().start()) {
+                return (p, comments);
+            }
+            window = (end - usize::from(self.new_end)) * 4;
+        }
+    }
+
     /// The index and offset of a child of `list` such that the edit can't affect what precedes it.
     fn starting_point(&self, list: &SyntaxNode) -> Option<(usize, TextSize)> {
-        let before = list.children().take_while(|n| n.text_range().end() < self.deleted.start());
-        let declaration = before.filter(|node| self.is_firm(node)).last();
+        let at = self.deleted.start().checked_sub(1.into()).map(|it| TextRange::at(it, 1.into()));
+        let nearest = at.and_then(|range| list.child_or_token_at_range(range));
+        let earlier = std::iter::successors(nearest, |child| child.prev_sibling_or_token());
+        let mut before = earlier.filter_map(|child| child.into_node());
+        let declaration =
+            before.find(|node| node.text_range().end() < self.deleted.start() && self.is_firm(node));
         match declaration {
             Some(node) => Some((node.index(), node.text_range().start())),
             None if list.parent().is_none() => Some((0, TextSize::new(0))),

@@ -2,9 +2,10 @@
 //! part seems to mean is an accident, so no later pass should build on it.
 
 use syntax::futhark::{SyntaxKind, SyntaxNode};
-use syntax::{SyntaxError, TextRange};
+use syntax::TextRange;
 
-use super::{DefId, Parent, origin, source};
+use super::DefId;
+use super::source::{Source, source};
 use crate::Db;
 
 /// Ranges are from the start of the definition, and in order.
@@ -22,17 +23,12 @@ pub struct Damage {
 #[salsa::tracked]
 pub fn damage(db: &dyn Db, def: DefId) -> Damage {
     let mut damage = Damage::default();
-    if matches!(def.parent(db), Parent::Expression { .. }) {
+    let Source { green, errors } = source(db, def);
+    if errors.is_empty() {
         return damage;
     }
-    let (file, whole) = (def.file(db), origin(db, def).range);
-    let errors = &file.parse(db).errors;
-    let later = &errors[errors.partition_point(|error| error.range.start() < whole.start())..];
-    let inside = later.iter().take_while(|error| whole.contains_range(error.range));
-    for error in inside.filter(|error| error.code == SyntaxError::SYNTAX) {
-        let root = SyntaxNode::new_root(source::green(db, def).clone());
-        damage.add(&root, &file.text(db)[whole], error.range - whole.start());
-    }
+    let (root, text) = (SyntaxNode::new_root(green.clone()), green.to_string());
+    errors.iter().for_each(|&error| damage.add(&root, &text, error));
     damage.regions.sort_by_key(|range| range.start());
     damage
         .regions

@@ -101,6 +101,10 @@ impl DefKind {
         matches!(self, Self::Value | Self::ValueSpec)
     }
 
+    pub fn is_block(self) -> bool {
+        matches!(self, Self::Structure | Self::Signature)
+    }
+
     pub fn is_module(self) -> bool {
         matches!(self, Self::Module | Self::ModuleSpec | Self::Parameter)
     }
@@ -130,6 +134,16 @@ impl Block {
         let opens = self.visible_among(&self.opens, viewpoint);
         let later_opens = opens.take_while(move |&position| Some(position) > definition);
         later_opens.chain(definition).map(|position| self.members[position].def)
+    }
+
+    pub fn declares(&self, namespace: Namespace, name: Name) -> bool {
+        self.named.contains_key(&(namespace, name))
+    }
+
+    /// The last `open` or `include` before a member.
+    pub fn open_before(&self, member: DefId) -> Option<DefId> {
+        let position = self.visible_among(&self.opens, Viewpoint::Before(member)).next()?;
+        Some(self.members[position].def)
     }
 
     /// In source order.

@@ -8,6 +8,7 @@ mod builtin;
 mod items;
 mod key;
 mod outline;
+mod skeleton;
 mod source;
 
 use std::sync::Arc;
@@ -17,9 +18,10 @@ pub use broken::damage;
 pub use builtin::{Operator, Prim};
 pub use items::*;
 pub use key::{DefId, DefKind, Parent};
-pub use source::{
-    Fault, Origin, Reference, Spans, Target, detached, green, origin, spans, syntax_node,
-};
+pub(super) use outline::bone_of;
+pub(super) use skeleton::{Bone, Skeleton, bones, skeleton};
+pub(super) use source::errors_within;
+pub use source::{Fault, Origin, Reference, Spans, Target, detached, green, origin, spans, syntax_node};
 
 use crate::{Db, File, OpenNumbers};
 
@@ -55,7 +57,7 @@ pub fn item(db: &dyn Db, def: DefId) -> Arc<Item> {
 pub fn block(db: &dyn Db, parent: Parent) -> Option<&Block> {
     match parent {
         Parent::File(file) => Some(&item_tree(db, file).top_level),
-        Parent::Def(def) if matches!(def.kind(db), DefKind::Structure | DefKind::Signature) => {
+        Parent::Def(def) if def.kind(db).is_block() => {
             match item(db, def) {
                 Item::Block(block) => Some(block),
                 _ => None,

@@ -1,4 +1,4 @@
-//! Reads the item tree from a file's syntax tree, and notes where each item stands.
+//! Reads the item tree from a file's skeleton, and notes which of its nodes each item is.
 
 use std::sync::Arc;
 
@@ -6,33 +6,49 @@ use rustc_hash::FxHashMap;
 use syntax::futhark::SyntaxNode;
 use syntax::futhark::ast::{self, AstNode};
 
-use super::{Block, DefId, DefKind, Item, ItemTree, Member, Name, Origin, Parent};
+use super::skeleton::{Bone, skeleton, skeleton_of};
+use super::{Block, DefId, DefKind, Item, ItemTree, Member, Name, Parent};
 use crate::with_stack;
 use crate::{Db, File};
 
-#[derive(Default)]
 pub(super) struct Outline {
     pub tree: Arc<ItemTree>,
-    pub origins: FxHashMap<DefId, Origin>,
+    pub places: FxHashMap<DefId, Place>,
+}
+
+/// Indices into the file's [bones](super::bones).
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub node: usize,
+    /// The node that has the item's name as a child.
+    pub namer: Option<usize>,
 }
 
 #[salsa::tracked(no_eq)]
 pub(super) fn outline(db: &dyn Db, file: File) -> Outline {
+    let green = &skeleton(db, file).0;
     let mut reader = Reader {
         db,
+        bones: skeleton_of(green),
         tree: ItemTree::default(),
-        origins: FxHashMap::default(),
+        places: FxHashMap::default(),
         occurrences: FxHashMap::default(),
     };
-    let source = ast::SourceFile::from_green(file.parse(db).green.clone());
+    let source = ast::SourceFile::from_green(green.clone());
     reader.tree.top_level = reader.declarations(Parent::File(file), source.decls());
-    Outline { tree: Arc::new(reader.tree), origins: reader.origins }
+    Outline { tree: Arc::new(reader.tree), places: reader.places }
+}
+
+/// The index of an item's node among its file's [bones](super::bones).
+pub fn bone_of(db: &dyn Db, file: File, def: DefId) -> Option<usize> {
+    Some(outline(db, file).places.get(&def)?.node)
 }
 
 struct Reader<'db> {
     db: &'db dyn Db,
+    bones: Vec<Bone>,
     tree: ItemTree,
-    origins: FxHashMap<DefId, Origin>,
+    places: FxHashMap<DefId, Place>,
     occurrences: FxHashMap<(Parent, DefKind, Name), u32>,
 }
 
@@ -46,15 +62,23 @@ impl Reader<'_> {
         node: &SyntaxNode,
         read: impl FnOnce(&mut Self, DefId) -> Item,
     ) -> DefId {
-        let (parent, token) = (parent.into(), name.map(|name| name.token()));
-        let name = token.as_ref().map_or_else(Name::default, |token| token.text().into());
+        let (parent, namer) = (parent.into(), name.as_ref().and_then(|it| it.syntax().parent()));
+        let name = name.map_or_else(Name::default, |name| name.token().text().into());
         let count = self.occurrences.entry((parent, kind, name.clone())).or_default();
         let def = DefId::new(self.db, parent, kind, name, *count);
         *count += 1;
         let item = with_stack(|| read(self, def));
         self.tree.items.insert(def, Arc::new(item));
-        self.origins.insert(def, Origin::new(node, token.map(|token| token.text_range())));
+        let place = Place { node: self.index(node), namer: namer.map(|it| self.index(&it)) };
+        self.places.insert(def, place);
         def
+    }
+
+    fn index(&self, node: &SyntaxNode) -> usize {
+        let first = self.bones.partition_point(|it| it.range.start() < node.text_range().start());
+        let mut later = self.bones[first..].iter();
+        let found = later.position(|it| std::ptr::eq(&*it.green, &*node.green()));
+        first + found.expect("no item is inside a closed node")
     }
 
     fn block(&self, members: Vec<Member>) -> Block {

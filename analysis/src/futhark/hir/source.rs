@@ -3,9 +3,10 @@
 
 use la_arena::ArenaMap;
 use syntax::futhark::SyntaxNode;
-use syntax::{GreenNode, TextRange, TextSize};
+use syntax::futhark::ast::{self, AstNode};
+use syntax::{GreenNode, SyntaxError, TextRange, TextSize};
 
-use super::{BindingId, DefId, ExprId, Parent, PatId, TypeExprId, build, outline};
+use super::{BindingId, Bone, DefId, ExprId, Parent, PatId, TypeExprId, bones, build, outline};
 use crate::futhark::modules::Global;
 use crate::futhark::names::PathError;
 use crate::{Db, File, Span};
@@ -64,45 +65,78 @@ pub enum Fault {
 /// The places of one body's parts.
 #[derive(Clone, Copy)]
 pub struct Spans<'db> {
-    file: File,
-    origin: &'db Origin,
+    db: &'db dyn Db,
+    def: DefId,
     source: &'db BodySource,
+    is_detached: bool,
 }
 
+/// A query comes to depend on where the definition stands only once it asks for a span.
 pub fn spans(db: &dyn Db, def: DefId) -> Spans<'_> {
-    Spans { file: def.file(db), origin: origin(db, def), source: &build::build(db, def).1 }
+    Spans { db, def, source: &build::build(db, def).1, is_detached: false }
 }
 
 /// The item's tree and places as if it were alone in its file. Whoever reads only these isn't run
 /// again when the item moves.
 pub fn detached(db: &dyn Db, def: DefId) -> (SyntaxNode, Spans<'_>) {
-    let (origin, source) = (detached_origin(db, def), &build::build(db, def).1);
-    (SyntaxNode::new_root(origin.green.clone()), Spans { file: def.file(db), origin, source })
+    (SyntaxNode::new_root(green(db, def).clone()), Spans { is_detached: true, ..spans(db, def) })
 }
 
-#[salsa::tracked]
-fn detached_origin(db: &dyn Db, def: DefId) -> Origin {
-    Origin::new(&SyntaxNode::new_root(green(db, def).clone()), None)
+/// The item's own tree, which stays the same while the text around it changes.
+pub fn green(db: &dyn Db, def: DefId) -> &GreenNode {
+    &source(db, def).green
 }
 
 #[salsa::tracked]
 pub fn origin(db: &dyn Db, def: DefId) -> Origin {
-    if let Parent::Expression { file, .. } = def.parent(db) {
-        let root = SyntaxNode::new_root(syntax::futhark::parse_expression(file.text(db)).green);
-        return Origin::new(&root, None);
-    }
-    let file = def.file(db);
-    let found = outline::outline(db, file).origins.get(&def).cloned();
-    // A key outlives its definition, and a stale query may still ask about it.
-    found.unwrap_or_else(|| {
-        Origin::new(&SyntaxNode::new_root(syntax::futhark::parse("").green), None)
-    })
+    let (Bone { green, range }, namer) = locate(db, def);
+    let name = namer.and_then(|Bone { green, range }| {
+        let name = SyntaxNode::new_root(green).children().find_map(ast::Name::cast)?;
+        Some(name.token().text_range() + range.start())
+    });
+    Origin { green, range, name: name.unwrap_or(range) }
 }
 
-/// The item's own tree, which stays the same while the text around it changes.
+/// A definition's own text, which stays the same while the text around it changes.
+#[derive(PartialEq, Eq)]
+pub(super) struct Source {
+    pub green: GreenNode,
+    /// Its syntax errors, from its start.
+    pub errors: Vec<TextRange>,
+}
+
 #[salsa::tracked]
-pub fn green(db: &dyn Db, def: DefId) -> GreenNode {
-    origin(db, def).green.clone()
+pub(super) fn source(db: &dyn Db, def: DefId) -> Source {
+    let (Bone { green, range }, _) = locate(db, def);
+    let errors = match def.parent(db) {
+        Parent::Expression { .. } => Vec::new(),
+        parent => errors_within(&parent.file(db).parse(db).errors, range).collect(),
+    };
+    Source { green, errors }
+}
+
+/// The errors of grammar in a range, counted from its start.
+pub fn errors_within(errors: &[SyntaxError], range: TextRange) -> impl Iterator<Item = TextRange> {
+    let later = &errors[errors.partition_point(|error| error.range.start() < range.start())..];
+    let inside = later.iter().take_while(move |error| range.contains_range(error.range));
+    inside.filter(|it| it.code == SyntaxError::SYNTAX).map(move |it| it.range - range.start())
+}
+
+/// An item's node, and the one that has its name.
+fn locate(db: &dyn Db, def: DefId) -> (Bone, Option<Bone>) {
+    let alone = |green: GreenNode| (Bone { range: TextRange::up_to(green.text_len()), green }, None);
+    let file = match def.parent(db) {
+        Parent::Expression { file, .. } => {
+            return alone(syntax::futhark::parse_expression(file.text(db)).green);
+        }
+        parent => parent.file(db),
+    };
+    // A key outlives its definition, and a stale query may still ask about it.
+    let Some(place) = outline::outline(db, file).places.get(&def) else {
+        return alone(syntax::futhark::parse("").green);
+    };
+    let bones = bones(db, file);
+    (bones[place.node].clone(), place.namer.map(|namer| bones[namer].clone()))
 }
 
 /// The item's node in the tree of its file.
@@ -114,13 +148,6 @@ pub fn syntax_node(db: &dyn Db, def: DefId) -> Option<SyntaxNode> {
         .contains_range(origin.range)
         .then(|| root.covering_element(origin.range))?;
     covering.ancestors().find(|node| node.green().kind() == origin.green.kind())
-}
-
-impl Origin {
-    pub(super) fn new(node: &SyntaxNode, name: Option<TextRange>) -> Self {
-        let range = node.text_range();
-        Self { green: node.green().to_owned(), range, name: name.unwrap_or(range) }
-    }
 }
 
 impl DefId {
@@ -136,11 +163,11 @@ impl DefId {
 
 impl<'db> Spans<'db> {
     pub fn whole(self) -> Span {
-        Span { file: self.file, range: self.origin.range }
+        self.place(TextRange::up_to(green(self.db, self.def).text_len()))
     }
 
     pub fn name(self) -> Span {
-        Span { file: self.file, range: self.origin.name }
+        if self.is_detached { self.whole() } else { self.def.name_span(self.db) }
     }
 
     pub fn expr(self, id: ExprId) -> Span {
@@ -162,22 +189,20 @@ impl<'db> Spans<'db> {
     /// Every expression, and each again with the parentheses around it.
     pub fn exprs(self) -> impl Iterator<Item = (TextRange, ExprId)> + use<'db> {
         let bare = self.source.exprs.iter().map(|(id, range)| (*range, id));
-        bare.chain(self.source.wrappers.iter().copied())
-            .map(move |(range, id)| (self.place(range).range, id))
+        let start = self.start();
+        bare.chain(self.source.wrappers.iter().copied()).map(move |(range, id)| (range + start, id))
     }
 
     pub fn references(self) -> impl Iterator<Item = Reference> + use<'db> {
-        self.source
-            .references
-            .iter()
-            .map(move |it| Reference { range: self.place(it.range).range, ..*it })
+        let start = self.start();
+        self.source.references.iter().map(move |it| Reference { range: it.range + start, ..*it })
     }
 
     /// The local names in scope at an offset, outermost first.
     pub fn bindings_at(self, offset: TextSize) -> impl Iterator<Item = BindingId> + use<'db> {
-        let scopes = self.source.scopes.iter();
+        let (scopes, start) = (self.source.scopes.iter(), self.start());
         scopes
-            .filter(move |(_, range)| self.place(**range).range.contains_inclusive(offset))
+            .filter(move |(_, range)| (**range + start).contains_inclusive(offset))
             .map(|(id, _)| id)
     }
 
@@ -187,6 +212,10 @@ impl<'db> Spans<'db> {
 
     /// The span of a range that counts from the start of the definition.
     pub fn place(self, range: TextRange) -> Span {
-        Span { file: self.file, range: range + self.origin.range.start() }
+        Span { file: self.def.file(self.db), range: range + self.start() }
+    }
+
+    fn start(self) -> TextSize {
+        if self.is_detached { 0.into() } else { origin(self.db, self.def).range.start() }
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Env, Global, Module, module_of};
 use crate::Db;
-use crate::futhark::hir::{self, Name, Namespace, Parent, Viewpoint};
+use crate::futhark::hir::{self, DefId, Name, Namespace, Parent, Viewpoint};
 use crate::with_stack;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,15 +52,50 @@ pub fn find_in_block(
     namespace: Namespace,
     name: &Name,
 ) -> Lookup {
-    let providers =
-        hir::block(db, block).into_iter().flat_map(|it| it.providers(viewpoint, namespace, name));
-    Lookup::first(providers.map(|def| {
-        let global = Global::within(db, def, env);
-        match def.kind(db).namespace() {
-            Some(_) => Lookup::Found(global),
-            None => with_stack(|| member(db, module_of(db, global), namespace, name.clone())),
-        }
-    }))
+    let blocks = hir::block(db, block).into_iter();
+    let providers = blocks.flat_map(|it| it.providers(viewpoint, namespace, name));
+    Lookup::first(providers.map(|def| provided(db, def, env, namespace, name)))
+}
+
+/// What a name means in a member's own block, just before it. Through these queries, a definition
+/// depends on the names that it uses, and not on the whole block.
+pub fn find_before(db: &dyn Db, user: DefId, namespace: Namespace, name: &Name) -> Lookup {
+    if declares(db, user.parent(db), namespace, name.clone()) {
+        return declared_before(db, user, namespace, name.clone());
+    }
+    open_before(db, user).map_or(Lookup::Absent, |open| opened_by(db, open, namespace, name.clone()))
+}
+
+#[salsa::tracked(returns(copy))]
+fn declares(db: &dyn Db, block: Parent, namespace: Namespace, name: Name) -> bool {
+    hir::block(db, block).is_some_and(|block| block.declares(namespace, name))
+}
+
+#[salsa::tracked(returns(copy))]
+fn declared_before(db: &dyn Db, user: DefId, namespace: Namespace, name: Name) -> Lookup {
+    find_in_block(db, user.parent(db), Env::ROOT, Viewpoint::Before(user), namespace, &name)
+}
+
+#[salsa::tracked(returns(copy))]
+fn open_before(db: &dyn Db, member: DefId) -> Option<DefId> {
+    hir::block(db, member.parent(db))?.open_before(member)
+}
+
+/// By this `open` or an earlier one. All the users of a name share the walk along them.
+#[salsa::tracked(returns(copy))]
+fn opened_by(db: &dyn Db, open: DefId, namespace: Namespace, name: Name) -> Lookup {
+    let here = provided(db, open, Env::ROOT, namespace, &name);
+    let earlier = open_before(db, open).into_iter();
+    let earlier = earlier.map(|it| with_stack(|| opened_by(db, it, namespace, name.clone())));
+    Lookup::first(std::iter::once(here).chain(earlier))
+}
+
+fn provided(db: &dyn Db, provider: DefId, env: Env, namespace: Namespace, name: &Name) -> Lookup {
+    let global = Global::within(db, provider, env);
+    match provider.kind(db).namespace() {
+        Some(_) => Lookup::Found(global),
+        None => with_stack(|| member(db, module_of(db, global), namespace, name.clone())),
+    }
 }
 
 pub fn list_block(db: &dyn Db, block: Parent, env: Env, viewpoint: Viewpoint) -> Members {

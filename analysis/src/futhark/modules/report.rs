@@ -26,9 +26,9 @@ pub fn diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
         }
         Item::Apply { function, argument } => match applied_structure(db, *function) {
             Some(diagnostic) => vec![diagnostic],
-            None => mismatch_messages(db, def, argument.span(db)),
+            None => mismatch_messages(db, def, *argument),
         },
-        Item::Ascribe { module_type, .. } => mismatch_messages(db, def, module_type.span(db)),
+        Item::Ascribe { module_type, .. } => mismatch_messages(db, def, *module_type),
         _ => Vec::new(),
     }
 }
@@ -106,7 +106,11 @@ fn refinement(db: &dyn Db, def: DefId, module_type: DefId, path: &[Name]) -> Opt
     Some(error(message).with_related(spec.canonical(db).def(db).name_span(db), related))
 }
 
-fn mismatch_messages(db: &dyn Db, site: DefId, span: Span) -> Vec<Diagnostic> {
+fn mismatch_messages(db: &dyn Db, site: DefId, blamed: DefId) -> Vec<Diagnostic> {
+    if mismatches(db, site).is_empty() {
+        return Vec::new();
+    }
+    let span = blamed.span(db);
     let (missing, others): (Vec<_>, Vec<_>) =
         mismatches(db, site).iter().partition(|it| matches!(it.kind, MismatchKind::Missing { .. }));
     let others = others.into_iter().filter_map(|mismatch| {

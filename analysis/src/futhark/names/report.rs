@@ -40,6 +40,12 @@ impl<'db> Reporter<'db> {
         }
     }
 
+    /// Whether [`Reporter::item`] could have anything to say, whatever the rest of the file holds.
+    pub fn objects_to(db: &'db dyn Db, def: DefId) -> bool {
+        let unparsed = OnceCell::from(FxHashSet::default());
+        !Self { guesses_left: 0, unparsed, ..Self::new(db, def.file(db)) }.item(def).is_empty()
+    }
+
     pub fn item(&mut self, def: DefId) -> Vec<Diagnostic> {
         let db = self.db;
         let mut found = match hir::item(db, def) {
@@ -244,7 +250,7 @@ impl<'db> Reporter<'db> {
     }
 
     fn import(&mut self, def: DefId, path: &str) -> Option<Diagnostic> {
-        let (db, span) = (self.db, def.span(self.db));
+        let db = self.db;
         let missing = match import(db, self.file, path) {
             Ok(file) => return self.needless_import(def, file),
             Err(ImportError::Unreadable(file)) => file,
@@ -256,13 +262,13 @@ impl<'db> Reporter<'db> {
                 };
                 return Some(Diagnostic::error(
                     "import-cycle",
-                    span,
+                    def.span(db),
                     format!("`{path}.fut` {how}"),
                 ));
             }
         };
         let diagnostic =
-            Diagnostic::error("import-not-found", span, format!("can't import `{path}.fut`"))
+            Diagnostic::error("import-not-found", def.span(db), format!("can't import `{path}.fut`"))
                 .with_label(missing.unreadable(db).clone().unwrap_or_default());
         let near = self.may_guess().then(|| suggest::nearest(path, self.importable())).flatten();
         Some(match path.strip_suffix(".fut").or(near.map(Name::as_str)) {
@@ -301,11 +307,20 @@ impl<'db> Reporter<'db> {
             return false;
         }
         let skipped = self.unparsed.get_or_init(|| {
-            let root = SyntaxNode::new_root(self.file.parse(self.db).green.clone());
-            let tokens = root.descendants_with_tokens().filter_map(|it| it.into_token());
-            let skipped =
-                tokens.filter(|it| it.parent().is_some_and(|it| it.kind() == SyntaxKind::Error));
-            skipped.map(|token| token.text().into()).collect()
+            let errors = &self.file.parse(self.db).errors;
+            let near_error = |range: TextRange| {
+                let next = errors.partition_point(|error| error.range.end() < range.start());
+                errors.get(next).is_some_and(|error| error.range.start() <= range.end())
+            };
+            let closed = hir::bones(self.db, self.file).iter().filter(|bone| bone.is_closed());
+            let roots = closed.filter_map(|bone| {
+                let is_stray = bone.green.kind().0 == SyntaxKind::Error as u16;
+                (is_stray || near_error(bone.range)).then(|| SyntaxNode::new_root(bone.green.clone()))
+            });
+            let nodes = roots.flat_map(|root| root.descendants());
+            let skipped = nodes.filter(|node| node.kind() == SyntaxKind::Error);
+            let tokens = skipped.flat_map(|node| node.children_with_tokens());
+            tokens.filter_map(|it| Some(it.into_token()?.text().into())).collect()
         });
         skipped.contains(name)
     }

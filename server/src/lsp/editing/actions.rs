@@ -44,7 +44,7 @@ fn is_within(kind: Option<&CodeActionKind>, wanted: &CodeActionKind) -> bool {
 
 fn quick_fixes(workspace: &Workspace, file: File, range: TextRange) -> Vec<CodeAction> {
     let mut actions = Vec::new();
-    let faults = analysis::diagnostics(&workspace.db, file);
+    let faults = workspace.db.diagnostics(file);
     for fault in faults.iter().filter(|fault| fault.span.range.intersect(range).is_some()) {
         let edits = fault.fixes.iter().map(|fix| editing(workspace, file, fix));
         actions.extend(edits.chain(mark::removal(workspace, fault)).map(|action| CodeAction {

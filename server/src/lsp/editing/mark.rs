@@ -3,7 +3,7 @@
 
 use std::{fs, io};
 
-use analysis::{BYTE_ORDER_MARK, Diagnostic};
+use analysis::{Diagnostic, File};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
@@ -30,12 +30,12 @@ pub fn remove(workspace: &Workspace, arguments: &[Value]) -> Result<()> {
     let (path, shown) = (file.path(&workspace.db), file.text(&workspace.db));
     let rewrite = || {
         let saved = fs::read_to_string(path)?;
-        let Some(bare) = saved.strip_prefix(BYTE_ORDER_MARK) else { return Ok(()) };
+        let Some(bare) = saved.strip_prefix(File::BYTE_ORDER_MARK) else { return Ok(()) };
         // An editor with unsaved changes would not read the file again, and would put the mark back.
         if !bare.lines().eq(shown.lines()) {
             return Err(io::Error::other("save it first"));
         }
-        fs::write(path, bare)
+        crate::cli::replace(path, bare)
     };
     rewrite().map_err(|error| {
         super::search::refusal(format!("can't rewrite {}: {error}", path.display()))
