@@ -30,14 +30,11 @@ fn check_gives_the_same_json_however_the_file_was_saved() {
         clean.iter().map(place).collect::<Value>(),
         json!([["a.fut", 1, 15, "error"], ["a.fut", 2, 14, "error"]])
     );
-    for saved in [
-        text.replace('\n', "\r\n"),
-        format!("\u{feff}{text}"),
-        text.trim_end().into(),
-        text.replace(' ', "\t"),
-    ] {
+    for saved in [text.replace('\n', "\r\n"), text.trim_end().into(), text.replace(' ', "\t")] {
         assert_eq!(faults(&Project::new(&[("a.fut", &saved)]), "a.fut"), clean, "{saved:?}");
     }
+    let marked = faults(&Project::new(&[("a.fut", &format!("\u{feff}{text}"))]), "a.fut");
+    assert_eq!((&marked[0]["code"], &marked[1..]), (&json!("byte-order-mark"), &clean[..]));
 }
 
 #[test]

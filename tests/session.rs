@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout};
+use std::ops::Range;
+use std::process::{Child, ChildStdout, Stdio};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
@@ -39,18 +40,6 @@ impl Session {
     }
 
     pub fn with_encoding(files: &[(&str, &str)], encoding: &str) -> Session {
-        let project = Project::new(files);
-        let mut server = project.command().args(["lsp", "--stdio"]).spawn().unwrap();
-        let (output, (sender, incoming)) = (server.stdout.take().unwrap(), channel());
-        std::thread::spawn(move || relay(BufReader::new(output), &sender));
-        let mut session = Session {
-            project,
-            server,
-            capabilities: Value::Null,
-            incoming,
-            backlog: VecDeque::new(),
-            requests: 0,
-        };
         let capabilities = json!({
             "general": { "positionEncodings": [encoding] },
             "textDocument": {
@@ -58,11 +47,27 @@ impl Session {
                 "publishDiagnostics": { "relatedInformation": true, "codeDescriptionSupport": true },
             },
         });
-        session.capabilities = session
-            .request("initialize", json!({ "capabilities": capabilities }))["capabilities"]
-            .take();
-        session.notify("initialized", json!({}));
-        session
+        Session::with_params(files, json!({ "capabilities": capabilities }))
+    }
+
+    /// With these parameters for `initialize`.
+    pub fn with_params(files: &[(&str, &str)], params: Value) -> Session {
+        Session::spawn(Project::new(files), Stdio::inherit()).initialize(params)
+    }
+
+    /// A server that hasn't been initialised.
+    pub fn spawn(project: Project, log: Stdio) -> Session {
+        let mut server = project.command().args(["lsp", "--stdio"]).stderr(log).spawn().unwrap();
+        let (output, (sender, incoming)) = (server.stdout.take().unwrap(), channel());
+        std::thread::spawn(move || relay(BufReader::new(output), &sender));
+        let (capabilities, backlog) = (Value::Null, VecDeque::new());
+        Session { project, server, capabilities, incoming, backlog, requests: 0 }
+    }
+
+    pub fn initialize(mut self, params: Value) -> Session {
+        self.capabilities = self.request("initialize", params)["capabilities"].take();
+        self.notify("initialized", json!({}));
+        self
     }
 
     pub fn uri(&self, name: &str) -> String {
@@ -91,8 +96,14 @@ impl Session {
 
     /// Replaces the first `old`, and sends only that change.
     pub fn edit(&mut self, document: &mut Document, old: &str, new: &str) {
-        let change = json!({ "range": document.range(old), "text": new });
-        document.text = document.text.replacen(old, new, 1);
+        let start = document.text.find(old).unwrap();
+        self.splice(document, start..start + old.len(), new);
+    }
+
+    /// Replaces some bytes, and sends only that change.
+    pub fn splice(&mut self, document: &mut Document, old: Range<usize>, new: &str) {
+        let change = json!({ "range": document.span(old.clone()), "text": new });
+        document.text.replace_range(old, new);
         document.version += 1;
         let identifier = json!({ "uri": document.uri, "version": document.version });
         self.notify(
@@ -171,11 +182,27 @@ impl Session {
         }
     }
 
+    /// Waits for a request from the server, answers it, and gives its parameters.
+    #[track_caller]
+    pub fn answer(&mut self, method: &str, result: Value) -> Value {
+        let mut request = self.receive(|it| it["method"] == method);
+        self.send(json!({ "id": request["id"], "result": result }));
+        request["params"].take()
+    }
+
+    /// What has come, and hasn't been asked for.
+    pub fn unread(&self) -> impl Iterator<Item = &Value> {
+        self.backlog.iter()
+    }
+
     fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = json!("2.0");
-        let body = message.to_string();
-        write!(self.server.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len())
-            .unwrap();
+        self.send_body(&message.to_string());
+    }
+
+    pub fn send_body(&mut self, body: &str) {
+        let framed = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+        self.server.stdin.as_mut().unwrap().write_all(framed.as_bytes()).unwrap();
     }
 }
 
@@ -191,7 +218,27 @@ impl Document {
     #[track_caller]
     pub fn range(&self, needle: &str) -> Value {
         let start = self.text.find(needle).unwrap();
-        json!({ "start": self.position(start), "end": self.position(start + needle.len()) })
+        self.span(start..start + needle.len())
+    }
+
+    pub fn span(&self, bytes: Range<usize>) -> Value {
+        json!({ "start": self.position(bytes.start), "end": self.position(bytes.end) })
+    }
+
+    /// The text after a list of LSP's edits.
+    #[track_caller]
+    pub fn edited(&self, edits: &Value) -> String {
+        let offset = |position: &Value| {
+            let mut offsets = (0..=self.text.len()).filter(|&at| self.text.is_char_boundary(at));
+            offsets.find(|&at| self.position(at) == *position).unwrap()
+        };
+        let mut edits: Vec<_> = edits.as_array().unwrap().iter().collect();
+        edits.sort_by_cached_key(|edit| offset(&edit["range"]["start"]));
+        edits.iter().rev().fold(self.text.clone(), |mut text, edit| {
+            let range = offset(&edit["range"]["start"])..offset(&edit["range"]["end"]);
+            text.replace_range(range, edit["newText"].as_str().unwrap());
+            text
+        })
     }
 
     /// An empty range at the start of `needle`.

@@ -80,7 +80,9 @@ impl Db for Database {
     }
 
     fn embedded_file(&self, path: &Path, language: Language, text: &str) -> File {
-        self.known_or(path, |path| self.new_file(path, language, text.into(), Durability::NEVER_CHANGE))
+        self.known_or(path, |path| {
+            self.new_file(path, language, text.into(), Durability::NEVER_CHANGE)
+        })
     }
 
     fn scratch_file(&self, path: &Path, language: Language, text: &str) -> File {
@@ -114,8 +116,8 @@ impl Database {
 
     /// Gives the file at `path` this text, whatever is on disk.
     pub fn set_text(&mut self, path: &Path, language: Language, text: &str) -> File {
-        let file = self
-            .known_or(path, |path| self.new_file(path, language, text.into(), Durability::LOW));
+        let file =
+            self.known_or(path, |path| self.new_file(path, language, text.into(), Durability::LOW));
         self.replace(file, text.into());
         file
     }
@@ -137,7 +139,8 @@ impl Database {
     /// Reads from disk only whether a file has a byte order mark, and tells whether that has changed.
     pub fn reload_mark(&mut self, file: File) -> bool {
         let mut start = [0; 3];
-        let read = std::fs::File::open(file.path(self)).and_then(|mut it| it.read_exact(&mut start));
+        let read =
+            std::fs::File::open(file.path(self)).and_then(|mut it| it.read_exact(&mut start));
         self.set_mark(file, read.is_ok() && start == *b"\xef\xbb\xbf")
     }
 

@@ -108,7 +108,11 @@ impl Diagnostic {
 }
 
 /// A file's syntax errors together with what later passes found, in source order.
-pub(crate) fn with_syntax_errors(db: &dyn Db, file: File, found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+pub(crate) fn with_syntax_errors(
+    db: &dyn Db,
+    file: File,
+    found: Vec<Diagnostic>,
+) -> Vec<Diagnostic> {
     let errors = file.parse(db).errors.iter().map(|error| Diagnostic::from_syntax(file, error));
     let mut all: Vec<Diagnostic> = errors.chain(found).collect();
     all.sort_by_key(|diagnostic| diagnostic.span.range.start());

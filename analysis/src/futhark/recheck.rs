@@ -44,7 +44,7 @@ impl Checked {
     pub fn new(db: &Database, file: File, last: Option<&Self>) -> Self {
         let imported = reachable_files(db, file).into_iter().skip(1);
         let mut this = Self {
-            skeleton: hir::skeleton(db, file).clone(),
+            skeleton: hir::file_skeleton(db, file).clone(),
             bones: hir::bones(db, file).clone(),
             errors: file.parse(db).errors.clone(),
             imported: imported.map(|other| (other, other.parse(db).clone())).collect(),
@@ -74,7 +74,9 @@ impl Checked {
             if !is_touched || !item.def.has_body(db) {
                 continue;
             }
-            item.signature.as_ref().filter(|&it| Some(it) == verdict(db, item.def).signature.as_ref())?;
+            item.signature
+                .as_ref()
+                .filter(|&it| Some(it) == verdict(db, item.def).signature.as_ref())?;
             suspects.insert(index);
         }
         Some(suspects)

@@ -67,11 +67,13 @@ fn byte_order_mark(db: &dyn Db, file: File) -> Option<Diagnostic> {
     if !is_shown && !file.hidden_mark(db) {
         return None;
     }
-    let range = TextRange::up_to(if is_shown { TextSize::of(File::BYTE_ORDER_MARK) } else { 0.into() });
+    let range =
+        TextRange::up_to(if is_shown { TextSize::of(File::BYTE_ORDER_MARK) } else { 0.into() });
     let message = "the file starts with a byte order mark, which the Futhark compiler refuses";
     let warning = Diagnostic::warning("byte-order-mark", Span { file, range }, message);
     Some(match is_shown {
-        true => warning.with_fix("Remove the byte order mark", vec![Edit { range, text: String::new() }]),
+        true => warning
+            .with_fix("Remove the byte order mark", vec![Edit { range, text: String::new() }]),
         false => warning.with_hint("save it as UTF-8 without the mark"),
     })
 }

@@ -56,7 +56,10 @@ impl Abilities {
             markdown_in_signatures: markdown(
                 "signatureHelp/signatureInformation/documentationFormat",
             ),
-            resolves_documentation: lists(text("completion/completionItem/resolveSupport/properties"), json!("documentation")),
+            resolves_documentation: lists(
+                text("completion/completionItem/resolveSupport/properties"),
+                json!("documentation"),
+            ),
             label_details: text("completion/completionItem/labelDetailsSupport") == true,
             all_completion_kinds: text("completion/completionItemKind/valueSet").is_array(),
             all_symbol_kinds: text("documentSymbol/symbolKind/valueSet").is_array(),

@@ -12,11 +12,11 @@ use super::abilities::Abilities;
 use super::client::{self, Configuration};
 use super::diagnostics::Publisher;
 use super::editing::{actions, assist, formatting, mark, navigate, search, structure};
-use super::{capabilities, features};
 use super::host::Host;
-use super::live::commands::{self, Commands};
+use super::live::commands::Commands;
 use super::settings;
 use super::workspace::Workspace;
+use super::{capabilities, features};
 
 pub struct Backend {
     client: Client,
@@ -154,15 +154,24 @@ impl LanguageServer for Backend {
         self.ask(params, assist::inlay_hints).await
     }
 
-    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+    async fn goto_definition(
+        &self,
+        params: GotoDefinitionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
         self.ask(params, navigate::definition).await
     }
 
-    async fn goto_type_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+    async fn goto_type_definition(
+        &self,
+        params: GotoDefinitionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
         self.ask(params, navigate::type_definition).await
     }
 
-    async fn document_highlight(&self, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
+    async fn document_highlight(
+        &self,
+        params: DocumentHighlightParams,
+    ) -> Result<Option<Vec<DocumentHighlight>>> {
         self.ask(params, navigate::highlights).await
     }
 
@@ -170,15 +179,24 @@ impl LanguageServer for Backend {
         self.ask(params, navigate::links).await
     }
 
-    async fn prepare_call_hierarchy(&self, params: CallHierarchyPrepareParams) -> Result<Option<Vec<CallHierarchyItem>>> {
+    async fn prepare_call_hierarchy(
+        &self,
+        params: CallHierarchyPrepareParams,
+    ) -> Result<Option<Vec<CallHierarchyItem>>> {
         self.ask(params, navigate::callable).await
     }
 
-    async fn incoming_calls(&self, params: CallHierarchyIncomingCallsParams) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
+    async fn incoming_calls(
+        &self,
+        params: CallHierarchyIncomingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
         self.search(params, navigate::incoming_calls).await
     }
 
-    async fn outgoing_calls(&self, params: CallHierarchyOutgoingCallsParams) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
+    async fn outgoing_calls(
+        &self,
+        params: CallHierarchyOutgoingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
         self.ask(params, navigate::outgoing_calls).await
     }
 
@@ -186,11 +204,17 @@ impl LanguageServer for Backend {
         self.search(params, search::references).await
     }
 
-    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<Vec<SymbolInformation>>> {
         self.search(params, search::symbols).await
     }
 
-    async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
+    async fn prepare_rename(
+        &self,
+        params: TextDocumentPositionParams,
+    ) -> Result<Option<PrepareRenameResponse>> {
         self.search(params, search::prepare_rename).await?
     }
 
@@ -202,7 +226,10 @@ impl LanguageServer for Backend {
         self.search(params, search::mend_imports).await
     }
 
-    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+    async fn document_symbol(
+        &self,
+        params: DocumentSymbolParams,
+    ) -> Result<Option<DocumentSymbolResponse>> {
         self.ask(params, structure::outline).await
     }
 
@@ -210,27 +237,39 @@ impl LanguageServer for Backend {
         self.ask(params, structure::folds).await
     }
 
-    async fn selection_range(&self, params: SelectionRangeParams) -> Result<Option<Vec<SelectionRange>>> {
+    async fn selection_range(
+        &self,
+        params: SelectionRangeParams,
+    ) -> Result<Option<Vec<SelectionRange>>> {
         self.ask(params, structure::selection_ranges).await
     }
 
-    async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
+    async fn semantic_tokens_full(
+        &self,
+        params: SemanticTokensParams,
+    ) -> Result<Option<SemanticTokensResult>> {
         let uri = params.text_document.uri;
- self.host.query(move |it| structure::tokens(it, &uri, None).map(Into::into)).await
+        self.host.query(move |it| structure::tokens(it, &uri, None).map(Into::into)).await
     }
 
-    async fn semantic_tokens_range(&self, params: SemanticTokensRangeParams) -> Result<Option<SemanticTokensRangeResult>> {
+    async fn semantic_tokens_range(
+        &self,
+        params: SemanticTokensRangeParams,
+    ) -> Result<Option<SemanticTokensRangeResult>> {
         let (uri, range) = (params.text_document.uri, Some(params.range));
- self.host.query(move |it| structure::tokens(it, &uri, range).map(Into::into)).await
+        self.host.query(move |it| structure::tokens(it, &uri, range).map(Into::into)).await
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
         self.host.query(move |it| formatting::format(it, &params.text_document.uri, None)).await
     }
 
-    async fn range_formatting(&self, params: DocumentRangeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+    async fn range_formatting(
+        &self,
+        params: DocumentRangeFormattingParams,
+    ) -> Result<Option<Vec<TextEdit>>> {
         let (uri, range) = (params.text_document.uri, Some(params.range));
- self.host.query(move |it| formatting::format(it, &uri, range)).await
+        self.host.query(move |it| formatting::format(it, &uri, range)).await
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {

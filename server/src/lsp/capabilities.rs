@@ -73,7 +73,8 @@ fn code_actions(client: Abilities) -> CodeActionProviderCapability {
     if !client.action_literals {
         return true.into();
     }
-    CodeActionOptions { code_action_kinds: Some(actions::KINDS.into()), ..Default::default() }.into()
+    CodeActionOptions { code_action_kinds: Some(actions::KINDS.into()), ..Default::default() }
+        .into()
 }
 
 fn semantic_tokens() -> SemanticTokensOptions {

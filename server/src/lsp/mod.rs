@@ -9,7 +9,7 @@ pub mod disk;
 mod editing;
 mod features;
 mod host;
-mod live;
+pub mod live;
 mod positions;
 mod settings;
 mod shipped;

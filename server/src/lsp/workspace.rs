@@ -24,6 +24,8 @@ pub struct Workspace {
     pub settings: Settings,
     /// How many times a document has been edited.
     pub edits: u64,
+    /// Those of the latest change. Each range is in the text that the edits before it left.
+    pub last_edits: Vec<Edit>,
     pub roots: Vec<PathBuf>,
     /// Snapshots share it, so they are cancelled before it changes.
     documents: Arc<DashMap<File, Document>>,
@@ -71,6 +73,7 @@ impl Workspace {
     pub fn change(&mut self, params: DidChangeTextDocumentParams) -> Option<Change> {
         let file = self.open_file(&params.text_document.uri)?;
         self.db.trigger_cancellation();
+        self.last_edits.clear();
         for change in params.content_changes {
             let range = change.range.map(|range| self.positions(file).text_range(range));
             let edit = match range {
@@ -78,6 +81,7 @@ impl Workspace {
                 None => positions::difference(file.text(&self.db), &change.text),
             };
             self.db.edit(file, edit.range, &edit.text);
+            self.last_edits.push(edit);
         }
         let version = params.text_document.version;
         self.documents.alter(&file, |_, old| Document { version, ..old });

@@ -103,8 +103,8 @@ impl Edit<'_> {
         let nearest = at.and_then(|range| list.child_or_token_at_range(range));
         let earlier = std::iter::successors(nearest, |child| child.prev_sibling_or_token());
         let mut before = earlier.filter_map(|child| child.into_node());
-        let declaration =
-            before.find(|node| node.text_range().end() < self.deleted.start() && self.is_firm(node));
+        let declaration = before
+            .find(|node| node.text_range().end() < self.deleted.start() && self.is_firm(node));
         match declaration {
             Some(node) => Some((node.index(), node.text_range().start())),
             None if list.parent().is_none() => Some((0, TextSize::new(0))),

@@ -1,8 +1,8 @@
 //! Where a definition's text is broken. The parser has reported that, and whatever the half-typed
 //! part seems to mean is an accident, so no later pass should build on it.
 
-use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::TextRange;
+use syntax::futhark::{SyntaxKind, SyntaxNode};
 
 use super::DefId;
 use super::source::{Source, source};

@@ -19,9 +19,11 @@ pub use builtin::{Operator, Prim};
 pub use items::*;
 pub use key::{DefId, DefKind, Parent};
 pub(super) use outline::bone_of;
-pub(super) use skeleton::{Bone, Skeleton, bones, skeleton};
+pub(super) use skeleton::{Bone, Skeleton, bones, file_skeleton};
 pub(super) use source::errors_within;
-pub use source::{Fault, Origin, Reference, Spans, Target, detached, green, origin, spans, syntax_node};
+pub use source::{
+    Fault, Origin, Reference, Spans, Target, detached, green, origin, spans, syntax_node,
+};
 
 use crate::{Db, File, OpenNumbers};
 
@@ -57,12 +59,10 @@ pub fn item(db: &dyn Db, def: DefId) -> Arc<Item> {
 pub fn block(db: &dyn Db, parent: Parent) -> Option<&Block> {
     match parent {
         Parent::File(file) => Some(&item_tree(db, file).top_level),
-        Parent::Def(def) if def.kind(db).is_block() => {
-            match item(db, def) {
-                Item::Block(block) => Some(block),
-                _ => None,
-            }
-        }
+        Parent::Def(def) if def.kind(db).is_block() => match item(db, def) {
+            Item::Block(block) => Some(block),
+            _ => None,
+        },
         _ => None,
     }
 }

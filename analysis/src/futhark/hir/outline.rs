@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use syntax::futhark::SyntaxNode;
 use syntax::futhark::ast::{self, AstNode};
 
-use super::skeleton::{Bone, skeleton, skeleton_of};
+use super::skeleton::{Bone, bones_of, file_skeleton};
 use super::{Block, DefId, DefKind, Item, ItemTree, Member, Name, Parent};
 use crate::with_stack;
 use crate::{Db, File};
@@ -26,10 +26,10 @@ pub(super) struct Place {
 
 #[salsa::tracked(no_eq)]
 pub(super) fn outline(db: &dyn Db, file: File) -> Outline {
-    let green = &skeleton(db, file).0;
+    let green = &file_skeleton(db, file).0;
     let mut reader = Reader {
         db,
-        bones: skeleton_of(green),
+        bones: bones_of(green),
         tree: ItemTree::default(),
         places: FxHashMap::default(),
         occurrences: FxHashMap::default(),

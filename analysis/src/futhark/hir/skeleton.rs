@@ -23,17 +23,17 @@ pub struct Bone {
 }
 
 #[salsa::tracked]
-pub fn skeleton(db: &dyn Db, file: File) -> Skeleton {
+pub fn file_skeleton(db: &dyn Db, file: File) -> Skeleton {
     Skeleton(file.parse(db).green.clone())
 }
 
 #[salsa::tracked(no_eq)]
 pub fn bones(db: &dyn Db, file: File) -> Arc<Vec<Bone>> {
-    Arc::new(skeleton_of(&file.parse(db).green))
+    Arc::new(bones_of(&file.parse(db).green))
 }
 
 /// In source order, each node before its children.
-pub(super) fn skeleton_of(root: &GreenNodeData) -> Vec<Bone> {
+pub(super) fn bones_of(root: &GreenNodeData) -> Vec<Bone> {
     fn add(node: &GreenNodeData, mut start: TextSize, bones: &mut Vec<Bone>) {
         bones.push(Bone { green: node.to_owned(), range: TextRange::at(start, node.text_len()) });
         for child in node.children().take_while(|_| !is_closed(node)) {
@@ -92,5 +92,8 @@ fn visible(
 
 fn is_closed(node: &GreenNodeData) -> bool {
     use SyntaxKind::{Error, TypeDecl, TypeSpec, ValueDecl, ValueSpec};
-    matches!(Futhark::kind_from_raw(node.kind()), ValueDecl | TypeDecl | ValueSpec | TypeSpec | Error)
+    matches!(
+        Futhark::kind_from_raw(node.kind()),
+        ValueDecl | TypeDecl | ValueSpec | TypeSpec | Error
+    )
 }

@@ -9,7 +9,7 @@ use syntax::{GreenNode, SyntaxError, TextRange, TextSize};
 use super::{BindingId, Bone, DefId, ExprId, Parent, PatId, TypeExprId, bones, build, outline};
 use crate::futhark::modules::Global;
 use crate::futhark::names::PathError;
-use crate::{Db, File, Span};
+use crate::{Db, Span};
 
 /// Where an item stands in its file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,7 +124,8 @@ pub fn errors_within(errors: &[SyntaxError], range: TextRange) -> impl Iterator<
 
 /// An item's node, and the one that has its name.
 fn locate(db: &dyn Db, def: DefId) -> (Bone, Option<Bone>) {
-    let alone = |green: GreenNode| (Bone { range: TextRange::up_to(green.text_len()), green }, None);
+    let alone =
+        |green: GreenNode| (Bone { range: TextRange::up_to(green.text_len()), green }, None);
     let file = match def.parent(db) {
         Parent::Expression { file, .. } => {
             return alone(syntax::futhark::parse_expression(file.text(db)).green);

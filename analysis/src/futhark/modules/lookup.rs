@@ -63,7 +63,8 @@ pub fn find_before(db: &dyn Db, user: DefId, namespace: Namespace, name: &Name) 
     if declares(db, user.parent(db), namespace, name.clone()) {
         return declared_before(db, user, namespace, name.clone());
     }
-    open_before(db, user).map_or(Lookup::Absent, |open| opened_by(db, open, namespace, name.clone()))
+    open_before(db, user)
+        .map_or(Lookup::Absent, |open| opened_by(db, open, namespace, name.clone()))
 }
 
 #[salsa::tracked(returns(copy))]

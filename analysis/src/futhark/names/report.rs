@@ -267,9 +267,12 @@ impl<'db> Reporter<'db> {
                 ));
             }
         };
-        let diagnostic =
-            Diagnostic::error("import-not-found", def.span(db), format!("can't import `{path}.fut`"))
-                .with_label(missing.unreadable(db).clone().unwrap_or_default());
+        let diagnostic = Diagnostic::error(
+            "import-not-found",
+            def.span(db),
+            format!("can't import `{path}.fut`"),
+        )
+        .with_label(missing.unreadable(db).clone().unwrap_or_default());
         let near = self.may_guess().then(|| suggest::nearest(path, self.importable())).flatten();
         Some(match path.strip_suffix(".fut").or(near.map(Name::as_str)) {
             Some(meant) => respell(diagnostic, [format!("import \"{meant}\"").into()]),
@@ -315,7 +318,8 @@ impl<'db> Reporter<'db> {
             let closed = hir::bones(self.db, self.file).iter().filter(|bone| bone.is_closed());
             let roots = closed.filter_map(|bone| {
                 let is_stray = bone.green.kind().0 == SyntaxKind::Error as u16;
-                (is_stray || near_error(bone.range)).then(|| SyntaxNode::new_root(bone.green.clone()))
+                (is_stray || near_error(bone.range))
+                    .then(|| SyntaxNode::new_root(bone.green.clone()))
             });
             let nodes = roots.flat_map(|root| root.descendants());
             let skipped = nodes.filter(|node| node.kind() == SyntaxKind::Error);

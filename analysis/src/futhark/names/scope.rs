@@ -138,7 +138,9 @@ fn scopes(db: &dyn Db, from: DefId) -> impl Iterator<Item = Scope> {
 impl Scope {
     fn find(self, db: &dyn Db, namespace: Namespace, name: &Name) -> Lookup {
         match self {
-            Self::Block(_, Viewpoint::Before(user)) => modules::find_before(db, user, namespace, name),
+            Self::Block(_, Viewpoint::Before(user)) => {
+                modules::find_before(db, user, namespace, name)
+            }
             Self::Block(block, viewpoint) => {
                 modules::find_in_block(db, block, Env::ROOT, viewpoint, namespace, name)
             }

@@ -33,7 +33,9 @@ pub fn completions(workspace: &Workspace, params: &CompletionParams) -> Option<C
         }),
         kind: Some(completion_kind(it.kind, abilities.all_completion_kinds)),
         detail: Some(it.ty).filter(|ty| !ty.is_empty()),
-        documentation: it.documentation.map(|it| documentation(abilities.markdown_in_completions, it)),
+        documentation: it
+            .documentation
+            .map(|it| documentation(abilities.markdown_in_completions, it)),
         sort_text: Some(format!("{rank:04}")),
         text_edit: Some(TextEdit::new(positions.range(it.range), it.text).into()),
         data: (docs == Docs::Omit).then(|| json!(at)),
@@ -58,7 +60,10 @@ pub fn resolve(workspace: &Workspace, item: &CompletionItem) -> CompletionItem {
     CompletionItem { documentation: item.documentation.clone().or_else(find), ..item.clone() }
 }
 
-pub fn signature_help(workspace: &Workspace, params: &SignatureHelpParams) -> Option<SignatureHelp> {
+pub fn signature_help(
+    workspace: &Workspace,
+    params: &SignatureHelpParams,
+) -> Option<SignatureHelp> {
     let (file, offset) = cursor(workspace, &params.text_document_position_params)?;
     let assist::Signature { label, parameters, active, documentation: text } =
         assist::signature_help(&workspace.db, file, offset)?;
@@ -90,7 +95,8 @@ pub fn inlay_hints(workspace: &Workspace, params: &InlayHintParams) -> Option<Ve
     let positions = workspace.positions(file);
     let mut kinds = HintKind::ALL.to_vec();
     kinds.retain(|&kind| workspace.settings.get(setting(kind)).unwrap_or(true));
-    let hints = assist::inlay_hints(&workspace.db, file, positions.text_range(params.range), &kinds);
+    let hints =
+        assist::inlay_hints(&workspace.db, file, positions.text_range(params.range), &kinds);
     let convert = |hint: assist::Hint| InlayHint {
         position: positions.position(hint.offset),
         label: InlayHintLabel::String(hint.label),

@@ -33,7 +33,8 @@ fn markup(is_markdown: bool, value: String) -> MarkupContent {
 fn text_edits(workspace: &Workspace, file: File, edits: &[Edit]) -> Vec<TextEdit> {
     let positions = workspace.positions(file);
     let first_line = file.text(&workspace.db).split_once('\n');
-    let ending = if first_line.is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" };
+    let ending =
+        if first_line.is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" };
     let convert = |edit: &Edit| {
         let text = edit.text.replace("\r\n", "\n").replace('\n', ending);
         TextEdit::new(positions.range(edit.range), text)

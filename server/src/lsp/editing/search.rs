@@ -21,7 +21,8 @@ pub fn references(workspace: &Workspace, params: &ReferenceParams) -> Option<Vec
     let starts = search.starts(file, offset).into_iter();
     let found =
         starts.flat_map(|(file, at)| navigate::references(&workspace.db, &search.files, file, at));
-    let wanted = found.filter(|it| params.context.include_declaration || it.role != Role::Definition);
+    let wanted =
+        found.filter(|it| params.context.include_declaration || it.role != Role::Definition);
     let spans = wanted.map(|it| Span { file: search.shown(it.span.file), ..it.span }).unique();
     Some(spans.filter_map(|span| workspace.location(span)).collect())
 }
@@ -42,7 +43,8 @@ pub fn rename(workspace: &Workspace, params: &RenameParams) -> Result<Option<Wor
     };
     let (search, mut edits) = (Search::new(workspace, Some(file)), Vec::new());
     for (file, offset) in search.starts(file, offset) {
-        let renamed = navigate::rename(&workspace.db, &search.files, file, offset, &params.new_name);
+        let renamed =
+            navigate::rename(&workspace.db, &search.files, file, offset, &params.new_name);
         edits.extend(renamed.map_err(refusal)?);
     }
     Ok(Some(search.edit(edits)))

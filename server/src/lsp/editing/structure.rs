@@ -50,7 +50,8 @@ pub fn tokens(workspace: &Workspace, uri: &Url, range: Option<Range>) -> Option<
         let wanted = token_type(token.kind);
         SemanticToken {
             delta_line: start.line - before.line,
-            delta_start: start.character - if start.line == before.line { before.character } else { 0 },
+            delta_start: start.character
+                - if start.line == before.line { before.character } else { 0 },
             length: end.character.saturating_sub(start.character),
             token_type: types.iter().take_while(|&it| *it != wanted).map(|_| 1).sum(),
             token_modifiers_bitset: bits.sum(),
@@ -69,7 +70,8 @@ pub fn outline(
     if workspace.abilities.nested_symbols {
         return Some(nested(workspace, file, items, MAX_DEPTH).into());
     }
-    let (mut flat, mut pending) = (Vec::new(), Vec::from_iter(items.iter().rev().map(|it| (it, None))));
+    let (mut flat, mut pending) =
+        (Vec::new(), Vec::from_iter(items.iter().rev().map(|it| (it, None))));
     while let Some((item, container)) = pending.pop() {
         let location = workspace.location(Span { file, range: item.range })?;
         flat.push(symbol_information(workspace, item.name.clone(), item.kind, container, location));
@@ -106,7 +108,8 @@ pub fn selection_ranges(
     let file = workspace.file(&params.text_document.uri)?;
     let positions = workspace.positions(file);
     let around = |&position| {
-        let mut ranges = navigate::selection_ranges(&workspace.db, file, positions.offset(position));
+        let mut ranges =
+            navigate::selection_ranges(&workspace.db, file, positions.offset(position));
         ranges.drain(MAX_DEPTH.min(ranges.len() - 1)..ranges.len() - 1);
         ranges.into_iter().rev().fold(None, |parent: Option<SelectionRange>, range| {
             Some(SelectionRange { range: positions.range(range), parent: parent.map(Box::new) })

@@ -1,9 +1,18 @@
 //! A real LSP session: edits, diagnostics, and the questions that an editor asks.
 
+mod features;
+mod files;
+mod protocol;
+mod typing;
+mod workspace;
+
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::Url;
 
-use crate::session::Session;
+use crate::project::Project;
+use crate::session::{Document, Session};
 
 const LIBRARY: &str = "def scale (x: f64) = 2 * x\n";
 const IMPORTER: &str = "import \"library\"\ndef y = scale 1f64\n";
@@ -11,6 +20,54 @@ const IMPORTER: &str = "import \"library\"\ndef y = scale 1f64\n";
 fn read(uri: &Value) -> String {
     std::fs::read_to_string(Url::parse(uri.as_str().unwrap()).unwrap().to_file_path().unwrap())
         .unwrap()
+}
+
+/// A client that announces all that the editing features can use, with the project as its root.
+fn capable(files: &[(&str, &str)]) -> Session {
+    let markdown = json!(["markdown"]);
+    let capabilities = json!({
+        "textDocument": {
+            "hover": { "contentFormat": markdown },
+            "completion": { "completionItem": {
+                "documentationFormat": markdown,
+                "resolveSupport": { "properties": ["documentation"] },
+            } },
+            "signatureHelp": { "signatureInformation": {
+                "parameterInformation": { "labelOffsetSupport": true },
+            } },
+            "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
+            "rename": { "prepareSupport": true },
+        },
+    });
+    let session = Session::spawn(Project::new(files), Stdio::inherit());
+    let root = session.uri("");
+    session.initialize(json!({ "capabilities": capabilities, "rootUri": root }))
+}
+
+/// Parameters that name a document, with `more` beside it.
+fn about(document: &Document, mut more: Value) -> Value {
+    more["textDocument"] = json!({ "uri": document.uri });
+    more
+}
+
+fn at(document: &Document, needle: &str, mut more: Value) -> Value {
+    more["position"] = document.range(needle)["start"].take();
+    about(document, more)
+}
+
+fn whole(document: &Document) -> Value {
+    about(document, json!({ "range": document.span(0..document.text.len()) }))
+}
+
+fn rename(session: &mut Session, document: &Document, needle: &str, name: &str) -> Value {
+    let params = at(document, needle, json!({ "newName": name }));
+    session.request("textDocument/rename", params)["changes"].take()
+}
+
+/// One field of each element of a list.
+#[track_caller]
+fn each(list: &Value, pointer: &str) -> Value {
+    list.as_array().unwrap().iter().map(|it| it.pointer(pointer).cloned()).collect()
 }
 
 #[test]
@@ -150,17 +207,4 @@ fn a_document_in_another_language_is_left_alone() {
     let mut file = session.open("notes.txt", "def a = 1");
     session.edit(&mut file, "1", "2");
     assert_eq!(session.ask("hover", &file, "a ="), Value::Null);
-}
-
-#[test]
-fn exit_ends_the_server_while_its_input_is_open() {
-    for (shut_down, status) in [(true, 0), (false, 1)] {
-        let mut session = Session::start(&[]);
-        if shut_down {
-            session.request("shutdown", Value::Null);
-        }
-        session.notify("exit", Value::Null);
-        let _still_open = session.server.stdin.take();
-        assert_eq!(session.server.wait().unwrap().code(), Some(status));
-    }
 }
