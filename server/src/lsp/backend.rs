@@ -9,6 +9,7 @@ use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
 use super::abilities::Abilities;
+use super::capabilities;
 use super::client::{self, Configuration};
 use super::diagnostics::Publisher;
 use super::editing::{actions, assist, formatting, mark, navigate, search, structure};
@@ -16,7 +17,6 @@ use super::host::Host;
 use super::live::commands::Commands;
 use super::settings;
 use super::workspace::Workspace;
-use super::{capabilities, features};
 
 pub struct Backend {
     client: Client,
@@ -74,6 +74,7 @@ impl LanguageServer for Backend {
         });
         self.abilities.get_or_init(|| abilities);
         self.configuration.apply(&params.initialization_options.unwrap_or_default());
+        self.commands.start(self.host.clone());
         if let Some(editor) = params.process_id {
             tokio::spawn(client::exit_with(editor));
         }
@@ -273,7 +274,7 @@ impl LanguageServer for Backend {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        self.host.query(move |it| features::code_lenses(it, &params.text_document.uri)).await
+        self.commands.code_lenses(&self.host, params.text_document.uri).await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use salsa::{CancellationToken, Cancelled, Database as _};
 use tokio::runtime::Handle;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::oneshot;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::diagnostics::Publisher;
@@ -47,13 +47,6 @@ impl Host {
     /// must be quick, and keep no snapshot.
     pub fn observe(&self, observer: impl FnMut(&Workspace, &Change) + Send + 'static) {
         self.send(Job::Observe(Box::new(observer)));
-    }
-
-    /// Ticks after each change.
-    pub fn changes(&self) -> watch::Receiver<()> {
-        let (ticker, ticks) = watch::channel(());
-        self.observe(move |_, _| ticker.send_replace(()));
-        ticks
     }
 
     /// Answers from a snapshot. Fails with "content modified" if an edit comes first, since that moves

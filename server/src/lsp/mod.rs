@@ -7,7 +7,6 @@ mod client;
 mod diagnostics;
 pub mod disk;
 mod editing;
-mod features;
 mod host;
 pub mod live;
 mod positions;

@@ -2,11 +2,13 @@
 
 use analysis::assist::{self, RefactoringKind};
 use analysis::{File, Fix, TextRange};
-use tower_lsp::lsp_types::{CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams};
+use tower_lsp::lsp_types::{
+    CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, Command,
+};
 
 use super::{mark, workspace_edit};
 use crate::lsp::workspace::Workspace;
-use crate::lsp::{diagnostics, features};
+use crate::lsp::{diagnostics, live};
 
 pub const KINDS: [CodeActionKind; 5] = [
     CodeActionKind::QUICKFIX,
@@ -20,12 +22,11 @@ pub fn code_actions(
     workspace: &Workspace,
     params: &CodeActionParams,
 ) -> Option<Vec<CodeActionOrCommand>> {
-    let uri = &params.text_document.uri;
-    let file = workspace.open_file(uri)?;
+    let file = workspace.open_file(&params.text_document.uri)?;
     let range = workspace.positions(file).text_range(params.range);
     let mut actions = quick_fixes(workspace, file, range);
     actions.extend(refactorings(workspace, file, range));
-    actions.extend(features::code_actions(workspace, uri, params.range).unwrap_or_default());
+    actions.extend(live::offers::actions(workspace, file, params.range).into_iter().map(running));
     if let Some(only) = &params.context.only {
         actions.retain(|it| only.iter().any(|wanted| is_within(it.kind.as_ref(), wanted)));
     }
@@ -69,6 +70,12 @@ fn refactorings(workspace: &Workspace, file: File, range: TextRange) -> Vec<Code
         ..editing(workspace, file, &it.fix)
     };
     assist::refactorings(&workspace.db, file, range).into_iter().map(convert).collect()
+}
+
+/// As source actions, these don't light a bulb on every line.
+fn running(command: Command) -> CodeAction {
+    let (title, kind) = (command.title.clone(), Some(CodeActionKind::SOURCE));
+    CodeAction { title, kind, command: Some(command), ..Default::default() }
 }
 
 fn editing(workspace: &Workspace, file: File, fix: &Fix) -> CodeAction {
