@@ -37,7 +37,7 @@ impl Locator {
 
     pub fn place(&self, db: &dyn Db, Span { file, range }: Span) -> Option<Place> {
         let encoding = Encoding::negotiate(self.encoding.as_slice());
-        let positions = Positions::of(db, file, encoding, self.open.contains_key(file.path(db)));
+        let positions = Positions::of(db, file, encoding);
         Some(Location::new(self.uri(db, file)?, positions.range(range)))
     }
 
