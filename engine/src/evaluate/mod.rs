@@ -1,5 +1,6 @@
 //! The engine's front: a request goes in, and a value or located errors come out.
 
+mod curve;
 mod data;
 mod failure;
 mod fingerprint;
@@ -12,6 +13,7 @@ mod pipeline;
 mod request;
 
 use analysis::{Db, OpenNumbers};
+pub use curve::Curve;
 pub use data::{Contents, Data, Layout, Notation, Part};
 pub use fingerprint::{Fingerprint, fingerprint};
 pub(crate) use generate::GENERATED_LENGTH;

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::mpsc;
 
-use analysis::{Database, File, Language, Span, TextRange};
+use analysis::{Database, Db, File, Language, Span, TextRange};
 use engine::evaluate::{Engine, Outcome};
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +41,13 @@ pub struct Document {
     pub path: PathBuf,
     pub language: String,
     pub text: String,
+}
+
+impl Document {
+    pub fn of(db: &dyn Db, file: File) -> Self {
+        let (path, text) = (file.path(db).into(), file.text(db).into());
+        Document { path, language: file.language(db).name().into(), text }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

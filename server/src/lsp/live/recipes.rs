@@ -29,11 +29,7 @@ pub fn recipe(workspace: &Workspace, file: File, range: TextRange, question: Que
     let db = &workspace.db;
     let open = workspace.open_files().into_iter().filter(|it| it.language(db) == file.language(db));
     let others = open.flat_map(|open| [open].into_iter().chain(workspace.twins(open)));
-    let documents = [file].into_iter().chain(others).unique().map(|file| Document {
-        path: file.path(db).into(),
-        language: file.language(db).name().into(),
-        text: file.text(db).into(),
-    });
+    let documents = [file].into_iter().chain(others).unique().map(|file| Document::of(db, file));
     let surroundings = Surroundings {
         result: RESULTS.fetch_add(1, Ordering::Relaxed),
         roots: workspace.roots.clone(),

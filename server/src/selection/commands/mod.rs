@@ -1,5 +1,6 @@
 //! The commands that a worker runs on a selection. To add one, write its file and give it a row.
 
+mod curve;
 mod differentiate;
 mod evaluate;
 mod prompt;
@@ -41,6 +42,7 @@ pub const ALL: &[Command] = &[
     command(EVALUATE, "Evaluate", Offer::Always, Reach::InPlace, evaluate::run),
     command(DIFFERENTIATE, "Differentiate", Offer::WithInputs, Reach::Guarded, differentiate::run),
     command(TRACE, "Trace", Offer::Always, Reach::Call, evaluate::trace),
+    command("skald.curve", "Plot", Offer::Never, Reach::Guarded, curve::run),
     command("skald.inputs", "Find inputs", Offer::Never, Reach::InPlace, prompt::inputs),
     command("skald.checkBinding", "Check inputs", Offer::Never, Reach::InPlace, prompt::check),
     command("skald.listTests", "List tests", Offer::OnFile, Reach::Alone, tests::list),

@@ -39,6 +39,8 @@ struct Watch {
     is_pin: bool,
     /// A pin's selection, or a comment.
     range: TextRange,
+    /// The code that a pin's selection was last taken to mean.
+    extent: Option<TextRange>,
     question: Question,
     /// The revision at which the answer was last found to be current.
     checked: Option<u64>,
@@ -115,6 +117,8 @@ impl Watches {
             Change::Edited(file) => {
                 let all = state.documents.entry(file).or_default();
                 for edit in &Vec::<Edit>::new() {
+                    all.iter_mut()
+                        .for_each(|it| it.extent = it.extent.and_then(|old| moved(old, edit)));
                     all.retain_mut(|it| moved(it.range, edit).map(|to| it.range = to).is_some());
                 }
                 state.find_comments(workspace, file);
@@ -126,6 +130,11 @@ impl Watches {
         self.changed.notify_one();
     }
 
+    /// Gives nothing if the watch has gone.
+    fn update<T>(&self, file: File, id: &str, change: impl FnOnce(&mut Watch) -> T) -> Option<T> {
+        self.state().documents.get_mut(&file)?.iter_mut().find(|it| it.id == id).map(change)
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
@@ -135,7 +144,17 @@ impl State {
     fn watch(&mut self, is_pin: bool, range: TextRange, question: Question) -> Watch {
         self.made += 1;
         let id = self.made.to_string();
-        Watch { id, is_pin, range, question, checked: None, runs: 0, running: false, last: None }
+        Watch {
+            id,
+            is_pin,
+            range,
+            extent: None,
+            question,
+            checked: None,
+            runs: 0,
+            running: false,
+            last: None,
+        }
     }
 
     /// A comment keeps its watch if it's where that was, or has the same text.

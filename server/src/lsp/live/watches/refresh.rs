@@ -7,8 +7,10 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use analysis::File;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::Client;
+use tower_lsp::lsp_types::Range;
 use tower_lsp::lsp_types::notification::Notification;
 
 use super::{MOST_WATCHES, Watch, Watches, is_trusted};
@@ -139,31 +141,39 @@ impl Refresher {
         let mut probe = recipe.clone();
         probe.question.command = FINGERPRINT.into();
         let fingerprint = self.runner.run(probe, limits).await;
-        let is_stale = self.update(file, &id, |watch| {
+        self.place(file, &id, revision, &fingerprint).await;
+        let is_stale = self.watches.update(file, &id, |watch| {
             watch.checked = Some(revision);
             watch.running =
                 watch.last.as_ref().is_none_or(|run| run.is_outdated_by(&fingerprint, limits));
             watch.running
         });
+        self.tell().await;
         if is_stale != Some(true) {
             return;
         }
-        self.tell().await;
         // What can't even be lowered in time can't be run in time.
         let answer = match fingerprint.status {
             Status::Timeout => fingerprint.clone(),
             _ => self.runner.run(recipe, limits).await,
         };
-        self.update(file, &id, |watch| {
+        self.watches.update(file, &id, |watch| {
             (watch.runs, watch.running) = (watch.runs + 1, false);
             watch.last = Some(Run { answer, fingerprint, limits });
         });
         self.tell().await;
     }
 
-    /// Gives nothing if the watch has gone.
-    fn update<T>(&self, file: File, id: &str, change: impl FnOnce(&mut Watch) -> T) -> Option<T> {
-        self.watches.state().documents.get_mut(&file)?.iter_mut().find(|it| it.id == id).map(change)
+    /// Notes which code a pin stands for, unless the text has moved on meanwhile.
+    async fn place(&self, file: File, id: &str, revision: u64, found: &Answer) -> Option<()> {
+        let range = Range::deserialize(found.more.get("range")?).ok()?;
+        let (watches, id) = (self.watches.clone(), id.to_owned());
+        let note = move |workspace: &Workspace| {
+            let is_current = watches.state().revision == revision;
+            let extent = is_current.then(|| workspace.positions(file).text_range(range))?;
+            watches.update(file, &id, |watch| watch.extent = Some(extent))
+        };
+        self.host.read(note).await.ok()?
     }
 
     /// Tells the client of each document whose watches have changed.
@@ -227,7 +237,7 @@ impl Watch {
         json!({
             "id": self.id,
             "kind": if self.is_pin { "pin" } else { "comment" },
-            "range": workspace.positions(file).range(self.range),
+            "range": workspace.positions(file).range(self.extent.unwrap_or(self.range)),
             "runs": self.runs,
             "running": self.running,
         })

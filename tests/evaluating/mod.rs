@@ -1,5 +1,14 @@
 //! A real LSP session: `skald.evaluate` and `skald.differentiate`, and what happens when they run away.
 
+mod inputs;
+mod inspecting;
+mod selections;
+mod test_blocks;
+mod tracing;
+mod watching;
+#[cfg(target_os = "linux")]
+mod workers;
+
 use serde_json::{Value, json};
 
 use crate::session::{Document, Session};
@@ -31,6 +40,36 @@ fn execute(session: &mut Session, params: Value) -> Value {
 
 fn evaluate(session: &mut Session, file: &Document, name: &str, bindings: Value) -> Value {
     execute(session, params("evaluate", file, file.cursor(name), json!({ "bindings": bindings })))
+}
+
+fn start_with(settings: Value, capabilities: Value) -> Session {
+    Session::with_params(
+        &[],
+        json!({ "initializationOptions": settings, "capabilities": capabilities }),
+    )
+}
+
+fn command(session: &mut Session, name: &str, argument: Value) -> Value {
+    execute(session, json!({ "command": format!("skald.{name}"), "arguments": [argument] }))
+}
+
+/// Opens a text in which `«` and `»` mark a range, and gives the argument for that.
+fn marked(session: &mut Session, name: &str, text: &str) -> Value {
+    let (start, end) = (text.find('«').unwrap(), text.find('»').unwrap() - '«'.len_utf8());
+    let file = session.open(name, &text.replace(['«', '»'], ""));
+    json!({ "uri": file.uri, "range": file.span(start..end) })
+}
+
+/// Evaluates the marked range of a text.
+fn select(session: &mut Session, name: &str, text: &str, bindings: Value) -> Value {
+    let mut argument = marked(session, name, text);
+    argument["bindings"] = bindings;
+    command(session, "evaluate", argument)
+}
+
+/// One field of each object in a list.
+fn each(list: &Value, field: &str) -> Value {
+    list.as_array().unwrap_or_else(|| panic!("{list}")).iter().map(|it| it[field].clone()).collect()
 }
 
 /// Returns once the server has reported that it's under way.
@@ -67,7 +106,8 @@ fn a_definition_is_evaluated_from_unsaved_text() {
 fn a_selection_asks_for_just_the_inputs_that_it_needs() {
     let (mut session, file) = start();
     let sum = file.range("f64.sum (map (\\x -> x * x) xs)");
-    let answer = execute(&mut session, params("evaluate", &file, sum.clone(), json!({})));
+    let answer =
+        execute(&mut session, params("evaluate", &file, sum.clone(), json!({ "ask": true })));
     assert_error(&answer, "`xs`");
     assert_eq!(
         answer["missing"].as_array().unwrap().iter().map(|it| &it["name"]).collect::<Vec<_>>(),
@@ -107,7 +147,9 @@ fn lenses_and_code_actions_carry_commands_that_run() {
 #[test]
 fn a_failed_check_and_a_bad_input_are_located() {
     let (mut session, file) = start();
-    assert_error(&evaluate(&mut session, &file, "pick", json!({ "i": "7" })), "a.fut:3:");
+    let failed = evaluate(&mut session, &file, "pick", json!({ "i": "7" }));
+    assert_error(&failed, "a.fut:3:");
+    assert_eq!(failed["failure"], json!({ "uri": file.uri, "range": file.range("squares[i]") }));
     assert_error(&evaluate(&mut session, &file, "pick", json!({ "i": "true" })), "<input i>:1:1");
 }
 
@@ -192,6 +234,12 @@ fn the_time_limit_stops_an_endless_loop() {
     let (mut session, file) = start();
     let endless = params("evaluate", &file, file.cursor("forever"), json!({ "timeout": 0.5 }));
     assert_eq!(execute(&mut session, endless)["status"], "timeout");
+    let settings = json!({ "settings": { "skald": { "timeLimit": 0.2 } } });
+    session.notify("workspace/didChangeConfiguration", settings);
+    let text = evaluate(&mut session, &file, "forever", json!({}))["text"].clone();
+    assert_eq!(text, "stopped at the time limit of 200ms, which `skald.timeLimit` sets");
+    let settings = json!({ "settings": { "skald": { "timeLimit": null } } });
+    session.notify("workspace/didChangeConfiguration", settings);
     assert_eq!(evaluate(&mut session, &file, "pick", json!({ "i": "2" }))["value"], 9);
 }
 
@@ -216,57 +264,4 @@ fn everything_answers_during_endless_evaluations_until_they_are_cancelled() {
     session
         .receive(|it| it["params"]["token"] == "first" && it["params"]["value"]["kind"] == "end");
     assert_eq!(evaluate(&mut session, &file, "pick", json!({ "i": "1" }))["value"], 4);
-}
-
-#[cfg(target_os = "linux")]
-mod workers {
-    use std::time::{Duration, Instant};
-
-    use super::*;
-    use crate::session::PATIENCE;
-
-    fn only_worker(session: &Session) -> i32 {
-        let threads = std::fs::read_dir(format!("/proc/{}/task", session.server.id())).unwrap();
-        let children = threads
-            .filter_map(|it| std::fs::read_to_string(it.unwrap().path().join("children")).ok());
-        children.collect::<String>().trim().parse().unwrap()
-    }
-
-    fn await_end(process: i32) {
-        let started = Instant::now();
-        while std::fs::read_to_string(format!("/proc/{process}/stat"))
-            .is_ok_and(|it| !it.contains(") Z "))
-        {
-            assert!(started.elapsed() < PATIENCE, "the worker is still running");
-            std::thread::sleep(Duration::from_millis(10));
-        }
-    }
-
-    #[test]
-    fn cancelling_ends_the_worker() {
-        let (mut session, file) = start();
-        let id = start_endless(&mut session, &file, "work");
-        let worker = only_worker(&session);
-        session.notify("$/cancelRequest", json!({ "id": id }));
-        await_end(worker);
-    }
-
-    #[test]
-    fn a_worker_ends_when_its_server_is_killed() {
-        let (mut session, file) = start();
-        start_endless(&mut session, &file, "work");
-        let worker = only_worker(&session);
-        session.server.kill().unwrap();
-        await_end(worker);
-    }
-
-    #[test]
-    fn a_crashed_worker_costs_one_evaluation() {
-        let (mut session, file) = start();
-        let id = start_endless(&mut session, &file, "work");
-        // SAFETY: `kill` touches no memory, and the process is our server's child.
-        unsafe { libc::kill(only_worker(&session), libc::SIGKILL) };
-        assert_error(&session.response(id)["result"], "ended abruptly");
-        assert_eq!(evaluate(&mut session, &file, "pick", json!({ "i": "0" }))["value"], 1);
-    }
 }

@@ -1,0 +1,131 @@
+//! Pins and `>>>` comments, which run again in the background when what they depend on changes.
+
+use super::*;
+
+const WATCHED: &str = "\
+def base = 2i32
+def other = 5i32
+-- >>> base * 10
+-- >>> other + 1
+def triple (x: i32) = x * base + 3
+";
+
+fn watching(settings: Value) -> Session {
+    let capabilities =
+        json!({ "experimental": { "skaldWatches": true }, "workspace": { "applyEdit": true } });
+    start_with(settings, capabilities)
+}
+
+/// Waits until the document's watches have these results, and gives them.
+#[track_caller]
+fn settled(session: &mut Session, file: &Document, summaries: &[&str]) -> Value {
+    loop {
+        let params = session.receive(|it| it["method"] == "skald/watches")["params"].take();
+        let watches = params["watches"].as_array().unwrap();
+        let shown = watches
+            .iter()
+            .map(|it| it["answer"]["summary"].as_str().filter(|_| it["running"] == false));
+        if params["version"] == file.version && shown.eq(summaries.iter().copied().map(Some)) {
+            return params["watches"].clone();
+        }
+        eprintln!("waiting for {summaries:?}, and passing over {params}");
+    }
+}
+
+#[test]
+fn a_comment_runs_again_only_when_what_it_depends_on_changes() {
+    let mut session = watching(json!({}));
+    let mut file = session.open("a.fut", WATCHED);
+    settled(&mut session, &file, &["20", "6"]);
+    // The first is checked before the second, so once that has run, its count is final.
+    session.edit(&mut file, "def base", "-- A remark.\ndef unrelated = 1\ndef  base");
+    session.edit(&mut file, "5i32", "6i32");
+    assert_eq!(each(&settled(&mut session, &file, &["20", "7"]), "runs"), json!([1, 2]));
+    session.edit(&mut file, "def triple", "def base = 3i32\ndef triple");
+    let watches = settled(&mut session, &file, &["30", "7"]);
+    assert_eq!(watches[0]["range"], file.range("-- >>> base * 10"));
+    session.edit(&mut file, "other + 1", "other + 2");
+    assert_eq!(each(&settled(&mut session, &file, &["30", "8"]), "runs"), json!([2, 3]));
+}
+
+#[test]
+fn a_pin_follows_its_code_its_imports_and_its_data() {
+    let mut session = watching(json!({}));
+    session.project.write("library.fut", "def k = 1i32");
+    session.project.write("x.in", "10");
+    let mut file = session.open("a.fut", "import \"library\"\ndef f (x: i32) = 2 * (x + k)");
+    let bindings = json!({ "x": { "file": "x.in" } });
+    let pin = json!({ "uri": file.uri, "range": file.range("x + k"), "bindings": bindings });
+    let id = command(&mut session, "watch", pin)["id"].clone();
+    settled(&mut session, &file, &["11"]);
+    session.edit(&mut file, "2 *", "\n  300 *");
+    session.edit(&mut file, "+", "-");
+    assert_eq!(settled(&mut session, &file, &["9"])[0]["range"], file.range("x - k"));
+    session.open("library.fut", "def k = 4i32");
+    settled(&mut session, &file, &["6"]);
+    session.project.write("x.in", "20");
+    let handle = settled(&mut session, &file, &["16"])[0]["answer"]["handle"].clone();
+    assert_eq!(command(&mut session, "describe", json!({ "handle": handle }))["summary"], "16");
+    command(&mut session, "unwatch", json!({ "id": id }));
+    settled(&mut session, &file, &[]);
+}
+
+#[test]
+fn background_work_has_a_short_limit_of_its_own() {
+    let mut session = watching(json!({ "backgroundTimeLimit": 1 }));
+    let file = session.open("a.fut", "-- >>> loop x = 1u64 while x != 0 do x * 3\n-- >>> 1 + 1");
+    let stopped = "stopped at the time limit of 1s, which `skald.backgroundTimeLimit` sets";
+    settled(&mut session, &file, &[stopped, "2"]);
+}
+
+#[test]
+fn nothing_runs_unasked_until_the_workspace_is_trusted() {
+    let mut session = watching(json!({ "trusted": false }));
+    let file = session.open("a.fut", WATCHED);
+    let pin = json!({ "uri": file.uri, "range": file.cursor("base") });
+    assert_error(&command(&mut session, "watch", pin), "trusted");
+    assert_eq!(evaluate(&mut session, &file, "base", json!({}))["value"], 2);
+    // Had the comments run before, they would now run a second time.
+    let mut file = file;
+    std::thread::sleep(std::time::Duration::from_millis(400));
+    session.edit(&mut file, "2i32", "3i32");
+    session.notify(
+        "workspace/didChangeConfiguration",
+        json!({ "settings": { "skald": { "trusted": true } } }),
+    );
+    assert_eq!(each(&settled(&mut session, &file, &["30", "6"]), "runs"), json!([1, 1]));
+}
+
+#[test]
+fn a_lens_shows_the_result_and_writes_it_below_the_comment() {
+    let abilities =
+        json!({ "workspace": { "applyEdit": true, "codeLens": { "refreshSupport": true } } });
+    let mut session = start_with(json!({}), abilities);
+    let file =
+        session.open("a.fut", "-- >>> iota 3\r\n-- stale\r\n-- lines\r\n-- | Doc.\r\ndef a = 1");
+    let lens = loop {
+        let refresh = session.receive(|it| it["method"] == "workspace/codeLens/refresh");
+        session.reply(&refresh, Value::Null);
+        let lenses = session
+            .request("textDocument/codeLens", json!({ "textDocument": { "uri": file.uri } }));
+        if lenses[1]["command"]["title"].as_str().unwrap().starts_with("[0, 1, 2] : [3]i64") {
+            break lenses[1]["command"].clone();
+        }
+    };
+    let id = session.send_request("workspace/executeCommand", lens);
+    let request = session.receive(|it| it["method"] == "workspace/applyEdit");
+    let edit =
+        json!([{ "range": file.range("\r\n-- stale\r\n-- lines"), "newText": "\r\n-- [0, 1, 2]" }]);
+    assert_eq!(request["params"]["edit"]["changes"][&file.uri], edit);
+    session.reply(&request, json!({ "applied": true }));
+    assert_eq!(session.response(id)["result"]["status"], "ok");
+}
+
+#[test]
+fn a_comment_in_a_module_sees_its_members() {
+    let mut session = watching(json!({}));
+    let text = "module m = {\n  local def k = 2i32\n  -- >>> f 3\n  def f x = k * x\n}\n\
+                module p (R: real) = {\n  -- >>> half (R.i64 3)\n  def half x = R.(x / i64 2)\n}";
+    let file = session.open("a.fut", text);
+    settled(&mut session, &file, &["6", "1.5"]);
+}
