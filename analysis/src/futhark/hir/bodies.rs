@@ -366,6 +366,20 @@ impl Body {
         }
     }
 
+    /// The function that a `let` gives this name.
+    pub fn local_function(&self, binding: BindingId) -> Option<&Function> {
+        let chains = self.exprs.values().filter_map(|expr| match expr {
+            Expr::Let { statements, .. } if self[binding].kind == BindingKind::Function => {
+                Some(statements)
+            }
+            _ => None,
+        });
+        chains.flatten().find_map(|statement| match statement {
+            Statement::Function { name, function } if *name == binding => Some(function),
+            _ => None,
+        })
+    }
+
     /// The names that a pattern binds, left to right.
     pub fn bindings_of(&self, pat: PatId) -> Vec<BindingId> {
         let mut bindings = Vec::new();

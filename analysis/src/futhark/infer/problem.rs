@@ -93,13 +93,13 @@ impl Problem {
             diagnostic = diagnostic.with_related(place.span(db, def), message);
         }
         // A fix that has been tried and works makes the guesses beside it pointless.
-        let (tried, guessed): (Vec<_>, Vec<_>) =
-            self.repairs.iter().partition(|repair| repair.trial.is_some());
-        let proven: Vec<_> = tried
-            .into_iter()
-            .filter(|repair| repair.trial.as_ref().is_some_and(&mut helps))
-            .collect();
-        for repair in if proven.is_empty() { guessed } else { proven } {
+        let (guesses, others): (Vec<_>, Vec<_>) = self.repairs.iter().partition(|it| it.is_guess());
+        let mut passing = |mut repairs: Vec<_>| {
+            repairs.retain(|repair: &&Repair| repair.trial.as_ref().is_none_or(&mut helps));
+            repairs
+        };
+        let proven = passing(others);
+        for repair in if proven.is_empty() { passing(guesses) } else { proven } {
             if let Some(edits) = repair.change.edits(db, def) {
                 diagnostic = diagnostic.with_fix(&repair.title, edits);
             }

@@ -21,6 +21,10 @@ pub(super) enum Trial {
     /// The call is mapped over its last argument.
     Map(ExprId),
     Transpose(ExprId),
+    /// The expression takes whatever sizes are wanted of it.
+    Coerce(ExprId),
+    /// The expression takes whatever length is wanted of it.
+    Slice(ExprId),
     /// A field in the expression is spelt otherwise.
     Rename(ExprId, Name, Name),
 }
@@ -35,6 +39,13 @@ pub(super) enum Change {
     Declare { name: Name, blank: TypeExprId, then: Box<Change> },
     /// Replaces the last occurrence of a word in an expression.
     Rename { expr: ExprId, old: Name, new: Name },
+}
+
+impl Repair {
+    /// Whether it could pass for a fix even where the fault lies elsewhere.
+    pub(super) fn is_guess(&self) -> bool {
+        matches!(self.trial, None | Some(Trial::Coerce(_) | Trial::Slice(_)))
+    }
 }
 
 impl Definition<'_> {

@@ -19,6 +19,11 @@ impl Ty {
         self.show(db, &Unique::No, LOOSEST)
     }
 
+    /// In parentheses, unless it can stand as an argument without.
+    pub(super) fn display_atom(&self, db: &dyn Db) -> String {
+        self.show(db, &Unique::No, ATOM)
+    }
+
     fn show(&self, db: &dyn Db, unique: &Unique, context: Level) -> String {
         if *unique == Unique::All && !matches!(self, Self::Prim(_)) {
             return wrap(format!("*{}", self.show(db, &Unique::No, PREFIX)), PREFIX, context);
@@ -60,12 +65,16 @@ impl Ty {
 
 impl Arrow {
     fn show(&self, db: &dyn Db) -> String {
+        format!("{} -> {}", self.display_param(db), self.display_result(db))
+    }
+
+    /// What precedes the arrow, with its name and `*`.
+    pub fn display_param(&self, db: &dyn Db) -> String {
         let consumed = if self.consumes { Unique::All } else { Unique::No };
-        let param = match &self.name {
+        match &self.name {
             Some(name) => format!("({}: {})", name.name, self.param.show(db, &consumed, LOOSEST)),
             None => self.param.show(db, &consumed, PREFIX),
-        };
-        format!("{param} -> {}", self.display_result(db))
+        }
     }
 
     /// What follows the arrow, with its `?[n].` and `*`s.
@@ -112,7 +121,7 @@ impl Size {
         self.show(db, ATOM)
     }
 
-    fn bracketed(&self, db: &dyn Db) -> String {
+    pub(super) fn bracketed(&self, db: &dyn Db) -> String {
         if *self.head() == Head::Any { "[]".to_owned() } else { format!("[{}]", self.display(db)) }
     }
 

@@ -1,8 +1,10 @@
 //! Futhark's types, in which sizes are expressions. Abbreviations are expanded, and a tuple is a
 //! record whose fields are numbered.
 
+mod abbreviations;
 mod display;
 mod fold;
+mod matching;
 mod scheme;
 mod size;
 mod uses;
@@ -10,7 +12,9 @@ mod uses;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+pub(crate) use abbreviations::Abbreviations;
 pub(crate) use fold::{Fold, Substitution};
+pub(crate) use matching::{Agreement, Matcher};
 pub use scheme::{Param, Replacement, Scheme, TypeDef};
 pub use size::{Head, Origin, PathStep, Selector, Size};
 pub(crate) use uses::Position;

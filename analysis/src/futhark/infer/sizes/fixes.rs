@@ -58,7 +58,7 @@ impl Checker<'_> {
             })
         };
         let target = blank.ty(&mismatch.expected);
-        let shown = target.display(self.at.db);
+        let shown = self.names().display(&target);
         let title = match is_certain {
             true => format!("Coerce with `:> {shown}`"),
             false => format!("If they are equal at run time, coerce with `:> {shown}`"),
@@ -66,7 +66,7 @@ impl Checker<'_> {
         Some(Repair {
             title,
             change: self.at.coercing(expr, &shown, target.free_sizes()),
-            trial: None,
+            trial: Some(Trial::Coerce(expr)),
         })
     }
 
@@ -86,7 +86,7 @@ impl Checker<'_> {
         }
         let mut keep =
             |size: &Size| Some(if size == expected { size.clone() } else { Size::any() });
-        let shown = keep.ty(&mismatch.expected).display(self.at.db);
+        let shown = self.names().display(&keep.ty(&mismatch.expected));
         let then = self.at.coercing(expr, &shown, Vec::new()).into();
         let title = format!(
             "If they are equal at run time, name the size `{}` and coerce with `:> {shown}`",
@@ -95,7 +95,7 @@ impl Checker<'_> {
         Some(Repair {
             title,
             change: Change::Declare { name: var.name.clone(), blank, then },
-            trial: None,
+            trial: Some(Trial::Coerce(expr)),
         })
     }
 
@@ -112,7 +112,7 @@ impl Checker<'_> {
             .at
             .name_of(expr)
             .filter(|_| surplus > 0 && outermost == expected && self.is_writable(expected))?;
-        let after = format!("[:{}]", expected.display(self.at.db));
+        let after = format!("[:{}]", self.names().of_size(expected).display(self.at.db));
         let what = if surplus == 1 { "element".to_owned() } else { format!("{surplus} elements") };
         let title = format!("Leave out the last {what}: `{name}{after}`");
         let change = Change::Wrap {
@@ -122,7 +122,22 @@ impl Checker<'_> {
             grouped: false,
             names: expected.vars(),
         };
-        Some(Repair { title, change, trial: None })
+        Some(Repair { title, change, trial: Some(Trial::Slice(expr)) })
+    }
+
+    /// The type that is found at a place, once the fix on trial has been made.
+    pub(super) fn as_repaired(&mut self, place: Place, found: &Ty) -> Option<Ty> {
+        match *self.trial? {
+            Trial::Coerce(expr) if place == Place::Expr(expr) => {
+                let found = self.solver.ty(found);
+                Some(self.loosen(&found, |_| true))
+            }
+            Trial::Slice(expr) if place == Place::Expr(expr) => {
+                let Ty::Array(_, element) = self.solver.form(found) else { return None };
+                Some(Ty::Array(self.solver.open_size(), element))
+            }
+            _ => None,
+        }
     }
 
     fn is_inferred_param(&self, var: &Var) -> bool {

@@ -10,7 +10,7 @@ use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::reason::Reason;
 
 use crate::futhark::infer::tables::Bound;
-use crate::futhark::ty::{Fold, Origin, Size, Ty, Var, VarId};
+use crate::futhark::ty::{Abbreviations, Fold, Origin, Size, Ty, Var, VarId};
 
 pub(super) struct Mismatch {
     pub(super) place: Place,
@@ -22,11 +22,9 @@ pub(super) struct Mismatch {
 
 impl Checker<'_> {
     pub(super) fn describe(&mut self, mut mismatch: Mismatch) -> Problem {
-        let db = self.at.db;
         (mismatch.expected, mismatch.found) =
             (self.solver.ty(&mismatch.expected), self.solver.ty(&mismatch.found));
-        let [expected, found] =
-            [&mismatch.expected, &mismatch.found].map(|ty| self.outline(ty).display(db));
+        let [expected, found] = [&mismatch.expected, &mismatch.found].map(|ty| self.outline(ty));
         let label = format!("expected `{expected}`, found `{found}`");
         let (place, context) = (mismatch.place, self.context(mismatch.reason));
         match &mismatch.clash {
@@ -57,10 +55,14 @@ impl Checker<'_> {
     }
 
     /// The type with a blank for each size that nothing has decided.
-    fn outline(&self, ty: &Ty) -> Ty {
+    fn outline(&self, ty: &Ty) -> String {
         let mut blank =
             |size: &Size| Some(if self.is_open(size) { Size::any() } else { size.clone() });
-        blank.ty(ty)
+        self.names().display(&blank.ty(ty))
+    }
+
+    pub(super) fn names(&self) -> Abbreviations<'_> {
+        Abbreviations::new(self.at.db, self.at.def)
     }
 
     fn is_open(&self, size: &Size) -> bool {
@@ -276,7 +278,7 @@ impl Checker<'_> {
         );
         let label = format!(
             "in `{}`, each call decides `{}`",
-            self.outline(&mismatch.found).display(self.at.db),
+            self.outline(&mismatch.found),
             size.display(self.at.db)
         );
         let problem = Problem::error("varying-size", mismatch.place, message).label(label);
@@ -320,7 +322,7 @@ impl Checker<'_> {
             place,
             format!("nothing decides a size that {subject} needs"),
         )
-        .label(format!("its type is `{}`", self.outline(ty).display(self.at.db)))
+        .label(format!("its type is `{}`", self.outline(ty)))
         .hint("write the type with all its sizes, as in `([] : [0][3]f32)`")
     }
 
@@ -331,7 +333,7 @@ impl Checker<'_> {
             place,
             format!("{subject} needs the size `{}` before it has been computed", var.name),
         )
-        .label(format!("its type is `{}`", ty.display(self.at.db)))
+        .label(format!("its type is `{}`", self.names().display(ty)))
         .related(Place::Expr(maker), "the size is known only after this")
         .hint("compute the array first, in a `let` of its own")
     }

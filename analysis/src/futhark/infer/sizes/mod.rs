@@ -88,6 +88,8 @@ impl Checker<'_> {
 
     /// Whether the sizes agree. If they don't, that will be reported.
     fn agree(&mut self, place: Place, expected: &Ty, found: &Ty, reason: Reason) -> bool {
+        let repaired = self.as_repaired(place, found);
+        let found = repaired.as_ref().unwrap_or(found);
         let Err(clash) = self.solver.unify(expected, found) else { return true };
         let (expected, found) = (self.solver.ty(expected), self.solver.ty(found));
         self.mismatches.push(messages::Mismatch { place, expected, found, reason, clash });

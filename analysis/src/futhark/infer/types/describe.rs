@@ -5,9 +5,9 @@ use itertools::Itertools;
 
 use super::Checker;
 use super::solver::{Class, Prims};
-use crate::futhark::hir::{Liftedness, TypeExpr, TypeName};
+use crate::futhark::hir::{TypeExpr, TypeName};
 use crate::futhark::modules;
-use crate::futhark::ty::{Fold, Size, Ty, Var, VarId};
+use crate::futhark::ty::{Fold, Size, Ty, Var};
 
 impl Checker<'_> {
     /// A type in backticks, or a few words if all that is known is what kind of number it is.
@@ -41,9 +41,7 @@ impl Fold for Outline<'_> {
 
     fn replace_type(&mut self, ty: &Ty, _: &mut Vec<Var>) -> Option<Ty> {
         let checker = self.0;
-        let named = |text: String| {
-            Some(Ty::Param(Var { id: VarId::Fresh(0), name: text.into() }, Liftedness::Unlifted))
-        };
+        let named = |text| Some(Ty::called(text));
         if matches!(ty, Ty::Record(_) | Ty::Sum(_)) {
             return named(checker.abbreviation(ty)?);
         }
