@@ -18,38 +18,11 @@ fn fixture(marked: &str) -> (Database, File, TextRange) {
     (db, file, TextRange::new(TextSize::new(start as u32), TextSize::new(end as u32)))
 }
 
-fn hover(marked: &str) -> String {
-    let (db, file, range) = fixture(marked);
-    let found = Apple.describe(&db, file, range.start()).unwrap();
-    [Some(found.signature), found.shape.map(|shape| shape.to_string()), found.documentation]
-        .into_iter()
-        .flatten()
-        .join(" | ")
-}
-
 fn unit(marked: &str) -> String {
     let (db, file, range) = fixture(marked);
     let unit = Apple.unit(&db, file, range).unwrap();
     let inputs = unit.inputs.iter().map(|input| format!(" | {}: {}", input.name, input.ty));
     format!("{}{}", &file.text(&db)[unit.range], inputs.format(""))
-}
-
-#[test]
-fn hover_gives_rank_and_shape() {
-    assert_eq!(hover("{$m←⟨⟨𝜋,2⟩⟩; m}"), "m: Arr (1 × 2) float | rank 2, 1 × 2");
-    assert_eq!(hover("λv.$(#t⊲v::Vec n bool)"), "Vec (n + 1) bool | rank 1, n + 1");
-    assert_eq!(hover("[~$x]"), "x: Arr (i `Cons` sh) a | rank 1 or more, i × …sh");
-    assert_eq!(hover("{a←(1+; $b←even.§⟨1⟩; b}"), "b: Vec #n int | rank 1, #n");
-}
-
-#[test]
-fn hover_on_a_glyph_gives_its_name_other_spelling_and_type_there() {
-    assert_eq!(
-        hover("$|:⟨⟨1.0,2⟩⟩"),
-        "|: : Arr (1 × 2) float → Arr (2 × 1) float | **transpose**, also written `` ⍉ ``\n\n\
-         `` ⍉ v ``: Puts the axes in the opposite order, so that a matrix's rows become its columns."
-    );
-    assert!(hover("~`{1∘[$2]} ⟨⟨#t⟩⟩").contains("**rank**"));
 }
 
 #[test]
@@ -63,18 +36,6 @@ fn definition_finds_the_innermost_binding() {
             TextSize::of(before)
         );
     }
-}
-
-#[test]
-fn completion_finds_glyphs_by_name_and_names_in_scope() {
-    let (db, file, range) = fixture("{trace←1.0; b←(λgone.gone) (tr$); later←2; b}");
-    let all = crate::assist::completions(&db, file, range.start(), crate::assist::Docs::Omit).items;
-    let find = |label| all.iter().find(|completion| completion.label == label);
-    let transpose = find("transpose").unwrap();
-    assert_eq!((&*transpose.text, &file.text(&db)[transpose.range]), ("⍉", "tr"));
-    assert_eq!(transpose.ty, "Arr sh a → Arr (rev sh) a");
-    assert_eq!(find("trace").unwrap().ty, "float");
-    assert_eq!([find("true"), find("tree")], [None; 2]);
 }
 
 #[test]

@@ -93,6 +93,8 @@ pub struct Spelling {
     pub statement: &'static str,
     /// `let {name} = {value}\nin {body}`
     pub block: &'static str,
+    /// The punctuation that may precede code that still counts as starting its line.
+    pub lead: &'static str,
     /// What makes a lambda of the expression after it: `λ{name}.`
     pub parameter: Option<&'static str>,
 }

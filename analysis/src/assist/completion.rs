@@ -101,6 +101,7 @@ pub struct Completion {
 /// How a label answers what has been typed, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Likeness {
+    Whole,
     Prefix,
     /// From the start of a later word: `sort` in `radix_sort`.
     Word,
@@ -123,8 +124,10 @@ pub fn completions(db: &dyn Db, file: File, offset: TextSize, docs: Docs) -> Com
     let examined = alike.into_iter().take(MAX_EXAMINED);
     let mut ranked: Vec<_> =
         examined.map(|(likeness, item)| (likeness, item, (item.details)(docs))).collect();
-    // A type that fits is no reason to prefer a name that only happens to hold the letters.
-    ranked.sort_by_key(|(likeness, _, it)| (*likeness == Likeness::Letters, it.fit, *likeness));
+    // The type decides only among names that the word plausibly begins.
+    ranked.sort_by_key(|(likeness, _, it)| {
+        (*likeness != Likeness::Whole, *likeness == Likeness::Letters, it.fit, *likeness)
+    });
     let listed = ranked.into_iter().take(MAX_LISTED).map(|(_, item, details)| {
         let Details { kind, text, ty, fit, documentation } = details;
         let label = item.label.to_string();
@@ -170,7 +173,7 @@ fn likeness(label: &str, typed: &str) -> Option<Likeness> {
         label[at..].get(..typed.len()).is_some_and(|start| start.eq_ignore_ascii_case(typed))
     };
     if starts(0) {
-        return Some(Likeness::Prefix);
+        return Some(if label == typed { Likeness::Whole } else { Likeness::Prefix });
     }
     let mut words = (0..label.len()).filter(|&at| at == 0 || b"_ /#".contains(&label[at - 1]));
     if words.clone().any(starts) {

@@ -57,6 +57,12 @@ impl Hint {
         Self { kind, offset, side: Side::After, label, tooltip: None }
     }
 
+    /// The type of a stage, in a pipeline whose data flows from right to left.
+    pub fn leftward(offset: TextSize, ty: &str) -> Self {
+        let label = format!("{ty} ◂ ");
+        Self { kind: HintKind::Stage, offset, side: Side::Before, label, tooltip: None }
+    }
+
     /// Cuts the middle, as the ends hold the outer sizes and the result.
     fn shorten(&mut self) {
         let characters: Vec<char> = self.label.chars().collect();

@@ -7,8 +7,11 @@ mod code;
 mod completion;
 mod hints;
 mod hover;
+pub(crate) mod layout;
 mod refactor;
 mod signature;
+#[cfg(test)]
+mod tests;
 
 use syntax::{TextRange, TextSize};
 

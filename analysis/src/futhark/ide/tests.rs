@@ -9,21 +9,10 @@ use super::*;
 use crate::assist::Assistance;
 use crate::fixture::Fixture;
 use crate::navigate::Navigation;
-use crate::{Database, Description, Language, TextSize};
+use crate::{Database, Language, TextSize};
 
 fn fixture(text: &str) -> Fixture {
     Fixture::new(Language::Futhark, text)
-}
-
-fn describe(text: &str) -> Description {
-    let Fixture { db, file, range, .. } = fixture(text);
-    Futhark.describe(&db, file, range.start()).unwrap()
-}
-
-#[track_caller]
-fn check_hover(text: &str, expected: &str) {
-    let Description { signature, shape, .. } = describe(text);
-    assert_eq!(signature + &shape.map(|shape| format!(" ({shape})")).unwrap_or_default(), expected);
 }
 
 /// `expected` is the file's name, then the text from the target to the end of its line.
@@ -47,15 +36,6 @@ fn check_unit(text: &str, expected: &str) {
     assert_eq!(shown.unwrap_or_else(|error| error).trim_end(), expected);
 }
 
-fn completions(text: &str) -> Vec<String> {
-    let Fixture { db, file, range, .. } = fixture(text);
-    crate::assist::completions(&db, file, range.start(), crate::assist::Docs::Omit)
-        .items
-        .iter()
-        .map(|it| format!("{}: {}", it.label, it.ty))
-        .collect()
-}
-
 /// Applies the first fix of the only error, after which there must be none.
 #[track_caller]
 fn check_fix(db: &mut Database, path: &Path, text: &str, expected: &str) {
@@ -68,74 +48,6 @@ fn check_fix(db: &mut Database, path: &Path, text: &str, expected: &str) {
     assert_eq!(mended, expected);
     db.set_text(path, Language::Futhark, &mended);
     assert_eq!(errors(db, file), []);
-}
-
-#[test]
-fn hover_keeps_sizes_after_a_broken_definition() {
-    let text = "def bad = (\ndef f [n] (xs: [n]f32) = let $0ys = xs ++ xs in ys";
-    check_hover(text, "ys: [n + n]f32 (rank 1, n + n)");
-}
-
-#[test]
-fn hover_gives_rank_and_shape() {
-    let text = "def f [n] [m] (a: [n][m]f64) = let b = map (++ [1]) a in b$0";
-    check_hover(text, "b: [n][m + 1]f64 (rank 2, n × (m + 1))");
-}
-
-#[test]
-fn hover_shows_a_name_as_instantiated_and_as_declared() {
-    let text = "-- | Two of it.\ndef twin 't (x: t) = (x, x)\ndef y = tw$0in true";
-    check_hover(text, "twin: (x: bool) -> (bool, bool)");
-    let documentation = describe(text).documentation.unwrap();
-    assert!(
-        documentation.contains("val twin 't :") && documentation.ends_with("Two of it."),
-        "{documentation}"
-    );
-}
-
-#[test]
-fn hover_works_on_operators_fields_and_expressions() {
-    check_hover("def f (x: u8) = x $0+ 1", "(+): u8 -> u8 -> u8");
-    check_hover("def f (p: {at: [2]f32}) = p.a$0t", "at: [2]f32 (rank 1, 2)");
-    check_hover("def f (x: u8) = $0[x, x]", "[2]u8 (rank 1, 2)");
-    check_hover("def f (x: u8) = i$0f x > 1 then 1.5f32 else 2", "f32");
-}
-
-#[test]
-fn hover_sees_through_applications_but_not_ascriptions() {
-    let modules = "module type s = {type t val x : t}\nmodule F (P: s) = {def y = P.x}\nmodule one = {type t = u8 def x = 1u8}\n";
-    check_hover(&format!("{modules}module m = F one def z = m.$0y"), "m.y: u8");
-    check_hover(
-        &format!("{modules}module hid : s = one module m = F hid def z = m.$0y"),
-        "m.y: hid.t",
-    );
-    check_hover(
-        &format!("{modules}def z = $0one.x"),
-        "module one : {\n  type t = u8\n  val x: u8\n}",
-    );
-}
-
-#[test]
-fn hover_explains_types() {
-    check_hover(
-        "type row [n] = [n]f32\ndef f (x: r$0ow [3]) = x",
-        "type row [n] = [n]f32 (rank 1, n)",
-    );
-    check_hover("def f '^a (x: $0a) = x", "'^a");
-}
-
-#[test]
-fn hover_takes_documentation_from_the_spec() {
-    let text = "module m : {\n-- | The answer.\nval x : i32} = {def x = 42i32}\ndef y = m.x$0";
-    assert_eq!(describe(text).documentation.as_deref(), Some("The answer."));
-    assert!(describe("def y = f64.$0sum [1]").documentation.is_some());
-}
-
-#[test]
-fn a_doc_comment_keeps_its_code_and_cannot_link() {
-    let text = "-- | `[n]t` ![a](b) <i>\n-- ` [c]\n-- ```futhark\n-- x[0]\ndef $0x = 1";
-    let expected = "`[n]t` !\\[a\\](b) \\<i\\>\n\\` \\[c\\]\n```\nx[0]\n```";
-    assert_eq!(describe(text).documentation.as_deref(), Some(expected));
 }
 
 #[test]
@@ -208,18 +120,6 @@ fn some_places_have_no_unit() {
     check_unit("type $0t = i32", "select an expression, or put the cursor in a definition");
     let expected = "this is inside a parametric module: apply that somewhere in this file, to evaluate it there";
     check_unit("module F (P: {}) = {def $0x = 1}", expected);
-}
-
-#[test]
-fn completion_offers_what_is_in_scope() {
-    let offered =
-        completions("def early = true\ndef f (rate: f32) = let a = 1u8 in $0\ndef late = 1");
-    for expected in ["early: bool", "rate: f32", "a: u8", "f64: module"] {
-        assert!(offered.iter().any(|it| it == expected), "{expected}");
-    }
-    assert!(!offered.iter().any(|it| it.starts_with("late:")));
-    assert_eq!(completions("module m = {local def a = 1 def b = true} def x = m.$0"), ["b: bool"]);
-    assert_eq!(completions("def f (p: {q: {x: u8, y: bool}}) = p.q.$0"), ["x: u8", "y: bool"]);
 }
 
 #[test]
@@ -310,7 +210,8 @@ fn the_prelude_has_no_errors() {
 fn long_chains_of_modules_cost_no_stack() {
     let links = (1..3000).map(|n| format!("module m{n} = F m{}\n", n - 1)).join("");
     let start = "module type s = {type t val x : t}\nmodule F (P: s) = {open P}\nmodule m0 = {type t = u8 def x = 1u8}";
-    check_hover(&format!("{start}\n{links}def $0y = m2999.x"), "y: u8");
+    let Fixture { db, file, range, .. } = fixture(&format!("{start}\n{links}def $0y = m2999.x"));
+    assert_eq!(Futhark.describe(&db, file, range.start()).unwrap().signature, "y: u8");
 }
 
 #[test]

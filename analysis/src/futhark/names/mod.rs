@@ -10,4 +10,4 @@ pub use files::prelude_files;
 pub use files::{ImportError, import, imports, is_prelude, prelude};
 pub use report::{Reporter, path_segments};
 pub use scope::{PathError, find, follow, resolve, resolve_module, top_level_value, visible};
-pub use suggest::nearest;
+pub use suggest::{importable_paths, nearest};

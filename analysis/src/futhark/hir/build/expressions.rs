@@ -204,7 +204,12 @@ impl Builder<'_> {
         node: &SyntaxNode,
     ) -> Expr {
         let (path, value) = (self.path(path), self.expr_or_missing(value, node));
-        if path.is_empty() { Expr::Missing } else { Expr::Update { target, path, value } }
+        if path.is_empty() {
+            // The target keeps its type, for completing its fields.
+            let function = self.add_expr(Expr::Missing, end_of(node));
+            return Expr::Apply { function, args: vec![target] };
+        }
+        Expr::Update { target, path, value }
     }
 
     fn path(&mut self, path: Option<ast::Path>) -> Vec<Step> {

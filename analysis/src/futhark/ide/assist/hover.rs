@@ -3,55 +3,43 @@
 use itertools::Itertools;
 use syntax::futhark::ast::{self, AstNode};
 
+use super::calls::{arrows, declared, size_of};
 use super::cursor::{Cursor, Subject};
 use super::implementation;
+use super::place::Checked;
 use crate::assist::inert_markdown;
-use crate::futhark::hir::{self, BindingId, BindingKind, DefId, DefKind, Expr};
-use crate::futhark::infer;
-use crate::futhark::modules::{self, Global};
-use crate::futhark::ty::{Param, Ty, Var};
+use crate::futhark::hir::{
+    self, BindingId, BindingKind, DefId, DefKind, Expr, ExprId, Item, Parent,
+};
+use crate::futhark::modules::{self, Env, Global, Module};
+use crate::futhark::ty::{Abbreviations, Arg, Head, Param, Scheme, Ty, Var};
 use crate::{Db, Description, Shape};
 
 /// How many members of a module are named.
-const MEMBERS_SHOWN: usize = 12;
+const MEMBERS_SHOWN: usize = 40;
 
 pub fn describe(db: &dyn Db, cursor: &Cursor) -> Option<Description> {
-    let inference = || infer::infer(db, cursor.def);
-    let typed = |name: Option<&str>, ty: &Ty| {
-        let prefix = name.map(|name| format!("{name}: ")).unwrap_or_default();
-        (*ty != Ty::Error).then(|| (prefix + &ty.display(db), shape(db, ty)))
-    };
-    let here = cursor.expr.map(|expr| inference().expr(expr));
-    let mut documentation = None;
-    let (signature, shape) = match cursor.subject {
-        Subject::File(_) => return None,
-        Subject::Pat(pat) => typed(None, inference().pat(pat))?,
-        Subject::Expr => typed(expr_name(db, cursor).as_deref(), here?)?,
-        Subject::Local(binding) => match here {
-            Some(ty) => typed(Some(&prefix_form(&hir::body(db, cursor.def)[binding].name)), ty)?,
-            None => local(db, cursor.def, binding),
-        },
-        Subject::Global(global) => {
-            documentation = self::documentation(db, global);
-            let name = prefix_form(&global.qualified_name(db));
-            match here.and_then(|ty| typed(Some(&name), ty)) {
-                Some(instance) => {
-                    let parts =
-                        generic_form(db, global, &name).into_iter().chain(documentation.take());
-                    documentation = parts.reduce(|first, second| format!("{first}\n\n{second}"));
-                    instance
-                }
-                None => declaration(db, global, &name),
-            }
+    let checked = || Checked::new(db, cursor.def);
+    let description = match (cursor.subject, cursor.expr) {
+        (Subject::File(file), _) => {
+            let members = members(db, cursor.def, Module::Structure(Parent::File(file), Env::ROOT));
+            let name = file.path(db).file_name().unwrap_or_default().display();
+            Description { signature: format!("module {name}{members}"), ..Description::default() }
         }
+        (Subject::Global(global), expr) => {
+            let instance = expr.and_then(|expr| checked()?.instance(expr));
+            let description = instance.unwrap_or_else(|| declaration(db, cursor.def, global));
+            Description { documentation: documentation(db, global), ..description }
+        }
+        (Subject::Local(binding), None) => checked()?.local(binding),
+        (Subject::Pat(pat), _) => {
+            let checked = checked()?;
+            let ty = checked.inference.pat(pat);
+            typed(db, None, ty, &checked.names.inferred(ty))?
+        }
+        (_, expr) => checked()?.instance(expr?)?,
     };
-    Some(Description {
-        range: cursor.range,
-        signature,
-        shape,
-        documentation,
-        ..Description::default()
-    })
+    Some(Description { range: cursor.range, ..description })
 }
 
 /// The doc comment of a spec or, failing that, of its implementation.
@@ -66,63 +54,169 @@ pub fn documentation(db: &dyn Db, global: Global) -> Option<String> {
     comment.as_deref().map(inert_markdown)
 }
 
-fn expr_name(db: &dyn Db, cursor: &Cursor) -> Option<String> {
-    match &hir::body(db, cursor.def)[cursor.expr?] {
-        Expr::Builtin(operator) => Some(prefix_form(operator.name())),
-        Expr::Field { name, .. } => Some(name.to_string()),
-        _ => None,
+impl Checked<'_> {
+    /// An expression as it's typed here, and a polymorphic name as it's declared too.
+    fn instance(&self, expr: ExprId) -> Option<Description> {
+        let (db, ty) = (self.db, self.inference.expr(expr));
+        let name = match &self.body[expr] {
+            Expr::Global(global) => Some(prefix_form(&global.qualified_name(db))),
+            Expr::Local(binding) => Some(prefix_form(&self.body[*binding].name)),
+            Expr::Builtin(operator) => Some(prefix_form(operator.name())),
+            Expr::Field { name, .. } => Some(name.to_string()),
+            _ => None,
+        };
+        let abbreviated = |ty| match self.body[expr] {
+            Expr::Global(global) => self.names.of_global(global, ty),
+            Expr::Local(binding) => self.names.of_local(binding, ty),
+            _ => self.names.inferred(ty),
+        };
+        let description = typed(db, name.as_deref(), ty, &abbreviated(ty))?;
+        let Some((scheme, name)) = declared(self, expr).zip(name) else { return Some(description) };
+        let arguments = self.arguments(expr, scheme);
+        let general = Scheme { ty: abbreviated(&scheme.ty), ..scheme.clone() };
+        let is_general = !scheme.params.is_empty() || !arguments.is_empty();
+        let declared = is_general.then(|| format!("val {}", general.display(db, &name)));
+        Some(Description { declared, arguments, ..description })
+    }
+
+    /// What stands for each parameter of a scheme here, and for each that its later sizes name.
+    fn arguments(&self, name: ExprId, scheme: &Scheme) -> Vec<(String, String)> {
+        let args = self.body.exprs.values().find_map(|expr| match expr {
+            Expr::Apply { function, args } if *function == name => Some(args),
+            _ => None,
+        });
+        let given =
+            arrows(&scheme.ty).zip(args.into_iter().flatten()).filter_map(|(arrow, arg)| {
+                let var =
+                    arrow.name.as_ref().filter(|var| arrow.result.free_sizes().contains(var))?;
+                Some((var, Arg::Size(size_of(self, *arg)?)))
+            });
+        let inferred =
+            scheme.params.iter().map(Param::var).zip(self.inference.args(name).iter().cloned());
+        let sizes_first = given.chain(inferred).sorted_by_key(|(_, arg)| arg.as_type().is_some());
+        let shown = sizes_first.filter_map(|(var, arg)| match arg {
+            Arg::Size(size) if *size.head() != Head::Any => Some((var, size.display(self.db))),
+            Arg::Type(ty) if ty != Ty::Error => Some((var, self.names.display(&ty))),
+            _ => None,
+        });
+        shown.map(|(var, value)| (var.name.to_string(), value)).collect()
+    }
+
+    /// A name where it's bound, or a type parameter.
+    fn local(&self, binding: BindingId) -> Description {
+        let (db, ty) = (self.db, self.inference.binding(binding));
+        let signature = match self.body[binding].kind {
+            BindingKind::Type(liftedness) => {
+                Param::Type(Var::local(self.body, binding), liftedness).display()
+            }
+            _ => {
+                let mut scheme = self
+                    .inference
+                    .local_function(binding)
+                    .cloned()
+                    .unwrap_or(Scheme::plain(ty.clone()));
+                scheme.ty = self.names.of_local(binding, &scheme.ty);
+                scheme.display(db, &prefix_form(&self.body[binding].name))
+            }
+        };
+        Description { signature, shape: shape(db, ty), ..Description::default() }
     }
 }
 
-/// A name where it's bound, or a type parameter.
-fn local(db: &dyn Db, def: DefId, binding: BindingId) -> (String, Option<Shape>) {
-    let (body, inference) = (hir::body(db, def), infer::infer(db, def));
-    let name = prefix_form(&body[binding].name);
-    if let BindingKind::Type(liftedness) = body[binding].kind {
-        return (Param::Type(Var::local(body, binding), liftedness).display(), None);
-    }
-    match (inference.local_function(binding), inference.binding(binding)) {
-        (Some(scheme), _) => (scheme.display(db, &name), None),
-        (None, ty) => (format!("{name}: {}", ty.display(db)), shape(db, ty)),
-    }
+fn typed(db: &dyn Db, name: Option<&str>, ty: &Ty, abbreviated: &Ty) -> Option<Description> {
+    let signature =
+        name.map(|name| format!("{name}: ")).unwrap_or_default() + &abbreviated.display(db);
+    (*ty != Ty::Error).then(|| Description {
+        signature,
+        shape: shape(db, ty),
+        ..Description::default()
+    })
 }
 
-fn declaration(db: &dyn Db, global: Global, name: &str) -> (String, Option<Shape>) {
-    let kind = global.def(db).kind(db);
-    if kind.is_value() {
-        let scheme = modules::value_scheme(db, global);
-        return (scheme.display(db, name), shape(db, &scheme.ty));
-    }
-    let head = modules::display_spec(db, global, name);
-    let module = match kind {
-        DefKind::ModuleType => {
-            modules::module_type_of(db, global).as_ref().map(|it| it.instance(db, global, None))
+fn declaration(db: &dyn Db, from: DefId, global: Global) -> Description {
+    let (kind, name) = (global.def(db).kind(db), prefix_form(&global.qualified_name(db)));
+    let head = || modules::display_spec(db, global, &name);
+    let (signature, shape) = match kind {
+        DefKind::Value | DefKind::ValueSpec => {
+            let names = Abbreviations::new(db, from);
+            (
+                value_spec(db, &names, global, &name),
+                shape(db, &modules::value_scheme(db, global).ty),
+            )
         }
-        _ if kind.is_module() => Some(modules::module_of(db, global)),
-        _ => return (head, shape(db, &modules::type_definition(db, global).scheme.ty)),
+        DefKind::ModuleType => {
+            let module = modules::module_type_of(db, global)
+                .as_ref()
+                .map(|it| it.instance(db, global, None));
+            (head() + &module.map(|module| members(db, from, module)).unwrap_or_default(), None)
+        }
+        _ if kind.is_module() => {
+            let (parameters, module) = applied_to_its_parameters(db, global);
+            (head() + &parameters + &members(db, from, module), None)
+        }
+        _ => {
+            let names = Abbreviations::none(db, from);
+            (
+                type_spec(db, &names, global, &name),
+                shape(db, &modules::type_definition(db, global).scheme.ty),
+            )
+        }
     };
-    (head + &module.map(|module| summary(db, module)).unwrap_or_default(), None)
+    Description { signature, shape, ..Description::default() }
 }
 
-/// A module's first few members.
-fn summary(db: &dyn Db, module: modules::Module) -> String {
-    let members = modules::members(db, module);
+fn value_spec(db: &dyn Db, names: &Abbreviations<'_>, value: Global, name: &str) -> String {
+    let scheme = modules::value_scheme(db, value);
+    Scheme { ty: names.of_global(value, &scheme.ty), ..scheme.clone() }.display(db, name)
+}
+
+fn type_spec(db: &dyn Db, names: &Abbreviations<'_>, ty: Global, name: &str) -> String {
+    let spec = modules::display_spec(db, ty, name);
+    let Some((head, _)) = spec.split_once(" = ") else { return spec };
+    let scheme = &modules::type_definition(db, ty).scheme;
+    format!(
+        "{head} = {}",
+        Scheme { ty: names.of_global(ty, &scheme.ty), ..scheme.clone() }.display_type(db)
+    )
+}
+
+/// The parameters of a module, as they're written, and what it gives once it has them.
+fn applied_to_its_parameters(db: &dyn Db, mut module: Global) -> (String, Module) {
+    let mut parameters = String::new();
+    let Item::Binding(mut expr) = *hir::item(db, module.def(db)) else {
+        return (parameters, modules::module_of(db, module));
+    };
+    while let (Item::Abstraction { parameter, body }, DefKind::Module) =
+        (hir::item(db, expr), expr_owner(db, expr))
+    {
+        let span = parameter.span(db);
+        parameters += &format!(" {}", span.file.text(db)[span.range].split_whitespace().join(" "));
+        (expr, module) = (*body, Global::of(db, *body));
+    }
+    (parameters, modules::module_of(db, module))
+}
+
+/// The kind of declaration that a module expression belongs to.
+fn expr_owner(db: &dyn Db, expr: DefId) -> DefKind {
+    let mut kinds = expr.ancestors(db).map(|def| def.kind(db));
+    kinds.find(|kind| kind.namespace().is_some()).unwrap_or(DefKind::Node)
+}
+
+/// A module's first members, as a module type.
+fn members(db: &dyn Db, from: DefId, module: Module) -> String {
+    let (members, names) = (modules::members(db, module), Abbreviations::none(db, from));
     if members.is_empty() {
         return String::new();
     }
-    let shown = members.iter().take(MEMBERS_SHOWN);
-    let shown =
-        shown.map(|((_, name), member)| modules::display_spec(db, *member, &prefix_form(name)));
+    let shown = members.iter().take(MEMBERS_SHOWN).map(|((_, name), &member)| {
+        match member.def(db).kind(db).is_value() {
+            true => format!("val {}", value_spec(db, &names, member, &prefix_form(name))),
+            false => type_spec(db, &names, member, name),
+        }
+    });
     let rest = (members.len() > MEMBERS_SHOWN)
         .then(|| format!("-- and {} more", members.len() - MEMBERS_SHOWN));
     format!(" : {{\n  {}\n}}", shown.chain(rest).join("\n  "))
-}
-
-/// The scheme that a use instantiates, unless there is nothing to instantiate.
-fn generic_form(db: &dyn Db, global: Global, name: &str) -> Option<String> {
-    let scheme = modules::value_scheme(db, global);
-    (!scheme.params.is_empty())
-        .then(|| format!("```futhark\nval {}\n```", scheme.display(db, name)))
 }
 
 fn shape(db: &dyn Db, ty: &Ty) -> Option<Shape> {
@@ -131,7 +225,7 @@ fn shape(db: &dyn Db, ty: &Ty) -> Option<Shape> {
 }
 
 /// An operator goes in parentheses.
-fn prefix_form(name: &str) -> String {
+pub fn prefix_form(name: &str) -> String {
     match name.ends_with(|last: char| last.is_alphanumeric() || "_'".contains(last)) {
         true => name.to_owned(),
         false => format!("({name})"),

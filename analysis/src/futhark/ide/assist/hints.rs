@@ -1,0 +1,98 @@
+//! The types that a definition leaves to inference.
+
+use rustc_hash::FxHashMap;
+use syntax::futhark::SyntaxKind::*;
+use syntax::futhark::SyntaxNode;
+use syntax::futhark::ast::{self, AstNode};
+use syntax::{TextRange, TextSize};
+
+use super::annotate::{heading_end, result_type, untyped_names};
+use super::place::Checked;
+use crate::assist::{Hint, HintKind};
+use crate::futhark::hir::{Expr, ExprId};
+use crate::futhark::ty::Ty;
+
+pub fn of(checked: &Checked<'_>) -> Vec<Hint> {
+    let Some(root) = checked.syntax() else { return Vec::new() };
+    let bindings =
+        checked.body.bindings.iter().map(|(id, _)| (checked.spans.binding(id).range.start(), id));
+    let bindings: FxHashMap<_, _> = bindings.collect();
+    let mut hints = stages(checked);
+    for node in root.descendants() {
+        let kind = match node.kind() {
+            ValueDecl | LetFunction | LambdaExpr => HintKind::Parameter,
+            LetValue if states_its_type(&node) => continue,
+            LetValue | LoopExpr | ForIn | Case => HintKind::Binding,
+            _ => continue,
+        };
+        for name in untyped_names(&node).iter().map(SyntaxNode::text_range) {
+            let ty = bindings.get(&name.start()).map(|id| checked.inference.binding(*id));
+            hints.extend(
+                ty.and_then(|ty| label(checked, ty))
+                    .map(|ty| Hint::after(kind, name.end(), format!(": {ty}"))),
+            );
+        }
+        if matches!(node.kind(), ValueDecl | LetFunction) {
+            hints.extend(result(checked, &node, &bindings));
+        }
+    }
+    hints
+}
+
+fn result(
+    checked: &Checked<'_>,
+    function: &SyntaxNode,
+    bindings: &FxHashMap<TextSize, crate::futhark::hir::BindingId>,
+) -> Option<Hint> {
+    let end = heading_end(function)
+        .filter(|_| !function.children().any(|it| ast::Type::can_cast(it.kind())))?;
+    let name = function.children().find(|child| child.kind() == Name)?.text_range().start();
+    let scheme = match bindings.get(&name) {
+        Some(local) => checked.inference.local_function(*local)?,
+        None => &checked.inference.scheme,
+    };
+    let mut result = result_type(scheme, function).filter(|it| !it.result.has_error())?;
+    result.result = checked.names.inferred(&result.result);
+    Some(Hint::after(HintKind::Binding, end, format!(" : {}", result.display_result(checked.db))))
+}
+
+fn states_its_type(statement: &SyntaxNode) -> bool {
+    statement.children().any(|child| matches!(child.kind(), AscribeExpr | CoerceExpr))
+}
+
+/// Each step of `xs |> f |> g` and of `g <| f <| xs`, and a source that has a line to itself.
+fn stages(checked: &Checked<'_>) -> Vec<Hint> {
+    let outer: FxHashMap<ExprId, TextRange> =
+        checked.spans.exprs().map(|(range, id)| (id, range)).collect();
+    let pipe = |expr: ExprId| match checked.body[expr] {
+        Expr::Binary { operator, left, right } => {
+            Some((&checked.text()[checked.spans.expr(operator).range], operator, left, right))
+        }
+        _ => None,
+    };
+    let shown = |expr| label(checked, checked.inference.expr(expr));
+    let after = |expr, end| Some(Hint::after(HintKind::Stage, end, format!(" : {}", shown(expr)?)));
+    let mut hints = Vec::new();
+    for (expr, _) in checked.body.exprs.iter() {
+        match pipe(expr) {
+            Some(("|>", operator, left, right)) => {
+                let gap =
+                    checked.text().get(outer[&left].end().into()..outer[&operator].start().into());
+                let is_source = !matches!(pipe(left), Some(("|>", ..)));
+                if is_source && gap.is_some_and(|gap| gap.contains('\n')) {
+                    hints.extend(after(left, outer[&left].end()));
+                }
+                hints.extend(after(expr, outer[&right].end()));
+            }
+            Some(("<|", _, left, _)) => {
+                hints.extend(shown(expr).map(|ty| Hint::leftward(outer[&left].start(), &ty)))
+            }
+            _ => {}
+        }
+    }
+    hints
+}
+
+fn label(checked: &Checked<'_>, ty: &Ty) -> Option<String> {
+    (!ty.has_error()).then(|| checked.names.display(ty))
+}
