@@ -11,6 +11,9 @@ pub struct Focus {
     pub span: Span,
     pub reach: Reach,
     pub instance: Instance,
+    /// An expression to evaluate in place of the selection, inside the module there. Only for a
+    /// place that [`is_in_module`](crate::LanguageSupport::is_in_module).
+    pub typed: Option<crate::File>,
 }
 
 /// How much of the enclosing definition runs.
@@ -87,7 +90,7 @@ pub struct Example {
 
 impl Focus {
     pub fn new(span: Span, reach: Reach) -> Focus {
-        Focus { span, reach, instance: Instance::default() }
+        Focus { span, reach, instance: Instance::default(), typed: None }
     }
 }
 

@@ -44,6 +44,11 @@ pub trait LanguageSupport: Assistance + Navigation + Sync {
         None
     }
 
+    /// Whether a place sees more names than the end of its file does, locals apart.
+    fn is_in_module(&self, _db: &dyn Db, _span: Span) -> bool {
+        false
+    }
+
     /// Inside a parametric module, the application of it to evaluate in.
     fn instance(
         &self,

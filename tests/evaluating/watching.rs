@@ -81,12 +81,11 @@ fn background_work_has_a_short_limit_of_its_own() {
 #[test]
 fn nothing_runs_unasked_until_the_workspace_is_trusted() {
     let mut session = watching(json!({ "trusted": false }));
-    let file = session.open("a.fut", WATCHED);
+    let mut file = session.open("a.fut", WATCHED);
     let pin = json!({ "uri": file.uri, "range": file.cursor("base") });
     assert_error(&command(&mut session, "watch", pin), "trusted");
     assert_eq!(evaluate(&mut session, &file, "base", json!({}))["value"], 2);
     // Had the comments run before, they would now run a second time.
-    let mut file = file;
     std::thread::sleep(std::time::Duration::from_millis(400));
     session.edit(&mut file, "2i32", "3i32");
     session.notify(
@@ -104,8 +103,7 @@ fn a_lens_shows_the_result_and_writes_it_below_the_comment() {
     let file =
         session.open("a.fut", "-- >>> iota 3\r\n-- stale\r\n-- lines\r\n-- | Doc.\r\ndef a = 1");
     let lens = loop {
-        let refresh = session.receive(|it| it["method"] == "workspace/codeLens/refresh");
-        session.reply(&refresh, Value::Null);
+        session.answer("workspace/codeLens/refresh", Value::Null);
         let lenses = session
             .request("textDocument/codeLens", json!({ "textDocument": { "uri": file.uri } }));
         if lenses[1]["command"]["title"].as_str().unwrap().starts_with("[0, 1, 2] : [3]i64") {
@@ -113,11 +111,10 @@ fn a_lens_shows_the_result_and_writes_it_below_the_comment() {
         }
     };
     let id = session.send_request("workspace/executeCommand", lens);
-    let request = session.receive(|it| it["method"] == "workspace/applyEdit");
+    let request = session.answer("workspace/applyEdit", json!({ "applied": true }));
     let edit =
         json!([{ "range": file.range("\r\n-- stale\r\n-- lines"), "newText": "\r\n-- [0, 1, 2]" }]);
-    assert_eq!(request["params"]["edit"]["changes"][&file.uri], edit);
-    session.reply(&request, json!({ "applied": true }));
+    assert_eq!(request["edit"]["changes"][&file.uri], edit);
     assert_eq!(session.response(id)["result"]["status"], "ok");
 }
 
@@ -128,4 +125,5 @@ fn a_comment_in_a_module_sees_its_members() {
                 module p (R: real) = {\n  -- >>> half (R.i64 3)\n  def half x = R.(x / i64 2)\n}";
     let file = session.open("a.fut", text);
     settled(&mut session, &file, &["6", "1.5"]);
+    assert_eq!(evaluate(&mut session, &file, "half x", json!({}))["value"], 1.5);
 }

@@ -1,8 +1,6 @@
 //! What the server knows of the disk: when a file that isn't open changes, appears or goes, which
 //! paths are links to one file, and which source files a folder holds.
 
-pub use super::live::{Locator, Place};
-
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;

@@ -4,7 +4,7 @@ use engine::evaluate::Error;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::lsp::disk::Place;
+use crate::lsp::live::Place;
 use crate::printing::summary;
 
 pub type Reply = Result<Answer, Refusal>;

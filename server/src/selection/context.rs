@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::{Answer, Note, NoteKind, Question, Refusal, Reply, Status, Surroundings};
-use crate::lsp::disk::Place;
+use crate::lsp::live::Place;
 use crate::printing::{self, Printed, summary, value_summary};
 use crate::report;
 

@@ -74,7 +74,7 @@ impl Context<'_> {
     pub fn resolve(&mut self) -> Result<Resolved, Refusal> {
         let Options { expression, ask, .. } = self.options()?;
         let (subject, arguments, inputs) = match expression {
-            Some(text) => (self.typed(&text), Vec::new(), Vec::new()),
+            Some(text) => (self.typed(&text)?, Vec::new(), Vec::new()),
             None => {
                 let mut found = self.find_inputs(self.reach)?;
                 if !ask && found.supplies.iter().any(Option::is_none) {
@@ -88,9 +88,15 @@ impl Context<'_> {
         Ok(Resolved { request: Request { subject, arguments, seed: self.question.seed }, inputs })
     }
 
-    fn typed(&self, text: &str) -> Subject {
+    fn typed(&mut self, text: &str) -> Result<Subject, Refusal> {
         let source = self.db.scratch_file("<expression>".as_ref(), self.language(), text);
-        Subject::Expression { source, scope: Some(self.span.file) }
+        if !self.support().is_in_module(self.db, self.span) {
+            return Ok(Subject::Expression { source, scope: Some(self.span.file) });
+        }
+        let bindings = self.options::<Options>()?.bindings.unwrap_or_default();
+        let focus = self.focus(Reach::Alone, &bindings, None)?;
+        self.describe_origin(&[]);
+        Ok(Subject::Focus(Focus { typed: Some(source), ..focus }))
     }
 
     fn support(&self) -> &'static dyn LanguageSupport {
@@ -101,9 +107,7 @@ impl Context<'_> {
     pub(super) fn find_inputs(&mut self, reach: Reach) -> Result<Found, Refusal> {
         let bindings = self.options::<Options>()?.bindings.unwrap_or_default();
         let call = examples::commented_call(self.db, self.span);
-        let applied = self.instance(&bindings, call.as_ref())?;
-        let instance = applied.as_ref().map(|it| it.instance).unwrap_or_default();
-        let focus = Focus { span: self.span, reach, instance };
+        let focus = self.focus(reach, &bindings, call.as_ref())?;
         let mut found = self.supplied(focus, &bindings, call.as_ref())?;
         if matches!(reach, Reach::Guarded | Reach::InPlace) && !bindings.is_empty() {
             let alone =
@@ -116,16 +120,17 @@ impl Context<'_> {
         let function = self.support().enclosing(self.db, found.focus).map(|it| it.name);
         self.about.extend(place.map(|it| ("range".into(), json!(it.range))));
         self.about.extend(function.map(|it| ("function".into(), json!(it))));
-        self.about.extend(applied.map(|it| ("instance".into(), describe_instance(&it))));
         self.describe_inputs(&found);
         Ok(found)
     }
 
-    fn instance(
+    /// The selection, in an instance of any parametric module around it.
+    fn focus(
         &mut self,
+        reach: Reach,
         bindings: &BTreeMap<String, Binding>,
         call: Option<&Example>,
-    ) -> Result<Option<Applied>, String> {
+    ) -> Result<Focus, String> {
         let (db, language) = (self.db, self.language());
         let named = |name: &str| match bindings.get(name)? {
             Binding::Expression(text) => Some(text.clone()),
@@ -148,9 +153,13 @@ impl Context<'_> {
         };
         let example = call.and_then(|call| call.instance);
         let sources = InstanceSources { named: &named, example, mentioning: &mentioning };
-        let applied = self.support().instance(db, self.span, &sources)?;
-        applied.iter().for_each(|applied| self.depend_on(applied.file));
-        Ok(applied)
+        let mut focus = Focus::new(self.span, reach);
+        if let Some(applied) = self.support().instance(db, self.span, &sources)? {
+            focus.instance = applied.instance;
+            self.depend_on(applied.file);
+            self.about.insert("instance".into(), describe_instance(&applied));
+        }
+        Ok(focus)
     }
 
     fn supplied(
@@ -249,7 +258,11 @@ impl Context<'_> {
         };
         let inputs = found.unit.inputs.iter().zip(&found.supplies).map(describe).collect();
         self.about.insert("inputs".into(), inputs);
-        let sources = found.supplies.iter().flatten().map(|it| it.source).unique();
+        self.describe_origin(&found.supplies);
+    }
+
+    fn describe_origin(&mut self, supplies: &[Option<Supply>]) {
+        let sources = supplies.iter().flatten().map(|it| it.source).unique();
         let instance = self.about.get("instance").and_then(|it| it["text"].as_str());
         let mut phrases =
             sources.map(|it| it.phrase().into()).chain(instance.map(|it| format!("in {it}")));

@@ -20,7 +20,7 @@ use engine::evaluate::{Engine, Outcome};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::lsp::disk::Locator;
+use crate::lsp::live::Locator;
 pub use answer::{Answer, Note, NoteKind, Refusal, Reply, Status};
 pub use context::Context;
 pub use inputs::Resolved;
@@ -73,14 +73,4 @@ pub fn answer(
     let mut context = Context::new(engine, db, selection, command.reach, question, surroundings);
     let reply = (command.run)(&mut context);
     context.finish(reply)
-}
-
-/// The commands that have lenses.
-#[derive(Clone, Copy)]
-pub struct Action(pub &'static commands::Command);
-
-impl Action {
-    pub fn offered(differentiable: bool) -> impl Iterator<Item = Action> {
-        commands::ALL[..1 + usize::from(differentiable)].iter().map(Action)
-    }
 }

@@ -25,6 +25,8 @@ pub enum Parent {
     Expression {
         file: File,
         context: Option<File>,
+        /// A structure of `context` whose end it sees first.
+        inside: Option<DefId>,
         /// For its arguments, if it is an application.
         numbers: crate::OpenNumbers,
     },

@@ -79,11 +79,17 @@ pub fn expression(db: &dyn Db, file: File, context: Option<File>) -> DefId {
 
 /// An [`expression`] that applies a function to a user's inputs.
 pub fn application(db: &dyn Db, file: File, context: Option<File>, numbers: OpenNumbers) -> DefId {
-    DefId::new(
-        db,
-        Parent::Expression { file, context, numbers },
-        DefKind::Value,
-        Name::default(),
-        0,
-    )
+    application_in(db, file, context, None, numbers)
+}
+
+/// An [`application`] that sees the members of a structure too.
+pub fn application_in(
+    db: &dyn Db,
+    file: File,
+    context: Option<File>,
+    inside: Option<DefId>,
+    numbers: OpenNumbers,
+) -> DefId {
+    let parent = Parent::Expression { file, context, inside, numbers };
+    DefId::new(db, parent, DefKind::Value, Name::default(), 0)
 }

@@ -16,7 +16,9 @@ use super::ty::Ty;
 use super::{infer, names};
 use crate::focus::{Applied, Enclosing, Example, Focus, InstanceSources, Reach};
 use crate::{Db, Definition, Diagnostic, File, Input, LanguageSupport, Span, Unit};
-pub use selection::{Approach, Observation, Selection, SelectionInput, selection};
+pub use selection::{
+    Approach, Observation, Selection, SelectionInput, selection, structure_around,
+};
 
 pub struct Futhark;
 
@@ -71,14 +73,18 @@ impl LanguageSupport for Futhark {
         call::example(db, selection::definition_at(db, span).ok()?.0, source)
     }
 
+    fn is_in_module(&self, db: &dyn Db, span: Span) -> bool {
+        structure_around(db, Focus::new(span, Reach::Alone)).is_some()
+    }
+
     fn instance(
         &self,
         db: &dyn Db,
         span: Span,
         sources: &InstanceSources<'_>,
     ) -> Result<Option<Applied>, String> {
-        let (def, _) = selection::definition_at(db, span)?;
-        def.is_parametric(db).then(|| sources.choose(db, def)).transpose()
+        let around = structure_around(db, Focus::new(span, Reach::Alone)).map(|it| it.0);
+        around.filter(|it| it.is_parametric(db)).map(|it| sources.choose(db, it)).transpose()
     }
 }
 

@@ -118,7 +118,13 @@ fn implicit_module(db: &dyn Db, from: DefId) -> Option<Module> {
 
 /// Innermost first.
 fn scopes(db: &dyn Db, from: DefId) -> impl Iterator<Item = Scope> {
-    from.ancestors(db).filter_map(|def| match def.parent(db) {
+    let inside = match from.parent(db) {
+        Parent::Expression { inside, .. } => inside,
+        _ => None,
+    };
+    let members = inside.map(|structure| Scope::Block(structure.into(), Viewpoint::End));
+    let defs = inside.into_iter().chain([from]).flat_map(|def| def.ancestors(db));
+    members.into_iter().chain(defs.filter_map(|def| match def.parent(db) {
         Parent::Expression { context, .. } => {
             Some(Scope::Block(Parent::File(context?), Viewpoint::End))
         }
@@ -132,7 +138,7 @@ fn scopes(db: &dyn Db, from: DefId) -> impl Iterator<Item = Scope> {
         }
         Parent::Def(parent) if !parent.kind(db).is_block() => None,
         parent => Some(Scope::Block(parent, Viewpoint::Before(def))),
-    })
+    }))
 }
 
 impl Scope {

@@ -41,12 +41,12 @@ struct Piece {
 }
 
 impl Application {
-    /// It sees the definitions of `scope`.
+    /// It sees the definitions of `scope`, and before them those `inside` one of its structures.
     pub fn new(
         db: &dyn Db,
         function: &Function<'_>,
         arguments: &[Argument],
-        scope: Option<File>,
+        (scope, inside): (Option<File>, Option<DefId>),
         numbers: OpenNumbers,
     ) -> Result<Self> {
         let all_of =
@@ -67,7 +67,11 @@ impl Application {
             text = text + &piece.0 + " ";
         }
         let file = db.scratch_file(place.file.path(db), Language::Futhark, &text);
-        let this = Application { def: hir::application(db, file, scope, numbers), file, pieces };
+        let this = Application {
+            def: hir::application_in(db, file, scope, inside, numbers),
+            file,
+            pieces,
+        };
         // A size that nothing decides, such as that of the payload that `#none` lacks, is taken as 0.
         let errors =
             errors(db, this.def).into_iter().filter(|error| error.code != "ambiguous-size");

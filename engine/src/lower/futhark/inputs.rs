@@ -16,6 +16,8 @@ use crate::ir::{self, Atom};
 pub struct Input {
     pub name: String,
     pub ty: Ty,
+    /// Its type as the code of a parametric module sees it.
+    pub generic_ty: Ty,
     /// What the code, or a size in a later input, calls it.
     pub var: Option<VarId>,
 }
@@ -28,7 +30,7 @@ pub fn parameters(mut ty: &Ty) -> (Vec<Input>, &Ty) {
             Some(var) => (var.name.to_string(), Some(var.id)),
             None => (format!("argument {}", inputs.len() + 1), None),
         };
-        inputs.push(Input { name, ty: arrow.param.clone(), var });
+        inputs.push(Input { name, ty: arrow.param.clone(), generic_ty: arrow.param.clone(), var });
         ty = &arrow.result;
     }
     (inputs, ty)

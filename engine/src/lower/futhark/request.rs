@@ -1,7 +1,8 @@
 //! Where lowering starts: an expression, a selection in an editor, or an entry point.
 
 use analysis::focus::{Focus, Reach};
-use analysis::futhark::hir::{self, Root};
+use analysis::futhark::hir::{self, DefKind, Root};
+use analysis::futhark::ide;
 use analysis::futhark::modules::{self, Env, Global};
 use analysis::futhark::names;
 use analysis::futhark::ty::{Param, Ty};
@@ -34,6 +35,7 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
         Subject::Selection(span) => {
             selected(db, Focus::new(span, Reach::Alone), arguments, numbers)
         }
+        Subject::Focus(focus @ Focus { typed: Some(source), .. }) => in_module(db, source, focus),
         Subject::Focus(focus) => selected(db, focus, arguments, numbers),
     };
     blame_program(db, request.subject.scope(), lowered)
@@ -82,7 +84,8 @@ fn expression(
         let ty = &this.code().types.scheme.ty;
         return this.finish(&[], ty, |this, _| this.own_definition());
     }
-    let application = Application::new(db, &Function::Written(source), arguments, scope, numbers)?;
+    let application =
+        Application::new(db, &Function::Written(source), arguments, (scope, None), numbers)?;
     let mut this = Lowerer::new(db, application.def, Env::ROOT);
     this.ir.site = Site::new(application.origin(application.def.span(db)), &Site::default());
     this.application = Some(application);
@@ -93,6 +96,17 @@ fn expression(
         let function = this.expr(function)?;
         this.apply(&function, values)
     })
+}
+
+fn in_module(db: &dyn Db, source: File, focus: Focus) -> Result<Lowered> {
+    let (inside, env) = ide::structure_around(db, focus).unzip();
+    let def = hir::application_in(db, source, Some(focus.span.file), inside, OpenNumbers::Integers);
+    reject(errors(db, def))?;
+    let this = Lowerer::new(db, def, env.unwrap_or(Env::ROOT));
+    let code = this.code();
+    let body =
+        code.function().ok_or_else(|| this.unexpected("an expression that is no value"))?.body;
+    this.finish(&[], &code.types.scheme.ty, |this, _| this.expr(body))
 }
 
 impl Lowerer<'_> {
@@ -120,10 +134,20 @@ impl Lowerer<'_> {
         if inputs.is_empty() {
             return Ok(Default::default());
         }
-        let function = Function::StandIn(inputs, place);
-        let application =
-            Application::new(self.db, &function, arguments, Some(place.file), numbers)?;
-        let scope = self.new_scope(Code::new(self.db, application.def, Env::ROOT), None);
+        let Code { def, env, .. } = self.code();
+        let inside = def.ancestors(self.db).find(|it| it.kind(self.db) == DefKind::Structure);
+        let checked = |inputs, inside| {
+            let (function, scope) = (Function::StandIn(inputs, place), (Some(place.file), inside));
+            Application::new(self.db, &function, arguments, scope, numbers)
+        };
+        // In a parametric module, an argument is written either for this instance or for any.
+        let generic = inputs.iter().map(|it| Input { ty: it.generic_ty.clone(), ..it.clone() });
+        let generic: Vec<Input> = generic.collect();
+        let application = match env {
+            Env::ROOT => checked(inputs, inside)?,
+            _ => checked(inputs, None).or_else(|error| checked(&generic, inside).or(Err(error)))?,
+        };
+        let scope = self.new_scope(Code::new(self.db, application.def, env), None);
         self.application = Some(application);
         self.within(scope, |this| {
             let values = this.supplied(arguments)?;

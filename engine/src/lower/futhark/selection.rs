@@ -35,6 +35,7 @@ pub fn start(db: &dyn Db, focus: Focus) -> Result<Start<'_>> {
     let inputs = selection.inputs.iter().map(|input| Input {
         name: input.name.to_string(),
         ty: input.ty.clone(),
+        generic_ty: input.generic_ty.clone(),
         var: input.binding.map(VarId::Local).or_else(|| further.next()?),
     });
     Ok(Start { inputs: inputs.collect(), lowerer, selection, result })

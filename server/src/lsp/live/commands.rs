@@ -294,18 +294,3 @@ impl Target {
         Prepared { recipe, limits, can_report: workspace.abilities.progress }
     }
 }
-
-/// The command of a code lens or a code action.
-pub fn command(
-    action: crate::selection::Action,
-    uri: &Url,
-    range: Range,
-    version: Option<i32>,
-) -> tower_lsp::lsp_types::Command {
-    let argument = json!({ "uri": uri, "range": range, "version": version, "show": true });
-    tower_lsp::lsp_types::Command::new(
-        action.0.title.into(),
-        action.0.name.into(),
-        Some(vec![argument]),
-    )
-}

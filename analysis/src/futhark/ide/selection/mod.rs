@@ -36,6 +36,8 @@ pub struct Selection<'db> {
 pub struct SelectionInput {
     pub name: Name,
     pub ty: Ty,
+    /// Its type as the code of a parametric module sees it.
+    pub generic_ty: Ty,
     pub binding: Option<BindingId>,
 }
 
@@ -97,6 +99,14 @@ pub fn selection(db: &dyn Db, focus: Focus) -> Result<Selection<'_>, String> {
     inputs.iter_mut().for_each(|input| input.ty = modules::type_in(db, &input.ty, env));
     let Route { approach, reached, .. } = route;
     Ok(Selection { def, env, range, inputs, approach, expr, observation, reached })
+}
+
+/// The innermost `{ … }` of declarations that a selection ends in, and which instance of it.
+pub fn structure_around(db: &dyn Db, focus: Focus) -> Option<(DefId, Env)> {
+    let items = hir::item_tree(db, focus.span.file).items.keys();
+    let structures = items.filter(|def| def.kind(db) == DefKind::Structure);
+    let around = structures.filter(|def| def.span(db).range.contains(focus.span.range.end()));
+    Some((*around.min_by_key(|def| def.span(db).range.len())?, focus.instance.0))
 }
 
 /// The definition that a selection ends in, and the selection without the space around it.
@@ -185,7 +195,7 @@ impl<'db> Selector<'db> {
 
     fn input(&self, binding: BindingId) -> SelectionInput {
         let (name, ty) = (self.body[binding].name.clone(), self.inference.binding(binding).clone());
-        SelectionInput { name, ty, binding: Some(binding) }
+        SelectionInput { name, generic_ty: ty.clone(), ty, binding: Some(binding) }
     }
 }
 
@@ -205,6 +215,7 @@ fn add_arguments(inputs: &mut Vec<SelectionInput>, mut ty: &Ty, names: Vec<Optio
         inputs.push(SelectionInput {
             name: name.unwrap_or_default(),
             ty: arrow.param.clone(),
+            generic_ty: arrow.param.clone(),
             binding: None,
         });
         ty = &arrow.result;

@@ -116,7 +116,7 @@ impl Watches {
             }
             Change::Edited(file) => {
                 let all = state.documents.entry(file).or_default();
-                for edit in &Vec::<Edit>::new() {
+                for edit in &workspace.last_edits {
                     all.iter_mut()
                         .for_each(|it| it.extent = it.extent.and_then(|old| moved(old, edit)));
                     all.retain_mut(|it| moved(it.range, edit).map(|to| it.range = to).is_some());
