@@ -1,6 +1,7 @@
 //! Each feature in each language, from marked sources.
 
 mod completion;
+mod fixes;
 mod hints;
 mod hover;
 mod properties;

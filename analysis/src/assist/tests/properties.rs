@@ -49,20 +49,24 @@ fn places(db: &Database, file: File, random: &mut fastrand::Rng) -> Vec<TextRang
 }
 
 #[test]
-fn a_refactoring_leaves_a_clean_file_clean() {
+fn an_action_leaves_a_clean_file_clean() {
     let mut random = fastrand::Rng::with_seed(1);
     let (mut db, mut counts) =
         (Database::default(), FxHashMap::<RefactoringKind, usize>::default());
     for (path, language, text) in sources() {
         let file = db.set_text(&path, language, &text);
-        let is_clean = errors(&db, file).is_empty();
-        let places = if is_clean { places(&db, file, &mut random) } else { Vec::new() };
-        let offered = places.into_iter().flat_map(|range| assist::refactorings(&db, file, range));
-        for refactoring in offered.collect_vec() {
-            let edited = refactoring.fix.apply(&text);
+        if !errors(&db, file).is_empty() {
+            continue;
+        }
+        let places = places(&db, file, &mut random).into_iter();
+        let refactorings =
+            places.flat_map(|range| assist::refactorings(&db, file, range)).collect_vec();
+        refactorings.iter().for_each(|it| *counts.entry(it.kind).or_default() += 1);
+        let fixes = crate::diagnostics(&db, file).into_iter().flat_map(|warning| warning.fixes);
+        for fix in refactorings.into_iter().map(|it| it.fix).chain(fixes.take(SAMPLES)) {
+            let edited = fix.apply(&text);
             db.set_text(&path, language, &edited);
-            assert_eq!(errors(&db, file), [""; 0], "{}: {refactoring:?}\n{edited}", path.display());
-            *counts.entry(refactoring.kind).or_default() += 1;
+            assert_eq!(errors(&db, file), [""; 0], "{}: {fix:?}\n{edited}", path.display());
         }
         db.set_text(&path, language, &text);
     }

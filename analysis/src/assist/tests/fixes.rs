@@ -1,0 +1,50 @@
+//! The fixes of a size mismatch, which are tried before they're offered, and its wording.
+
+use itertools::Itertools;
+
+use crate::fixture::Fixture;
+use crate::{Diagnostic, Language};
+
+fn errors(text: &str) -> Vec<Diagnostic> {
+    let Fixture { db, file, .. } = Fixture::new(Language::Futhark, text);
+    crate::diagnostics(&db, file).into_iter().filter(Diagnostic::is_error).collect()
+}
+
+/// What each fix of the only error makes of the text, which then has none.
+#[track_caller]
+fn check(text: &str, expected: &[&str]) {
+    let [error] = &errors(text)[..] else { panic!("{:#?}", errors(text)) };
+    let fixed = error.fixes.iter().map(|fix| fix.apply(text)).collect_vec();
+    assert_eq!(fixed.len(), expected.len(), "{fixed:#?}");
+    for (fixed, expected) in fixed.iter().zip(expected) {
+        assert!(fixed.contains(expected) && errors(fixed).is_empty(), "{fixed}");
+    }
+}
+
+#[test]
+fn a_coercion_is_offered_only_if_it_helps() {
+    let header = "def f [n] [m] (a: [n]u8) (b: [m]u8)";
+    check(&format!("{header} : [n]u8 = map2 (+) a b"), &["(b :> [n]u8)"]);
+    check(&format!("{header} : [m]u8 = map2 (+) a b"), &[]);
+}
+
+#[test]
+fn a_slice_is_offered_only_if_it_helps() {
+    check("def f (a: [3][2]u8) : [2][2]u8 = a", &["a[:2]"]);
+    check("def f (a: [3][5]u8) : [2][2]u8 = a", &[]);
+}
+
+#[test]
+fn a_fix_names_things_as_they_are_known_where_it_stands() {
+    check("module m = {def k: i64 = 2 def f [n] (a: [n]u8) : [k]u8 = a}", &["a :> [k]u8"]);
+    check(
+        "type row [n] = [n]u8 def f [n] [m] (_: row [m]) (a: row [n]) : row [m] = a",
+        &[":> row [m]"],
+    );
+}
+
+#[test]
+fn a_size_message_keeps_the_users_abbreviations() {
+    let error = &errors("type row [n] = [n]u8 def f (a: row [2]) : row [3] = a")[0];
+    assert_eq!(error.label.as_deref(), Some("expected `row [3]`, found `row [2]`"));
+}
