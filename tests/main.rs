@@ -6,5 +6,8 @@ mod editing;
 mod evaluating;
 mod explained;
 mod futhark_commands;
+mod hostile;
+mod large;
 mod project;
+mod saved_files;
 mod session;

@@ -20,7 +20,8 @@ impl Language {
             Language::Apple => |text| tidy(Language::Apple, text, Parse::text),
             Language::Heh => |text| tidy(Language::Heh, text, crate::heh::respace),
         };
-        let mut current = rest.replace("\r\n", "\n");
+        let mut current =
+            rest.split('\n').map(|line| line.trim_end_matches('\r')).collect::<Vec<_>>().join("\n");
         for _ in 0..MOST_PASSES {
             let next = pass(&current);
             if next == std::mem::replace(&mut current, next.clone()) {
@@ -76,6 +77,7 @@ mod tests {
     #[test]
     fn line_ends_and_a_byte_order_mark_are_kept() {
         assert_eq!(Futhark.format("\u{feff}def  a=\r\n1"), "\u{feff}def a =\r\n  1\r\n");
+        assert_eq!(Futhark.format("def (\r\r\n  x"), "def (\r\n  x\r\n");
         assert_eq!(Apple.format("1 + \r\n 2"), "1 +\r\n 2\r\n");
     }
 

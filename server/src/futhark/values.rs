@@ -57,6 +57,9 @@ impl<'a> Reader<'a> {
         if self.eat(BINARY_START) {
             return self.binary();
         }
+        if matches!(self.bytes[self.position..], [0xf8.., ..] | [0, ..] | [_, 0, ..]) {
+            return Err(self.fail("this is neither UTF-8 text nor Futhark's binary format"));
+        }
         let mut text = Text { prim: wanted, shape: Vec::new(), rank: None, elements: Vec::new() };
         self.item(&mut text, 0)?;
         let prim = text.prim.expect("every item has a type");

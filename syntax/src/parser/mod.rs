@@ -19,7 +19,7 @@ pub use token_set::TokenSet;
 use tree::Event;
 
 /// No tree is deeper than this, so later passes may recurse. Chains are flat, and don't count.
-pub const NESTING_LIMIT: usize = 500;
+pub const NESTING_LIMIT: usize = 2000;
 
 /// Enough looks at one token to leave [`NESTING_LIMIT`] rules. More means that a rule is looping.
 const LOOKS_PER_TOKEN: u32 = 1_000_000;

@@ -7,6 +7,7 @@
 mod apple;
 mod dense;
 mod growth;
+mod limits;
 mod lsp;
 mod measure;
 mod programs;
@@ -28,6 +29,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("threads", "time on every core, against `futhark multicore`", programs::threads),
     ("dense", "values and gradients, against JAX", dense::run),
     ("growth", "compile time, for a program ten times as long", growth::run),
+    ("limits", "large programs, and the refusal of those past a limit", limits::run),
     ("apple", "Apple against Futhark, both on skald", apple::run),
 ];
 

@@ -104,10 +104,12 @@ impl Builder<'_> {
                 Expr::If { condition, then, otherwise }
             }
             kind => {
-                let parts = ast::exprs(node).map(|part| self.expr(&part)).collect();
+                let parts: Vec<_> = ast::exprs(node).map(|part| self.expr(&part)).collect();
+                // An error may have been reported outside the node, or silenced by an earlier one.
+                let is_whole = !parts.is_empty() && !self.has_fault(node.text_range());
                 match kind {
-                    TUPLE if !self.has_fault(node.text_range()) => Expr::Tuple(parts),
-                    ARRAY if !self.has_fault(node.text_range()) => Expr::Array(parts),
+                    TUPLE if is_whole => Expr::Tuple(parts),
+                    ARRAY if is_whole => Expr::Array(parts),
                     PARENS | TUPLE | ARRAY => Expr::Broken(parts),
                     _ => broken(),
                 }

@@ -15,7 +15,7 @@ pub use annotation::{ShapeTerm, TypeExpr};
 use crate::{Db, Diagnostic, File, Span};
 
 /// No array has more axes.
-pub const MAX_RANK: usize = 32;
+pub const MAX_RANK: usize = 250;
 
 pub type ExprId = Idx<Node>;
 pub type BindingId = Idx<Binding>;

@@ -119,7 +119,9 @@ pub(super) fn source(db: &dyn Db, def: DefId) -> Source {
 pub fn errors_within(errors: &[SyntaxError], range: TextRange) -> impl Iterator<Item = TextRange> {
     let later = &errors[errors.partition_point(|error| error.range.start() < range.start())..];
     let inside = later.iter().take_while(move |error| range.contains_range(error.range));
-    inside.filter(|it| it.code == SyntaxError::SYNTAX).map(move |it| it.range - range.start())
+    inside
+        .filter(|it| [SyntaxError::SYNTAX, SyntaxError::TOO_DEEP].contains(&it.code))
+        .map(move |it| it.range - range.start())
 }
 
 /// An item's node, and the one that has its name.

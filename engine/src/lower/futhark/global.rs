@@ -14,6 +14,9 @@ use super::types::Generics;
 use super::value::Value;
 use crate::evaluate::Error;
 
+/// A few lines can make exponentially many modules, each with constants of its own to find.
+const STEPS_FOR_A_CONSTANT: usize = 10;
+
 impl<'db> Lowerer<'db> {
     /// The value of a name, where `args` stand for the parameters of the type that its user sees.
     pub fn global(&mut self, global: Global, args: &[Arg]) -> Result<Value> {
@@ -29,6 +32,10 @@ impl<'db> Lowerer<'db> {
         self.require_sound(target.def(db))?;
         let code = Code::new(db, target.def(db), target.env(db));
         let function = code.function().ok_or_else(|| self.unexpected("a name that is no value"))?;
+        if function.params.is_empty() {
+            self.steps += STEPS_FOR_A_CONSTANT;
+            self.bound_expansion(code)?;
+        }
         let params = &code.types.scheme.params;
         let generics = match global.def(db) == code.def {
             true => self.generics(params, args),

@@ -9,7 +9,7 @@ use analysis::futhark::modules::Env;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::closure::{ClosureId, Source};
-use super::context::{Lowerer, Result, ScopeId, Slot};
+use super::context::{Code, Lowerer, Result, ScopeId, Slot};
 use super::types::{Extent, Generics, Type};
 use super::value::Value;
 use crate::ir::{self, Atom, FunctionId, Var};
@@ -17,8 +17,15 @@ use crate::ir::{self, Atom, FunctionId, Var};
 /// How many expressions a function may expand to and still be expanded at every call.
 const CHEAP: usize = 400;
 
+/// How many expressions all calls may expand to, and how many more for each that is written.
+const SPARE_STEPS: usize = 500_000;
+const STEPS_EACH: usize = 30;
+
 #[derive(Default)]
 pub struct Outlines {
+    /// The definitions that have been called or have called, and their number of expressions.
+    involved: FxHashSet<DefId>,
+    written: usize,
     costly: FxHashMap<Identity, FxHashSet<Signature>>,
     /// Each with a value that has the structure of its result.
     functions: FxHashMap<(Identity, Signature), (FunctionId, Value)>,
@@ -46,6 +53,7 @@ impl<'db> Lowerer<'db> {
     pub fn call(&mut self, source: &Source<'db>, args: &[Value]) -> Result<Value> {
         let Source { code, function, parent, .. } = *source;
         let identity = Identity { def: code.def, env: code.env, body: function.body, parent };
+        self.bound_expansion(code)?;
         let is_recursive = parent.is_none() && code.body.is_recursive;
         let costly = self.outlines.costly.get(&identity);
         if is_recursive || costly.is_some_and(|it| it.contains(&self.signature(source, args))) {
@@ -58,6 +66,23 @@ impl<'db> Lowerer<'db> {
             self.outlines.costly.entry(identity).or_default().insert(signature);
         }
         Ok(result)
+    }
+
+    /// Sharing can't help where each call has new types, functions or modules.
+    pub fn bound_expansion(&mut self, callee: Code<'db>) -> Result<()> {
+        for code in [self.code(), callee] {
+            if self.outlines.involved.insert(code.def) {
+                self.outlines.written += code.body.exprs.len();
+            }
+        }
+        let limit = SPARE_STEPS + STEPS_EACH * self.outlines.written;
+        match self.steps <= limit {
+            true => Ok(()),
+            false => Err(self.error(
+                "limit",
+                format!("specialising functions to their types, modules and function arguments makes more than {limit} expressions"),
+            )),
+        }
     }
 
     fn signature(&self, source: &Source<'db>, args: &[Value]) -> Signature {

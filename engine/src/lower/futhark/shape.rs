@@ -11,7 +11,7 @@ use super::value::{Value, is_sum, map_fields, try_map_fields};
 use crate::ir::{self, Atom, BinaryOp, Prim, Scalar, Var};
 
 /// The most dimensions that an array may have, counting those of arrays in its elements.
-pub const MAX_RANK: usize = 64;
+pub const MAX_RANK: usize = 250;
 
 impl Lowerer<'_> {
     pub fn check_rank(&self, rank: usize) -> Result<()> {

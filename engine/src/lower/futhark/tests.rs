@@ -231,6 +231,6 @@ fn long_chains_cost_no_stack() {
 
 #[test]
 fn too_many_dimensions_are_refused() {
-    let text = evaluate("", &format!("{}1{}", "[".repeat(65), "]".repeat(65)), &[]);
-    assert!(text.starts_with("an array has at most 64 dimensions"));
+    let text = evaluate("", &format!("{}1{}", "[".repeat(251), "]".repeat(251)), &[]);
+    assert!(text.starts_with("an array has at most 250 dimensions"));
 }

@@ -143,10 +143,10 @@ fn a_conditional_chooses_between_tuples_that_hold_functions() {
 fn only_branches_that_can_fail_count_as_nested() {
     let db = Database::default();
     let lowered =
-        |first| lower(&db, &request(&db, &chain(first, "←", "?p,.$,.0", 2000, "$"), &["#t", "3"]));
+        |first| lower(&db, &request(&db, &chain(first, "←", "?p,.$,.0", 2500, "$"), &["#t", "3"]));
     assert!(lowered("n+1").is_ok());
     assert!(
-        matches!(lowered("1/.n"), Err(Error::Program(errors)) if errors[0].message.contains("500 deep"))
+        matches!(lowered("1/.n"), Err(Error::Program(errors)) if errors[0].message.contains("2000 deep"))
     );
 }
 
