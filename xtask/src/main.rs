@@ -1,9 +1,12 @@
-//! `cargo xtask try` and `cargo xtask test`: all the set-up that a machine with Rust and Node needs.
+//! `cargo xtask`: all the set-up that a machine with Rust and Node needs.
 
 mod bench;
 mod build;
+mod dist;
+mod fuzz;
 mod test;
 mod tryout;
+mod valgrind;
 
 use std::path::Path;
 
@@ -13,7 +16,11 @@ use xshell::Shell;
 const USAGE: &str = "\
 usage: cargo xtask try                       build skald, show an example, open it in VS Code
        cargo xtask test [--require-editors]  run every test
-       cargo xtask bench [NAME...]           measure what docs/performance.md states";
+                        [--installed]        and give the editors what `dist` makes
+       cargo xtask dist                      make an archive and a VSIX in target/dist
+       cargo xtask bench [NAME...]           measure what docs/performance.md states
+       cargo xtask fuzz [MINUTES [TARGET...]]  fuzz each target, for ten minutes by default
+       cargo xtask valgrind [TEST...]        run the runtime's tests under valgrind";
 
 fn main() -> Result<()> {
     let sh = Shell::new()?;
@@ -23,9 +30,16 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["try"] => tryout::run(&sh),
-        ["test"] => test::run(&sh, test::Editors::Optional),
-        ["test", "--require-editors"] => test::run(&sh, test::Editors::Required),
+        ["test", ref flags @ ..] if flags.iter().all(|flag| test::FLAGS.contains(flag)) => {
+            test::run(&sh, flags)
+        }
+        ["dist"] => dist::run(&sh).map(drop),
         ["bench", ref names @ ..] => bench::run(&sh, names),
+        ["fuzz"] => fuzz::run(&sh, 10, &[]),
+        ["fuzz", minutes, ref targets @ ..] if let Ok(minutes) = minutes.parse() => {
+            fuzz::run(&sh, minutes, targets)
+        }
+        ["valgrind", ref filters @ ..] => valgrind::run(&sh, filters),
         _ => bail!("unknown task\n{USAGE}"),
     }
 }

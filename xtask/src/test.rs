@@ -6,18 +6,20 @@ use anyhow::{Result, ensure};
 use which::which;
 use xshell::{Shell, cmd};
 
-use crate::build;
+use crate::{build, dist};
 
-#[derive(PartialEq)]
-pub enum Editors {
-    Optional,
-    Required,
-}
+const REQUIRE_EDITORS: &str = "--require-editors";
+const INSTALLED: &str = "--installed";
+pub const FLAGS: [&str; 2] = [REQUIRE_EDITORS, INSTALLED];
 
-pub fn run(sh: &Shell, editors: Editors) -> Result<()> {
+pub fn run(sh: &Shell, flags: &[&str]) -> Result<()> {
     let cargo = build::cargo();
     cmd!(sh, "{cargo} test --no-fail-fast").run()?;
     let skald = build::binary(&build::target_directory(sh)?, "debug");
+    let release = flags.contains(&INSTALLED).then(|| dist::run(sh)).transpose()?;
+    if let Some(release) = &release {
+        dist::try_archive(sh, &release.archive)?;
+    }
 
     let mut skipped = Vec::new();
     match which("nvim") {
@@ -26,9 +28,13 @@ pub fn run(sh: &Shell, editors: Editors) -> Result<()> {
     }
     match (which("npm"), which("code-server"), chromium()) {
         (Ok(npm), Ok(code_server), Some(chromium)) => {
-            let vsix = build::extension(sh, &npm, &skald)?;
+            let vsix = match release {
+                Some(release) => release.vsix,
+                None => build::extension(sh, &npm, &skald)?,
+            };
             let _inside = sh.push_dir(build::EXTENSION);
-            let tools = [("VSIX", vsix), ("CODE_SERVER", code_server), ("CHROMIUM", chromium)];
+            let tools =
+                [("SKALD_VSIX", vsix), ("CODE_SERVER", code_server), ("CHROMIUM", chromium)];
             cmd!(sh, "{npm} test --silent").envs(tools).run()?;
         }
         _ => skipped.push("VS Code, which needs `npm`, `code-server` and `chromium` on PATH"),
@@ -37,7 +43,7 @@ pub fn run(sh: &Shell, editors: Editors) -> Result<()> {
     for test in &skipped {
         println!("skipped: the test in {test}");
     }
-    ensure!(skipped.is_empty() || editors == Editors::Optional, "an editor test was skipped");
+    ensure!(skipped.is_empty() || !flags.contains(&REQUIRE_EDITORS), "an editor test was skipped");
     Ok(())
 }
 
