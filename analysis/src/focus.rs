@@ -94,6 +94,12 @@ impl Focus {
     }
 }
 
+impl From<Span> for Focus {
+    fn from(span: Span) -> Focus {
+        Focus::new(span, Reach::Alone)
+    }
+}
+
 impl Default for Instance {
     fn default() -> Self {
         Instance(Env::ROOT)

@@ -31,7 +31,7 @@ pub trait LanguageSupport: Assistance + Navigation + Sync {
 
     /// The range of what [`enclosing`](Self::enclosing) describes.
     fn definition_around(&self, db: &dyn Db, span: Span) -> Option<TextRange> {
-        Some(self.enclosing(db, Focus::new(span, Reach::Alone))?.range)
+        Some(self.enclosing(db, span.into())?.range)
     }
 
     fn enclosing(&self, db: &dyn Db, focus: Focus) -> Option<Enclosing> {

@@ -33,7 +33,7 @@ fn a_commented_call_reaches_into_patterns_lets_and_instances() {
     let text = "module m (R: numeric) = {\n  -- >>> second.f 7\n  def f (x: R.t) = «x»\n}\n\
                 module first = m i8\nmodule second = m u16";
     assert_eq!(select(&mut session, "a.fut", text, json!({}))["type"], "u16");
-    let text = "-- >>> norm ⟨3.0,4⟩\n{ norm ← λv. √(«(+)/[x*x]'v»)\n; 0\n}";
+    let text = "-- >>> norm ⟨3.0,4⟩\n{ norm ← λv. √(«(+)/([x*x]'v)»)\n; 0\n}";
     assert_eq!(select(&mut session, "a.🍎", text, json!({}))["value"], 25.0);
 }
 
@@ -121,10 +121,7 @@ fn a_prompt_learns_the_inputs_and_checks_an_answer_without_running_anything() {
     assert_eq!(check("checkBinding", json!({ "v": "[1, 2]" }))["status"], "ok");
     assert_eq!(check("checkBinding", json!({ "g": "f64.sin" }))["status"], "ok");
     assert_error(&check("checkBinding", json!({ "v": "true" })), "[2]f64");
-    assert_error(
-        &check("checkBinding", json!({ "v": "map f64.i64 (filter (> 0) (iota 9))" })),
-        "[8]",
-    );
+    assert_error(&check("checkBinding", json!({ "v": "[1, 2, 3]" })), "found `[3]f64`");
     assert_error(&check("checkBinding", json!({ "g": "(+ 1" })), "<input g>");
     assert_eq!(
         each(&check("inputs", json!({ "g": "id" }))["inputs"], "floats"),
@@ -137,4 +134,7 @@ fn typed_text_sees_the_file() {
     let (mut session, file) = start();
     let argument = json!({ "uri": file.uri, "expression": "energy 2 [3] + f64.i32 squares[1]" });
     assert_eq!(command(&mut session, "evaluate", argument)["value"], 22.0);
+    let apple = session.open("a.🍎", "{k ← 3; λn. k*n}");
+    let argument = json!({ "uri": apple.uri, "expression": "program 2 + k" });
+    assert_eq!(command(&mut session, "evaluate", argument)["value"], 9);
 }

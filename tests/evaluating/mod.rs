@@ -67,6 +67,11 @@ fn select(session: &mut Session, name: &str, text: &str, bindings: Value) -> Val
     command(session, "evaluate", argument)
 }
 
+fn evaluate_action(session: &mut Session, file: &Document, needle: &str) -> Value {
+    let actions = session.code_actions(file, file.range(needle));
+    actions.into_iter().find(|it| it["title"] == "Evaluate").unwrap()["command"].take()
+}
+
 /// One field of each object in a list.
 fn each(list: &Value, field: &str) -> Value {
     list.as_array().unwrap_or_else(|| panic!("{list}")).iter().map(|it| it[field].clone()).collect()
@@ -140,8 +145,8 @@ fn lenses_and_code_actions_carry_commands_that_run() {
     let shown = session.receive(|message| message["method"] == "window/showMessage");
     assert!(shown["params"]["message"].as_str().unwrap().contains('9'), "{shown}");
 
-    let actions = session.code_actions(&file, file.range("[1i32, 2, 3]"));
-    assert_eq!(execute(&mut session, actions[0]["command"].clone())["value"], json!([1, 2, 3]));
+    let action = evaluate_action(&mut session, &file, "[1i32, 2, 3]");
+    assert_eq!(execute(&mut session, action)["value"], json!([1, 2, 3]));
 }
 
 #[test]
@@ -207,6 +212,13 @@ fn a_large_value_is_cut_short() {
     assert!(
         answer.to_string().len() < 50_000 && answer["summary"].as_str().unwrap().ends_with('…')
     );
+}
+
+#[test]
+fn a_deep_value_has_its_text_but_no_json() {
+    let text = format!("def a = «{}1{}»", "[".repeat(150), "]".repeat(150));
+    let answer = select(&mut Session::start(&[]), "a.fut", &text, json!({}));
+    assert_eq!((answer["text"].as_str().unwrap().len(), answer.get("value")), (301, None));
 }
 
 #[test]

@@ -121,6 +121,12 @@ fn an_unapplied_module_gets_the_first_of_f64_and_i64_that_fits() {
         (&answer["type"], &answer["origin"]),
         (&json!("f64"), &json!("generated inputs, in stats f64"))
     );
+    let file = session.open("a.fut", &LIBRARY.replace(['«', '»'], ""));
+    let action = evaluate_action(&mut session, &file, "x + x");
+    execute(&mut session, action);
+    let shown =
+        session.receive(|it| it["method"] == "window/showMessage")["params"]["message"].take();
+    assert!(shown.as_str().unwrap().contains("(generated inputs, in stats f64: x = 0."), "{shown}");
     let two = "module m (I: integral) (F: real) = { def f (i: I.t) = «(I.(i << i), F.pi)» }";
     assert_eq!(futhark(&mut session, two, json!({}))["type"], "(i64, f64)");
     assert_error(&futhark(&mut session, two, json!({ "F": "i32" })), "module type of `F`");
@@ -136,7 +142,7 @@ fn an_unapplied_module_gets_the_first_of_f64_and_i64_that_fits() {
 fn apple_has_iterations_and_branches_too() {
     let mut session = Session::start(&[]);
     let mut apple = |text: &str, bindings| select(&mut session, "a.🍎", text, bindings);
-    let answer = apple("λv. {k ← 10; (+)/[1+«k*x»]'v}", json!({ "v": "⟨1,2,3⟩" }));
+    let answer = apple("λv. {k ← 10; (+)/([1+«k*x»]'v)}", json!({ "v": "⟨1,2,3⟩" }));
     assert_eq!(answer["value"], json!([10, 20, 30]), "{answer}");
     let answer = apple("λv. [?x>1 ,. «x» ,. 0]'v", json!({ "v": "⟨1,2,3⟩" }));
     assert_eq!(answer["value"], json!([2, 3]), "{answer}");

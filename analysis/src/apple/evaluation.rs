@@ -3,9 +3,9 @@
 use rowan::NodeOrToken;
 use syntax::apple::{SyntaxKind, ast};
 
-use super::hir::{BindingId, Expr, ExprId, Hir, TypeExpr};
+use super::hir::{Binding, BindingId, Expr, ExprId, Hir, Mode, TypeExpr};
 use super::infer::{Inferrer, Types};
-use super::selection::Focused;
+use super::selection::{Focused, PROGRAM};
 use super::ty::{Table, Ty};
 use super::{Checked, check};
 use crate::focus::{Focus, Reach};
@@ -72,7 +72,10 @@ impl Evaluation {
         numbers: OpenNumbers,
     ) -> Outcome {
         let mut hir = Hir::default();
-        let context = scope.map(|file| hir.add_file(db, file, &[]));
+        let context = scope.map(|file| match source.text(db).contains(PROGRAM) {
+            true => with_program(db, &mut hir, file),
+            false => hir.add_file(db, file, &[]),
+        });
         let visible = context.map(|root| hir.top_level(root)).unwrap_or_default();
         let subject = hir.add_file(db, source, &visible);
         Self::new(db, hir, context, subject, Some(source), given, numbers)
@@ -253,6 +256,21 @@ impl Evaluation {
         }
         text
     }
+}
+
+/// The file's expression, after a binding of [`PROGRAM`] to a copy of it.
+fn with_program(db: &dyn Db, hir: &mut Hir, file: File) -> ExprId {
+    let (copy, body) = (hir.add_file(db, file, &[]), hir.add_file(db, file, &[]));
+    let span = hir.span(copy);
+    let program = hir.bindings.alloc(Binding {
+        name: PROGRAM.into(),
+        span,
+        definition: Some((Mode::Lazy, copy)),
+        scope: span.range,
+        is_used: true,
+        draws: false,
+    });
+    hir.add(Expr::Block { bindings: vec![program], body }, span)
 }
 
 impl Checked {

@@ -1,6 +1,6 @@
 //! What can be asked of the engine, and what each language's lowering gives back.
 
-use analysis::focus::{Focus, Reach};
+use analysis::focus::Focus;
 use analysis::{Db, Diagnostic, File, Span, TextRange, TextSize};
 
 use super::{Data, Layout, Probe};
@@ -95,7 +95,7 @@ impl Subject {
     pub fn focus(self) -> Option<Focus> {
         match self {
             Subject::Expression { .. } => None,
-            Subject::Selection(span) => Some(Focus::new(span, Reach::Alone)),
+            Subject::Selection(span) => Some(span.into()),
             Subject::Focus(focus) => Some(focus),
         }
     }

@@ -15,15 +15,17 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Options, check};
 use crate::failure::Failure;
-use crate::selection::commands::{DIFFERENTIATE, EVALUATE, TRACE};
+use crate::selection::commands::{DIFFERENTIATE, EVALUATE, INPUTS, TRACE};
 use crate::selection::{self, Answer, NoteKind, Question, Status, Surroundings, comments};
 use crate::worker::{Document, Limits, Pool, Recipe};
 
 /// Notes line up after the longest line that has one, unless that would put them further right than this.
 const LAST_COLUMN: usize = 66;
 
-const GUESS_LIMITS: Limits =
-    Limits { time: Duration::from_secs(2), memory: 1024.0, is_background: true };
+/// Inputs that the command line didn't give may keep a loop from ending, so a worker runs those, for
+/// this long. Generated ones are only a guess.
+const WRITTEN_TIME: Duration = Duration::from_secs(60);
+const GENERATED_TIME: Duration = Duration::from_secs(2);
 
 struct Note {
     style: Style,
@@ -38,6 +40,8 @@ struct Annotator<'a> {
     runtime: Runtime,
     bindings: Value,
     seed: u64,
+    /// The line and name of each definition, which shows its own value.
+    defined: HashSet<(usize, String)>,
     /// By line.
     notes: BTreeMap<usize, Vec<Note>>,
     failed: Vec<Answer>,
@@ -49,31 +53,39 @@ pub fn run(path: &Path, inputs: Vec<(String, String)>, options: Options) -> Resu
     let support = analysis::support(file.language(db));
     let definitions = support.definitions(db, file);
 
-    let units = definitions.iter().filter_map(|it| support.unit(db, file, cursor(it)).ok());
-    let names: HashSet<String> =
-        units.flat_map(|unit| unit.inputs).map(|input| input.name).collect();
-    if let Some((name, _)) = inputs.iter().find(|(name, _)| !names.contains(name)) {
+    let mut annotator = Annotator {
+        db,
+        file,
+        engine: Engine::default(),
+        pool: Pool::new(Some(engine::runtime::threads())),
+        runtime: Builder::new_current_thread().enable_all().build()?,
+        bindings: inputs.iter().cloned().collect(),
+        seed: options.seed,
+        defined: definitions
+            .iter()
+            .map(|it| line_of(db, file, it.name_range.start()))
+            .zip(definitions.iter().map(|it| it.name.clone()))
+            .collect(),
+        notes: BTreeMap::new(),
+        failed: Vec::new(),
+    };
+    let found = definitions.iter().map(|it| annotator.ask(INPUTS, cursor(it))).collect_vec();
+    let is_named = |name: &str, it: &Value| it["name"] == name;
+    let is_known = |name: &str| found.iter().any(|it| supplies(it).any(|it| is_named(name, it)));
+    if let Some((name, _)) = inputs.iter().find(|(name, _)| !is_known(name)) {
         return Err(Failure::Call(format!(
             "nothing in {} has an input named `{name}`",
             path.display()
         )));
     }
-    let mut annotator = Annotator {
-        db,
-        file,
-        engine: Engine::default(),
-        pool: Pool::new(Some(1)),
-        runtime: Builder::new_current_thread().enable_all().build()?,
-        bindings: inputs.into_iter().collect(),
-        seed: options.seed,
-        notes: BTreeMap::new(),
-        failed: Vec::new(),
-    };
-    definitions.iter().for_each(|definition| annotator.definition(definition));
+    definitions
+        .iter()
+        .zip(&found)
+        .for_each(|(definition, found)| annotator.definition(definition, found));
     for comment in comments::all(file.text(db), support.comment_marker()) {
         let fields = json!({ "expression": &file.text(db)[comment.expression] });
-        let answer = annotator.ask(EVALUATE, comment.range, fields);
-        annotator.result(comment.range, AnsiColor::Green, '=', answer);
+        let answer = annotator.ask_worker(EVALUATE, comment.range, fields, WRITTEN_TIME);
+        annotator.result(comment.range, AnsiColor::Green, '=', &answer);
     }
     print(file.text(db), support.comment_marker(), &annotator.notes)?;
     check::require_no_errors(db, file)?;
@@ -84,58 +96,86 @@ fn cursor(definition: &Definition) -> TextRange {
     TextRange::empty(definition.name_range.start())
 }
 
+/// An answer's inputs, and its instance of a parametric module.
+fn supplies(answer: &Answer) -> impl Iterator<Item = &Value> {
+    let inputs = answer.more.get("inputs").and_then(Value::as_array);
+    inputs.into_iter().flatten().chain(answer.more.get("instance"))
+}
+
+fn line_of(db: &dyn Db, file: File, offset: TextSize) -> usize {
+    line_index(db, file).line_col(offset).line as usize
+}
+
 impl Annotator<'_> {
-    /// Its type, a trace of one call and the result, and the gradient if the user gave the inputs.
-    fn definition(&mut self, definition: &Definition) {
+    /// Its type, and a trace of one call. `found` tells where that call's inputs come from.
+    fn definition(&mut self, definition: &Definition, found: &Answer) {
         let signature = format!("{}: {}", definition.name, definition.ty);
         self.add(self.line(definition.name_range.start()), Style::new().dimmed(), signature);
-        let (place, fields) =
-            (cursor(definition), json!({ "bindings": self.bindings, "ask": true }));
-        let mut answer = self.ask(TRACE, place, fields.clone());
-        let is_generated = answer.more.contains_key("missing");
-        if is_generated {
-            answer = self.guess(place);
-            if answer.status != Status::Ok {
-                return;
-            }
+        let has = |source: &str| supplies(found).any(|it| it["source"] == source);
+        let is_bound =
+            supplies(found).all(|it| it["source"] == "binding" || it["source"] == "workspace");
+        if has("missing") && found.status == Status::Ok {
+            return;
+        } else if is_bound && found.more.contains_key("range") {
+            return self.bound_call(definition);
         }
-        self.trace(&answer);
-        if answer.status != Status::Ok {
-            // A trace computes even the `let`s that the result doesn't need.
-            answer = self.ask(EVALUATE, place, fields.clone());
-        }
-        let has_gradient =
-            answer.status == Status::Ok && definition.differentiable && !is_generated;
-        self.result(definition.range, AnsiColor::Green, '=', answer);
-        if has_gradient {
-            let answer = self.ask(DIFFERENTIATE, place, fields);
-            self.result(definition.range, AnsiColor::Cyan, '∇', answer);
+        let time = if has("generated") { GENERATED_TIME } else { WRITTEN_TIME };
+        let fields = json!({ "bindings": self.bindings });
+        let answer = self.ask_worker(TRACE, cursor(definition), fields, time);
+        if answer.status == Status::Ok || has("comment") || has("test") {
+            self.trace(&answer);
+            self.result(definition.range, AnsiColor::Green, '=', &answer);
         }
     }
 
-    fn ask(&mut self, command: &str, range: TextRange, fields: Value) -> Answer {
+    /// A call that the user asked for: it has a gradient too, and its failure is the command's.
+    fn bound_call(&mut self, definition: &Definition) {
+        let mut answer = self.ask(TRACE, cursor(definition));
+        self.trace(&answer);
+        if answer.status != Status::Ok {
+            // A trace computes even the `let`s that the result doesn't need.
+            answer = self.ask(EVALUATE, cursor(definition));
+        }
+        self.result(definition.range, AnsiColor::Green, '=', &answer);
+        if answer.status == Status::Ok && definition.differentiable {
+            answer = self.ask(DIFFERENTIATE, cursor(definition));
+            self.result(definition.range, AnsiColor::Cyan, '∇', &answer);
+        }
+        self.failed.extend((answer.status != Status::Ok).then_some(answer));
+    }
+
+    fn ask(&mut self, command: &str, range: TextRange) -> Answer {
+        let fields = json!({ "bindings": self.bindings });
         let question = Question { command: command.into(), fields, seed: self.seed };
         let span = Span { file: self.file, range };
         selection::answer(&mut self.engine, self.db, span, &question, &Surroundings::default()).0
     }
 
-    /// A trace on generated inputs. Those may keep a loop from ending, so a worker runs it.
-    fn guess(&self, range: TextRange) -> Answer {
-        let fields = json!({ "bindings": self.bindings });
+    fn ask_worker(&self, command: &str, range: TextRange, fields: Value, time: Duration) -> Answer {
         let recipe = Recipe {
             documents: vec![Document::of(self.db, self.file)],
             selection: (range.start().into(), range.end().into()),
-            question: Question { command: TRACE.into(), fields, seed: self.seed },
+            question: Question { command: command.into(), fields, seed: self.seed },
             surroundings: Surroundings::default(),
         };
-        self.runtime.block_on(self.pool.run(&recipe, None, GUESS_LIMITS))
+        let limits = Limits { time, memory: f64::INFINITY, is_background: false };
+        match self.runtime.block_on(self.pool.run(&recipe, None, limits)) {
+            answer if answer.status == Status::Timeout => {
+                Answer::error(format!("stopped after {time:?}"))
+            }
+            answer => answer,
+        }
     }
 
     /// The values of one line share a note, as far as they fit.
     fn trace(&mut self, answer: &Answer) {
         let is_here = |note: &&selection::Note| note.location.uri.as_str() == answer.sources[0];
         let notes = answer.notes.iter().filter(|it| it.kind != NoteKind::Result).filter(is_here);
-        let lines = notes.map(|note| (note.location.range.end.line as usize, note.inline.clone()));
+        let lines = notes.map(|note| (note.location.range.end.line as usize, note));
+        let lines = lines.filter(|(line, it)| {
+            it.kind != NoteKind::Let || !self.defined.contains(&(*line, it.name.clone()))
+        });
+        let lines = lines.map(|(line, note)| (line, note.inline.clone())).collect_vec().into_iter();
         let joined =
             lines.coalesce(|a, b| match a.0 == b.0 && a.1.width() + b.1.width() < LAST_COLUMN {
                 true => Ok((a.0, format!("{}, {}", a.1, b.1))),
@@ -146,17 +186,17 @@ impl Annotator<'_> {
         }
     }
 
-    /// Only what was asked for counts as a failure: a comment may be there to show one.
-    fn result(&mut self, range: TextRange, colour: AnsiColor, mark: char, answer: Answer) {
-        let has_failed = answer.status != Status::Ok;
-        let (colour, mark) = if has_failed { (AnsiColor::Red, '✗') } else { (colour, mark) };
-        let inputs = answer.more.get("inputs").and_then(Value::as_array);
-        let is_asked = inputs.is_some_and(|all| all.iter().all(|it| it["source"] == "binding"));
-        let origin = answer.more.get("origin").and_then(Value::as_str).filter(|_| !is_asked);
+    fn result(&mut self, range: TextRange, colour: AnsiColor, mark: char, answer: &Answer) {
+        let (colour, mark) =
+            if answer.status == Status::Ok { (colour, mark) } else { (AnsiColor::Red, '✗') };
+        let is_bound = supplies(answer).all(|it| it["source"] == "binding");
+        let origin = answer.more.get("origin").and_then(Value::as_str).filter(|_| !is_bound);
         let origin = origin.map(|it| format!(" ({it})")).unwrap_or_default();
-        let text = format!("{mark} {}{origin}", answer.summary);
-        self.add(self.line(range.end()), colour.on_default(), text);
-        self.failed.extend((has_failed && is_asked || answer.internal).then_some(answer));
+        self.add(
+            self.line(range.end()),
+            colour.on_default(),
+            format!("{mark} {}{origin}", answer.summary),
+        );
     }
 
     fn add(&mut self, line: usize, style: Style, text: String) {
@@ -167,7 +207,7 @@ impl Annotator<'_> {
     }
 
     fn line(&self, offset: TextSize) -> usize {
-        line_index(self.db, self.file).line_col(offset).line as usize
+        line_of(self.db, self.file, offset)
     }
 }
 

@@ -16,6 +16,8 @@ use crate::report;
 
 /// A value with more scalars than this is left out of an answer.
 const MOST_SCALARS: usize = 10_000;
+/// So is one that nests deeper than this, which readers of JSON may refuse.
+const DEEPEST: usize = 64;
 /// In bytes.
 pub const LONGEST_TEXT: usize = 16_000;
 /// A note has this share of each, as there may be thousands.
@@ -115,7 +117,7 @@ impl<'a> Context<'a> {
             inline: printing::inline(&text, &ty),
             handle: Some(self.keep(Outcome::Lazy(lazy))),
             ty: Some(ty),
-            value,
+            value: value.filter(|value| is_within(value, DEEPEST)),
             text,
             ..Answer::default()
         };
@@ -205,5 +207,14 @@ impl<'a> Context<'a> {
 
 /// As `--json` gives it, if it's small enough to be one of `parts` values in an answer.
 pub fn json_of(data: &Data, parts: usize) -> Option<Value> {
-    (data.size() <= MOST_SCALARS / parts).then(|| data.part().to_json())
+    let value = (data.size() <= MOST_SCALARS / parts).then(|| data.part().to_json());
+    value.filter(|value| is_within(value, DEEPEST))
+}
+
+fn is_within(value: &Value, depth: usize) -> bool {
+    match value {
+        Value::Array(items) => depth > 0 && items.iter().all(|it| is_within(it, depth - 1)),
+        Value::Object(fields) => depth > 0 && fields.values().all(|it| is_within(it, depth - 1)),
+        _ => true,
+    }
 }

@@ -1,5 +1,6 @@
 //! Evaluation runs in child processes, so that an endless loop or a huge allocation costs a child and
-//! never the server. This is the child's side: one line of JSON comes in, and one goes out.
+//! never the server. This is the child's side: one line of JSON comes in, an empty line
+//! says that it has, and one line of JSON goes out.
 
 mod memory;
 mod pool;
@@ -79,6 +80,7 @@ pub fn serve() -> Result<(), Failure> {
     crate::platform::yield_to_others();
     let (mut worker, watchdog) = (Worker::default(), Watchdog::start());
     for line in incoming() {
+        writeln!(io::stdout())?;
         let job: Job<Recipe, Question> = serde_json::from_str(&line).map_err(io::Error::from)?;
         let kept = worker.results.iter().map(|(_, values)| bytes(values) as u64).sum();
         let answer =

@@ -57,7 +57,9 @@ impl Pool {
             Answer::error(format!("stopped at the {what}, which `{setting}` sets"))
                 .with("setting", setting)
         };
-        match tokio::time::timeout(limits.time, self.run_in_worker(&job)).await {
+        match tokio::time::timeout(limits.time, self.run_in_worker(&job, limits.is_background))
+            .await
+        {
             Ok(Ok(answer)) => answer,
             Ok(Err(Fault::Ended(why))) => {
                 Answer::error(format!("the evaluation ended abruptly: {why}"))
@@ -79,30 +81,38 @@ impl Pool {
         }
     }
 
-    async fn run_in_worker(&self, job: &Job<&Recipe, &Question>) -> Result<Answer, Fault> {
+    async fn run_in_worker(
+        &self,
+        job: &Job<&Recipe, &Question>,
+        is_background: bool,
+    ) -> Result<Answer, Fault> {
         let line = serde_json::to_string(job).map_err(io::Error::from)? + "\n";
         let mut worker = loop {
-            // One that was killed while it was idle may not have been seen to end yet.
-            let idle = self.take_idle(job.recipe.surroundings.result);
-            let is_new = idle.is_none();
-            let mut worker = idle.map_or_else(|| Worker::start(self.threads), Ok)?;
-            match worker.input.write_all(line.as_bytes()).await {
-                Ok(()) => break worker,
-                Err(error) if is_new => return Err(error.into()),
-                Err(_) => {}
+            let Some(mut idle) = self.take_idle(job.recipe.surroundings.result, is_background)
+            else {
+                let mut new = Worker::start(self.threads, is_background)?;
+                new.give(&line).await?;
+                break new;
+            };
+            // One that was killed while it was idle costs no evaluation.
+            if idle.give(&line).await.is_ok() {
+                break idle;
             }
         };
-        let answer = worker.answer().await?;
-        self.idle().push(worker);
+        let Report { answer, kept } =
+            serde_json::from_slice(&worker.line().await?).map_err(io::Error::from)?;
+        self.idle().push(Worker { kept, ..worker });
         Ok(answer)
     }
 
-    /// The one that keeps this result, if there is one.
-    fn take_idle(&self, result: u64) -> Option<Worker> {
+    /// The one that keeps this result, if there is one. A watch that runs away must not take the
+    /// user's values with it, so each kind of work has its own.
+    fn take_idle(&self, result: u64, is_background: bool) -> Option<Worker> {
         let mut idle = self.idle();
-        idle.retain_mut(|worker| matches!(worker.child.try_wait(), Ok(None)));
         let keeper = idle.iter().rposition(|worker| worker.kept.contains(&result));
-        keeper.or(idle.len().checked_sub(1)).map(|at| idle.remove(at))
+        let found =
+            keeper.or_else(|| idle.iter().rposition(|it| it.is_background == is_background));
+        found.map(|at| idle.remove(at))
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
@@ -115,10 +125,11 @@ struct Worker {
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     kept: Vec<u64>,
+    is_background: bool,
 }
 
 impl Worker {
-    fn start(threads: Option<usize>) -> io::Result<Self> {
+    fn start(threads: Option<usize>, is_background: bool) -> io::Result<Self> {
         let mut child = Command::new(own_binary()?)
             .arg("worker")
             .args(threads.map(|threads| format!("--threads={threads}")))
@@ -128,10 +139,16 @@ impl Worker {
             .spawn()?;
         let input = child.stdin.take().expect("the input is piped");
         let output = BufReader::new(child.stdout.take().expect("the output is piped"));
-        Ok(Self { child, input, output, kept: Vec::new() })
+        Ok(Self { child, input, output, kept: Vec::new(), is_background })
     }
 
-    async fn answer(&mut self) -> Result<Answer, Fault> {
+    /// Returns once the worker has said that it has the job.
+    async fn give(&mut self, job: &str) -> Result<(), Fault> {
+        self.input.write_all(job.as_bytes()).await?;
+        self.line().await.map(drop)
+    }
+
+    async fn line(&mut self) -> Result<Vec<u8>, Fault> {
         let mut line = Vec::new();
         self.output.read_until(b'\n', &mut line).await?;
         if !line.ends_with(b"\n") {
@@ -144,9 +161,7 @@ impl Worker {
                 _ => Fault::Ended(format!("{status}. It may have run out of memory or stack")),
             });
         }
-        let Report { answer, kept } = serde_json::from_slice(&line).map_err(io::Error::from)?;
-        self.kept = kept;
-        Ok(answer)
+        Ok(line)
     }
 }
 

@@ -4,11 +4,9 @@ use syntax::TextRange;
 
 use crate::apple::check;
 use crate::apple::hir::{BindingId, Expr, ExprId, Hir, Pattern};
+use crate::apple::selection::PROGRAM;
 use crate::focus::{Enclosing, Example, Focus, Parameter};
 use crate::{Db, File, Span};
-
-/// What the whole file's expression is called. An example is that name and then its arguments.
-pub const PROGRAM: &str = "program";
 
 pub fn enclosing(db: &dyn Db, focus: Focus) -> Enclosing {
     let checked = check(db, focus.span.file);

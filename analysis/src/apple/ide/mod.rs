@@ -10,7 +10,7 @@ use syntax::{TextRange, TextSize};
 use super::hir::{BindingId, ExprId};
 use super::ty::{Class, Printer, Table, Ty};
 use super::{Checked, check};
-use crate::focus::{Enclosing, Example, Focus, Reach};
+use crate::focus::{Enclosing, Example, Focus};
 use crate::{Db, Definition, Diagnostic, File, LanguageSupport, Span, Unit};
 
 pub(crate) struct Apple;
@@ -38,12 +38,13 @@ impl LanguageSupport for Apple {
             let binding = &hir.bindings[id];
             Some(checked.definition(&binding.name, binding.span.range, binding.definition?.1))
         });
-        let program = checked.definition(call::PROGRAM, TextRange::empty(whole.start()), *root);
+        let program =
+            checked.definition(super::selection::PROGRAM, TextRange::empty(whole.start()), *root);
         (!whole.is_empty()).then_some(program).into_iter().chain(bindings).collect()
     }
 
     fn unit(&self, db: &dyn Db, file: File, range: TextRange) -> Result<Unit, String> {
-        self.unit_in(db, Focus::new(Span { file, range }, Reach::Alone))
+        self.unit_in(db, Span { file, range }.into())
     }
 
     fn unit_in(&self, db: &dyn Db, focus: Focus) -> Result<Unit, String> {

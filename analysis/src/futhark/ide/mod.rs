@@ -14,7 +14,7 @@ use super::hir::{self, DefKind, Prim};
 use super::modules::{self, Env, Global};
 use super::ty::Ty;
 use super::{infer, names};
-use crate::focus::{Applied, Enclosing, Example, Focus, InstanceSources, Reach};
+use crate::focus::{Applied, Enclosing, Example, Focus, InstanceSources};
 use crate::{Db, Definition, Diagnostic, File, Input, LanguageSupport, Span, Unit};
 pub use selection::{
     Approach, Observation, Selection, SelectionInput, selection, structure_around,
@@ -33,24 +33,27 @@ impl LanguageSupport for Futhark {
 
     fn definitions(&self, db: &dyn Db, file: File) -> Vec<Definition> {
         let values = hir::definitions(db, file).iter().filter(|def| def.kind(db) == DefKind::Value);
-        let usable = values.filter(|def| !def.name(db).is_empty() && !def.is_parametric(db));
+        let usable = values.filter(|def| !def.name(db).is_empty());
         let listed = usable.map(|&def| {
             let scheme = infer::signature(db, def);
             let (params, result) = uncurried(&scheme.ty);
+            // The types of a module's parameter are floats more often than not.
+            let is_abstract = |ty: &Ty| ty.any(&mut |part| matches!(part, Ty::Abstract(..)));
+            let may_be_float = |ty: &Ty| has_floats(ty) || def.is_parametric(db) && is_abstract(ty);
             Definition {
                 name: Global::of(db, def).qualified_name(db),
                 name_range: def.name_span(db).range,
                 range: def.span(db).range,
                 ty: scheme.display_type(db),
                 has_inputs: !params.is_empty(),
-                differentiable: params.into_iter().any(has_floats) && has_floats(result),
+                differentiable: params.into_iter().any(may_be_float) && may_be_float(result),
             }
         });
         listed.collect()
     }
 
     fn unit(&self, db: &dyn Db, file: File, range: TextRange) -> Result<Unit, String> {
-        self.unit_in(db, Focus::new(Span { file, range }, Reach::Alone))
+        self.unit_in(db, Span { file, range }.into())
     }
 
     fn unit_in(&self, db: &dyn Db, focus: Focus) -> Result<Unit, String> {
@@ -74,7 +77,7 @@ impl LanguageSupport for Futhark {
     }
 
     fn is_in_module(&self, db: &dyn Db, span: Span) -> bool {
-        structure_around(db, Focus::new(span, Reach::Alone)).is_some()
+        structure_around(db, span.into()).is_some()
     }
 
     fn instance(
@@ -83,7 +86,7 @@ impl LanguageSupport for Futhark {
         span: Span,
         sources: &InstanceSources<'_>,
     ) -> Result<Option<Applied>, String> {
-        let around = structure_around(db, Focus::new(span, Reach::Alone)).map(|it| it.0);
+        let around = structure_around(db, span.into()).map(|it| it.0);
         around.filter(|it| it.is_parametric(db)).map(|it| sources.choose(db, it)).transpose()
     }
 }

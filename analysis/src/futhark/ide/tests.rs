@@ -88,13 +88,13 @@ fn definition_crosses_files() {
 }
 
 #[test]
-fn definitions_leave_out_what_cannot_run_alone() {
+fn definitions_include_those_in_modules() {
     let Fixture { db, file, .. } =
         fixture("def k = 1\nmodule m = {def f (x: f32) = x}\nmodule F (P: {}) = {def g = 2}");
     let listed = Futhark.definitions(&db, file);
     let listed =
         listed.iter().map(|it| (it.name.as_str(), it.has_inputs, it.differentiable)).collect_vec();
-    assert_eq!(listed, [("k", false, false), ("m.f", true, true)]);
+    assert_eq!(listed, [("k", false, false), ("m.f", true, true), ("g", false, false)]);
 }
 
 #[test]

@@ -24,7 +24,6 @@ mod value;
 use analysis::apple::hir::{Expr, ExprId, Hir, ShapeTerm, TypeExpr};
 use analysis::apple::ty::Printer;
 use analysis::apple::{Evaluation, Given, Observation, Types};
-use analysis::focus::{Focus, Reach};
 use analysis::{Db, Diagnostic, OpenNumbers};
 use indexmap::IndexSet;
 use la_arena::Arena;
@@ -52,9 +51,7 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
         Subject::Expression { source, scope } => {
             Evaluation::of_expression(db, source, scope, &given, numbers)
         }
-        Subject::Selection(span) => {
-            Evaluation::of_selection(db, Focus::new(span, Reach::Alone), &given, numbers)
-        }
+        Subject::Selection(span) => Evaluation::of_selection(db, span.into(), &given, numbers),
         Subject::Focus(focus) => Evaluation::of_selection(db, focus, &given, numbers),
     };
     let evaluation = evaluation.map_err(Error::Program)?;

@@ -1,6 +1,6 @@
 //! Where lowering starts: an expression, a selection in an editor, or an entry point.
 
-use analysis::focus::{Focus, Reach};
+use analysis::focus::Focus;
 use analysis::futhark::hir::{self, DefKind, Root};
 use analysis::futhark::ide;
 use analysis::futhark::modules::{self, Env, Global};
@@ -32,9 +32,7 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
     let arguments = &request.arguments;
     let lowered = match request.subject {
         Subject::Expression { source, scope } => expression(db, source, scope, arguments, numbers),
-        Subject::Selection(span) => {
-            selected(db, Focus::new(span, Reach::Alone), arguments, numbers)
-        }
+        Subject::Selection(span) => selected(db, span.into(), arguments, numbers),
         Subject::Focus(focus @ Focus { typed: Some(source), .. }) => in_module(db, source, focus),
         Subject::Focus(focus) => selected(db, focus, arguments, numbers),
     };

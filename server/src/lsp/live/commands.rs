@@ -17,7 +17,7 @@ use tower_lsp::lsp_types::{
 use super::offers;
 use super::progress::{Channel, Progress};
 use super::recipes::{self, Recipes};
-use super::watches::Watches;
+use super::watches::{COMMENT_SEED, Watches};
 use crate::lsp::host::Host;
 use crate::lsp::workspace::Workspace;
 use crate::selection::commands::{self, EVALUATE, FINGERPRINT, Offer};
@@ -77,7 +77,11 @@ pub fn names() -> Vec<String> {
 
 impl Runner {
     pub async fn run(&self, recipe: Recipe, limits: Limits) -> Answer {
-        let answer = self.pool.run(&recipe, None, limits).await;
+        let mut answer = self.pool.run(&recipe, None, limits).await;
+        if answer.sources.is_empty() {
+            // A worker that was ended has named none.
+            answer.sources.extend(recipe.surroundings.locator.open_addresses());
+        }
         self.recipes.keep(recipe, &answer);
         answer
     }
@@ -194,6 +198,7 @@ impl Commands {
     async fn write_result(&self, call: &Call<'_>) -> Result<Answer> {
         let (target, mut question) = call.question(EVALUATE, false)?;
         let uri = target.uri.clone();
+        question.seed = target.seed.unwrap_or(COMMENT_SEED);
         let prepare = move |workspace: &Workspace| {
             let (file, range) = target.locate(workspace, false)?;
             if !workspace.abilities.applies_edits {

@@ -31,6 +31,10 @@ impl Locator {
         self.open.keys()
     }
 
+    pub(super) fn open_addresses(&self) -> impl Iterator<Item = String> {
+        self.open.values().map(Url::to_string)
+    }
+
     pub fn address(&self, db: &dyn Db, file: File) -> Option<String> {
         self.uri(db, file).map(String::from)
     }

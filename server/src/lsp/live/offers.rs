@@ -1,7 +1,6 @@
 //! The commands as lenses and code actions, and their results as messages: the way to them in a
 //! client that knows nothing of skald.
 
-use analysis::focus::{Focus, Reach};
 use analysis::{File, Language, Span, TextRange};
 use itertools::Itertools;
 use serde_json::json;
@@ -59,17 +58,26 @@ pub fn actions(workspace: &Workspace, file: File, range: Range) -> Vec<Command> 
     if comment_at(workspace, file, selected).is_some() {
         return vec![command(workspace, file, WRITE_RESULT, WRITE_TITLE, range)];
     }
-    let focus = Focus::new(Span { file, range: selected }, Reach::Alone);
-    let Ok(unit) = analysis::support(file.language(db)).unit_in(db, focus) else {
-        return Vec::new();
+    let (support, span) = (analysis::support(file.language(db)), Span { file, range: selected });
+    let has_inputs = match support.unit(db, file, selected) {
+        Ok(unit) => !unit.inputs.is_empty(),
+        // A parametric module that this file doesn't apply. The worker finds it an instance.
+        Err(_)
+            if support.is_in_module(db, span) && support.definition_around(db, span).is_some() =>
+        {
+            true
+        }
+        Err(_) => return Vec::new(),
     };
-    let can_vary = !unit.inputs.is_empty() && file.language(db) != Language::Heh;
+    let can_vary = has_inputs && file.language(db) != Language::Heh;
     let offered = commands::ALL
         .iter()
         .filter(|it| it.offer == Offer::Always || it.offer == Offer::WithInputs && can_vary);
     let mut all =
         offered.map(|it| command(workspace, file, it.name, it.title, range)).collect_vec();
-    all.push(command(workspace, file, WATCH, "Watch", range));
+    if workspace.abilities.watches || workspace.abilities.refreshes_lenses {
+        all.push(command(workspace, file, WATCH, "Watch", range));
+    }
     all
 }
 

@@ -14,6 +14,7 @@ use super::{Context, Reply};
 pub const EVALUATE: &str = "skald.evaluate";
 pub const DIFFERENTIATE: &str = "skald.differentiate";
 pub const TRACE: &str = "skald.trace";
+pub const INPUTS: &str = "skald.inputs";
 /// For the server's own use.
 pub const FINGERPRINT: &str = "fingerprint";
 
@@ -43,7 +44,7 @@ pub const ALL: &[Command] = &[
     command(DIFFERENTIATE, "Differentiate", Offer::WithInputs, Reach::Guarded, differentiate::run),
     command(TRACE, "Trace", Offer::Always, Reach::Call, evaluate::trace),
     command("skald.curve", "Plot", Offer::Never, Reach::Guarded, curve::run),
-    command("skald.inputs", "Find inputs", Offer::Never, Reach::InPlace, prompt::inputs),
+    command(INPUTS, "Find inputs", Offer::Never, Reach::InPlace, prompt::inputs),
     command("skald.checkBinding", "Check inputs", Offer::Never, Reach::InPlace, prompt::check),
     command("skald.listTests", "List tests", Offer::OnFile, Reach::Alone, tests::list),
     command("skald.runTest", "Run test", Offer::OnFile, Reach::Alone, tests::run),

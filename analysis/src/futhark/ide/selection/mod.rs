@@ -68,7 +68,8 @@ pub enum Observation {
 }
 
 /// The expression that covers a range or, for an empty one, the binding or definition under it.
-pub fn selection(db: &dyn Db, focus: Focus) -> Result<Selection<'_>, String> {
+pub fn selection(db: &dyn Db, focus: impl Into<Focus>) -> Result<Selection<'_>, String> {
+    let focus = focus.into();
     let (def, range) = definition_at(db, focus.span)?;
     let env = match focus.instance.0 {
         Env::ROOT if def.is_parametric(db) => modules::first_instance(db, def).ok_or(UNAPPLIED)?,

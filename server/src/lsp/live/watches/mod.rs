@@ -19,6 +19,9 @@ use crate::selection::{Answer, Question, comments};
 /// In one document. Further comments can still be evaluated by their lenses.
 const MOST_WATCHES: usize = 200;
 
+/// So that a comment shows the same random numbers as it writes, and as it did yesterday.
+pub const COMMENT_SEED: u64 = 0;
+
 #[derive(Clone, Default)]
 pub struct Watches {
     state: Arc<Mutex<State>>,
@@ -167,7 +170,7 @@ impl State {
             let fields = json!({ "expression": &text[comment.expression] });
             let in_place = old.iter().position(|it| it.range.start() == comment.range.start());
             let same = in_place.or_else(|| old.iter().position(|it| it.question.fields == fields));
-            let question = Question { command: EVALUATE.into(), fields, seed: 0 };
+            let question = Question { command: EVALUATE.into(), fields, seed: COMMENT_SEED };
             all.push(match same {
                 Some(at) => Watch { range: comment.range, question, ..old.remove(at) },
                 None => self.watch(false, comment.range, question),
