@@ -128,6 +128,7 @@ impl Emitter<'_, '_> {
     /// Writes `value` to the part of a new `array` that `locate` finds.
     pub fn update(
         &mut self,
+        result: Var,
         array: Atom,
         value: Atom,
         locate: impl FnOnce(&mut Self, &Place) -> Place,
@@ -146,7 +147,7 @@ impl Emitter<'_, '_> {
             }
             _ => self.take(array).into_place(),
         };
-        let array = self.unique(&taken);
+        let array = if self.unit.in_place.contains(result) { taken } else { self.unique(&taken) };
         let part = locate(self, &array);
         self.write(part, value);
         aside.into_iter().for_each(|owner| self.release(owner));

@@ -19,28 +19,54 @@ impl Emitter<'_, '_> {
     }
 
     pub fn for_loop(&mut self, start: &[Atom], count: Atom, body: &Body) -> Vec<Val> {
-        let (range, start) = ((self.word(0), self.scalar(count)), self.take_all(start));
-        self.repeat(range, start, |e, index, mut state| {
-            state.push(Val::Scalar(index));
-            let references = e.bind_owned(&body.params, state);
-            e.evaluate(body, references)
-        })
+        let (range, start) = ((self.word(0), self.scalar(count)), self.first_state(start, body));
+        let last = self.repeat(range, start.clone(), |e, index, state| {
+            e.bind(&body.params[start.len()..], [Val::Scalar(index)]);
+            e.round(body, &start, state)
+        });
+        self.settled(body, &start, last)
     }
 
     pub fn while_loop(&mut self, start: &[Atom], condition: &Body, body: &Body) -> Vec<Val> {
-        let start = self.take_all(start);
+        let start = self.first_state(start, body);
         let values = Val::flatten(&start);
         let (head, exit) = (self.block_like(&values), self.block_like(&[]));
         self.jump(head, &values);
         let state = Val::rebuild(&start, self.switch_to(head));
-        self.bind(&condition.params, state.clone());
+        let current = self.settled(body, &start, state.clone());
+        self.bind(&condition.params, current.clone());
         let holds = self.evaluate(condition, Vec::new())[0].scalar();
         self.guard(holds, exit, &[]);
-        let references = self.bind_owned(&body.params, state.clone());
-        let next = self.evaluate(body, references);
+        let next = self.round(body, &start, state);
         self.jump(head, &Val::flatten(&next));
         self.switch_to(exit);
-        state
+        current
+    }
+
+    fn first_state(&mut self, start: &[Atom], body: &Body) -> Vec<Val> {
+        let fields = start.iter().zip(&body.params);
+        let first = fields.map(|(&atom, &param)| match self.unit.in_place.contains(param) {
+            true => self.take_unique(atom).into(),
+            false => self.take(atom),
+        });
+        first.collect()
+    }
+
+    /// The next state. What stays in place is passed on unchanged, so Cranelift drops it from the loop.
+    fn round(&mut self, body: &Body, start: &[Val], state: Vec<Val>) -> Vec<Val> {
+        let current = self.settled(body, start, state.clone());
+        let references = self.bind_owned(&body.params, current);
+        let next = self.evaluate(body, references);
+        self.settled(body, &state, next)
+    }
+
+    /// `state`, but for the arrays that stay in place, which are as in `earlier`.
+    fn settled(&self, body: &Body, earlier: &[Val], state: Vec<Val>) -> Vec<Val> {
+        let fields =
+            itertools::izip!(&body.params, earlier, state).map(|(&param, earlier, now)| {
+                if self.unit.in_place.contains(param) { earlier.clone() } else { now }
+            });
+        fields.collect()
     }
 
     /// A function owns its array arguments, and its caller the results.

@@ -99,7 +99,15 @@ impl<'f, 'p> Emitter<'f, 'p> {
 /// Variables.
 impl Emitter<'_, '_> {
     pub fn bind(&mut self, vars: &[Var], vals: impl IntoIterator<Item = Val>) {
-        self.vals.extend(vars.iter().copied().zip(vals));
+        for (&var, val) in vars.iter().zip(vals) {
+            let val = match val {
+                Val::Array(place) if self.unit.density.is_dense(var) => {
+                    self.known_dense(place).into()
+                }
+                val => val,
+            };
+            self.vals.insert(var, val);
+        }
     }
 
     /// An operand, with no reference of its own.
@@ -144,6 +152,11 @@ impl Emitter<'_, '_> {
             InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits()),
             _ => None,
         }
+    }
+
+    /// How many indices a range has, if they start at zero.
+    pub fn known_length(&self, (start, end): (Value, Value)) -> Option<i64> {
+        self.known(end).filter(|_| self.known(start) == Some(0))
     }
 
     /// The comparison of integers that a value is.

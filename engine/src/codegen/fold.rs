@@ -12,6 +12,7 @@ use super::parallel::{Chunk, Range, Team};
 use super::place::{Place, Val};
 use crate::ir::{Atom, BinaryOp, Body, Op, Order, Prim, Stmt, Type};
 use crate::runtime::array::words;
+use crate::runtime::region;
 use crate::runtime::scalar::neutral;
 
 struct Fold<'a> {
@@ -20,6 +21,17 @@ struct Fold<'a> {
     types: Vec<Type>,
     /// What `combine` does to each field, if lanes and chunks may do that in any order.
     ops: Option<Vec<BinaryOp>>,
+}
+
+/// One thread's share of a fold.
+struct Share<'a> {
+    range: Range,
+    /// At this index the state is replaced by the element. It holds no references until then.
+    restart: Option<Value>,
+    /// If the condition holds, these go ahead of each state that is written.
+    carry: Option<(Value, Vec<Val>)>,
+    /// A scan writes each state to these.
+    outputs: &'a [Val],
 }
 
 /// The operation for each field, if all that `combine` does is to apply one that is commutative
@@ -47,7 +59,7 @@ pub fn reordered(order: Order, combine: &Body) -> Option<Vec<BinaryOp>> {
     fieldwise(combine).filter(|_| order != Order::Sequential || !rounds(combine))
 }
 
-fn rounds(combine: &Body) -> bool {
+pub fn rounds(combine: &Body) -> bool {
     combine.results.iter().any(|result| result.ty().prim().is_float())
 }
 
@@ -67,18 +79,22 @@ impl Emitter<'_, '_> {
         let outputs = outputs.map(|(&var, val)| self.room_for(var, extent, &val.extents()).into());
         let outputs: Vec<Val> = outputs.collect();
 
-        let divisible = (ops.is_some() || *order != Order::Sequential)
-            && !(is_scan && types.iter().any(|ty| ty.rank() > 0));
-        let fold = Fold { element, combine, types, ops };
-        let last = match divisible.then(|| self.team(extent, element, Some(combine))).flatten() {
-            Some(mut team) => {
-                team.state_words = fold.types.iter().copied().map(words).sum();
-                team.exact &= fold.ops.is_some() && !rounds(combine);
-                self.fold_in_chunks(team, &fold, start, &outputs)
+        let team = match &ops {
+            None if *order == Order::Sequential => {
+                self.refuse_threads(element, "its operator isn't known to be associative")
             }
+            _ if is_scan && types.iter().any(|ty| ty.rank() > 0) => {
+                self.refuse_threads(element, "it scans arrays")
+            }
+            _ => self.team(extent, element, Some(combine)),
+        };
+        let fold = Fold { element, combine, types, ops };
+        let last = match team {
+            Some(team) => self.fold_in_chunks(team, &fold, start, &outputs),
             None => {
                 let range = (self.word(0), extent);
-                self.fold_range(&fold, range, None, start, &outputs)
+                let whole = Share { range, restart: None, carry: None, outputs: &outputs };
+                self.fold_range(&fold, &whole, start)
             }
         };
         if !is_scan {
@@ -88,37 +104,50 @@ impl Emitter<'_, '_> {
         outputs
     }
 
-    /// Writes each state to `outputs`, if there are any. At the index `restart`, the state is
-    /// replaced by the element, and holds no references until then.
-    fn fold_range(
+    fn fold_range(&mut self, fold: &Fold<'_>, share: &Share<'_>, state: Vec<Val>) -> Vec<Val> {
+        self.in_stages(share.range, fold.element, state, |e, range, element, state| {
+            let one_by_one = |e: &mut Self, range, state| {
+                e.repeat(range, state, |e, index, state| {
+                    e.fold_one(fold, share, element, index, state)
+                })
+            };
+            let reason = match &fold.ops {
+                _ if !share.outputs.is_empty() => "each step of a scan waits for the last",
+                Some(ops) => return e.in_lanes(range, element, Sink::Fold(ops), state, one_by_one),
+                None => "it isn't a sum, a product, an extremum or a bitwise fold in any order",
+            };
+            e.remark(element).lanes = Some(Err(reason));
+            one_by_one(e, range, state)
+        })
+    }
+
+    fn fold_one(
         &mut self,
         fold: &Fold<'_>,
-        range: Range,
-        restart: Option<Value>,
+        share: &Share<'_>,
+        element: &Body,
+        index: Value,
         state: Vec<Val>,
-        outputs: &[Val],
     ) -> Vec<Val> {
-        let one_by_one = |e: &mut Self, range, state| {
-            e.repeat(range, state, |e, index, state| {
-                let state = e.with_element(fold.element, index, |e, element| {
-                    let Some(restart) = restart else { return e.combine(fold, state, element) };
-                    let usual = e.ins().icmp(IntCC::NotEqual, index, restart);
-                    e.choose(usual, |e, usual| match usual {
-                        true => e.combine(fold, state.clone(), element.clone()),
-                        false => element.iter().inspect(|val| e.retain(val)).cloned().collect(),
-                    })
-                });
-                let places = e.parts(outputs, index);
-                e.write_all(places, state.clone());
-                state
+        let state = self.with_element(element, index, |e, element| {
+            let Some(restart) = share.restart else { return e.combine(fold, state, element) };
+            let usual = e.ins().icmp(IntCC::NotEqual, index, restart);
+            e.choose(usual, |e, usual| match usual {
+                true => e.combine(fold, state.clone(), element.clone()),
+                false => element.iter().inspect(|val| e.retain(val)).cloned().collect(),
             })
-        };
-        match &fold.ops {
-            Some(ops) if outputs.is_empty() => {
-                self.in_lanes(range, fold.element, Sink::Fold(ops), state, one_by_one)
-            }
-            _ => one_by_one(self, range, state),
-        }
+        });
+        let (whole, places) = (self.carried(fold, share, &state), self.parts(share.outputs, index));
+        self.write_all(places, whole);
+        state
+    }
+
+    fn carried(&mut self, fold: &Fold<'_>, share: &Share<'_>, state: &[Val]) -> Vec<Val> {
+        let Some((applies, before)) = &share.carry else { return state.to_vec() };
+        self.choose(*applies, |e, applies| match applies {
+            true => e.combine(fold, before.clone(), state.to_vec()),
+            false => state.to_vec(),
+        })
     }
 
     /// Takes the state's references, and only borrows the element.
@@ -129,22 +158,31 @@ impl Emitter<'_, '_> {
         self.evaluate(fold.combine, references)
     }
 
+    /// A scan that rounds has chunks even on one thread. But there each knows the total before it,
+    /// and so needs no second pass.
     fn fold_in_chunks(
         &mut self,
-        team: Team,
+        mut team: Team,
         fold: &Fold<'_>,
         start: Vec<Val>,
         outputs: &[Val],
     ) -> Vec<Val> {
+        team.exact &= !rounds(fold.combine) && fold.types.iter().all(|ty| ty.rank() == 0);
         let chunks = self.count_chunks(&team);
-        let width = self.word(team.state_words as i64);
+        let width = self.word(fold.types.iter().copied().map(words).sum::<usize>() as i64);
         let states = self.allocate(Prim::U64, &[chunks, width]);
-        let extras = [&start, outputs].concat();
-        self.in_chunks(&team, chunks, states.data, &extras, |e, chunk| e.fold_chunk(fold, chunk));
+        let in_order = match outputs.is_empty() || team.exact {
+            true => self.word(0),
+            false => self.call(region::is_in_order as _, &[self.context]),
+        };
+        let extras =
+            [&[states.clone().into(), Val::Scalar(in_order)], &start[..], outputs].concat();
+        self.in_chunks(&team, chunks, &extras, |e, chunk| e.fold_chunk(fold, chunk));
 
-        let (first, second) = (self.read_frame(states.data, fold.types.clone()), self.word(1));
+        let (first, one) = (self.read_frame(states.data, fold.types.clone()), self.word(1));
+        let chunks = self.ins().select(in_order, one, chunks);
         let was_in_region = std::mem::replace(&mut self.in_region, true);
-        let last = self.repeat((second, chunks), first, |e, chunk, before| {
+        let last = self.repeat((one, chunks), first, |e, chunk, before| {
             let frame = e.part(&states, &[chunk]).data;
             let partial = e.read_frame(frame, fold.types.clone());
             if !outputs.is_empty() {
@@ -157,7 +195,8 @@ impl Emitter<'_, '_> {
         self.in_region = was_in_region;
 
         if !outputs.is_empty() {
-            self.in_chunks(&team.without_targets(), chunks, states.data, outputs, |e, chunk| {
+            let extras = [&[states.clone().into()], outputs].concat();
+            self.in_chunks(&team.without_targets(), chunks, &extras, |e, chunk| {
                 e.carry_into(fold, chunk);
             });
         }
@@ -166,8 +205,10 @@ impl Emitter<'_, '_> {
     }
 
     fn fold_chunk(&mut self, fold: &Fold<'_>, chunk: Chunk) {
-        let (start, outputs) = chunk.extras.split_at(fold.types.len());
-        let is_later = chunk.range.0;
+        let [states, in_order, rest @ ..] = &chunk.extras[..] else { unreachable!("as passed") };
+        let (states, in_order) = (states.clone().into_place(), in_order.scalar());
+        let (start, outputs) = rest.split_at(fold.types.len());
+        let is_later = chunk.number;
         let (state, restart) = match &fold.ops {
             Some(ops) => {
                 let fields = start.iter().zip(ops).zip(&fold.types).map(|((start, &op), ty)| {
@@ -181,17 +222,30 @@ impl Emitter<'_, '_> {
                 (start.to_vec(), Some(self.ins().select(is_later, chunk.range.0, never)))
             }
         };
-        let state = self.fold_range(fold, chunk.range, restart, state, outputs);
-        self.write_frame(chunk.state, &state);
+        let carry = self.known(in_order).is_none().then(|| {
+            let applies = self.ins().umin(in_order, is_later);
+            let before = self.choose(applies, |e, applies| {
+                let previous = e.ins().iadd_imm_s(chunk.number, -1);
+                let frame = e.part(&states, &[previous]).data;
+                if applies { e.read_frame(frame, fold.types.clone()) } else { start.to_vec() }
+            });
+            (applies, before)
+        });
+        let share = Share { range: chunk.range, restart, carry, outputs };
+        let state = self.fold_range(fold, &share, state);
+        let (total, frame) =
+            (self.carried(fold, &share, &state), self.part(&states, &[chunk.number]));
+        self.write_frame(frame.data, &total);
     }
 
     /// A scan's second pass, which puts all that came before a chunk ahead of each of its states.
     fn carry_into(&mut self, fold: &Fold<'_>, chunk: Chunk) {
         let (start, end) = chunk.range;
-        let end_unless_first = self.ins().select(start, end, start);
-        let before = self.read_frame(chunk.state, fold.types.clone());
+        let end_unless_first = self.ins().select(chunk.number, end, start);
+        let frame = self.parts(&chunk.extras[..1], chunk.number)[0].data;
+        let before = self.read_frame(frame, fold.types.clone());
         self.repeat((start, end_unless_first), Vec::new(), |e, index, nothing| {
-            let places = e.parts(&chunk.extras, index);
+            let places = e.parts(&chunk.extras[1..], index);
             let local = places.iter().map(|place| e.read(place.clone())).collect();
             let whole = e.combine(fold, before, local);
             e.write_all(places, whole);
@@ -199,11 +253,11 @@ impl Emitter<'_, '_> {
         });
     }
 
-    fn parts(&mut self, arrays: &[Val], index: Value) -> Vec<Place> {
+    pub fn parts(&mut self, arrays: &[Val], index: Value) -> Vec<Place> {
         arrays.iter().map(|array| self.part(&array.clone().into_place(), &[index])).collect()
     }
 
-    fn release_all(&mut self, vals: &[Val]) {
+    pub fn release_all(&mut self, vals: &[Val]) {
         for val in vals {
             if let Val::Array(place) = val {
                 self.release(place.owner);

@@ -8,16 +8,22 @@ mod array;
 mod boxes;
 mod cache;
 mod control;
+mod density;
 mod elementary;
 mod emitter;
+mod flow;
 mod fold;
+mod in_place;
 mod lanes;
 mod outline;
 mod ownership;
 mod parallel;
 mod place;
+mod remarks;
 mod roots;
 mod scalar;
+mod scatter;
+mod stages;
 mod statement;
 mod sweep;
 #[cfg(test)]
@@ -29,11 +35,13 @@ use std::sync::{Mutex, PoisonError};
 
 pub use cache::Cache;
 use itertools::Itertools;
+pub use remarks::{Remark, Remarks};
 use unit::{Code, Tables, Unit};
 
 use crate::differentiate::has_derivatives;
 use crate::ir::{Array, Failure, MessagePart, Observer, Program, Scalar, Type, Value};
 use crate::runtime::array::{Strided, lend, words};
+use crate::runtime::region::CHUNK_WORK;
 use crate::runtime::{self, Cause, Context, Fault, Run, STACK_BYTES, Status, Usage, heap};
 
 /// A program's machine code, which is freed with it.
@@ -57,6 +65,10 @@ pub fn compile(program: &Program) -> Result<Compiled, String> {
 }
 
 impl Compiled {
+    pub fn remarks(&self) -> &Remarks {
+        &self.tables.remarks
+    }
+
     /// The arguments are neither copied nor changed.
     ///
     /// # Panics
@@ -67,7 +79,17 @@ impl Compiled {
 
     /// Runs on at most this many threads, and also says what that took.
     pub fn run_on(&self, threads: usize, args: &[Value]) -> (Result<Vec<Value>, Failure>, Usage) {
-        self.run_with(threads, args, &mut ())
+        self.run_with(threads, CHUNK_WORK, args, &mut ())
+    }
+
+    /// Likewise, with every loop that can be in chunks so, however little work it has.
+    #[cfg(test)]
+    pub(crate) fn run_divided(
+        &self,
+        threads: usize,
+        args: &[Value],
+    ) -> (Result<Vec<Value>, Failure>, Usage) {
+        self.run_with(threads, 1.0, args, &mut ())
     }
 
     pub fn run_observed(
@@ -75,12 +97,13 @@ impl Compiled {
         args: &[Value],
         observer: &mut dyn Observer,
     ) -> Result<Vec<Value>, Failure> {
-        self.run_with(runtime::threads(), args, observer).0
+        self.run_with(runtime::threads(), CHUNK_WORK, args, observer).0
     }
 
     fn run_with(
         &self,
         threads: usize,
+        chunk_work: f64,
         args: &[Value],
         observer: &mut dyn Observer,
     ) -> (Result<Vec<Value>, Failure>, Usage) {
@@ -97,7 +120,8 @@ impl Compiled {
             }
             Some(())
         };
-        let run = Run::new(if self.tables.probes.is_empty() { threads } else { 1 }, &observe);
+        let mut run = Run::new(if self.tables.probes.is_empty() { threads } else { 1 }, &observe);
+        run.chunk_work = chunk_work;
         let results =
             stacker::grow(STACK_BYTES, || run.enter(|context| self.call_main(context, args)));
         (results.map_err(|fault| self.explain(fault)), run.usage())

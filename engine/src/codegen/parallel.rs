@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::emitter::Emitter;
 use super::place::{Place, Val};
+use super::remarks::Reason;
 use super::work::Work;
 use crate::ir::{Atom, BinaryOp, Body, Op, Type, Var};
 use crate::runtime::array::addition;
@@ -17,6 +18,8 @@ use crate::runtime::region::{self, CHUNK_WORK, Region, Target};
 
 /// The first index, and the one after the last.
 pub type Range = (Value, Value);
+
+const TOO_SHORT: Reason = "it has too little work";
 
 /// A loop that threads may share.
 pub struct Team {
@@ -27,7 +30,8 @@ pub struct Team {
     /// They are the first of `targets`. The rest are a histogram's bins.
     accumulators: Vec<Var>,
     targets: Vec<(Place, Target)>,
-    pub state_words: usize,
+    /// The size of what each chunk keeps for itself besides, if that is large.
+    pub own_elements: Option<Value>,
     /// Whether the result is the same however it's divided.
     pub exact: bool,
 }
@@ -37,8 +41,7 @@ pub struct Chunk {
     pub range: Range,
     pub bins: Vec<Place>,
     pub extras: Vec<Val>,
-    /// The address of its own `state_words`.
-    pub state: Value,
+    pub number: Value,
 }
 
 impl Team {
@@ -63,12 +66,15 @@ impl Team {
 impl Emitter<'_, '_> {
     /// Nothing if the loop is inside another that's shared, or is sure to be short.
     pub fn team(&mut self, extent: Value, element: &Body, combine: Option<&Body>) -> Option<Team> {
-        if self.in_region || self.known(extent).is_some_and(|extent| extent < 2) {
-            return None;
+        if self.in_region {
+            return self.refuse_threads(element, "an outer loop has the threads");
+        }
+        if self.known(extent).is_some_and(|extent| extent < 2) {
+            return self.refuse_threads(element, TOO_SHORT);
         }
         let mut free = combine.map(Body::free_vars).unwrap_or_default();
         if free.iter().any(|var| var.ty.is_accumulator()) {
-            return None;
+            return self.refuse_threads(element, "its operator adds to an accumulator");
         }
         free.extend(element.free_vars());
         free.retain(|var| var.ty != Type::Proof);
@@ -76,15 +82,16 @@ impl Emitter<'_, '_> {
         if let (Some(extent), Some(work)) = (self.known(extent), work.known())
             && extent as f64 * work < 2.0 * CHUNK_WORK
         {
-            return None;
+            return self.refuse_threads(element, TOO_SHORT);
         }
+        self.remark(element).threads = Some(Ok(()));
 
         let (accumulators, captured): (Vec<Var>, _) =
             free.into_iter().partition(|var| var.ty.is_accumulator());
         let own_axes = own_axes(element);
         let targets = Vec::new();
         let mut team =
-            Team { extent, work, captured, accumulators, targets, state_words: 0, exact: true };
+            Team { extent, work, captured, accumulators, targets, own_elements: None, exact: true };
         for var in team.accumulators.clone() {
             let own_index = own_axes.get(&var).is_some_and(|axes| *axes != 0);
             let target = Target { op: addition(var.ty.prim()), own_index };
@@ -93,12 +100,18 @@ impl Emitter<'_, '_> {
         Some(team)
     }
 
+    pub fn refuse_threads(&mut self, element: &Body, reason: Reason) -> Option<Team> {
+        self.remark(element).threads.get_or_insert(Err(reason));
+        None
+    }
+
     /// How many chunks the loop will have: one at least, even if it's empty.
     pub fn count_chunks(&mut self, team: &Team) -> Value {
         let (region, frame) = (self.region(team), self.spill(&team.target_vals()));
         let work = self.work_value(team.work);
         let work = self.bitcast(I64, work);
-        self.call(region::divide as _, &[self.context, region, frame, team.extent, work])
+        let own = team.own_elements.unwrap_or_else(|| self.word(0));
+        self.call(region::divide as _, &[self.context, region, frame, team.extent, work, own])
     }
 
     /// Runs, for each chunk, a kernel that sees the team's variables and `extras`.
@@ -106,7 +119,6 @@ impl Emitter<'_, '_> {
         &mut self,
         team: &Team,
         chunks: Value,
-        states: Value,
         extras: &[Val],
         emit: impl FnOnce(&mut Emitter<'_, '_>, Chunk),
     ) {
@@ -119,7 +131,7 @@ impl Emitter<'_, '_> {
 
         let (kernel, site) = (self.unit.declare(5), self.site.clone());
         self.unit.define(kernel, |e, params| {
-            let &[frame, targets, state, start, end] = params else { unreachable!("as declared") };
+            let &[frame, targets, number, start, end] = params else { unreachable!("as declared") };
             (e.in_region, e.site) = (true, site);
             let mut seen = e.unpack(&parcel, frame);
             let extras = seen.split_off(team.captured.len());
@@ -130,25 +142,21 @@ impl Emitter<'_, '_> {
             let bins = targets.split_off(team.accumulators.len());
             e.bind(&team.accumulators, targets);
             let bins = bins.into_iter().map(|bins| e.known_dense(bins.into_place())).collect();
-            emit(e, Chunk { range: (start, end), bins, extras, state });
+            emit(e, Chunk { range: (start, end), bins, extras, number });
         });
 
         let kernel = self.callee(kernel);
         let kernel = self.ins().func_addr(I64, kernel);
         let region = self.region(team);
-        let args = [self.context, region, kernel, frame, states, team.extent, chunks];
+        let args = [self.context, region, kernel, frame, team.extent, chunks];
         // The kernel has traced its own failure.
         let status = self.call(region::run as _, &args);
         self.pass_on(status);
     }
 
-    fn known_dense(&mut self, place: Place) -> Place {
-        Place { axes: self.dense_axes(place.prim, &place.extents()), ..place }
-    }
-
     fn region(&mut self, team: &Team) -> Value {
         let targets = team.targets.iter().map(|(_, target)| *target).collect();
-        let region = Arc::new(Region { targets, state_words: team.state_words, exact: team.exact });
+        let region = Arc::new(Region { targets, exact: team.exact });
         let address = Arc::as_ptr(&region).expose_provenance();
         self.unit.tables.regions.push(region);
         self.word(address as i64)

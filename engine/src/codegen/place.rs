@@ -124,6 +124,14 @@ impl Emitter<'_, '_> {
         axes
     }
 
+    /// The same place, with the strides that it has if it's dense.
+    pub fn known_dense(&mut self, place: Place) -> Place {
+        match place.axes.last().is_some_and(|last| self.known(last.stride).is_some()) {
+            true => place,
+            false => Place { axes: self.dense_axes(place.prim, &place.extents()), ..place },
+        }
+    }
+
     /// The owner of memory that something else keeps alive.
     pub fn no_owner(&mut self) -> Value {
         self.word(Buffer::borrowed().address() as i64)

@@ -8,6 +8,7 @@ use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 
+use super::elementary::elementary;
 use super::emitter::Emitter;
 use crate::ir::{BinaryOp, Op, Prim, Scalar, UnaryOp};
 use crate::runtime::scalar as library;
@@ -33,9 +34,7 @@ pub fn calls_library(op: &Op) -> bool {
             true
         }
         Op::Convert(to, _) => to == Prim::F16,
-        Op::Unary(Neg | Abs | Sign | Floor | Ceil | Trunc | Round | Sqrt | Exp | Log | Tanh, _) => {
-            false
-        }
+        Op::Unary(Neg | Abs | Sign | Floor | Ceil | Trunc | Round | Sqrt, _) => false,
         Op::Unary(_, a) | Op::Binary(Mod, a, _) => a.ty().prim().is_float(),
         Op::Binary(op, ..) => matches!(op, Pow | Atan2 | Hypot | NextAfter | Ldexp),
         _ => false,
@@ -110,6 +109,18 @@ impl Emitter<'_, '_> {
     fn library_call(&mut self, op: &Op, operands: &[Value]) -> Value {
         let code = |atom: crate::ir::Atom| atom.ty().prim() as usize;
         let (function, codes): (*const (), _) = match *op {
+            Op::Unary(_, a) if let Some(function) = elementary(op) => {
+                (kernels::scalar_kernel(function, a.ty().prim().bytes()) as _, Vec::new())
+            }
+            Op::Binary(BinaryOp::Pow, a, _) if a.ty().prim() == Prim::F64 => {
+                (library::power_f64 as _, Vec::new())
+            }
+            Op::Binary(BinaryOp::Pow, a, _) if a.ty().prim() == Prim::F32 => {
+                (library::power_f32 as _, Vec::new())
+            }
+            Op::Unary(op, a) if a.ty().prim() == Prim::F32 => {
+                (library::unary_f32 as _, vec![op as usize])
+            }
             Op::Unary(op, a) if a.ty().prim() == Prim::F64 => {
                 (library::unary_f64 as _, vec![op as usize])
             }
@@ -140,7 +151,7 @@ impl Emitter<'_, '_> {
         self.bitcast(ty, bits)
     }
 
-    fn resize(&mut self, to: Type, signed: bool, value: Value) -> Value {
+    pub fn resize(&mut self, to: Type, signed: bool, value: Value) -> Value {
         match self.type_of(value).lane_bits().cmp(&to.bits()) {
             std::cmp::Ordering::Equal => value,
             std::cmp::Ordering::Greater => self.ins().ireduce(to, value),
@@ -158,9 +169,6 @@ impl Emitter<'_, '_> {
             UnaryOp::Trunc => self.ins().trunc(a),
             UnaryOp::Round => self.ins().nearest(a),
             UnaryOp::Sqrt => self.ins().sqrt(a),
-            UnaryOp::Exp => self.exp(a),
-            UnaryOp::Log => self.log(a),
-            UnaryOp::Tanh => self.tanh(a),
             UnaryOp::Sign => {
                 // Adding zero makes `-0.0` positive, and keeps NaN.
                 let zero = self.float_like(a, 0.0);
@@ -173,7 +181,7 @@ impl Emitter<'_, '_> {
     }
 
     /// `number` where `x` compares so with `bound`, and elsewhere `rest`.
-    pub fn replace_if(
+    fn replace_if(
         &mut self,
         comparison: FloatCC,
         (x, bound): (Value, f64),

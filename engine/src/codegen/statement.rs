@@ -40,10 +40,10 @@ impl Emitter<'_, '_> {
             Op::Concat(arrays) => self.concat(results[0], arrays).into(),
             Op::Update { array, indices, value } => {
                 let indices = self.scalars(indices);
-                self.update(*array, *value, |e, array| e.part(array, &indices)).into()
+                self.update(results[0], *array, *value, |e, array| e.part(array, &indices)).into()
             }
             Op::UpdateView { array, view, value } => {
-                self.update(*array, *value, |e, array| e.view(array, view)).into()
+                self.update(results[0], *array, *value, |e, array| e.view(array, view)).into()
             }
             Op::Contract { left, right } => self.contract(results[0], *left, *right).into(),
 

@@ -1,10 +1,8 @@
-//! The loops that write arrays: builds, scatters and histograms.
+//! Builds, whose rows are made where they belong.
 
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::Value;
 
 use super::emitter::Emitter;
-use super::fold::fieldwise;
 use super::lanes::Sink;
 use super::parallel::Range;
 use super::place::{Place, Val};
@@ -29,8 +27,8 @@ impl Emitter<'_, '_> {
             self.fill((start, extent), element, &arrays);
             return arrays;
         };
-        let (chunks, no_states) = (self.count_chunks(&team), self.word(0));
-        self.in_chunks(&team, chunks, no_states, &arrays, |e, chunk| {
+        let chunks = self.count_chunks(&team);
+        self.in_chunks(&team, chunks, &arrays, |e, chunk| {
             e.fill(chunk.range, element, &chunk.extras);
         });
         arrays
@@ -38,7 +36,15 @@ impl Emitter<'_, '_> {
 
     fn fill(&mut self, range: Range, element: &Body, arrays: &[Val]) {
         let arrays: Vec<Place> = arrays.iter().cloned().map(Val::into_place).collect();
-        self.in_lanes(range, element, Sink::Store(&arrays), Vec::new(), |e, range, state| {
+        self.in_stages(range, element, Vec::new(), |e, range, element, state| {
+            e.fill_from(range, element, &arrays);
+            state
+        });
+    }
+
+    /// Writes the element's results at each index of a range.
+    pub fn fill_from(&mut self, range: Range, element: &Body, arrays: &[Place]) {
+        self.in_lanes(range, element, Sink::Store(arrays), Vec::new(), |e, range, state| {
             e.repeat(range, state, |e, index, state| {
                 let rows = arrays.iter().map(|array| e.part(array, &[index])).collect();
                 e.fill_rows(index, element, rows);
@@ -77,76 +83,6 @@ impl Emitter<'_, '_> {
             let vals = e.vals(&element.results);
             consume(e, vals)
         })
-    }
-
-    /// Only a histogram whose operations have neutral elements is divided, since each chunk then
-    /// has bins of its own. Of several writes to one place in a scatter, the last wins.
-    pub fn scatter(
-        &mut self,
-        targets: &[Atom],
-        extent: Atom,
-        element: &Body,
-        combine: Option<&Body>,
-    ) -> Vec<Val> {
-        let targets: Vec<Place> = targets.iter().map(|&target| self.take_unique(target)).collect();
-        let extent = self.scalar(extent);
-        let ops = combine.and_then(fieldwise);
-        match ops.and_then(|ops| Some((self.team(extent, element, combine)?, ops))) {
-            Some((mut team, ops)) => {
-                targets.iter().zip(ops).for_each(|(bins, op)| team.add_bins(bins.clone(), op));
-                let (chunks, no_states) = (self.count_chunks(&team), self.word(0));
-                self.in_chunks(&team, chunks, no_states, &[], |e, chunk| {
-                    e.scatter_range(chunk.range, &chunk.bins, element, combine);
-                });
-            }
-            None => {
-                let start = self.word(0);
-                self.scatter_range((start, extent), &targets, element, combine);
-            }
-        }
-        targets.into_iter().map(Val::from).collect()
-    }
-
-    fn scatter_range(
-        &mut self,
-        range: Range,
-        targets: &[Place],
-        element: &Body,
-        combine: Option<&Body>,
-    ) {
-        self.repeat(range, Vec::new(), |e, index, state| {
-            e.with_element(element, index, |e, mut indices| {
-                let values = indices.split_off(indices.len() - targets.len());
-                let (indices, skip) = (Val::flatten(&indices), e.block_like(&[]));
-                for target in targets {
-                    for (&index, axis) in indices.iter().zip(&target.axes) {
-                        let inside = e.ins().icmp(IntCC::UnsignedLessThan, index, axis.extent);
-                        e.guard(inside, skip, &[]);
-                    }
-                }
-                let places = targets.iter().map(|target| e.part(target, &indices)).collect();
-                e.deposit(places, values, combine);
-                e.jump(skip, &[]);
-                e.switch_to(skip);
-            });
-            state
-        });
-    }
-
-    fn deposit(&mut self, places: Vec<Place>, values: Vec<Val>, combine: Option<&Body>) {
-        let Some(combine) = combine else {
-            return self.write_all(places, values);
-        };
-        let old = places.iter().map(|place| {
-            let place = self.lent(place.clone());
-            self.read(place)
-        });
-        let args = old.chain(values).collect::<Vec<_>>();
-        self.bind(&combine.params, args);
-        self.enter(combine, Vec::new(), |e| {
-            let merged = e.vals(&combine.results);
-            e.write_all(places, merged);
-        });
     }
 
     pub fn write_all(&mut self, places: Vec<Place>, vals: Vec<Val>) {

@@ -11,10 +11,13 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, default_libcall_names};
 use rustc_hash::FxHashMap;
 
+use super::density::Density;
 use super::emitter::Emitter;
+use super::in_place::InPlace;
+use super::remarks::Remarks;
 use super::roots::Roots;
 use crate::evaluate::debugging;
-use crate::ir::{Array, FunctionId, MessagePart, Program, Site};
+use crate::ir::{Array, FunctionId, MessagePart, Program, Site, Type, Var};
 use crate::runtime::region::Region;
 use crate::runtime::{Context, Status};
 
@@ -37,11 +40,12 @@ pub struct Tables {
     pub sites: Vec<Site>,
     pub messages: Vec<Vec<MessagePart>>,
     /// The key of each probe, and the types of its values.
-    pub probes: Vec<(u32, Vec<crate::ir::Type>)>,
+    pub probes: Vec<(u32, Vec<Type>)>,
     pub constants: Vec<Array>,
     pub regions: Vec<Arc<Region>>,
     /// Where to report a result that's too large to hand over.
     pub result_site: Site,
+    pub remarks: Remarks,
 }
 
 pub struct Code {
@@ -68,7 +72,11 @@ unsafe impl Sync for Code {}
 pub struct Unit<'p> {
     pub program: &'p Program,
     pub roots: Roots,
+    pub density: Density,
+    pub in_place: InPlace,
     pub tables: Tables,
+    /// Above the number of every variable so far.
+    var_count: u32,
     /// The first reason why the program can't be compiled.
     error: Option<String>,
     /// The work in a call of each function that has been weighed.
@@ -85,9 +93,13 @@ impl<'p> Unit<'p> {
         let module = JITModule::new(JITBuilder::with_isa(HOST.clone()?, default_libcall_names()));
         let last = program.function(program.main).body.stmts.last();
         let result_site = last.map(|stmt| stmt.site.clone()).unwrap_or_default();
+        let roots = Roots::of(program);
         let mut unit = Unit {
             program,
-            roots: Roots::of(program),
+            density: Density::of(program),
+            in_place: InPlace::of(program, &roots),
+            roots,
+            var_count: program.var_count,
             tables: Tables { result_site, ..Tables::default() },
             error: None,
             call_work: FxHashMap::default(),
@@ -112,6 +124,12 @@ impl<'p> Unit<'p> {
 
     pub fn module(&mut self) -> &mut JITModule {
         &mut self.module.0
+    }
+
+    /// A variable for a body that code generation makes up.
+    pub fn fresh(&mut self, ty: Type) -> Var {
+        self.var_count += 1;
+        Var { id: self.var_count - 1, ty }
     }
 
     /// So many words in, and one out.

@@ -8,9 +8,10 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use super::elementary::elementary;
 use super::emitter::Emitter;
 use super::scalar::calls_library;
-use crate::ir::{Atom, Body, FunctionId, LoopForm, Op, Stmt, UnaryOp, Var};
+use crate::ir::{Atom, Body, FunctionId, LoopForm, Op, Stmt, Var};
 
 /// For a loop, or an array, whose length can't be seen from outside.
 const GUESSED_LENGTH: f64 = 100.0;
@@ -99,7 +100,7 @@ impl Scale<'_, '_, '_> {
             Op::Contract { .. } => Work::of(CONTRACT_WORK),
             Op::Concat(_) => Work::of(GUESSED_LENGTH),
             Op::Accumulate { value, .. } if value.ty().rank() > 0 => Work::of(GUESSED_LENGTH),
-            Op::Unary(UnaryOp::Exp | UnaryOp::Log | UnaryOp::Tanh, _) => Work::of(20.0),
+            op if elementary(op).is_some() => Work::of(20.0),
             op => Work::of(if calls_library(op) { 50.0 } else { 1.0 }),
         }
     }

@@ -8,7 +8,7 @@ use super::{Engine, Error};
 use crate::codegen::Compiled;
 use crate::differentiate::{differentiate, has_derivatives};
 use crate::ir::{self, Failure, Observer, Program, Value};
-use crate::rewrite::rewrite;
+use crate::rewrite::{Fusions, rewrite_noting};
 
 /// A compiled program, which can be run any number of times.
 pub struct Executable {
@@ -25,11 +25,15 @@ enum Code {
 
 /// Gives the program that is compiled.
 pub fn optimise(program: Program) -> Result<Program, Failure> {
-    let program = simplified(verified("lowering", program));
+    optimise_noting(program, &mut Fusions::default())
+}
+
+pub(super) fn optimise_noting(program: Program, fusions: &mut Fusions) -> Result<Program, Failure> {
+    let program = simplified(verified("lowering", program), fusions);
     if !has_derivatives(&program) {
         return Ok(program);
     }
-    Ok(simplified(verified("differentiation", differentiate(program)?)))
+    Ok(simplified(verified("differentiation", differentiate(program)?), fusions))
 }
 
 impl Engine {
@@ -67,8 +71,12 @@ impl Executable {
     }
 }
 
-fn simplified(program: Program) -> Program {
-    if debugging("no-rewrite") { program } else { verified("rewriting", rewrite(program)) }
+fn simplified(program: Program, fusions: &mut Fusions) -> Program {
+    if debugging("no-rewrite") {
+        program
+    } else {
+        verified("rewriting", rewrite_noting(program, fusions))
+    }
 }
 
 /// In a debug build, names the pass that broke the IR.

@@ -212,7 +212,10 @@ fn sum_of_additions(builder: &mut Builder, body: &mut Body, target: Var) -> Atom
         }
         builder.push(stmt);
     }
-    let sum = terms.into_iter().fold(zero, |sum, term| builder.binary(addition(prim), sum, term));
+    let sum = terms
+        .into_iter()
+        .reduce(|sum, term| builder.binary(addition(prim), sum, term))
+        .unwrap_or(zero);
     body.stmts = builder.end(Vec::new(), Vec::new()).stmts;
     sum
 }

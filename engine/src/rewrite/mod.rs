@@ -1,7 +1,7 @@
 //! Rewrites a program to a normal form, before differentiation and again after it.
 //!
-//! A rewritten program gives the same values, but for the rounding of regrouped sums and products
-//! and the sign of a zero. It may skip a failure in work whose result is unused, and adds none.
+//! A rewritten program gives the same values, but for the rounding of regrouped sums and products.
+//! It may skip a failure in work whose result is unused, and adds none.
 
 mod accumulators;
 mod contract;
@@ -17,8 +17,10 @@ mod tests;
 mod unflatten;
 mod unroll;
 
+use std::cell::RefCell;
 use std::time::Instant;
 
+pub use fuse::{Fusions, reasons_to_store};
 use simplify::Invariants;
 
 use crate::ir::{Body, Builder, Op, Program};
@@ -31,17 +33,21 @@ const ROUNDS: usize = 24;
 const STACK_BYTES: usize = 1 << 28;
 
 pub fn rewrite(program: Program) -> Program {
+    rewrite_noting(program, &mut Fusions::default())
+}
+
+pub fn rewrite_noting(program: Program, fusions: &mut Fusions) -> Program {
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, || {
         let started = Instant::now();
         let mut rewriter = Rewriter { program, invariants: Invariants::default() };
-        rewriter.run();
+        rewriter.run(fusions);
         tracing::debug!("rewrote to {} statements in {:?}", rewriter.size(), started.elapsed());
         rewriter.program
     })
 }
 
 /// Rewrites the body of one function, and tells whether it changed anything.
-type Pass = fn(&mut Builder, &mut Body) -> bool;
+type Pass<'a> = &'a dyn Fn(&mut Builder, &mut Body) -> bool;
 
 struct Rewriter {
     program: Program,
@@ -49,20 +55,21 @@ struct Rewriter {
 }
 
 impl Rewriter {
-    fn run(&mut self) {
+    fn run(&mut self, fusions: &mut Fusions) {
+        let fusions = RefCell::new(fusions);
         self.prune();
         inline::inline(&mut self.program);
         self.verify("inline");
         // A pass runs only when those before it have nothing left to do.
-        let passes: &[(&str, Pass)] = &[
-            ("hoist checks", hoist::checks),
-            ("hoist work", hoist::work),
-            ("remove accumulators", accumulators::remove),
-            ("fuse", fuse::fuse),
-            ("merge", fuse::merge),
-            ("unflatten", unflatten::unflatten),
-            ("contract", contract::find),
-            ("unroll", unroll::unroll),
+        let passes: &[(&str, Pass<'_>)] = &[
+            ("hoist checks", &hoist::checks),
+            ("hoist work", &hoist::work),
+            ("remove accumulators", &accumulators::remove),
+            ("fuse", &|builder, body| fuse::fuse(builder, body, &mut fusions.borrow_mut())),
+            ("merge", &|_, body| fuse::merge(body, &mut fusions.borrow_mut())),
+            ("unflatten", &unflatten::unflatten),
+            ("contract", &contract::find),
+            ("unroll", &unroll::unroll),
         ];
         for _ in 0..ROUNDS {
             let unsettled = self.simplify();
@@ -71,7 +78,7 @@ impl Rewriter {
             }
         }
         // This puts reads behind branches, where no other rule, and no derivative, would see them.
-        if !self.has_derivatives() && self.restructure("hoist reads", hoist::everything) {
+        if !self.has_derivatives() && self.restructure("hoist reads", &hoist::everything) {
             self.simplify();
         }
     }
@@ -98,7 +105,7 @@ impl Rewriter {
     }
 
     /// A pass that moves statements can see a probe, but not one behind a call.
-    fn restructure(&mut self, name: &str, pass: Pass) -> bool {
+    fn restructure(&mut self, name: &str, pass: Pass<'_>) -> bool {
         let probing = self.program.probing();
         let hides_probe =
             |op: &Op| matches!(op, Op::Call { function, .. } if probing[function.0 as usize]);

@@ -29,6 +29,8 @@ pub struct Usage {
     pub releases: usize,
     /// Arrays that had to be copied before they could be written or flattened.
     pub copies: usize,
+    /// Loops that were cut into chunks.
+    pub divided_loops: usize,
     /// The most that it held from the system at once.
     pub peak_bytes: usize,
 }
@@ -57,6 +59,8 @@ pub(crate) enum Cause {
 /// What the threads of one run share. Dropping it frees every buffer, so failures needn't.
 pub(crate) struct Run<'run> {
     threads: usize,
+    /// The least work that is worth a chunk. Only tests change it.
+    pub chunk_work: f64,
     observe: Observe<'run>,
     arena: Mutex<Arena>,
     idle: Mutex<Vec<Local>>,
@@ -86,7 +90,13 @@ pub(crate) struct Context<'run> {
 
 impl Run<'_> {
     pub fn new(threads: usize, observe: Observe<'_>) -> Run<'_> {
-        Run { threads, observe, arena: Mutex::default(), idle: Mutex::default() }
+        Run {
+            threads,
+            chunk_work: region::CHUNK_WORK,
+            observe,
+            arena: Mutex::default(),
+            idle: Mutex::default(),
+        }
     }
 
     /// Runs the whole program's work on this thread's stack.
@@ -114,6 +124,7 @@ impl Run<'_> {
             allocations: sum.allocations + local.usage.allocations,
             releases: sum.releases + local.usage.releases,
             copies: sum.copies + local.usage.copies,
+            divided_loops: sum.divided_loops + local.usage.divided_loops,
             peak_bytes,
         })
     }

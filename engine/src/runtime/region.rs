@@ -21,8 +21,6 @@ const MOST_PARTIAL_ELEMENTS: f64 = (1 << 24) as f64;
 pub struct Region {
     /// One for each description at the start of its frame.
     pub targets: Vec<Target>,
-    /// The room for what each chunk gives.
-    pub state_words: usize,
     /// Whether its result is the same however it's divided.
     pub exact: bool,
 }
@@ -40,7 +38,7 @@ type Kernel = unsafe extern "C" fn(
     context: &mut Context<'_>,
     frame: usize,
     targets: *const u64,
-    state: usize,
+    chunk: usize,
     start: i64,
     end: i64,
 ) -> Status;
@@ -52,7 +50,7 @@ struct Shared<'a> {
     contended: bool,
 }
 
-// SAFETY: chunks only read the descriptions, and write no contended array.
+// SAFETY: chunks only read the descriptions, and only the first writes a contended array.
 unsafe impl Sync for Shared<'_> {}
 
 impl Region {
@@ -70,55 +68,63 @@ impl Region {
     }
 }
 
-/// How many chunks to make of `extent` iterations, given the bits of the work in each. With
-/// targets too large for partials there's one, which merges in the order of the iterations.
+/// How many chunks to make of `extent` iterations, given the bits of the work in each, and the
+/// elements that each keeps beside its partials. With targets too large for partials there's one, which merges in the order of the iterations.
 pub extern "C" fn divide(
     context: &mut Context<'_>,
     region: &Region,
     frame: Strided<'_>,
     extent: i64,
     work: u64,
+    own_elements: u64,
 ) -> usize {
     let work = extent as f64 * f64::from_bits(work);
-    if work < 2.0 * CHUNK_WORK || (region.exact && context.threads == 1) {
+    let chunk_work = context.run.chunk_work;
+    if work < 2.0 * chunk_work || (region.exact && context.threads == 1) {
         return 1;
     }
     let contended = region.shared(frame).into_iter().filter(|target| target.contended);
-    let elements = contended.map(|target| target.array.element_count() as f64).sum::<f64>();
+    let elements = contended.map(|target| target.array.element_count() as f64).sum::<f64>()
+        + own_elements as f64;
     let affordable = (work / PARTIAL_WORK).min(MOST_PARTIAL_ELEMENTS) / elements.max(1.0);
-    ((work / CHUNK_WORK).min(MOST_CHUNKS).min(extent as f64).min(affordable) as usize).max(1)
+    ((work / chunk_work).min(MOST_CHUNKS).min(extent as f64).min(affordable) as usize).max(1)
 }
 
-/// Runs each chunk, with its own part of `states`. Of several failures, it keeps the first chunk's.
+/// Runs each chunk. Of several failures, it keeps the first chunk's.
 ///
 /// # Safety
-/// The kernel was compiled for this region and frame, and `states` has room for every chunk.
+/// The kernel was compiled for this region and frame.
 pub unsafe extern "C" fn run(
     context: &mut Context<'_>,
     region: &Region,
     kernel: Kernel,
     frame: *const u64,
-    states: usize,
     extent: i64,
     chunks: usize,
 ) -> Status {
     let address = frame.expose_provenance();
     if chunks == 1 {
         // SAFETY: the caller's promise.
-        return unsafe { kernel(context, address, frame, states, 0, extent) };
+        return unsafe { kernel(context, address, frame, 0, 0, extent) };
     }
+    context.local.usage.divided_loops += 1;
     // SAFETY: a frame starts with its region's targets.
     let shared = region.shared(unsafe { Strided::new(std::slice::from_raw_parts(frame, 0)) });
     let partials = in_order(context, chunks, |context, chunk| {
-        let targets = private_targets(context, &shared)?;
-        let state = states + 8 * chunk * region.state_words;
+        let targets = private_targets(context, &shared, chunk == 0)?;
         let [start, end] = [chunk, chunk + 1].map(|chunk| boundary(extent, chunks, chunk));
         // SAFETY: the caller's promise, and the partials have their targets' types and shapes.
-        let status = unsafe { kernel(context, address, targets.as_ptr(), state, start, end) };
+        let status = unsafe { kernel(context, address, targets.as_ptr(), chunk, start, end) };
         (status == Status::Done).then_some(targets)
     });
-    let merge_all = |all: Vec<Vec<u64>>| all.iter().for_each(|one| merge(context, &shared, one));
+    let merge_all =
+        |all: Vec<Vec<u64>>| all[1..].iter().for_each(|one| merge(context, &shared, one));
     partials.map(merge_all).into()
+}
+
+/// Whether a region that starts here runs its chunks one after another.
+pub extern "C" fn is_in_order(context: &mut Context<'_>) -> u64 {
+    (context.threads == 1).into()
 }
 
 /// Long chunks start at a multiple of every count of lanes, so only the last has a scalar tail.
@@ -145,11 +151,15 @@ fn in_order<T: Send>(
     results.map_err(|fault| context.fault = Some(fault)).ok()
 }
 
-/// The targets as one chunk sees them.
-fn private_targets(context: &mut Context<'_>, shared: &[Shared<'_>]) -> Option<Vec<u64>> {
+/// The targets as one chunk sees them. The first has the arrays themselves.
+fn private_targets(
+    context: &mut Context<'_>,
+    shared: &[Shared<'_>],
+    is_first: bool,
+) -> Option<Vec<u64>> {
     let mut frame = Vec::new();
     for target in shared {
-        if !target.contended {
+        if is_first || !target.contended {
             frame.extend(target.array.frame());
             continue;
         }

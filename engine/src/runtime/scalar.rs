@@ -11,6 +11,23 @@ pub extern "C" fn unary_f64(op: usize, a: u64) -> u64 {
     UnaryOp::ALL[op].float_function()(f64::from_bits(a)).to_bits()
 }
 
+pub extern "C" fn unary_f32(op: usize, a: u64) -> u64 {
+    in_double([a], |[a]| UnaryOp::ALL[op].float_function()(a))
+}
+
+pub extern "C" fn power_f64(a: u64, b: u64) -> u64 {
+    f64::from_bits(a).powf(f64::from_bits(b)).to_bits()
+}
+
+pub extern "C" fn power_f32(a: u64, b: u64) -> u64 {
+    in_double([a, b], |[a, b]| a.powf(b))
+}
+
+fn in_double<const N: usize>(singles: [u64; N], function: impl Fn([f64; N]) -> f64) -> u64 {
+    let doubles = singles.map(|bits| f32::from_bits(bits as u32).into());
+    (function(doubles) as f32).to_bits().into()
+}
+
 pub extern "C" fn unary(op: usize, prim: usize, a: u64) -> u64 {
     UnaryOp::ALL[op].apply(scalar(prim, a)).bits()
 }

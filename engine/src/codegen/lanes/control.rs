@@ -4,10 +4,11 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 
-use super::forms::Lanes;
+use super::forms::{Lanes, vector_of};
 use super::group::Group;
 use super::survey::is_total;
 use crate::codegen::place::Val;
+use crate::codegen::scalar::machine_type;
 use crate::ir::{Atom, BinaryOp, Body, Op, Prim, Stmt, Var};
 
 impl Group<'_, '_, '_> {
@@ -122,21 +123,38 @@ impl Group<'_, '_, '_> {
         state: &[Lanes],
         earlier: Vec<Lanes>,
     ) -> Vec<Lanes> {
-        let flags = (0..self.count).map(|lane| {
-            let shifted = self.e.ins().ushr_imm_u(running, lane as i64);
-            let byte = self.e.ins().ireduce(I8, shifted);
-            self.e.ins().band_imm_u(byte, 1)
-        });
-        let flags = Lanes::Apart(flags.collect());
         let fields = vars.iter().zip(state).zip(earlier).map(|((&var, now), earlier)| {
             match (self.facts.is_used(var), self.facts.varies(var.into())) {
                 (false, _) => earlier,
                 (true, false) => now.clone(),
-                (true, true) => self.select(var, &flags, now.clone(), earlier),
+                (true, true) => {
+                    let flags = self.flags(running, var.ty.prim());
+                    self.select(var, &flags, now.clone(), earlier)
+                }
             }
         });
         let fields: Vec<Lanes> = fields.collect();
         self.settle(vars, &fields)
+    }
+
+    /// Whether each lane has a bit in a word, in the form that suits a choice among values of a type.
+    fn flags(&mut self, word: Value, prim: Prim) -> Lanes {
+        if self.packing.packs(prim) {
+            let prim = if prim.bytes() == 8 { Prim::U64 } else { Prim::U32 };
+            let (lane, bits) = (machine_type(prim), self.constants(prim, |lane| 1 << lane));
+            let word = self.e.resize(lane, false, word);
+            let words = self.e.ins().splat(vector_of(lane), word);
+            return Lanes::Packed(self.each(bits, |group, bit| {
+                let own = group.e.ins().band(words, bit);
+                group.e.ins().icmp(IntCC::Equal, own, bit)
+            }));
+        }
+        let flags = (0..self.count).map(|lane| {
+            let shifted = self.e.ins().ushr_imm_u(word, lane as i64);
+            let byte = self.e.ins().ireduce(I8, shifted);
+            self.e.ins().band_imm_u(byte, 1)
+        });
+        Lanes::Apart(flags.collect())
     }
 
     /// A word with a bit for each lane in which a condition holds.

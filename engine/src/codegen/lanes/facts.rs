@@ -1,7 +1,8 @@
 //! Which of a loop body's variables differ from lane to lane, and why.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use crate::codegen::flow::Flow;
 use crate::ir::{Atom, Body, LoopForm, Op, Stmt, Var};
 
 pub struct Facts {
@@ -10,10 +11,6 @@ pub struct Facts {
     loaded: FxHashSet<Var>,
     used: FxHashSet<Var>,
 }
-
-/// For each variable, those that depend on it directly.
-#[derive(Default)]
-struct Flow(FxHashMap<Var, Vec<Var>>);
 
 impl Facts {
     pub fn of(element: &Body) -> Facts {
@@ -62,35 +59,5 @@ impl Flow {
             }
             op => op.for_each_operand(|&atom| self.each_to_all(&[atom], results)),
         }
-    }
-
-    fn state(&mut self, start: &[Atom], step: &Body, params: &[Var], results: &[Var]) {
-        for values in [start, &step.results] {
-            self.pairwise(values, params);
-            self.pairwise(values, results);
-        }
-    }
-
-    fn pairwise(&mut self, sources: &[Atom], targets: &[Var]) {
-        sources
-            .iter()
-            .zip(targets)
-            .for_each(|(&source, &target)| self.each_to_all(&[source], &[target]));
-    }
-
-    fn each_to_all(&mut self, sources: &[Atom], targets: &[Var]) {
-        for source in sources.iter().filter_map(|atom| atom.as_var()) {
-            self.0.entry(source).or_default().extend(targets);
-        }
-    }
-
-    fn reach(&self, mut pending: Vec<Var>) -> FxHashSet<Var> {
-        let mut reached = FxHashSet::default();
-        while let Some(var) = pending.pop() {
-            if reached.insert(var) {
-                pending.extend(self.0.get(&var).into_iter().flatten());
-            }
-        }
-        reached
     }
 }

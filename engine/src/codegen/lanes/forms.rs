@@ -5,7 +5,8 @@ use cranelift_codegen::ir::{InstBuilder, Type, Value};
 
 use super::group::Group;
 use crate::codegen::scalar::machine_type;
-use crate::ir::{BinaryOp, Prim};
+use crate::codegen::statement::operands;
+use crate::ir::{BinaryOp, Op, Prim, UnaryOp};
 
 /// One variable's value in each iteration of a group.
 #[derive(Clone)]
@@ -20,9 +21,55 @@ pub enum Lanes {
     Apart(Vec<Value>),
 }
 
-/// The types that gain from 128 bits. Wider integers are mostly indices, which are wanted apart.
-pub fn packs(prim: Prim) -> bool {
-    matches!(prim, Prim::F32 | Prim::F64 | Prim::I32 | Prim::U32)
+/// Which types a group holds in vectors, beside floats and integers of 32 bits.
+#[derive(Clone, Copy)]
+pub struct Packing {
+    /// Integers of 64 bits, unless they are mostly indices, which are wanted apart.
+    long: bool,
+    /// Booleans, and integers of 8 and 16 bits, which take many lanes to fill a register.
+    narrow: bool,
+}
+
+impl Packing {
+    pub const ALL: [Packing; 4] = [
+        Packing { long: false, narrow: false },
+        Packing { long: true, narrow: false },
+        Packing { long: false, narrow: true },
+        Packing { long: true, narrow: true },
+    ];
+
+    pub fn packs(self, prim: Prim) -> bool {
+        match prim {
+            Prim::F32 | Prim::F64 | Prim::I32 | Prim::U32 => true,
+            Prim::I64 | Prim::U64 => self.long,
+            Prim::F16 => false,
+            _ => self.narrow,
+        }
+    }
+
+    /// Whether vectors do an operation on numbers. A shift must also be by one count in all lanes.
+    pub fn does(self, op: &Op) -> bool {
+        use {BinaryOp::*, UnaryOp::*};
+        let prim = operands(op).last().expect("arithmetic has operands").ty().prim();
+        let is_possible = match *op {
+            Op::Convert(Prim::Bool, _) => false,
+            Op::Convert(to, _) if prim == Prim::Bool => return self.packs(to),
+            Op::Convert(to, _) if to.is_float() => {
+                self.packs(to) && (prim.is_float() || prim.bytes() < 8)
+            }
+            Op::Convert(to, _) => self.packs(to) && !prim.is_float(),
+            _ if prim.is_float() => true,
+            Op::Unary(op, _) => matches!(op, Neg | Abs | Sign | Not),
+            Op::Binary(Mul, ..) => prim.bytes() > 1,
+            Op::Binary(op, ..) => !matches!(op, Div | Mod | Quot | Rem | MulHigh),
+            _ => true,
+        };
+        is_possible && self.packs(prim)
+    }
+
+    pub fn converts_index_to(self, prim: Prim) -> bool {
+        prim != Prim::Bool && self.packs(prim)
+    }
 }
 
 pub fn vector_of(lane: Type) -> Type {
@@ -65,7 +112,7 @@ impl Lanes {
 impl Group<'_, '_, '_> {
     /// The form that any value of this type can take.
     pub fn natural(&mut self, lanes: &Lanes, prim: Prim) -> Lanes {
-        match packs(prim) {
+        match self.packing.packs(prim) {
             true => Lanes::Packed(self.packed(lanes, prim, machine_type(prim))),
             false => Lanes::Apart(self.apart(lanes, prim)),
         }
@@ -86,7 +133,7 @@ impl Group<'_, '_, '_> {
                     if prim != Prim::Bool {
                         return value;
                     }
-                    let byte = self.e.ins().ireduce(I8, value);
+                    let byte = self.e.resize(I8, false, value);
                     self.e.ins().band_imm_u(byte, 1)
                 };
                 (0..self.count).map(extract).collect()
@@ -103,7 +150,8 @@ impl Group<'_, '_, '_> {
             _ => value,
         };
         match lanes {
-            Lanes::Packed(vectors) if vectors.len() * width == self.count => vectors.clone(),
+            Lanes::Packed(vectors) => self.resize(vectors.clone(), lane, true),
+            Lanes::Linear(first) => self.counting_from(*first, prim),
             Lanes::Uniform(value) => {
                 let value = widen(self, *value);
                 vec![self.e.ins().splat(ty, value); self.count / width]
@@ -134,6 +182,7 @@ impl Group<'_, '_, '_> {
         let mut values = lanes.values().to_vec();
         loop {
             values = match (&values[..], self.e.type_of(values[0]).lane_count() as u8) {
+                (&[mask], 1) if prim == Prim::Bool => return self.e.ins().band_imm_u(mask, 1),
                 (&[total], 1) => return total,
                 (&[vector], width) => {
                     (0..width).map(|lane| self.e.ins().extractlane(vector, lane)).collect()

@@ -7,12 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sink;
 use super::facts::Facts;
-use super::forms::Lanes;
-use super::survey::is_packed;
+use super::forms::{Lanes, Packing};
+use super::survey::Plan;
+use crate::codegen::elementary::{Vectors, elementary};
 use crate::codegen::emitter::Emitter;
 use crate::codegen::scalar::machine_type;
 use crate::codegen::statement::operands;
-use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Prim, Scalar, Stmt, UnaryOp, Var};
+use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Prim, Scalar, Stmt, Var};
 
 pub struct Group<'e, 'f, 'p> {
     pub e: &'e mut Emitter<'f, 'p>,
@@ -20,6 +21,7 @@ pub struct Group<'e, 'f, 'p> {
     pub sink: Sink<'e>,
     /// How many lanes.
     pub count: usize,
+    pub packing: Packing,
     pub facts: Facts,
     /// Only where the nearest loop is the one over the index, since Cranelift would hoist a load
     /// out of any other, and above its checks.
@@ -38,8 +40,7 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
         e: &'e mut Emitter<'f, 'p>,
         element: &'e Body,
         sink: Sink<'e>,
-        count: usize,
-        facts: Facts,
+        Plan { count, packing, facts }: Plan,
     ) -> Self {
         let (unit_strides, lanes, unwrapped) = Default::default();
         Group {
@@ -47,6 +48,7 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
             element,
             sink,
             count,
+            packing,
             facts,
             loads_may_move: false,
             retreat: None,
@@ -137,6 +139,7 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
             }
             Op::Reduce { extent, element, start, combine, .. } => {
                 let (state, items) = combine.params.split_at(start.len());
+                self.e.remark(element).in_outer_lanes = true;
                 self.counted(*extent, (state, start), |group, round| {
                     group.bind(&element.params, vec![round]);
                     let values = group.body(element);
@@ -161,24 +164,39 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
             return args[if holds { 1 } else { 2 }].clone();
         }
         let prims: Vec<Prim> = operands(op).iter().map(|atom| atom.ty().prim()).collect();
+        match (op, args) {
+            (Op::Select(..), &[Lanes::Uniform(holds), Lanes::Linear(a), Lanes::Linear(b)]) => {
+                return Lanes::Linear(self.e.ins().select(holds, a, b));
+            }
+            (&Op::Convert(to, _), [lanes @ Lanes::Linear(_)])
+                if self.packing.converts_index_to(to) =>
+            {
+                return Lanes::Packed(self.convert(to, prims[0], lanes));
+            }
+            (&Op::Convert(to, _), [lanes]) if self.packing.does(op) => {
+                return Lanes::Packed(self.convert(to, prims[0], lanes));
+            }
+            _ => {}
+        }
         let is_shift = matches!(op, Op::Binary(BinaryOp::Shl | BinaryOp::Shr, ..));
-        let lane = match (op, args.iter().find(|arg| matches!(arg, Lanes::Packed(_)))) {
-            (
-                Op::Unary(..) | Op::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, ..),
-                Some(mask),
-            ) if prims[0] == Prim::Bool => Some(self.e.type_of(mask.values()[0]).lane_type()),
+        let lane = match op {
+            // A mask's true is all ones, which an unsigned comparison finds greater, as it should.
+            Op::Unary(..) | Op::Binary(..) | Op::Select(..)
+                if prims[prims.len() - 1] == Prim::Bool =>
+            {
+                let mask = args.iter().find(|arg| matches!(arg, Lanes::Packed(_)));
+                mask.map(|mask| self.e.type_of(mask.values()[0]).lane_type())
+            }
             _ if is_shift && args[1].uniform().is_none() => None,
-            _ => is_packed(op).then(|| machine_type(prims[prims.len() - 1])),
+            _ => self.packing.does(op).then(|| machine_type(prims[prims.len() - 1])),
         };
         let columns = args.iter().zip(prims).enumerate().map(|(at, (arg, prim))| match lane {
             Some(lane) if !(is_shift && at == 1) => self.packed(arg, prim, lane),
             _ => self.apart(arg, prim),
         });
         let columns: Vec<Vec<Value>> = columns.collect();
-        if let Op::Unary(op @ (UnaryOp::Exp | UnaryOp::Log), _) = *op {
-            let ordinary = columns[0].iter().map(|&x| self.e.is_ordinary(op, x)).collect();
-            self.assume_all(&Lanes::Packed(ordinary));
-            return Lanes::Packed(columns[0].iter().map(|&x| self.e.of_ordinary(op, x)).collect());
+        if let Some(function) = elementary(op) {
+            return self.elementary(function, &columns[0]);
         }
         let results = (0..columns[0].len()).map(|row| {
             self.e.arithmetic(op, &columns.iter().map(|column| column[row]).collect::<Vec<_>>())
@@ -188,6 +206,16 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
         } else {
             Lanes::Apart(results.collect())
         }
+    }
+
+    fn elementary(&mut self, function: kernels::Function, vectors: &[Value]) -> Lanes {
+        let ty = self.e.type_of(vectors[0]);
+        let are_ordinary =
+            vectors.iter().map(|&x| function.is_ordinary(&mut Vectors { e: self.e, ty }, x));
+        let are_ordinary = Lanes::Packed(are_ordinary.collect());
+        self.assume_all(&are_ordinary);
+        let machine = &mut Vectors { e: self.e, ty };
+        Lanes::Packed(vectors.iter().map(|&x| function.of_ordinary(machine, x)).collect())
     }
 
     /// An operation between a linear value and a uniform one, done once for the whole group.

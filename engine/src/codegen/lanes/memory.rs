@@ -3,11 +3,12 @@
 
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 
-use super::forms::{Lanes, packs, vector_of};
+use super::forms::{Lanes, vector_of};
 use super::group::Group;
 use crate::codegen::emitter::MEMORY;
 use crate::codegen::place::{Place, Val};
 use crate::codegen::scalar::machine_type;
+use crate::ir::Prim;
 use crate::runtime::array::addition;
 
 /// Lets Cranelift put off a load until its use, which saves registers. The address depends on the
@@ -43,7 +44,7 @@ impl Group<'_, '_, '_> {
             Lanes::Apart(_) => lanes.clone(),
             _ => self.natural(lanes, array.prim),
         };
-        self.store_adjacent(first, &lanes);
+        self.store_adjacent(array.prim, first, &lanes);
     }
 
     pub fn accumulate(&mut self, accumulator: &Place, indices: &[Lanes], lanes: &Lanes) {
@@ -58,7 +59,7 @@ impl Group<'_, '_, '_> {
                 let (old, new) =
                     (self.load_adjacent(accumulator, first, MEMORY), self.natural(lanes, prim));
                 let sums = self.combine(op, prim, &old, &new);
-                self.store_adjacent(first, &sums);
+                self.store_adjacent(prim, first, &sums);
             }
             Access::Scattered(places) => {
                 for (place, value) in places.into_iter().zip(self.apart(lanes, prim)) {
@@ -83,7 +84,7 @@ impl Group<'_, '_, '_> {
             }
             _ => {
                 let columns: Vec<Vec<Value>> =
-                    indices.iter().map(|index| self.apart(index, crate::ir::Prim::I64)).collect();
+                    indices.iter().map(|index| self.apart(index, Prim::I64)).collect();
                 let place = |lane: usize| {
                     self.e
                         .part(array, &columns.iter().map(|column| column[lane]).collect::<Vec<_>>())
@@ -107,17 +108,29 @@ impl Group<'_, '_, '_> {
 
     /// Gives the natural form.
     fn load_adjacent(&mut self, array: &Place, first: Value, flags: MemFlagsData) -> Lanes {
-        let lane = machine_type(array.prim);
-        let ty = if packs(array.prim) { vector_of(lane) } else { lane };
+        let (lane, packs) = (machine_type(array.prim), self.packing.packs(array.prim));
+        let ty = if packs { vector_of(lane) } else { lane };
         let offsets = (0..self.count * array.prim.bytes()).step_by(ty.bytes() as usize);
         let values = offsets.map(|at| self.e.ins().load(ty, flags, first, at as i32)).collect();
-        if packs(array.prim) { Lanes::Packed(values) } else { Lanes::Apart(values) }
+        if packs { Lanes::Packed(self.flip(array.prim, values)) } else { Lanes::Apart(values) }
     }
 
-    fn store_adjacent(&mut self, first: Value, lanes: &Lanes) {
-        for (at, &value) in lanes.values().iter().enumerate() {
+    fn store_adjacent(&mut self, prim: Prim, first: Value, lanes: &Lanes) {
+        let values = match lanes {
+            Lanes::Packed(vectors) => self.flip(prim, vectors.clone()),
+            _ => lanes.values().to_vec(),
+        };
+        for (at, value) in values.into_iter().enumerate() {
             let offset = at as i32 * self.e.type_of(value).bytes() as i32;
             self.e.ins().store(MEMORY, value, first, offset);
+        }
+    }
+
+    /// True is one in memory, and minus one in a mask.
+    fn flip(&mut self, prim: Prim, vectors: Vec<Value>) -> Vec<Value> {
+        match prim {
+            Prim::Bool => self.each(vectors, |group, vector| group.e.ins().ineg(vector)),
+            _ => vectors,
         }
     }
 }

@@ -6,6 +6,8 @@
 //! is where every failure is reported, in order.
 
 mod control;
+mod convert;
+mod cost;
 mod facts;
 mod forms;
 mod group;
@@ -14,9 +16,10 @@ mod survey;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
+pub use facts::Facts;
 use forms::Lanes;
 use group::Group;
-pub use survey::survey;
+pub use survey::{is_arithmetic, survey};
 
 use super::emitter::Emitter;
 use super::parallel::Range;
@@ -56,12 +59,16 @@ impl Emitter<'_, '_> {
         state: Vec<Val>,
         one_by_one: impl FnOnce(&mut Self, Range, Vec<Val>) -> Vec<Val>,
     ) -> Vec<Val> {
-        let length = self.known(range.1).filter(|_| self.known(range.0) == Some(0));
-        let Some((count, facts)) = survey(element, sink, length) else {
-            return one_by_one(self, range, state);
-        };
-        let mut group = Group::new(self, element, sink, count, facts);
-        match length == Some(count as i64) {
+        let length = self.known_length(range);
+        let plan = survey(element, sink, length);
+        // Of a loop's stages, one with lanes speaks for all.
+        let lanes = &mut self.remark(element).lanes;
+        *lanes = lanes
+            .filter(Result::is_ok)
+            .or(Some(plan.as_ref().map(|it| it.count).map_err(|it| *it)));
+        let Ok(plan) = plan else { return one_by_one(self, range, state) };
+        let mut group = Group::new(self, element, sink, plan);
+        match length == Some(group.count as i64) {
             true => group.all_at_once(range, state, one_by_one),
             false => group.in_a_loop(range, state, one_by_one),
         }
@@ -126,6 +133,10 @@ impl<'f, 'p> Group<'_, 'f, 'p> {
             self.e.jump(tail, &[stop]);
         }
         let stop = self.e.switch_to(tail)[0];
+        let is_even = self.e.known_length((start, end)).is_some_and(|length| length % count == 0);
+        if is_even && self.retreat.is_none() && self.unit_strides.is_empty() {
+            return self.totals(&state, &head.sums);
+        }
         let state = one_by_one(self.e, (head.index, stop), Val::rebuild(&state, head.state));
         if self.retreat.is_some() {
             let done = self.e.ins().icmp(IntCC::Equal, stop, end);

@@ -1,80 +1,79 @@
 //! Decides whether a loop's body can run in lanes, whether that would pay, and in how many.
 
 use super::Sink;
+use super::cost::{Estimate, estimate};
 use super::facts::Facts;
-use super::forms::packs;
+use super::forms::Packing;
+use crate::codegen::elementary::elementary;
 use crate::codegen::fold::reordered;
+use crate::codegen::remarks::Reason;
 use crate::codegen::scalar::calls_library;
-use crate::codegen::statement::operands;
-use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Prim, Stmt, UnaryOp};
+use crate::ir::{Body, LoopForm, Op, Prim, Stmt};
 
-/// Past this many instructions a lane, more code costs more to compile than it's likely to save.
-const LARGEST_BODY: i32 = 600;
+/// Past this many operations, more code costs more to compile than it's likely to save.
+const LARGEST_BODY: usize = 600;
 /// A body up to this size has four registers for each value, and a larger one two.
-const SMALL_BODY: i32 = 12;
+const SMALL_BODY: usize = 12;
+/// A loop of constant length is one group if that takes at most so many vector operations.
+const LARGEST_GROUP: usize = 96;
 const DEEPEST_BODY: usize = 8;
 /// A reduction of constant length up to this is too short for lanes of its own.
 const SHORT_REDUCTION: i64 = 7;
-/// How much more an operation counts for being in an inner loop.
-const ROUNDS: i32 = 4;
+/// Lanes must be expected to take no more than this part of the time.
+const WORTHWHILE: f32 = 0.8;
 
-struct Survey {
-    facts: Facts,
-    size: i32,
-    /// Operations that vectors do at once, less those that make them take a vector apart.
-    gain: i32,
-    has_wide: bool,
-    has_apart: bool,
-    has_while: bool,
+pub struct Plan {
+    /// How many lanes: enough for every packed type to fill its registers.
+    pub count: usize,
+    pub packing: Packing,
+    pub facts: Facts,
 }
 
-/// How many lanes to use, if any: a multiple of four, so that every type fills its registers.
-pub fn survey(element: &Body, sink: Sink<'_>, length: Option<i64>) -> Option<(usize, Facts)> {
-    is_possible(element, 0).then_some(())?;
-    let (size, gain, has_wide, has_apart, has_while) = Default::default();
-    let mut survey =
-        Survey { facts: Facts::of(element), size, gain, has_wide, has_apart, has_while };
-    survey.body(element)?;
-    for result in &element.results {
-        (result.ty().rank() == 0 && result.ty().prim() != Prim::F16).then_some(())?;
-        survey.note(result.ty().prim(), 1);
+pub fn survey(element: &Body, sink: Sink<'_>, length: Option<i64>) -> Result<Plan, Reason> {
+    possible(element, 0)?;
+    if element.results.iter().any(|result| result.ty().prim() == Prim::F16) {
+        return Err(USES_LIBRARY);
     }
+    let facts = Facts::of(element);
+    element.stmts.iter().try_for_each(|stmt| lanes_agree(stmt, &facts))?;
+    let choices = Packing::ALL.map(|packing| (packing, estimate(element, sink, &facts, packing)));
+    let fits = |(_, estimate): &(Packing, Estimate)| {
+        length.is_none_or(|length| length >= estimate.least_count as i64)
+    };
+    let cheapest = choices.into_iter().filter(fits).min_by(|a, b| a.1.cost.total_cmp(&b.1.cost));
+    let (packing, estimate) = cheapest.ok_or(TOO_SHORT)?;
+    if estimate.size > LARGEST_BODY {
+        return Err("its body is too long");
+    }
+    if !estimate.has_packed || estimate.cost > WORTHWHILE * estimate.scalar_cost {
+        return Err("too little of its work suits vectors");
+    }
+    Ok(Plan { count: count(&estimate, sink, length)?, packing, facts })
+}
+
+const TOO_SHORT: Reason = "it's too short";
+
+fn count(estimate: &Estimate, sink: Sink<'_>, length: Option<i64>) -> Result<usize, Reason> {
     let few_sums = !matches!(sink, Sink::Fold(ops) if ops.len() > 2);
-    let count = match (survey.size <= SMALL_BODY && few_sums, survey.has_wide) {
-        (true, false) if !survey.has_apart => 16,
-        (true, _) | (_, false) => 8,
+    let (least, per_register) = (estimate.least_count, 16 / estimate.widest);
+    let wanted = match estimate.size <= SMALL_BODY && few_sums {
         // Each round waits for the last, so there must be other work to do meanwhile.
-        _ if survey.has_while => 8,
-        (false, true) => 4,
+        _ if estimate.has_while => 8,
+        _ if estimate.has_apart => 4,
+        true => (4 * per_register).min(32),
+        false => 2 * per_register,
     };
-    (survey.gain > 0 && survey.size <= LARGEST_BODY).then_some(())?;
-    let count = match length {
-        None => count,
-        Some(length @ 4..) if length % 4 == 0 && length <= count => length,
-        Some(length) => {
-            [count, 8, 4].into_iter().find(|&lanes| lanes <= count && length >= 2 * lanes)?
-        }
-    };
-    Some((count as usize, survey.facts))
-}
-
-/// Whether vectors can do an operation on scalars. A shift must also be by one count in all lanes.
-pub fn is_packed(op: &Op) -> bool {
-    use {BinaryOp::*, UnaryOp::*};
-    let float = |a: Atom| a.ty().prim().is_float();
-    match *op {
-        Op::Unary(op, a) => {
-            packs(a.ty().prim()) && (float(a) || matches!(op, Neg | Abs | Sign | Not))
-        }
-        Op::Binary(op, a, _) => {
-            packs(a.ty().prim()) && (float(a) || !matches!(op, Div | Mod | Quot | Rem | MulHigh))
-        }
-        Op::Fma(a, ..) | Op::Select(_, a, _) | Op::Bitcast(_, a) => packs(a.ty().prim()),
-        Op::Convert(to, a) => {
-            [to, a.ty().prim()].iter().all(|p| matches!(p, Prim::I32 | Prim::U32))
-        }
-        _ => false,
+    let wanted = wanted.max(least);
+    let Some(length) = length.map(|length| length as usize) else { return Ok(wanted) };
+    let is_one_group = length <= wanted
+        || (length <= 16
+            && !estimate.has_apart
+            && length / per_register * estimate.size <= LARGEST_GROUP);
+    if is_one_group && length.is_multiple_of(least) {
+        return Ok(length);
     }
+    let fits = |&lanes: &usize| (least..=wanted).contains(&lanes) && length >= 2 * lanes;
+    [wanted, 16, 8, 4].into_iter().find(fits).ok_or(TOO_SHORT)
 }
 
 pub fn is_arithmetic(op: &Op) -> bool {
@@ -91,97 +90,70 @@ pub fn is_total(body: &Body) -> bool {
     })
 }
 
-/// Whether it makes no array and no call, and has no loop that would rather have the lanes itself.
-fn is_possible(body: &Body, depth: usize) -> bool {
-    let is_possible_here = |stmt: &Stmt| match &stmt.op {
-        Op::Copy(_) | Op::Opaque(_) | Op::Extent { .. } | Op::Assert { .. } | Op::Index { .. } => {
-            true
+fn possible(body: &Body, depth: usize) -> Result<(), Reason> {
+    if depth > DEEPEST_BODY {
+        return Err("its body is nested too deeply");
+    }
+    for stmt in &body.stmts {
+        possible_here(stmt, depth)?;
+        stmt.op.bodies().try_for_each(|body| possible(body, depth + 1))?;
+        if stmt.results.iter().any(|result| result.ty.rank() > 0) {
+            return Err(HAS_ARRAYS);
         }
-        Op::Branch { .. } | Op::Loop { form: LoopForm::For(_), .. } => true,
-        Op::Loop { .. } => stmt.op.bodies().all(is_total),
-        Op::Reduce { extent, order, combine, .. } => {
-            extent.as_const().is_some_and(|extent| extent.to_i64() <= SHORT_REDUCTION)
-                || reordered(*order, combine).is_none()
-        }
-        Op::Accumulate { value, .. } => {
-            depth == 0 && value.ty().rank() == 0 && value.ty().prim() != Prim::F16
-        }
-        op => is_arithmetic(op) && !calls_library(op),
-    };
-    depth <= DEEPEST_BODY
-        && body.stmts.iter().all(|stmt| {
-            stmt.results.iter().all(|result| result.ty.rank() == 0)
-                && stmt
-                    .op
-                    .bodies()
-                    .all(|body| body.results.iter().all(|atom| atom.ty().rank() == 0))
-                && stmt.op.bodies().all(|body| is_possible(body, depth + 1))
-                && is_possible_here(stmt)
-        })
+    }
+    match body.results.iter().map(|result| result.ty()).find(|ty| ty.rank() > 0) {
+        Some(_) => Err(HAS_ARRAYS),
+        None => Ok(()),
+    }
 }
 
-impl Survey {
-    fn body(&mut self, body: &Body) -> Option<()> {
-        body.stmts.iter().try_for_each(|stmt| self.statement(stmt))
-    }
+const HAS_ARRAYS: Reason = "its body makes or changes an array";
+const HAS_LOOP: Reason = "it isn't the innermost loop";
 
-    fn statement(&mut self, stmt: &Stmt) -> Option<()> {
-        let gain_before = self.gain;
-        stmt.op.bodies().try_for_each(|body| self.body(body))?;
-        let varies = stmt.results.iter().any(|&result| self.facts.varies(result.into()));
-        match &stmt.op {
-            Op::Accumulate { accumulator, indices, .. } => self.access(*accumulator, indices),
-            Op::Branch { condition, .. } => {
-                (!self.facts.is_loaded(*condition) || stmt.op.bodies().all(is_total))
-                    .then_some(())?;
-            }
-            Op::Loop { form: LoopForm::For(count), .. } | Op::Reduce { extent: count, .. } => {
-                (!self.facts.varies(*count)).then_some(())?;
-                self.gain += ROUNDS * (self.gain - gain_before);
-            }
-            Op::Loop { .. } => {
-                self.has_while = true;
-                self.gain += ROUNDS * (self.gain - gain_before);
-            }
-            Op::Index { array, indices } if varies => self.access(*array, indices),
-            op if is_arithmetic(op) && varies => self.arithmetic(op),
-            _ => {}
+fn possible_here(stmt: &Stmt, depth: usize) -> Result<(), Reason> {
+    let unless = |holds: bool, reason| if holds { Ok(()) } else { Err(reason) };
+    match &stmt.op {
+        Op::Copy(_) | Op::Opaque(_) | Op::Extent { .. } | Op::Assert { .. } | Op::Index { .. } => {
+            Ok(())
         }
-        self.has_wide |= varies && stmt.results.iter().any(|result| result.ty.prim() == Prim::F64);
-        Some(())
-    }
-
-    fn arithmetic(&mut self, op: &Op) {
-        use BinaryOp::*;
-        let prim = operands(op).last().expect("arithmetic has operands").ty().prim();
-        match op {
-            Op::Unary(UnaryOp::Exp | UnaryOp::Log | UnaryOp::Tanh, _) => self.note(prim, 30),
-            _ if is_packed(op) => self.note(prim, 1),
-            // Checks, and steps from the loop's index, are done once for all lanes.
-            Op::Binary(Add | Sub | Min | Max | Eq | Ne | Lt | Le, ..) if prim == Prim::I64 => {}
-            Op::Binary(..) | Op::Unary(..) if prim == Prim::Bool => {}
-            _ => self.lose(1),
+        Op::Branch { .. } | Op::Loop { form: LoopForm::For(_), .. } => Ok(()),
+        Op::Loop { .. } => {
+            unless(stmt.op.bodies().all(is_total), "a `while` in it does more than arithmetic")
         }
-    }
-
-    fn access(&mut self, array: Atom, indices: &[Atom]) {
-        let (last, leading) = indices.split_last().expect("a scalar is found by indices");
-        match self.facts.is_loaded(*last) || leading.iter().any(|&index| self.facts.varies(index)) {
-            true => self.lose(3),
-            false => self.note(array.ty().prim(), 1),
+        Op::Reduce { extent, order, combine, .. } => {
+            let is_short = extent.as_const().is_some_and(|it| it.to_i64() <= SHORT_REDUCTION);
+            unless(is_short || reordered(*order, combine).is_none(), HAS_LOOP)
         }
+        Op::Build { .. } | Op::Scan { .. } | Op::Scatter { .. } => Err(HAS_LOOP),
+        Op::Accumulate { value, .. } => {
+            unless(value.ty().rank() == 0, HAS_ARRAYS)?;
+            unless(value.ty().prim() != Prim::F16, USES_LIBRARY)?;
+            unless(depth == 0, "it adds to an accumulator inside a branch or a loop")
+        }
+        Op::Call { .. } => Err("it calls a function that wasn't inlined"),
+        Op::Probe { .. } => Err("it's being traced"),
+        op if is_arithmetic(op) => {
+            unless(!calls_library(op) || elementary(op).is_some(), USES_LIBRARY)
+        }
+        _ => Err(HAS_ARRAYS),
     }
+}
 
-    fn note(&mut self, prim: Prim, size: i32) {
-        self.size += size;
-        self.gain += if packs(prim) { size } else { 0 };
-        self.has_wide |= prim == Prim::F64;
-        self.has_apart |= !packs(prim);
-    }
+const USES_LIBRARY: Reason = "it computes with `f16`, or with a function that has no vector form";
 
-    fn lose(&mut self, size: i32) {
-        self.size += size;
-        self.gain -= size;
-        self.has_apart = true;
+/// Whether the lanes can be expected to go the same way wherever they must.
+fn lanes_agree(stmt: &Stmt, facts: &Facts) -> Result<(), Reason> {
+    match &stmt.op {
+        Op::Branch { condition, .. }
+            if facts.is_loaded(*condition) && !stmt.op.bodies().all(is_total) =>
+        {
+            Err("it branches on its data, to more than arithmetic")
+        }
+        Op::Loop { form: LoopForm::For(count), .. } | Op::Reduce { extent: count, .. }
+            if facts.varies(*count) =>
+        {
+            Err("an inner loop's length differs from one iteration to the next")
+        }
+        op => op.bodies().flat_map(|body| &body.stmts).try_for_each(|it| lanes_agree(it, facts)),
     }
 }

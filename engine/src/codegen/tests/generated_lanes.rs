@@ -7,7 +7,7 @@ use super::{check, program};
 use crate::codegen::lanes::{Sink, survey};
 use crate::ir::Prim;
 
-const NUMBERS: [Prim; 4] = [Prim::I64, Prim::I32, Prim::F32, Prim::F64];
+const NUMBERS: [Prim; 6] = [Prim::I8, Prim::I16, Prim::I64, Prim::I32, Prim::F32, Prim::F64];
 
 /// There's an array of `n` elements for each type, named after it. No float can become NaN.
 struct Generator {
@@ -112,15 +112,15 @@ fn generated_bodies_agree_with_the_interpreter() {
         let mut generator = Generator { rng: Rng::with_seed(seed), count: 0, scope };
         let first = (0..4).map(|_| generator.statement(0, false)).join("\n");
         let body = generator.body(2, false, &[], &NUMBERS).1;
-        let worth_lanes = "unused = tanh (convert f32 i)";
+        let worth_lanes = "unused = for 2 [(convert f32 i)] { x, j => tanh x }";
         let text = format!(
             "fn main(n: i64) {{ {arrays}\nbuild n {{ i => {worth_lanes}\n{first}\n{body} }} }}"
         );
-        check(&text, &[29, 46]);
+        check(&text, &[29, 70]);
 
         let program = program(&text);
         let element = program.functions[0].body.stmts[NUMBERS.len()].op.bodies().next().unwrap();
-        in_lanes += usize::from(survey(element, Sink::Store(&[]), None).is_some());
+        in_lanes += usize::from(survey(element, Sink::Store(&[]), None).is_ok());
     }
     assert!(in_lanes > 75, "only {in_lanes} ran in lanes");
 }

@@ -1,6 +1,8 @@
 //! What is allocated and copied, by counting.
 
-use super::{compile, integer, program, run, run_compiled};
+use super::{check, compile, integer, program, run, run_compiled};
+use crate::codegen::in_place::InPlace;
+use crate::codegen::roots::Roots;
 use crate::ir::{Prim, Scalar, Value};
 use crate::runtime::Usage;
 
@@ -36,6 +38,33 @@ fn an_update_at_a_last_use_is_in_place() {
 #[test]
 fn a_shared_array_is_copied_once() {
     assert_eq!(usage("(for n [xs] { s, i => update s [i] i }), xs", 10).copies, 1);
+}
+
+#[test]
+fn a_loop_skips_the_count_only_of_an_array_that_it_never_shares() {
+    for (body, is_settled) in [
+        ("(update a [i] (index a [0])), b", true),
+        ("(if (lt i 2) { update a [i] 7 } else { a }), b", true),
+        ("(for n [a] { c, j => update c [j] (add i (index c [i])) }), b", true),
+        ("(update a [i] 7), a", false),
+        ("c = update a [i] 7; c, c", false),
+        ("c = update a [i] 7; c, (literal [(index a [i])])", false),
+        ("b, (update a [i] 7)", false),
+        ("c, d = if (lt i 2) { a, a } else { a, b }; (update c [i] 7), d", false),
+        ("c = view a [0] [n along 0]; (update a [i] 7), c", false),
+    ] {
+        let text = format!(
+            "fn main(n: i64) {{ xs = build n {{ i => i }}; ys, zs = for n [xs, xs] {{ a, b, i => {body} }}; xs, ys, zs }}"
+        );
+        check(&text, &[0, 4]);
+        let program = program(&text);
+        let state = program.functions[0].body.stmts[1].op.bodies().next().unwrap().params[0];
+        assert_eq!(
+            InPlace::of(&program, &Roots::of(&program)).contains(state),
+            is_settled,
+            "{body}"
+        );
+    }
 }
 
 #[test]

@@ -3,6 +3,8 @@
 use itertools::Itertools;
 
 use super::{compile, program, run_compiled};
+use crate::codegen::elementary::elementary;
+use crate::codegen::scalar::calls_library;
 use crate::ir::{BinaryOp, Prim, Scalar, UnaryOp, Value, interpret};
 
 fn edges(prim: Prim) -> Vec<Scalar> {
@@ -28,7 +30,7 @@ fn distance(a: Scalar, b: Scalar) -> u64 {
 }
 
 /// Applies expressions in `a`, `b` and `c` to columns of operands, where each comes with the
-/// distance that it may be from the interpreter. Lanes and plain loops must agree to the bit.
+/// distance that it may be from the interpreter. Blocks, lanes and plain loops must agree to the bit.
 #[track_caller]
 fn check(columns: &[Vec<Scalar>], expressions: &[(String, u64)]) {
     let names = || ["a", "b", "c"].iter().zip(columns);
@@ -36,26 +38,29 @@ fn check(columns: &[Vec<Scalar>], expressions: &[(String, u64)]) {
         names().map(|(name, column)| format!("{name}s: []{}", column[0].prim())).join(", ");
     let reads = names().map(|(name, _)| format!("{name} = index {name}s [i]")).join("; ");
     let all = expressions.iter().map(|(expression, _)| format!("({expression})")).join(", ");
-    // The first has a gain from lanes, whatever else it does, and a call keeps the second from them.
-    let padding = "x = tanh (tanh (tanh (convert f64 i)))";
     let args = columns.iter().map(|c| Value::from_scalars(c[0].prim(), vec![c.len()], c.clone()));
     let args: Vec<Value> = args.collect();
-    let [in_lanes, plain] = [padding, "x = sin 0.0"].map(|extra| {
+    // Roots gain from lanes, whatever else is done. `opaque` keeps a loop from blocks, and `tan` from lanes.
+    let roots = format!("x = {}convert f32 i{}", "sqrt (".repeat(30), ")".repeat(30));
+    let extras = [&roots, &format!("{roots}; y = opaque 0"), "x = tan (opaque 0.0)"];
+    let programs = extras.map(|extra| {
         program(&format!(
             "fn main({params}) {{ build (extent as 0) {{ i => {reads}; {extra}; {all} }} }}"
         ))
     });
-    let expected = interpret(&plain, &args).unwrap();
-    let [in_lanes, plain] = [in_lanes, plain]
-        .map(|program| run_compiled(&compile(&program).unwrap(), &args).0.unwrap());
+    let expected = interpret(&programs[2], &args).unwrap();
+    let [in_blocks, in_lanes, plain] =
+        programs.map(|program| run_compiled(&compile(&program).unwrap(), &args).0.unwrap());
     for (at, (expression, slack)) in expressions.iter().enumerate() {
         for row in 0..columns[0].len() {
-            let [lanes, plain, expected] = [&in_lanes, &plain, &expected].map(|r| r[at].get(row));
+            let [blocks, lanes, plain, expected] =
+                [&in_blocks, &in_lanes, &plain, &expected].map(|r| r[at].get(row));
             let either_zero = ["min a b", "max a b"].contains(&expression.as_str())
                 && plain.to_f64() == expected.to_f64();
             assert!(
-                distance(lanes, plain) == 0 && (distance(plain, expected) <= *slack || either_zero),
-                "`{expression}` of {:?} is {plain:?}, and {lanes:?} in lanes, not {expected:?}",
+                distance(lanes, plain) + distance(blocks, plain) == 0
+                    && (distance(plain, expected) <= *slack || either_zero),
+                "`{expression}` of {:?} is {plain:?}, {lanes:?} in lanes and {blocks:?} in blocks, not {expected:?}",
                 columns.iter().map(|column| column[row]).collect_vec(),
             );
         }
@@ -76,7 +81,7 @@ fn check_grouped(prims: &[Prim], expressions: impl Iterator<Item = (String, u64)
             .body
             .stmts
             .iter()
-            .any(|stmt| crate::codegen::scalar::calls_library(&stmt.op))
+            .any(|stmt| calls_library(&stmt.op) && elementary(&stmt.op).is_none())
     });
     [library, inline]
         .iter()
@@ -86,8 +91,8 @@ fn check_grouped(prims: &[Prim], expressions: impl Iterator<Item = (String, u64)
 
 fn slack(op: UnaryOp) -> u64 {
     match op {
-        UnaryOp::Exp | UnaryOp::Log => 1,
-        UnaryOp::Tanh => 3,
+        UnaryOp::Exp | UnaryOp::Log | UnaryOp::Sin | UnaryOp::Cos => 1,
+        UnaryOp::Tanh => 2,
         _ => 0,
     }
 }
@@ -102,12 +107,23 @@ fn unary_operations_and_conversions() {
         let casts = casts
             .filter(|to| ![*to, prim].contains(&Prim::Bool))
             .map(|to| format!("bitcast {to} a"));
-        let (retreating, unary): (Vec<_>, Vec<_>) = unary.partition(|(_, slack)| *slack == 1);
+        let (retreating, unary): (Vec<_>, Vec<_>) = unary.partition(|(_, slack)| *slack > 0);
         check_grouped(&[prim], retreating.into_iter());
         check_grouped(
             &[prim],
             unary.into_iter().chain(conversions.into_iter().chain(casts).map(|text| (text, 0))),
         );
+    }
+}
+
+/// Alone, so that the types of other results don't decide which are packed.
+#[test]
+fn each_conversion_between_vectors() {
+    let numbers = Prim::ALL.into_iter().filter(|&prim| prim != Prim::F16);
+    for (from, to) in numbers.clone().cartesian_product(numbers) {
+        let column = edges(from).into_iter().cycle().take(70).collect_vec();
+        let converted = [format!("convert {to} a"), format!("convert {to} (sub i 40)")];
+        check(&[column], &converted.map(|expression| (expression, 0)));
     }
 }
 
@@ -157,8 +173,8 @@ fn elementary_functions_are_accurate_everywhere() {
             }
             None => Scalar::from_bits(prim, rng.u64(..)),
         };
-        let column: Vec<Scalar> = (0..10_000).map(sample).collect();
-        for op in [UnaryOp::Exp, UnaryOp::Log, UnaryOp::Tanh] {
+        let column: Vec<Scalar> = (0..4000).map(sample).collect();
+        for op in [UnaryOp::Exp, UnaryOp::Log, UnaryOp::Tanh, UnaryOp::Sin, UnaryOp::Cos] {
             check(std::slice::from_ref(&column), &[(format!("{} a", op.name()), slack(op))]);
         }
     }

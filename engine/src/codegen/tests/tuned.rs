@@ -67,15 +67,17 @@ fn only_simple_bodies_that_gain_run_in_lanes() {
             format!("fn main(xs: []f64, fs: []f32, is: []i64) {{ build 0 {{ i => {element} }} }}");
         let program = program(&text);
         let element = program.functions[0].body.stmts[0].op.bodies().next().unwrap();
-        survey(element, Sink::Fold(&[BinaryOp::Add]), None).map(|(count, _)| count)
+        survey(element, Sink::Fold(&[BinaryOp::Add]), None).ok().map(|plan| plan.count)
     };
     assert_eq!(lanes("mul (index xs [i]) 2.0"), Some(8));
     assert_eq!(lanes("mul (index fs [i]) 2.0f32"), Some(16));
     assert_eq!(lanes("exp (index xs [i])"), Some(4));
     assert_eq!(lanes("while [(index xs [i])] { x => lt x 9.0 } { x => mul x x }"), Some(8));
     assert_eq!(lanes("for i [(index xs [i])] { x, j => mul x x }"), None);
-    assert_eq!(lanes("sin (index xs [i])"), None);
-    assert_eq!(lanes("index xs [(index is [i])]"), None);
+    assert_eq!(lanes("sin (index xs [i])"), Some(4));
+    assert_eq!(lanes("tan (index xs [i])"), None);
+    assert_eq!(lanes("index is [(index is [i])]"), None);
+    assert_eq!(lanes("xor (index is [i]) 5"), Some(8));
 }
 
 #[test]
@@ -89,6 +91,9 @@ fn chunks_give_what_one_loop_does() {
         "scan associative n [3, 5] { i => BUSY; (or i 1), i } { a, b, c, d => (mul a c), (add (mul b c) d) }",
         "histogram n [(literal [1.0, 2.0]), (literal [0i8, 99i8])] { i => BUSY; (mod i 3), (index xs [i]), (convert i8 i) }
            { a, b, x, y => (add a x), (max b y) }",
+        "histogram n [(literal [1.0, 2.0, 3.0]), (literal [7, 8, 9])] { i => BUSY; (sub (mod i 3) 1), (index xs [i]), i }
+           { a, j, x, k => c = lt a x; (select c x a), (select c k j) }",
+        "scan associative n [1.0, 2.0] { i => BUSY; -1.0, (index xs [i]) } { a, b, c, d => (mul a c), (add (mul b c) d) }",
         "a = open xs; reduce n [] { i => BUSY; accumulate a [i] 1.0 } { }; close a",
         "a = open (literal [1.0, 2.0]); ys = build n { i => BUSY; call add_to [a, (mod i 2)]; i }; (close a), ys",
         "a = open xs; v = view a [0] [n]; reduce n [] { i => BUSY; accumulate v [i] 1.0 } { }; close a",
@@ -96,6 +101,24 @@ fn chunks_give_what_one_loop_does() {
         "a = open xs; ys = scan associative n [0] { i => BUSY; accumulate a [i] 1.0; i } { a, b => max a b }; (close a), ys",
     ];
     check_all(&bodies, &[0, 3, 301]);
+}
+
+/// Rounding hides the last bit, in which the interpreter's functions may differ.
+#[test]
+fn stages_give_what_one_loop_does() {
+    let bodies = [
+        "build n { i => x = mul 0.5 (index xs [i]); round (add x (exp x)) }",
+        "build n { i => x = index fs [i]; y = exp (sin x); (round (mul y (log (add y x)))), (lt x y), i }",
+        "reduce commutative n [1.0] { i => BUSY; round (mul 9.0 (cos (index reversed [i]))) } { a, b => add a b }",
+        "scan n [1.0] { i => round (mul 9.0 (tanh (index xs [i]))) } { a, b => sub b a }",
+        "histogram n [xs] { i => (convert i64 (exp (add 0.5 (index xs [i])))), 1.0 } { a, b => add a b }",
+        "a = open xs; reduce n [] { i => accumulate a [i] (round (exp (index xs [i]))) } { }; close a",
+        "build 10 { i => round (exp (reduce commutative n [0.0] { j => convert f64 (eq i j) } { a, b => add a b })) }",
+        r#"build n { i => round (exp (index xs [(add i 9)] after (assert (lt (add i 9) n) ["at ", i]))) }"#,
+        r#"build n { i => x = exp (index xs [i]) after (assert (lt i 20) ["early ", i])
+           copy 1 after (assert (lt x 9.0) ["late ", i]) }"#,
+    ];
+    check_all(&bodies, &[0, 3, 17, 256, 600]);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! A product may be far larger than anything that the nest stored. Then the outer loop is first
 //! split into blocks of rows, and each block has a product of its own.
 
+mod nests;
 mod pattern;
 
 use std::mem;
@@ -21,15 +22,17 @@ const BLOCK_ROWS: (i64, i64) = (8, 256);
 
 pub fn find(builder: &mut Builder, function: &mut Body) -> bool {
     nature::inside_out(function, &mut |body| {
-        if !body.stmts.iter().any(|stmt| pattern::find(stmt).is_some()) {
+        if !body.stmts.iter().any(|stmt| nature::elementwise(&stmt.op).is_some()) {
             return false;
         }
         let mut changed = false;
         builder.begin();
-        for stmt in mem::take(&mut body.stmts) {
+        for mut stmt in mem::take(&mut body.stmts) {
             builder.site = stmt.site.clone();
-            match pattern::find(&stmt) {
-                Some(product) => changed |= split(builder, stmt, product.columns),
+            changed |= nests::take_outer_products(builder, &mut stmt);
+            let batched = || nests::find_batch(&stmt).map(|batch| batch.columns);
+            match pattern::find(&stmt).map(|product| product.columns).or_else(batched) {
+                Some(columns) => changed |= split(builder, stmt, columns),
                 None => builder.push(stmt),
             }
         }
@@ -165,12 +168,18 @@ fn take_products(builder: &mut Builder, mut stmt: Stmt) {
         let sum = &mut stmts[product.positions.1];
         let Op::Reduce { start, .. } = &sum.op else { unreachable!("a product ends in a sum") };
         let entry = builder.fresh(start[0].ty());
-        sum.op = Op::Binary(Add, start[0], entry.into());
+        // The product's own sums start from zero.
+        let is_zero = start[0].as_const().is_some_and(|start| start.bits() == 0);
+        sum.op =
+            if is_zero { Op::Copy(entry.into()) } else { Op::Binary(Add, start[0], entry.into()) };
         let read = Stmt {
             op: Op::Index { array, indices: vec![i.into(), j.into()] },
             ..copy(sum, entry, array)
         };
         stmts.insert(product.positions.1, read);
+    }
+    while let Some(batch) = nests::find_batch(&stmt) {
+        batch.take(builder, &mut stmt);
     }
     builder.push(stmt);
 }

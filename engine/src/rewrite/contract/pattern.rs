@@ -47,7 +47,7 @@ pub fn find(outer: &Stmt) -> Option<Product> {
         .find_map(|positions| nest.get_or_insert_with(|| Nest::new(element)).product(positions))
 }
 
-fn ample_loop(op: &Op) -> Option<(Atom, &Body)> {
+pub fn ample_loop(op: &Op) -> Option<(Atom, &Body)> {
     let is_ample =
         |&(extent, _): &(Atom, &Body)| extent.as_const().is_none_or(|n| n.to_i64() > TINY);
     nature::elementwise(op)

@@ -3,11 +3,13 @@
 //! Elements are pure, so they may be computed later, but never after an update of something that
 //! they read: that would keep the old array alive, and make the update a copy.
 
+mod account;
 mod survey;
 
 use std::mem;
 use std::rc::Rc;
 
+pub use account::{Fusions, reasons_to_store};
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 use survey::{Survey, Traits, Use};
@@ -21,13 +23,13 @@ const FEW_READS: usize = 4;
 /// The cost of the largest element that is copied to a read, so that a long chain stays linear.
 const HEAVIEST: usize = 1000;
 
-pub fn fuse(builder: &mut Builder, function: &mut Body) -> bool {
-    for_bodies_with_builds(function, |body, roots| fuse_body(builder, body, roots))
+pub fn fuse(builder: &mut Builder, function: &mut Body, fusions: &mut Fusions) -> bool {
+    for_bodies_with_builds(function, |body, roots| fuse_body(builder, body, roots, fusions))
 }
 
 /// Joins independent loops that read one `build` in step, so that it has one consumer to fuse with.
-pub fn merge(_: &mut Builder, function: &mut Body) -> bool {
-    for_bodies_with_builds(function, merge_body)
+pub fn merge(function: &mut Body, fusions: &mut Fusions) -> bool {
+    for_bodies_with_builds(function, |body, roots| merge_body(body, roots, fusions))
 }
 
 fn for_bodies_with_builds(
@@ -52,7 +54,7 @@ struct Arrivals {
     traits: Vec<Traits>,
 }
 
-fn fuse_body(builder: &mut Builder, body: &mut Body, roots: &Roots) -> bool {
+fn fuse_body(builder: &mut Builder, body: &mut Body, roots: &Roots, fusions: &mut Fusions) -> bool {
     let survey = Survey::new(body, roots);
     let mut arrivals: FxHashMap<usize, Arrivals> = FxHashMap::default();
     let mut changed = false;
@@ -64,6 +66,8 @@ fn fuse_body(builder: &mut Builder, body: &mut Body, roots: &Roots) -> bool {
                 .traits
                 .into_iter()
                 .for_each(|more| traits.iter_mut().for_each(|own| own.absorb(more)));
+            let producers = arrived.in_step.iter().chain(arrived.at_reads.values().map(Rc::as_ref));
+            producers.for_each(|producer| fusions.note(&producer.site, &stmt.site));
             here.stmts.push(stmt);
             if !arrived.at_reads.is_empty() {
                 compute_at_reads(builder, &mut here, &arrived.at_reads);
@@ -186,7 +190,7 @@ fn compute_at_reads(builder: &mut Builder, body: &mut Body, producers: &FxHashMa
     });
 }
 
-fn merge_body(body: &mut Body, roots: &Roots) -> bool {
+fn merge_body(body: &mut Body, roots: &Roots, fusions: &mut Fusions) -> bool {
     let survey = Survey::new(body, roots);
     let mut stmts = mem::take(&mut body.stmts).into_iter().map(Some).collect_vec();
     let mut touched = vec![false; stmts.len()];
@@ -209,7 +213,9 @@ fn merge_body(body: &mut Body, roots: &Roots) -> bool {
         if earlier.iter().all(may_move) {
             for &at in earlier.iter().rev() {
                 let first = stmts[at].take().expect("it's untouched");
-                join(first, stmts[last].as_mut().expect("it's untouched"));
+                let second = stmts[last].as_mut().expect("it's untouched");
+                fusions.note(&first.site, &second.site);
+                join(first, second);
             }
             consumers.iter().for_each(|&at| touched[at] = true);
         }

@@ -16,6 +16,8 @@ pub struct Survey {
 #[derive(Clone, Copy)]
 pub struct Use {
     pub position: usize,
+    /// Whether it takes an element or a row, and not the whole array.
+    pub is_read: bool,
     /// A read at the index of the array operation at `position`, which has the same extent.
     pub is_aligned: bool,
     /// A read that asks for no element twice.
@@ -108,7 +110,12 @@ impl Walk {
         };
         let is_aligned = self.own_loop.is_some()
             && self.own_loop == index.and_then(Atom::as_var).map(|i| (extent, i));
-        self.uses[maker].push(Use { position: self.position, is_aligned, is_once });
+        self.uses[maker].push(Use {
+            position: self.position,
+            is_read: index.is_some(),
+            is_aligned,
+            is_once,
+        });
     }
 
     fn stmt(&mut self, stmt: &Stmt, loops: usize) {

@@ -6,7 +6,7 @@ use itertools::{Itertools, izip};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Guarded, ScopeKind, Simplifier};
-use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Order, Site, Var};
+use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Order, Site, Stmt, Var};
 use crate::rewrite::nature;
 
 /// The most that both arms of a branch may cost together, for both to be computed.
@@ -150,17 +150,26 @@ impl Simplifier<'_> {
         self.finish(&results, Op::Branch { condition, then, otherwise }, shapes);
     }
 
-    /// Cheap arithmetic may run whether or not it's wanted. But the derivative of an unwanted float
-    /// would be multiplied by zero, and an infinite one would make a NaN of that.
-    fn may_speculate(&self, results: &[Var], arms: &[Body; 2]) -> bool {
+    /// Cheap arithmetic may run whether or not it's wanted, and so may a read that is in bounds either
+    /// way. But the derivative of an unwanted float would be multiplied by zero, and an infinite one
+    /// would make a NaN of that.
+    fn may_speculate(&mut self, results: &[Var], arms: &[Body; 2]) -> bool {
         let has_float = |vars: &[Var]| vars.iter().any(|var| var.ty.prim().is_float());
         let needs_slopes = self.differentiable && has_float(results);
-        let mut stmts = arms.iter().flat_map(|arm| &arm.stmts);
+        let mut bounds = Vec::new();
+        let mut is_harmless = |stmt: &Stmt| match &stmt.op {
+            _ if needs_slopes && has_float(&stmt.results) => false,
+            Op::Index { array, indices } if stmt.results[0].ty.rank() == 0 => {
+                let pairs = izip!(indices, self.shape(*array));
+                bounds.extend(pairs.flat_map(|(&at, n)| [(Atom::i64(0), at, 0), (at, n.atom, 1)]));
+                stmt.after.is_empty() && indices.iter().chain([array]).all(|&it| self.is_outer(it))
+            }
+            op => nature::is_arithmetic(op),
+        };
         results.iter().all(|result| result.ty.rank() == 0)
-            && stmts.all(|stmt| {
-                nature::is_arithmetic(&stmt.op) && !(needs_slopes && has_float(&stmt.results))
-            })
+            && arms.iter().flat_map(|arm| &arm.stmts).all(&mut is_harmless)
             && arms.iter().map(nature::body_cost).sum::<usize>() <= SPECULATION
+            && self.holds(&bounds)
     }
 
     fn choose(&mut self, condition: Atom, a: &Guarded, b: &Guarded) -> Guarded {
@@ -359,12 +368,8 @@ impl Simplifier<'_> {
         {
             return None;
         }
-        let mut stmt = crate::ir::Stmt {
-            results: Vec::new(),
-            op: op.clone(),
-            after: Vec::new(),
-            site: Site::default(),
-        };
+        let mut stmt =
+            Stmt { results: Vec::new(), op: op.clone(), after: Vec::new(), site: Site::default() };
         nature::builder_from(u32::MAX / 2).rename(&mut stmt, &mut FxHashMap::default());
         for body in stmt.op.bodies_mut() {
             nature::inside_out(body, &mut |body| {

@@ -167,6 +167,15 @@ impl Simplifier<'_> {
             facts.push((fact, proofs.to_vec()));
             self.facts.trail.push(var);
         }
+        // A sum that had wrapped upward would be negative.
+        if let (Atom::Const(least), Some(&Op::Binary(Add, a, b))) = (low, self.definition(high))
+            && least.to_i128() + gap >= 0
+            && high.ty().prim().is_signed()
+        {
+            let excess = Linear::gap(a, high, 0).plus(-1, &Linear::of(b));
+            self.facts.bounds.entry(var).or_default().push((excess, proofs.to_vec()));
+            self.facts.trail.push(var);
+        }
         // A count that was clamped at zero, and is above that, is the count before clamping.
         if let (Atom::Const(least), Some(&Op::Binary(Max, count, Atom::Const(floor)))) =
             (low, self.definition(high))
@@ -182,11 +191,17 @@ impl Simplifier<'_> {
         self.prove(gaps).map(|proofs| self.depend_on(&proofs)).is_some()
     }
 
+    fn all_hold(&mut self, goals: &[Linear]) -> bool {
+        self.prove_all(goals.iter().cloned()).map(|proofs| self.depend_on(&proofs)).is_some()
+    }
+
     fn prove(&self, gaps: &[(Atom, Atom, i128)]) -> Option<Vec<Var>> {
+        self.prove_all(gaps.iter().map(|&(low, high, gap)| Linear::gap(low, high, gap)))
+    }
+
+    fn prove_all(&self, mut goals: impl Iterator<Item = Linear>) -> Option<Vec<Var>> {
         let mut prover = Prover { context: self, fuel: FUEL, proofs: Vec::new() };
-        gaps.iter()
-            .all(|&(low, high, gap)| prover.prove(&Linear::gap(low, high, gap)))
-            .then_some(prover.proofs)
+        goals.all(|goal| prover.prove(&goal)).then_some(prover.proofs)
     }
 
     fn newest(&self, form: &Linear) -> Option<Var> {
@@ -322,6 +337,28 @@ pub(super) fn decide_extremum(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
     let mut orders = [(a, b), (b, a)].into_iter().filter(|_| is_integer(a));
     let (low, high) = orders.find(|&(low, high)| s.holds(&[(low, high, 0)]))?;
     Some(if op == Min { low } else { high })
+}
+
+/// An index that is at most one turn out of range wraps without a division.
+pub(super) fn wrap_once(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
+    let Op::Binary(Mod, a, b) = *op else { return None };
+    let zero = Atom::i64(0);
+    if a.ty() != zero.ty() {
+        return None;
+    }
+    let [low, high] = [Linear::gap(zero, a, 0), Linear::gap(a, b, 1)];
+    let [lower, higher] = [&low, &high].map(|bound| bound.clone().plus(1, &Linear::of(b)));
+    if s.all_hold(&[low.clone(), high.clone()]) {
+        return Some(a);
+    }
+    let (condition, turned) = if s.all_hold(&[low, higher]) {
+        (s.binary(Le, b, a), s.binary(Sub, a, b))
+    } else if s.all_hold(&[lower, high, Linear::gap(zero, b, 1)]) {
+        (s.binary(Lt, a, zero), s.binary(Add, a, b))
+    } else {
+        return None;
+    };
+    Some(s.emit(Op::Select(condition, turned, a)))
 }
 
 /// With no negative operand, rounding down is rounding toward zero, which the machine does.

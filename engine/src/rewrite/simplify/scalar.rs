@@ -1,5 +1,5 @@
 //! The rules for arithmetic. Integers wrap, so the laws of a ring hold for them exactly. A rule for
-//! floats keeps every bit, but for the one that says otherwise.
+//! floats keeps every bit.
 
 use super::{Rule, Simplifier, range};
 use crate::ir::BinaryOp::{self, *};
@@ -10,6 +10,7 @@ pub(super) const RULES: &[Rule] = &[
     fold_constants,
     order_operands,
     neutral_operand,
+    zero_added_again,
     absorbing_operand,
     equal_operands,
     gather_constants,
@@ -21,6 +22,7 @@ pub(super) const RULES: &[Rule] = &[
     selection,
     range::decide_comparison,
     range::decide_extremum,
+    range::wrap_once,
     range::divide_naturals,
 ];
 
@@ -71,12 +73,14 @@ fn order_operands(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
     (age(a) > age(b)).then(|| s.binary(op, b, a))
 }
 
-/// `x + 0`, `x * 1` and the like are `x`. For `-0.0 + 0.0` that changes the sign of the zero.
+/// `x + 0`, `x * 1` and the like are `x`.
 fn neutral_operand(_: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
     let Op::Binary(op, a, Atom::Const(b)) = *op else { return None };
     let neutral = match op {
         // The least of a NaN and an infinity is the infinity.
         Min | Max if is_float(a) => return None,
+        // `-0.0 + 0.0` is `0.0`.
+        Add if is_float(a) => Scalar::from_f64(b.prim(), -0.0),
         Sub | Shl | Shr => Scalar::zero(b.prim()),
         Div | Quot | Pow => Scalar::from_i64(b.prim(), 1),
         Eq if b.prim() == Prim::Bool => Scalar::from_bool(true),
@@ -84,6 +88,19 @@ fn neutral_operand(_: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
         _ => op.identity(b.prim())?,
     };
     (b == neutral).then_some(a)
+}
+
+/// Adding `0.0` changes only `-0.0`, which these operations never give.
+fn zero_added_again(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
+    let Op::Binary(Add, a, zero @ Atom::Const(b)) = *op else { return None };
+    let is_never_minus_zero = match *s.definition(a)? {
+        Op::Binary(Add, _, term) => term == zero,
+        Op::Convert(_, number) => !is_float(number),
+        Op::Binary(Mul, x, y) => x == y,
+        Op::Unary(op, _) => matches!(op, UnaryOp::Abs | UnaryOp::Exp),
+        _ => false,
+    };
+    (b.bits() == 0 && is_never_minus_zero).then_some(a)
 }
 
 /// `x * 0` is 0, but not for floats, where `x` may be infinite.

@@ -239,6 +239,33 @@ fn a_product_larger_than_the_result_is_computed_in_blocks() {
 }
 
 #[test]
+fn a_batch_of_products_leaves_the_loop_over_their_rows() {
+    let entry = "reduce m [0.0] { l => mul (index row [l]) (index cube [h, j, l]) }";
+    let body = format!(
+        "cube = opaque (build 12 of [[n, m]] {{ h => a }})
+         reduce n [0.0] {{ i => reduce 12 [0.0] {{ h =>
+           row = build m {{ l => sub (index a [i, l]) (convert f64 h) }}
+           reduce n [0.0] {{ j => abs ({entry} {SUM}) }} {SUM} }} {{ s, y => max s y }} }} {SUM}"
+    );
+    let batch = "build(build(build(index)) view contract build(reduce(index)))";
+    check(&body, &format!("build opaque reduce({batch} reduce(reduce(index)))"));
+}
+
+#[test]
+fn a_sum_of_outer_products_is_a_contraction() {
+    let add = "accumulate sum [j, l] (mul (index a [i, j]) (index b [l, i]))";
+    let body = format!(
+        "sum = open (build m of [[m]] {{ j => build m {{ l => x }} }})
+         reduce n [] {{ i => reduce m [] {{ j => reduce m [] {{ l => {add} }} {{ }} }} {{ }} }} {{ }}
+         close sum"
+    );
+    check(
+        &body,
+        "build(build) open branch(view view contract reduce(reduce(index accumulate))) close",
+    );
+}
+
+#[test]
 fn layers_of_a_network_are_each_a_contraction() {
     let body = format!(
         "reduce n [0.0] {{ i =>
@@ -284,7 +311,7 @@ fn zeros_of_any_rank_are_recognised() {
         "sum = open (build n of [[m, m]] { i => build m of [[m]] { j => build m { l => 0.0 } } })
          reduce n [] { i => reduce m [] { j => reduce m [] { l => accumulate sum [i, j, l] (index xs [i]) } { } } { } } { }
          close sum",
-        "build(branch(index) build(build))",
+        "build(index build(build))",
     );
 }
 

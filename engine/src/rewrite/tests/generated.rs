@@ -4,6 +4,7 @@
 use itertools::Itertools;
 
 use super::{array, integer, rewrite};
+use crate::codegen::compile;
 use crate::ir::{Prim, interpret, parse, verify};
 
 #[test]
@@ -29,6 +30,28 @@ fn generated_programs_keep_their_values() {
         }
     }
     assert!(compared > programs, "too many programs fail for the test to mean much");
+}
+
+/// The vectors are long enough for lanes, and chunks are made small enough for threads.
+#[test]
+fn generated_programs_keep_their_values_when_compiled() {
+    let programs = std::env::var("SKALD_GENERATED").map_or(100, |count| count.parse().unwrap());
+    let (mut compared, mut in_lanes, mut in_chunks) = (0, 0, 0);
+    for seed in 0..programs {
+        let before = parse(&Generator::new(seed).program()).unwrap();
+        let compiled = compile(&rewrite(before.clone())).unwrap();
+        let args = [array(Prim::I64, &[19], 0), array(Prim::I64, &[19, 3], 1), integer(1)];
+        let (alone, together) = (compiled.run_on(1, &args), compiled.run_divided(4, &args));
+        if let expected @ Ok(_) = interpret(&before, &args) {
+            assert!(alone.0 == expected && together.0 == expected, "seed {seed}:\n{before}");
+            compared += 1;
+            in_lanes +=
+                u64::from(compiled.remarks().values().any(|it| matches!(it.lanes, Some(Ok(_)))));
+            in_chunks += u64::from(together.1.divided_loops > 0);
+        }
+    }
+    let counts = [compared, in_lanes, in_chunks];
+    assert!(counts.iter().all(|count| count * 5 > programs), "{counts:?} are too few to mean much");
 }
 
 const FUNCTIONS: &str = "

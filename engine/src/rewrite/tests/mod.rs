@@ -3,6 +3,7 @@
 
 mod arrays;
 mod control;
+mod fusion;
 mod generated;
 mod scalars;
 

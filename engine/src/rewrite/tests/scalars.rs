@@ -7,7 +7,8 @@ fn arithmetic_folds() {
     for (body, expected) in [
         ("add (mul 2 3) (copy 1)", "7"),
         ("add 1 k", "add k 1"),
-        ("add (mul x 1.0) 0.0", "x"),
+        ("add (mul x 1.0) -0.0", "x"),
+        ("add (add x 0.0) 0.0", "add x 0.0"),
         ("mul k 0", "0"),
         ("sub k k", "0"),
         ("sub (add k 5) 2", "add k 3"),
@@ -31,6 +32,7 @@ fn arithmetic_folds() {
 fn what_nan_rounding_or_wrapping_could_change_stays() {
     for body in [
         "mul x 0.0",
+        "add x 0.0",
         "sub x x",
         "eq x x",
         "min x inf",

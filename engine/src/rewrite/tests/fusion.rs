@@ -1,0 +1,94 @@
+//! For each kind of fusion: the loops that are left, and the buffers that the compiled code takes.
+
+use super::{array, integer, rewritten};
+use crate::codegen::compile;
+use crate::ir::{Op, Prim};
+use crate::rewrite::nature;
+
+const SUM: &str = "{ s, y => add s y }";
+
+/// `zs` is a map of `xs`, and `ws` a costly one of `zs`.
+#[track_caller]
+fn check(body: &str, loops: usize, arrays: usize) {
+    let program = rewritten(&format!(
+        "zs = build n {{ i => mul (index xs [i]) x }}
+         ws = build n {{ i => z = index zs [i]; sqrt (mul z z) }}
+         {}",
+        body.replace("SUM", SUM)
+    ));
+    let (mut found, mut folds) = (0, 0);
+    program.function(program.main).body.for_each_stmt(&mut |stmt| {
+        found += usize::from(nature::repeats(&stmt.op));
+    });
+    let shapes = [&[6][..], &[6], &[6, 5], &[5, 6]].map(|shape| array(Prim::F64, shape, 0));
+    let args = [&shapes[..], &[integer(2), array(Prim::F64, &[], 2)]].concat();
+    let compiled = compile(&program).unwrap();
+    // A fold that threads may share takes one more, for the states of its chunks.
+    for stmt in &program.function(program.main).body.stmts {
+        folds += usize::from(matches!(stmt.op, Op::Reduce { .. } | Op::Scan { .. }));
+    }
+    assert_eq!(
+        (found, compiled.run_on(1, &args).1.allocations - folds),
+        (loops, arrays),
+        "{program}"
+    );
+}
+
+#[test]
+fn maps_into_a_map() {
+    check("build n { i => add (index ws [i]) (index ys [i]) }", 1, 1);
+}
+
+#[test]
+fn maps_into_a_reduction() {
+    check("reduce n [0.0] { i => index ws [i] } SUM", 1, 0);
+}
+
+#[test]
+fn maps_into_a_scan() {
+    check("scan n [0.0] { i => index ws [i] } SUM", 1, 1);
+}
+
+#[test]
+fn maps_into_a_histogram() {
+    check("histogram n [ys] { i => (mod i 3), (index ws [i]) } SUM", 1, 1);
+}
+
+#[test]
+fn maps_into_a_scatter() {
+    check("scatter n [ys] { i => (sub k i), (index ws [i]) }", 1, 1);
+}
+
+#[test]
+fn maps_through_a_view() {
+    let reversed = "view ws [(sub n 1)] [n along 0 by -1]";
+    check(
+        &format!(
+            "vs = {reversed}; reduce n [0.0] {{ i => mul (index vs [i]) (index ys [i]) }} SUM"
+        ),
+        1,
+        0,
+    );
+}
+
+#[test]
+fn reductions_side_by_side() {
+    let over = |combine| format!("(reduce n [0.0] {{ i => index ws [i] }} {combine})");
+    check(&format!("{}, {}", over("SUM"), over("{ s, y => max s y }")), 1, 0);
+}
+
+#[test]
+fn nested_maps_into_a_sum_of_all_their_elements() {
+    let grid = "build n of [[m]] { i => build m { j => mul (index a [i, j]) (index ws [i]) } }";
+    check(
+        &format!("flat = flatten ({grid}); reduce (mul n m) [0.0] {{ i => index flat [i] }} SUM"),
+        2,
+        0,
+    );
+}
+
+#[test]
+fn costly_work_that_two_passes_need_is_stored_once() {
+    let total = "total = reduce n [0.0] { i => index ws [i] } SUM";
+    check(&format!("{total}; build n {{ i => sub (index ws [i]) total }}"), 3, 2);
+}
