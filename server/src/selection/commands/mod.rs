@@ -3,6 +3,7 @@
 mod curve;
 mod differentiate;
 mod evaluate;
+mod performance;
 mod prompt;
 mod tests;
 mod watch;
@@ -45,6 +46,14 @@ pub const ALL: &[Command] = &[
     command(TRACE, "Trace", Offer::Always, Reach::Call, evaluate::trace),
     command("skald.curve", "Plot", Offer::Never, Reach::Guarded, curve::run),
     command(INPUTS, "Find inputs", Offer::Never, Reach::InPlace, prompt::inputs),
+    command(
+        "skald.normalForm",
+        "Show normal form",
+        Offer::Always,
+        Reach::Guarded,
+        performance::normal_form,
+    ),
+    command("skald.benchmark", "Benchmark", Offer::Always, Reach::Guarded, performance::benchmark),
     command("skald.checkBinding", "Check inputs", Offer::Never, Reach::InPlace, prompt::check),
     command("skald.listTests", "List tests", Offer::OnFile, Reach::Alone, tests::list),
     command("skald.runTest", "Run test", Offer::OnFile, Reach::Alone, tests::run),
