@@ -20,7 +20,7 @@ use std::path::Path;
 
 use syntax::{TextRange, TextSize};
 
-use crate::{Db, File, LanguageSupport, Span};
+use crate::{Db, Diagnostic, File, LanguageSupport, Span};
 pub use calls::{Call, callable, incoming_calls, outgoing_calls};
 pub use declarations::{
     Declaration, MAX_WORKSPACE_SYMBOLS, OutlineItem, outline, workspace_symbols,
@@ -42,7 +42,7 @@ pub trait Navigation {
     fn outline_items(&self, db: &dyn Db, file: File) -> Vec<OutlineItem>;
 
     /// How `name` is written as the new name of all these occurrences, or why it can't be.
-    /// [`rename`] itself finds captures.
+    /// [`rename`] itself finds captures and duplicates.
     fn spelling(&self, db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result<String, String>;
 
     /// What a kind of token or node is to folding and selection.
@@ -57,6 +57,11 @@ pub trait Navigation {
     /// spec and its implementation.
     fn ties(&self, _db: &dyn Db, _file: File, _name: &str) -> Vec<(Symbol, Symbol)> {
         Vec::new()
+    }
+
+    /// At least the errors that the `wanted` names cause by their spelling, such as duplicates.
+    fn naming_errors(&self, db: &dyn Db, file: File, _wanted: Wanted<'_>) -> Vec<Diagnostic> {
+        language(db, file).diagnostics(db, file)
     }
 
     /// The declarations of the named types in the type of what stands at an offset.
@@ -104,8 +109,12 @@ pub(crate) fn text_of(db: &dyn Db, span: Span) -> &str {
 
 /// A place as a message names it.
 pub(crate) fn place(db: &dyn Db, span: Span) -> String {
-    let line = crate::line_index(db, span.file).line_col(span.range.start()).line + 1;
-    format!("line {line} of {}", file_name(db, span.file))
+    format!("line {} of {}", line(db, span), file_name(db, span.file))
+}
+
+/// Counted from 1.
+fn line(db: &dyn Db, span: Span) -> u32 {
+    crate::line_index(db, span.file).line_col(span.range.start()).line + 1
 }
 
 fn file_name(db: &dyn Db, file: File) -> String {

@@ -7,8 +7,8 @@ use syntax::{TextRange, TextSize};
 
 use super::rename::Replacement;
 use super::search::{Search, named, with_imports};
-use super::{FileEdits, Occurrence, Symbol, language, place};
-use crate::{Database, Db, Diagnostic, File, Span, diagnostics, reachable_files};
+use super::{FileEdits, Occurrence, Symbol, Wanted, language, line, place};
+use crate::{Database, Db, Diagnostic, File, Span, reachable_files};
 
 pub(super) struct Trial<'a> {
     db: &'a dyn Db,
@@ -58,54 +58,55 @@ impl<'a> Trial<'a> {
     }
 
     pub fn check(&self) -> Result<(), String> {
-        let mut has_namesakes = false;
         for &file in &self.affected {
-            let namesakes = named(self.db, file, self.new, self.scope);
             self.check_syntax(file)?;
-            self.check_names(file, &namesakes)?;
-            has_namesakes |= !namesakes.is_empty();
+            self.check_names(file)?;
+            self.check_ties(file)?;
         }
-        if self.scope.is_none() {
-            self.affected.iter().try_for_each(|&file| self.check_ties(file))?;
-        }
-        // Checking types is the dear part, and a name that nothing else has can't be a duplicate.
-        if has_namesakes {
-            self.affected.iter().try_for_each(|&file| self.check_errors(file))?;
-        }
-        Ok(())
+        self.affected.iter().try_for_each(|&file| self.check_naming_errors(file))
     }
 
     fn check_syntax(&self, file: File) -> Result<(), String> {
         let errors = |db: &dyn Db, file: File| {
             file.parse(db).errors.iter().map(|it| Diagnostic::from_syntax(file, it)).collect()
         };
-        self.no_new_errors(errors(self.db, file), errors(&self.after, self.copies[&file]))
+        self.no_new_errors(errors(&self.after, self.copies[&file]), || errors(self.db, file))
     }
 
-    fn check_errors(&self, file: File) -> Result<(), String> {
-        self.no_new_errors(diagnostics(self.db, file), diagnostics(&self.after, self.copies[&file]))
+    fn check_naming_errors(&self, file: File) -> Result<(), String> {
+        let (db, language) = (self.db, language(self.db, file));
+        let wanted = self.scope_after(file).map_or(Wanted::Named(self.new), Wanted::In);
+        let whole = Wanted::In(TextRange::up_to(TextSize::of(file.text(db))));
+        let after = language.naming_errors(&self.after, self.copies[&file], wanted);
+        self.no_new_errors(after, || language.naming_errors(db, file, whole))
     }
 
-    fn no_new_errors(&self, before: Vec<Diagnostic>, after: Vec<Diagnostic>) -> Result<(), String> {
-        let counts =
-            |all: &[Diagnostic]| all.iter().filter(|it| it.is_error()).counts_by(|it| it.code);
-        let (had, has) = (counts(&before), counts(&after));
-        let starts: FxHashSet<_> = before.iter().map(|it| self.moved(it.span)).collect();
-        let more = after.iter().filter(|it| it.is_error() && has.get(it.code) > had.get(it.code));
-        let Some(error) = more.min_by_key(|it| starts.contains(&it.span.range.start())) else {
-            return Ok(());
-        };
-        let place = place(&self.after, error.span);
-        Err(format!("`{}` would cause an error on {place}: {}", self.new, error.message))
+    /// A rename moves nothing to another line, so an error is known by its line and its code.
+    fn no_new_errors(
+        &self,
+        mut after: Vec<Diagnostic>,
+        before: impl FnOnce() -> Vec<Diagnostic>,
+    ) -> Result<(), String> {
+        let key = |db: &dyn Db, it: &Diagnostic| (line(db, it.span), it.code);
+        after.retain(Diagnostic::is_error);
+        let before = if after.is_empty() { Vec::new() } else { before() };
+        let known = before.iter().counts_by(|it| key(self.db, it));
+        let found = after.iter().counts_by(|it| key(&self.after, it));
+        let is_new = |key| found.get(&key) > known.get(&key);
+        after.iter().find(|it| is_new(key(&self.after, it))).map_or(Ok(()), |error| {
+            let place = place(&self.after, error.span);
+            Err(format!("`{}` would cause an error on {place}: {}", self.new, error.message))
+        })
     }
 
-    fn check_names(&self, file: File, namesakes: &[Occurrence]) -> Result<(), String> {
+    fn scope_after(&self, file: File) -> Option<TextRange> {
+        let end = self.moved(Span { file, range: TextRange::empty(self.scope?.end()) });
+        Some(TextRange::new(self.scope?.start().min(end), end))
+    }
+
+    fn check_names(&self, file: File) -> Result<(), String> {
         let (db, old, new) = (self.db, self.old, self.new);
-        let scope = self.scope.map(|range| {
-            let end = self.moved(Span { file, range: TextRange::empty(range.end()) });
-            TextRange::new(range.start().min(end), end)
-        });
-        let after = named(&self.after, self.copies[&file], new, scope).into_iter();
+        let after = named(&self.after, self.copies[&file], new, self.scope_after(file)).into_iter();
         let after: FxHashMap<_, _> =
             after.filter(is_scoped).map(|it| (it.span.range.start(), it.symbol)).collect();
         let changed = |it: &Occurrence| {
@@ -119,7 +120,11 @@ impl<'a> Trial<'a> {
             let rival = binder.map_or("something else".into(), |at| format!("the `{new}` of {at}"));
             return Err(format!("the `{old}` on {} would then mean {rival}", place(db, it.span)));
         }
-        match namesakes.iter().copied().filter(is_scoped).find(|it| changed(it).is_some()) {
+        match named(db, file, new, self.scope)
+            .into_iter()
+            .filter(is_scoped)
+            .find(|it| changed(it).is_some())
+        {
             Some(it) => Err(format!(
                 "the renamed `{old}` would capture the `{new}` on {}",
                 place(db, it.span)
@@ -130,6 +135,9 @@ impl<'a> Trial<'a> {
 
     /// A spec must keep its implementation, though no name in the text leads from one to the other.
     fn check_ties(&self, file: File) -> Result<(), String> {
+        if self.scope.is_some() {
+            return Ok(());
+        }
         let (db, language, new) = (self.db, language(self.db, file), self.new);
         let after = language.ties(&self.after, self.copies[&file], new).into_iter();
         let after: FxHashSet<_> =

@@ -88,12 +88,9 @@ fn check_rename(db: &mut Database, file: File, occurrence: &Occurrence) -> bool 
     };
     let reported = |db: &Database| {
         let all = reachable_files(db, file).into_iter().flat_map(|file| diagnostics(db, file));
-        all.map(|it| {
-            let line = crate::line_index(db, it.span.file).line_col(it.span.range.start()).line;
-            (it.span.file.path(db).to_owned(), line, it.code)
-        })
-        .sorted()
-        .collect_vec()
+        all.map(|it| (it.span.file.path(db).to_owned(), navigate::line(db, it.span), it.code))
+            .sorted()
+            .collect_vec()
     };
     let (before, place) = (reported(db), navigate::place(db, occurrence.span));
     let what = format!("`{}` on {place}", &file.text(db)[range]);

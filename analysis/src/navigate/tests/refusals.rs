@@ -58,6 +58,13 @@ fn a_name_would_be_there_twice() {
     check(Futhark, "def $0a = 1 def b = 2", "b", reason);
     check(Futhark, "def f ($0a: u8) (b: u8) = 1", "b", reason);
     check(Futhark, "type p = {$0a: u8, b: u8}", "b", reason);
+    check(Futhark, "module type s = {val $0a : u8 val b : u8}", "b", reason);
+    check(
+        Futhark,
+        "def c = 1 def c = 2\nmodule m = {def $0a = 1 def b = 2}",
+        "b",
+        "`b` would cause an error on line 2",
+    );
     check(Futhark, "type p = $0#a | #b", "b", "`#b` would cause an error");
 }
 
@@ -89,14 +96,14 @@ fn the_new_name_must_be_one() {
     }
     check(Futhark, "def $0f = 1", " ", "the new name is empty");
     check(Futhark, "def $0f = 1", "loop", "`loop` is a keyword");
-    check(Futhark, "def f $0x = x", "_x", "a name that starts with `_` can't be used");
+    check(Futhark, "def f $0x = x", "_x", "`_x` would cause an error");
     for name in ["plus", "=", "->", "--"] {
         check(Futhark, "def a $0+++ b = a", name, "`+++` is an operator");
     }
-    check(Futhark, "module m = {def a $0+++ b = a}", "&&", "`&&` can't be redefined");
+    check(Futhark, "module m = {def a $0+++ b = a}", "&&", "`&&` would cause an error");
     check(Apple, "λ$0a. a", "a b", "`a b` is not a name");
     check(Apple, "λ$0a. a", "frange", "`frange` is built into the language");
-    check(Apple, "[{$0a ← 1; a}]", "x", "`x` is the parameter of the dfn");
+    check(Apple, "[{$0a ← 1; a}]", "x", "`x` would cause an error");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use syntax::apple::{SyntaxToken, ast, lex};
 use super::Apple;
 use crate::apple::check;
 use crate::apple::ty::Printer;
-use crate::navigate::{Layout, Navigation, Occurrence, OutlineItem, Role, SymbolKind, Wanted};
+use crate::navigate::{Layout, Navigation, Occurrence, OutlineItem, Wanted};
 use crate::{Db, File, Span};
 
 impl Navigation for Apple {
@@ -36,17 +36,8 @@ impl Navigation for Apple {
         items.collect()
     }
 
-    fn spelling(&self, db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result<String, String> {
-        let is_bound_in_dfn = |it: &Occurrence| {
-            let mut around = token(db, it.span).into_iter().flat_map(|it| it.parent_ancestors());
-            it.role == Role::Definition
-                && it.kind != SymbolKind::Size
-                && around.any(|it| it.kind() == DFN)
-        };
+    fn spelling(&self, _: &dyn Db, _: &[Occurrence], name: &str) -> Result<String, String> {
         match kinds(name)[..] {
-            [IDENT] if matches!(name, "x" | "y") && renamed.iter().any(is_bound_in_dfn) => {
-                Err(format!("`{name}` is the parameter of the dfn around it"))
-            }
             [IDENT] => Ok(name.into()),
             [
                 PREFIX | INFIX | SHORTHAND | ADVERB | OUTER | SCALAR_KW | ARR_KW | VEC_KW

@@ -16,10 +16,10 @@ use syntax::{TextRange, TextSize};
 
 use super::{Futhark, cursor};
 use crate::futhark::hir::{self, DefId, Item, Target};
-use crate::futhark::names::{self, ImportError};
+use crate::futhark::names::{self, ImportError, Reporter};
 use crate::futhark::{flow, modules};
 use crate::navigate::{Import, Layout, Navigation, Occurrence, OutlineItem, Symbol, Wanted};
-use crate::{Db, File, Span};
+use crate::{Db, Diagnostic, File, Span};
 
 impl Navigation for Futhark {
     fn occurrences(&self, db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
@@ -57,6 +57,15 @@ impl Navigation for Futhark {
         let symbol = |def| occurrences::symbol(db, def);
         let named = pairs.filter(|(spec, _)| spec.name(db) == name);
         named.map(|&(spec, member)| (symbol(spec), symbol(member))).collect()
+    }
+
+    fn naming_errors(&self, db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Diagnostic> {
+        let mut reporter = Reporter::new(db, file);
+        let mut errors = reporter.duplicates(&hir::item_tree(db, file).top_level);
+        errors.extend(
+            occurrences::holders(db, file, wanted).into_iter().flat_map(|def| reporter.item(def)),
+        );
+        errors
     }
 
     fn type_definitions(&self, db: &dyn Db, file: File, offset: TextSize) -> Vec<Span> {

@@ -1,10 +1,11 @@
 //! Gathers a file's names from the items that may hold the wanted ones, and places them.
 
+use indexmap::IndexSet;
 use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::{TextRange, TextSize};
 
 use super::marks::{self, Mark, Referent};
-use crate::futhark::hir::{self, DefId, DefKind};
+use crate::futhark::hir::{DefId, DefKind};
 use crate::futhark::ide::cursor;
 use crate::futhark::names;
 use crate::navigate::{Occurrence, Role, Symbol, Wanted};
@@ -12,17 +13,9 @@ use crate::{Db, File, Span};
 
 pub(super) fn wanted(db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
     let text = file.text(db);
-    let items = match wanted {
-        Wanted::In(range) => cursor::items_in(db, file, range),
-        Wanted::Named(_) => hir::item_tree(db, file).items.keys().copied().collect(),
-    };
     let mut found = tested_entries(db, file, wanted);
-    for def in items {
+    for def in holders(db, file, wanted) {
         let whole = def.span(db);
-        let may_hold = !matches!(wanted, Wanted::Named(name) if def.has_body(db) && !text[whole.range].contains(name));
-        if !may_hold {
-            continue;
-        }
         let in_body = if def.has_body(db) { marks::of_body(db, def) } else { &[] };
         let in_body =
             in_body.iter().map(|it| Mark { range: it.range + whole.range.start(), ..*it });
@@ -31,6 +24,25 @@ pub(super) fn wanted(db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurre
             .extend(in_body.chain(in_heading(db, def, wanted)).map(|mark| placed(db, whole, mark)));
     }
     found
+}
+
+/// The items whose text may hold a wanted name.
+pub(super) fn holders(db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<DefId> {
+    let name = match wanted {
+        Wanted::In(range) => return cursor::items_in(db, file, range),
+        Wanted::Named(name) => name,
+    };
+    let (text, mut found, mut searched) = (file.text(db), IndexSet::new(), 0);
+    while let Some(at) = text[searched..].find(name).filter(|_| !name.is_empty()) {
+        let range = TextRange::at(TextSize::of(&text[..searched + at]), TextSize::of(name));
+        let around = cursor::items_in(db, file, range);
+        // A body holds no further item.
+        let bodies =
+            around.iter().filter(|def| def.has_body(db)).map(|def| def.span(db).range.end());
+        searched = bodies.fold(range.end(), TextSize::max).into();
+        found.extend(around);
+    }
+    found.into_iter().collect()
 }
 
 pub(super) fn symbol(db: &dyn Db, def: DefId) -> Symbol {

@@ -22,14 +22,11 @@ pub(super) fn checked(db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result
     }
     let old = text_of(db, first.span);
     match (is_operator(old), only_token(name)) {
-        (false, Some(SyntaxKind::Ident)) => check_underscore(db, renamed, name)?,
+        (false, Some(SyntaxKind::Ident)) => {}
         (false, Some(_)) if name.chars().all(|c| c.is_ascii_alphabetic()) => {
             return Err(format!("`{name}` is a keyword"));
         }
         (false, _) => return Err(not_a_name(name)),
-        (true, _) if matches!(name, "&&" | "||") => {
-            return Err(format!("`{name}` can't be redefined, as it may skip its right operand"));
-        }
         (true, Some(kind)) if kind.is_operator() => check_grouping(db, renamed, old, name)?,
         (true, _) => {
             return Err(format!(
@@ -69,22 +66,6 @@ fn token(db: &dyn Db, span: Span) -> Option<SyntaxToken> {
     SyntaxNode::new_root(span.file.parse(db).green.clone())
         .covering_element(span.range)
         .into_token()
-}
-
-fn check_underscore(db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result<(), String> {
-    use SymbolKind::{Constant, Function, Parameter, Size, Variable};
-    let is_value =
-        |it: &Occurrence| matches!(it.kind, Constant | Function | Parameter | Size | Variable);
-    match renamed
-        .iter()
-        .find(|it| name.starts_with('_') && is_value(it) && it.role != Role::Definition)
-    {
-        Some(used) => Err(format!(
-            "a name that starts with `_` can't be used, and this one is, on {}",
-            place(db, used.span)
-        )),
-        None => Ok(()),
-    }
 }
 
 /// A module's members may take the prelude's names, as they are written after the module's own.
