@@ -7,9 +7,12 @@ mod extract;
 mod inline;
 mod trial;
 
-use syntax::TextRange;
+use std::cmp::Reverse;
 
-use super::{Code, Effect, Runs};
+use itertools::Itertools;
+use syntax::{TextRange, TextSize};
+
+use super::{Code, Effect, Region, Runs};
 use crate::navigate::{Occurrence, Symbol, Wanted};
 use crate::{Db, File, Fix};
 use trial::Trial;
@@ -40,6 +43,9 @@ struct Site<'db> {
     /// Those that scope gives their meaning, in source order.
     names: Vec<Occurrence>,
 }
+
+/// Ranges in order, none inside another.
+struct Stretches(Vec<TextRange>);
 
 /// Those that apply at a cursor or to a selection. A diagnostic carries its own fixes.
 pub fn refactorings(db: &dyn Db, file: File, range: TextRange) -> Vec<Refactoring> {
@@ -84,13 +90,19 @@ impl<'db> Site<'db> {
         self.names.iter().filter(move |it| range.contains_range(it.span.range))
     }
 
+    fn regions(&self, is_wanted: impl Fn(&Region) -> bool) -> Stretches {
+        let wanted = self.code.regions.iter().filter(|it| is_wanted(it)).map(|it| it.range);
+        let mut ranges = wanted.sorted_by_key(|it| (it.start(), Reverse(it.end()))).collect_vec();
+        ranges.dedup_by(|inner, outer| outer.contains_range(*inner));
+        Stretches(ranges)
+    }
+
     /// The worst that evaluating an expression may do. A function's body fails only once it's called.
     fn effect(&self, range: TextRange) -> Effect {
-        let mut bodies: Vec<_> = self.code.regions.iter().collect();
-        bodies.retain(|it| it.runs == Runs::AnyNumber && strictly_contains(range, it.range));
+        let bodies = self.regions(|it| it.runs == Runs::AnyNumber && strictly_contains(range, it.range));
         let terms = self.code.terms.iter().filter(|term| range.contains_range(term.range));
         let counted = terms.filter(|term| match term.effect {
-            Effect::MayFail => !bodies.iter().any(|body| body.range.contains_range(term.range)),
+            Effect::MayFail => !bodies.hold(term.range),
             effect => effect == Effect::Varies,
         });
         counted.map(|term| term.effect).max().unwrap_or_default()
@@ -101,6 +113,13 @@ impl<'db> Site<'db> {
         let errors = &self.file.parse(self.db).errors;
         !errors.iter().any(|error| range.contains_range(error.range))
             && self.effect(range) != Effect::Varies
+    }
+}
+
+impl Stretches {
+    fn hold(&self, range: TextRange) -> bool {
+        let next = self.0.partition_point(|it| it.end() < range.end());
+        self.0.get(next).is_some_and(|it| it.contains_range(range))
     }
 }
 
@@ -117,6 +136,6 @@ fn strictly_contains(outer: TextRange, inner: TextRange) -> bool {
 }
 
 fn trimmed(text: &str, range: TextRange) -> TextRange {
-    let start = range.end() - syntax::TextSize::of(text[range].trim_start());
-    TextRange::at(start, syntax::TextSize::of(text[range].trim()))
+    let start = range.end() - TextSize::of(text[range].trim_start());
+    TextRange::at(start, TextSize::of(text[range].trim()))
 }

@@ -83,6 +83,10 @@ fn an_extracted_binding_goes_just_ahead() {
             "def f (x: u8) =\n  if $0x > 1$0\n  then 1\n  else x",
             "def f (x: u8) =\n  let value = x > 1\n  in if value\n     then 1\n     else x",
         ),
+        (
+            "def f (a: *[2]u8) = let i = 0 let a[$0i + 1$0] = 1 in a",
+            "def f (a: *[2]u8) = let i = 0 let value = i + 1 let a[value] = 1 in a",
+        ),
         ("def x = f32.(1 + $0sqrt 2$0)", "def x = f32.(let value = sqrt 2 in 1 + value)"),
         ("def f (x: u8) = $0x$0 + 1", REFUSED),
     ];

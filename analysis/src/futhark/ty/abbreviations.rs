@@ -48,7 +48,7 @@ impl<'db> Abbreviations<'db> {
         });
         let theirs =
             theirs.filter(|&name| matches!(expansion(db, name), Ty::Record(_) | Ty::Sum(_)));
-        let own = written_names(body).filter(|&name| stands_out(body, expansion(db, name)));
+        let own = written_names(body).unique().filter(|&name| stands_out(body, expansion(db, name)));
         this.known = own.chain(theirs).filter(|&name| is_abbreviation(db, name)).unique().collect();
         this
     }

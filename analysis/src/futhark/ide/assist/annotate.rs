@@ -83,15 +83,8 @@ impl Style<'_> {
 
     /// The unknown sizes of a binding that no earlier one has.
     fn first_met(&self, binding: BindingId) -> Vec<Var> {
-        let inference = self.checked.inference;
-        let earlier =
-            self.checked.body.bindings.iter().map(|(id, _)| id).take_while(|&id| id != binding);
-        let earlier = earlier.filter(|&id| {
-            self.checked
-                .spans
-                .bindings_at(self.checked.spans.binding(binding).range.start())
-                .contains(&id)
-        });
+        let Checked { spans, inference, .. } = self.checked;
+        let earlier = spans.bindings_at(spans.binding(binding).range.start());
         let known = earlier.flat_map(|id| inference.binding(id).free_sizes()).collect_vec();
         let own =
             inference.binding(binding).witnessed_sizes().into_iter().filter_map(ty::Size::as_var);

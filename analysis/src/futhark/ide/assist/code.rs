@@ -177,10 +177,11 @@ fn regions(text: &str, node: &SyntaxNode) -> Vec<Region> {
 fn statements(text: &str, chain: &SyntaxNode) -> Vec<Region> {
     let regions = chain.children().filter_map(|part| {
         let (range, joins) = match part.kind() {
-            LetValue | LetUpdate => (
-                part.children().find(|it| ast::Expr::can_cast(it.kind()))?.text_range(),
-                Some(part.text_range().start()),
-            ),
+            LetValue => {
+                let value = part.children().find(|it| ast::Expr::can_cast(it.kind()))?;
+                (value.text_range(), Some(part.text_range().start()))
+            }
+            LetUpdate => (part.text_range(), Some(part.text_range().start())),
             kind if ast::Expr::can_cast(kind) => {
                 let keyword = neighbours(part.clone().into(), Side::Before)
                     .next()

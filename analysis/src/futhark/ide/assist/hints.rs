@@ -9,7 +9,7 @@ use syntax::{TextRange, TextSize};
 use super::annotate::{heading_end, result_type, untyped_names};
 use super::place::Checked;
 use crate::assist::{Hint, HintKind};
-use crate::futhark::hir::{Expr, ExprId};
+use crate::futhark::hir::{BindingId, Expr, ExprId};
 use crate::futhark::ty::Ty;
 
 pub fn of(checked: &Checked<'_>) -> Vec<Hint> {
@@ -42,7 +42,7 @@ pub fn of(checked: &Checked<'_>) -> Vec<Hint> {
 fn result(
     checked: &Checked<'_>,
     function: &SyntaxNode,
-    bindings: &FxHashMap<TextSize, crate::futhark::hir::BindingId>,
+    bindings: &FxHashMap<TextSize, BindingId>,
 ) -> Option<Hint> {
     let end = heading_end(function)
         .filter(|_| !function.children().any(|it| ast::Type::can_cast(it.kind())))?;

@@ -182,24 +182,15 @@ fn type_spec(db: &dyn Db, names: &Abbreviations<'_>, ty: Global, name: &str) -> 
 
 /// The parameters of a module, as they're written, and what it gives once it has them.
 fn applied_to_its_parameters(db: &dyn Db, mut module: Global) -> (String, Module) {
-    let mut parameters = String::new();
-    let Item::Binding(mut expr) = *hir::item(db, module.def(db)) else {
-        return (parameters, modules::module_of(db, module));
-    };
-    while let (Item::Abstraction { parameter, body }, DefKind::Module) =
-        (hir::item(db, expr), expr_owner(db, expr))
-    {
-        let span = parameter.span(db);
-        parameters += &format!(" {}", span.file.text(db)[span.range].split_whitespace().join(" "));
-        (expr, module) = (*body, Global::of(db, *body));
+    let (def, mut parameters) = (module.def(db), String::new());
+    if let (DefKind::Module, &Item::Binding(mut expr)) = (def.kind(db), hir::item(db, def)) {
+        while let Item::Abstraction { parameter, body } = *hir::item(db, expr) {
+            let written = crate::navigate::text_of(db, parameter.span(db));
+            parameters += &format!(" {}", written.split_whitespace().join(" "));
+            (expr, module) = (body, Global::of(db, body));
+        }
     }
     (parameters, modules::module_of(db, module))
-}
-
-/// The kind of declaration that a module expression belongs to.
-fn expr_owner(db: &dyn Db, expr: DefId) -> DefKind {
-    let mut kinds = expr.ancestors(db).map(|def| def.kind(db));
-    kinds.find(|kind| kind.namespace().is_some()).unwrap_or(DefKind::Node)
 }
 
 /// A module's first members, as a module type.
