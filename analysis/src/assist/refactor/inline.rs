@@ -59,7 +59,8 @@ fn uses<'s>(site: &'s Site<'_>, binding: &Let) -> Option<Vec<&'s Term>> {
 
 /// A value that may fail has to stay where it's sure to be evaluated.
 fn would_hide_failure(site: &Site<'_>, binding: &Let, uses: &[&Term]) -> bool {
-    let uncertain = site.regions(|it| it.runs != Runs::Once && !it.range.contains_range(binding.name));
+    let uncertain =
+        site.regions(|it| it.runs != Runs::Once && !it.range.contains_range(binding.name));
     let is_uncertain = |usage: &&Term| uncertain.hold(usage.range);
     binding.is_strict
         && site.effect(binding.value) == Effect::MayFail

@@ -99,7 +99,8 @@ impl<'db> Site<'db> {
 
     /// The worst that evaluating an expression may do. A function's body fails only once it's called.
     fn effect(&self, range: TextRange) -> Effect {
-        let bodies = self.regions(|it| it.runs == Runs::AnyNumber && strictly_contains(range, it.range));
+        let bodies =
+            self.regions(|it| it.runs == Runs::AnyNumber && strictly_contains(range, it.range));
         let terms = self.code.terms.iter().filter(|term| range.contains_range(term.range));
         let counted = terms.filter(|term| match term.effect {
             Effect::MayFail => !bodies.hold(term.range),

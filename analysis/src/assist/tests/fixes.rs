@@ -1,4 +1,4 @@
-//! The fixes of a size mismatch, which are tried before they're offered, and its wording.
+//! Fixes that are offered only where they work, and the wording of a size mismatch.
 
 use itertools::Itertools;
 
@@ -47,4 +47,14 @@ fn a_fix_names_things_as_they_are_known_where_it_stands() {
 fn a_size_message_keeps_the_users_abbreviations() {
     let error = &errors("type row [n] = [n]u8 def f (a: row [2]) : row [3] = a")[0];
     assert_eq!(error.label.as_deref(), Some("expected `row [3]`, found `row [2]`"));
+}
+
+#[test]
+fn a_loops_pattern_keeps_its_name_while_it_is_the_initial_value() {
+    let fixes = |text| {
+        let Fixture { db, file, .. } = Fixture::new(Language::Futhark, text);
+        crate::diagnostics(&db, file).into_iter().map(|it| it.fixes.len()).collect_vec()
+    };
+    assert_eq!(fixes("def f (a: u8) = loop a for _i < 2 do 1"), [0]);
+    assert_eq!(fixes("def f (b: u8) = loop a = b for _i < 2 do 1"), [1]);
 }

@@ -50,7 +50,7 @@ fn places(db: &Database, file: File, random: &mut fastrand::Rng) -> Vec<TextRang
 
 #[test]
 fn an_action_leaves_a_clean_file_clean() {
-    let mut random = fastrand::Rng::with_seed(1);
+    let (mut random, mut failures) = (fastrand::Rng::with_seed(1), Vec::new());
     let (mut db, mut counts) =
         (Database::default(), FxHashMap::<RefactoringKind, usize>::default());
     for (path, language, text) in sources() {
@@ -66,11 +66,13 @@ fn an_action_leaves_a_clean_file_clean() {
         for fix in refactorings.into_iter().map(|it| it.fix).chain(fixes.take(SAMPLES)) {
             let edited = fix.apply(&text);
             db.set_text(&path, language, &edited);
-            assert_eq!(errors(&db, file), [""; 0], "{}: {fix:?}\n{edited}", path.display());
+            let errors = errors(&db, file).into_iter();
+            failures.extend(errors.map(|error| format!("{}: {fix:?}: {error}", path.display())));
         }
         db.set_text(&path, language, &text);
     }
     println!("{counts:?}");
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
     assert!(counts.len() == 4 && counts.values().all(|&count| count >= 5), "{counts:?}");
 }
 

@@ -1,6 +1,7 @@
 //! Warns of local names that nothing uses.
 
 use rustc_hash::FxHashSet;
+use syntax::futhark::ast::{self, AstNode};
 use syntax::futhark::{SyntaxKind, SyntaxNode};
 
 use super::{Context, insertion};
@@ -42,6 +43,14 @@ fn warn(cx: Context<'_>, binding: BindingId) -> Diagnostic {
     let warning = Diagnostic::warning("unused-name", span, format!("`{name}` is never used"));
     let root = SyntaxNode::new_root(span.file.parse(cx.db).green.clone());
     let mut around = root.covering_element(span.range).ancestors().map(|node| node.kind());
+    // The pattern of `loop x for ...` is its initial value too.
+    let owner = root.covering_element(span.range).ancestors().find_map(ast::Expr::cast);
+    if let Some(ast::Expr::Loop(repetition)) = owner
+        && !repetition.has_initial()
+        && repetition.pat().is_some_and(|pat| pat.syntax().text_range().contains_range(span.range))
+    {
+        return warning;
+    }
     let edit = match (around.next(), around.next()) {
         // In `{x}` and `let x[i] = v`, the name can't change alone.
         (Some(SyntaxKind::FieldName), _) => insertion(span.range.end(), " = _"),

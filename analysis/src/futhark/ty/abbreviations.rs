@@ -20,7 +20,7 @@ pub struct Abbreviations<'db> {
     /// The definition from which names are seen.
     def: DefId,
     /// Those that an inferred type may be given.
-    known: Vec<Global>,
+    known: &'db [Global],
 }
 
 /// A definition's text, in one instance of the modules around it.
@@ -33,29 +33,12 @@ struct Written<'a, 'db> {
 
 impl<'db> Abbreviations<'db> {
     pub fn new(db: &'db dyn Db, def: DefId) -> Self {
-        let mut this = Self::none(db, def);
-        if !def.has_body(db) {
-            return this;
-        }
-        let body = hir::body(db, def);
-        let used = body.exprs.values().filter_map(|expr| match expr {
-            Expr::Global(global) if !global.def(db).file(db).embedded(db) => Some(*global),
-            _ => None,
-        });
-        let theirs = used.unique().flat_map(|global| {
-            written_names(hir::body(db, global.def(db)))
-                .map(move |name| name.substitute(db, global.env(db)))
-        });
-        let theirs =
-            theirs.filter(|&name| matches!(expansion(db, name), Ty::Record(_) | Ty::Sum(_)));
-        let own = written_names(body).unique().filter(|&name| stands_out(body, expansion(db, name)));
-        this.known = own.chain(theirs).filter(|&name| is_abbreviation(db, name)).unique().collect();
-        this
+        Self { db, def, known: if def.has_body(db) { known_abbreviations(db, def) } else { &[] } }
     }
 
     /// One that expands every abbreviation, and only shortens the names of abstract types.
     pub fn none(db: &'db dyn Db, def: DefId) -> Self {
-        Self { db, def, known: Vec::new() }
+        Self { db, def, known: &[] }
     }
 
     pub fn display(&self, ty: &Ty) -> String {
@@ -237,6 +220,22 @@ impl Ty {
     pub fn called(text: String) -> Self {
         Self::Param(Var { id: VarId::Fresh(0), name: text.into() }, Liftedness::Unlifted)
     }
+}
+
+#[salsa::tracked(returns(deref))]
+fn known_abbreviations(db: &dyn Db, def: DefId) -> Vec<Global> {
+    let body = hir::body(db, def);
+    let used = body.exprs.values().filter_map(|expr| match expr {
+        Expr::Global(global) if !global.def(db).file(db).embedded(db) => Some(*global),
+        _ => None,
+    });
+    let theirs = used.unique().flat_map(|global| {
+        written_names(hir::body(db, global.def(db)))
+            .map(move |name| name.substitute(db, global.env(db)))
+    });
+    let theirs = theirs.filter(|&name| matches!(expansion(db, name), Ty::Record(_) | Ty::Sum(_)));
+    let own = written_names(body).unique().filter(|&name| stands_out(body, expansion(db, name)));
+    own.chain(theirs).filter(|&name| is_abbreviation(db, name)).unique().collect()
 }
 
 fn numbered<Id: Copy>(parts: &[Id]) -> Vec<(Name, Id)> {

@@ -61,8 +61,8 @@ impl Checker<'_> {
         self.names().display(&blank.ty(ty))
     }
 
-    pub(super) fn names(&self) -> &Abbreviations<'_> {
-        self.abbreviations.get_or_init(|| Abbreviations::new(self.at.db, self.at.def))
+    pub(super) fn names(&self) -> Abbreviations<'_> {
+        Abbreviations::new(self.at.db, self.at.def)
     }
 
     fn is_open(&self, size: &Size) -> bool {

@@ -16,8 +16,6 @@ mod solver;
 mod terms;
 mod unify;
 
-use std::cell::OnceCell;
-
 pub(super) use roots::sizes_fit;
 use rustc_hash::FxHashMap;
 use solver::{SizeSlot, Solver, Time};
@@ -30,7 +28,7 @@ use super::types::Skeletons;
 use super::written::{self, Context};
 use super::{Definition, Trial};
 use crate::futhark::hir::{BindingId, ExprId, Name, TypeExprId};
-use crate::futhark::ty::{Abbreviations, Fold, Origin, Scheme, Size, Ty, Var};
+use crate::futhark::ty::{Fold, Origin, Scheme, Size, Ty, Var};
 
 /// A recursive definition is checked against its own last signature until that stops changing,
 /// which takes more rounds than this only if the recursion has no way out.
@@ -51,8 +49,6 @@ struct Checker<'a> {
     /// Worded at the end, when inferred size parameters have their names.
     mismatches: Vec<messages::Mismatch>,
     namer: Namer,
-    /// For messages, so made only if there is one.
-    abbreviations: OnceCell<Abbreviations<'a>>,
 }
 
 pub(super) fn infer(at: Definition<'_>, skeletons: &Skeletons, trial: Option<&Trial>) -> Inference {
@@ -71,7 +67,6 @@ pub(super) fn infer(at: Definition<'_>, skeletons: &Skeletons, trial: Option<&Tr
             definitions: FxHashMap::default(),
             mismatches: Vec::new(),
             namer: Namer::new(at),
-            abbreviations: OnceCell::new(),
         };
         checker.root()
     };
