@@ -4,6 +4,9 @@
 //! All that one definition learns of a value is its signature. So if an edit is inside values, and
 //! their signatures stay, whatever had nothing to report still has nothing.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeSet;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
