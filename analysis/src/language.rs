@@ -117,12 +117,11 @@ pub fn support(language: Language) -> &'static dyn LanguageSupport {
 
 /// Everything to report for one file, in source order.
 pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
-    let syntax_errors =
-        file.parse(db).errors.iter().map(|error| Diagnostic::from_syntax(file, error));
-    let mut all: Vec<Diagnostic> = syntax_errors.collect();
-    all.extend(support(file.language(db)).diagnostics(db, file));
-    all.sort_by_key(|diagnostic| diagnostic.span.range.start());
-    all
+    crate::diagnostic::with_syntax_errors(
+        db,
+        file,
+        support(file.language(db)).diagnostics(db, file),
+    )
 }
 
 /// The errors in a file and in all that it imports.

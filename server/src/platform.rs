@@ -55,3 +55,16 @@ pub fn yield_to_others() {
     // SAFETY: the current process's handle is always valid.
     unsafe { SetPriorityClass(GetCurrentProcess(), BELOW_NORMAL_PRIORITY_CLASS) };
 }
+
+/// Huge pages speed large arrays up. For many small values on several threads, they only make the
+/// start slower and the process larger. A child inherits the choice.
+#[cfg(target_os = "linux")]
+pub fn allow_huge_pages(allowed: bool) {
+    let (disabled, unused) = (libc::c_ulong::from(!allowed), libc::c_ulong::default());
+    // SAFETY: this option takes only numbers. If it fails, the pages stay as they were.
+    unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, disabled, unused, unused, unused) };
+}
+
+/// Elsewhere, a process gets huge pages only by asking.
+#[cfg(not(target_os = "linux"))]
+pub fn allow_huge_pages(_: bool) {}

@@ -61,7 +61,7 @@ fn every_language_finds_and_renames_a_name() {
 #[test]
 fn completion_keeps_its_order_and_fetches_documentation_later() {
     let (mut session, file) = start();
-    let items = session.ask("completion", &file, "t parts");
+    let items = session.ask("completion", &file, " parts parts");
     assert_eq!((&items[0]["label"], &items[0]["sortText"]), (&json!("dot"), &json!("0000")));
     assert_eq!(items[0]["documentation"], Value::Null);
     let resolved = session.request("completionItem/resolve", items[0].clone());
@@ -121,8 +121,8 @@ fn calls_are_followed_both_ways_and_into_unopened_files() {
     let (mut session, file) = start();
     let size = session.ask("prepareCallHierarchy", &file, "size")[0].take();
     let outgoing = session.request("callHierarchy/outgoingCalls", json!({ "item": size }));
-    assert_eq!(each(&outgoing, "/to/name"), json!(["dot", "scale"]));
-    let scale = json!({ "item": outgoing[1]["to"] });
+    assert_eq!(each(&outgoing, "/to/name"), json!(["dot", "|>", "scale"]));
+    let scale = json!({ "item": outgoing[2]["to"] });
     let incoming = session.request("callHierarchy/incomingCalls", scale);
     assert_eq!(incoming, json!([{ "from": size, "fromRanges": [file.range("scale")] }]));
 }

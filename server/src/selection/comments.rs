@@ -23,6 +23,10 @@ struct Line<'a> {
 }
 
 pub fn all(text: &str, marker: &str) -> Vec<Comment> {
+    // This runs at every keystroke, and most files have none.
+    if !text.contains(">>>") {
+        return Vec::new();
+    }
     lines(text, TextSize::new(0)).filter_map(|line| line.prompt(marker)).collect()
 }
 

@@ -90,6 +90,11 @@ impl Lazy {
 }
 
 impl ModuleType {
+    /// Its signature, if that is all there is to it.
+    pub(super) fn unrefined(&self) -> Option<Global> {
+        self.refinements.is_empty().then_some(self.form)
+    }
+
     /// The module type as a module, whose abstract types are those of `behind` if there is one.
     pub fn instance(&self, db: &dyn Db, site: Global, behind: Option<Module>) -> Module {
         Evaluator::new(db, site).seal(self.clone(), behind.map(Lazy::Known), false)

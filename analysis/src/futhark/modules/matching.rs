@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::evaluate::{Evaluator, Lazy};
 use super::{
-    Global, Lookup, Module, member, module_of, module_type_of, type_definition, value_scheme,
+    Env, Global, Lookup, Module, member, module_of, module_type_of, type_definition, value_scheme,
 };
 use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Liftedness, Name, Namespace, Viewpoint};
@@ -58,6 +58,9 @@ pub enum Difference {
 /// What is wrong at an ascription or an application.
 #[salsa::tracked(returns(deref))]
 pub fn mismatches(db: &dyn Db, site: DefId) -> Vec<Mismatch> {
+    if is_fitting_application(db, site) == Some(true) {
+        return Vec::new();
+    }
     let matcher = Matcher::run(db, site, true);
     if matcher.visited > MODULE_LIMIT {
         return vec![Mismatch { path: Vec::new(), kind: MismatchKind::TooManyModules }];
@@ -70,6 +73,24 @@ pub fn mismatches(db: &dyn Db, site: DefId) -> Vec<Mismatch> {
         });
     }
     found
+}
+
+/// Many applications give the same module to the same module type, as `f64` to `real`.
+fn is_fitting_application(db: &dyn Db, site: DefId) -> Option<bool> {
+    let module = |def| module_of(db, Global::of(db, def));
+    let Item::Apply { function, argument } = *hir::item(db, site) else { return None };
+    let Module::Function(abstraction, Env::ROOT) = module(function) else { return None };
+    let Item::Abstraction { parameter, .. } = *hir::item(db, abstraction) else { return None };
+    let wanted = module_type_of(db, Global::of(db, parameter)).as_ref()?.unrefined()?;
+    let is_signature = wanted.def(db).kind(db) == DefKind::Signature;
+    is_signature.then(|| has_type(db, module(argument), wanted))
+}
+
+#[salsa::tracked(returns(copy))]
+fn has_type(db: &dyn Db, module: Module, module_type: Global) -> bool {
+    let mut matcher = Matcher::new(db, module_type, true);
+    matcher.ascription(module, module_type);
+    matcher.found.is_empty() && matcher.visited <= MODULE_LIMIT
 }
 
 /// Each spec at an ascription or an application, with the member that answers to it.

@@ -45,6 +45,7 @@ pub fn imports(db: &dyn Db, file: File) -> Vec<File> {
 }
 
 /// The file that every other one opens without saying so. Its parts are parsed as they're needed.
+#[salsa::tracked(returns(copy))]
 pub fn prelude(db: &dyn Db) -> File {
     let (path, text) = PRELUDE[0];
     db.embedded_file(Path::new(path), Language::Futhark, text)
@@ -60,6 +61,7 @@ pub fn is_prelude(db: &dyn Db, file: File) -> bool {
 }
 
 fn embedded_text(path: &Path) -> Option<&'static str> {
+    path.as_os_str().as_encoded_bytes().strip_prefix(b"/prelude")?;
     PRELUDE.iter().find(|(embedded, _)| path == Path::new(embedded)).map(|(_, text)| *text)
 }
 

@@ -47,8 +47,30 @@ const APPLE: &str = "λxs.\n  { top ⟜ (⋉)/(xs :: Vec n float)\n  ; [ℯ(x-to
 const HEH: &str = "letrec a = imap [ω] { _(iv): iv.[0] * 2 in\n(λn. a.[n]) 1\n";
 
 const INSERTIONS: &[&str] = &[
-    "", "", "", " ", "\n", "x", "1", "true", "(", ")", "{", "}", "=", "-- ", "*", ": i32", "local ",
-    "def ", " in ", "\ndef zero = 1i8\n", "\ndef scale = id\n", "\nopen f64\n", "\n) size\n", "é",
+    "",
+    "",
+    "",
+    " ",
+    "\n",
+    "x",
+    "1",
+    "true",
+    "(",
+    ")",
+    "{",
+    "}",
+    "=",
+    "-- ",
+    "*",
+    ": i32",
+    "local ",
+    "def ",
+    " in ",
+    "\ndef zero = 1i8\n",
+    "\ndef scale = id\n",
+    "\nopen f64\n",
+    "\n) size\n",
+    "é",
 ];
 
 fn range(start: usize, end: usize) -> TextRange {
@@ -102,15 +124,22 @@ fn a_changed_signature_reaches_its_users_and_stops() {
 fn a_new_name_rebuilds_only_the_definitions_that_spell_it() {
     let queries = ["build", "infer"];
     assert_eq!(runs(PROGRAM, "def clear", "def new = 1i32\ndef clear", queries), [1, 1]);
-    assert_eq!(runs(PROGRAM, "def total", "def norm (_: []f64) = 0f64\ndef total", queries), [2, 2]);
+    assert_eq!(
+        runs(PROGRAM, "def total", "def norm (_: []f64) = 0f64\ndef total", queries),
+        [2, 2]
+    );
 }
 
 /// A database's `File`s mean nothing to another.
 fn portable(db: &Database, diagnostics: Vec<Diagnostic>) -> Vec<String> {
     let text = |it: Diagnostic| {
-        let related = it.related.iter().map(|it| (it.span.file.path(db), it.span.range, &it.message));
+        let related =
+            it.related.iter().map(|it| (it.span.file.path(db), it.span.range, &it.message));
         let related = related.collect_vec();
-        format!("{:?}", (it.span.range, it.code, &it.message, &it.label, related, &it.hints, &it.fixes))
+        format!(
+            "{:?}",
+            (it.span.range, it.code, &it.message, &it.label, related, &it.hints, &it.fixes)
+        )
     };
     diagnostics.into_iter().map(text).collect()
 }
@@ -156,7 +185,11 @@ fn edit_at_random(sources: &[(&str, &str)], seed: u64, steps: usize) {
 #[test]
 fn random_edits_give_the_trees_and_diagnostics_of_a_fresh_start() {
     for seed in 0..4 {
-        edit_at_random(&[("/fixture/main.fut", PROGRAM), ("/fixture/library.fut", LIBRARY)], seed, 30);
+        edit_at_random(
+            &[("/fixture/main.fut", PROGRAM), ("/fixture/library.fut", LIBRARY)],
+            seed,
+            30,
+        );
         edit_at_random(&[("/fixture/main.apple", APPLE)], seed, 30);
         edit_at_random(&[("/fixture/main.heh", HEH)], seed, 30);
     }
