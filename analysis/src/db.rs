@@ -116,6 +116,8 @@ impl Database {
 
     /// Gives the file at `path` this text, whatever is on disk.
     pub fn set_text(&mut self, path: &Path, language: Language, text: &str) -> File {
+        // An untitled buffer keeps its path when the user gives it another language.
+        self.files.remove_if(&normalise(path), |_, known| known.language(self) != language);
         let file =
             self.known_or(path, |path| self.new_file(path, language, text.into(), Durability::LOW));
         self.replace(file, text.into());

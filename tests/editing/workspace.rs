@@ -111,6 +111,17 @@ fn settings_are_asked_for_and_hints_refreshed() {
 }
 
 #[test]
+fn an_edit_refreshes_the_hints_of_an_importer() {
+    let capabilities = json!({ "workspace": { "inlayHint": { "refreshSupport": true } } });
+    let mut session = Session::with_params(&[], json!({ "capabilities": capabilities }));
+    let mut library = session.open("library.fut", LIBRARY);
+    session.open("main.fut", IMPORTER);
+    session.answer("workspace/inlayHint/refresh", Value::Null);
+    session.edit(&mut library, "2 * x", "x > 2");
+    session.answer("workspace/inlayHint/refresh", Value::Null);
+}
+
+#[test]
 fn a_setting_that_makes_no_sense_is_named() {
     let params = json!({ "capabilities": {}, "initializationOptions": { "timeLimit": "long" } });
     let warning =

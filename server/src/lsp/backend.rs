@@ -3,6 +3,7 @@
 
 use std::sync::OnceLock;
 
+use analysis::MAX_FILE_BYTES;
 use serde_json::Value;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
@@ -97,6 +98,12 @@ impl LanguageServer for Backend {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        let TextDocumentItem { uri, text, .. } = &params.text_document;
+        if text.len() as u64 > MAX_FILE_BYTES {
+            let refusal =
+                format!("{uri} is larger than {} MiB, so it's not checked", MAX_FILE_BYTES >> 20);
+            return self.client.show_message(MessageType::WARNING, refusal).await;
+        }
         self.host.change(move |workspace| workspace.open(params.text_document));
     }
 

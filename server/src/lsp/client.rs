@@ -1,11 +1,12 @@
 //! What the server asks of the editor, or watches it for, of its own accord. None of it is awaited in
 //! a handler, since an editor may take any time to answer.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::{Mutex, mpsc};
 use tower_lsp::Client;
 use tower_lsp::lsp_types::{ConfigurationItem, MessageType, Registration};
 
@@ -13,7 +14,7 @@ use super::abilities::Abilities;
 use super::capabilities::source_patterns;
 use super::host::Host;
 use super::settings;
-use super::workspace::Change;
+use super::workspace::{Change, Workspace};
 
 const EDITOR_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -82,23 +83,29 @@ pub async fn register(client: Client, abilities: Abilities) {
 /// An editor asks again by itself only about the document that it edited. This tells it when the
 /// hints, lenses and colours of others may have changed.
 pub fn refresh_after_changes(client: Client, host: &Host, abilities: Abilities) {
-    let stale = Arc::new(Notify::new());
-    let signal = Arc::clone(&stale);
-    host.observe(move |workspace, change| {
-        let reaches_others = match change {
-            Change::Disk | Change::Settings => true,
-            Change::Opened(file) | Change::Edited(file) | Change::Closed(file) => {
-                workspace.may_be_imported(*file)
-            }
-        };
-        if reaches_others && !workspace.open_files().is_empty() {
-            signal.notify_one();
+    let (sender, mut changes) = mpsc::unbounded_channel();
+    host.observe(move |workspace, &change| {
+        if !workspace.open_files().is_empty() {
+            let _ = sender.send(change);
         }
     });
+    let host = host.clone();
     tokio::spawn(async move {
-        loop {
-            stale.notified().await;
+        while let Some(first) = changes.recv().await {
             tokio::time::sleep(REFRESH_DELAY).await;
+            let later = std::iter::from_fn(|| changes.try_recv().ok());
+            let burst: HashSet<Change> = later.chain([first]).collect();
+            let reaches_others = move |workspace: &Workspace| {
+                burst.iter().any(|change| match *change {
+                    Change::Disk | Change::Settings => true,
+                    Change::Opened(file) | Change::Edited(file) | Change::Closed(file) => {
+                        workspace.is_imported(file)
+                    }
+                })
+            };
+            if host.query(reaches_others).await == Ok(false) {
+                continue;
+            }
             // A refusal leaves the editor's picture a little stale, and nothing can be done about it.
             let _ = tokio::join!(
                 async { abilities.refreshes_hints && client.inlay_hint_refresh().await.is_ok() },

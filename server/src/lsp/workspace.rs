@@ -43,6 +43,7 @@ struct Document {
 }
 
 /// What has just happened to the workspace.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Change {
     Opened(File),
     Edited(File),
@@ -132,7 +133,8 @@ impl Workspace {
         }
         let Some(open) = self.open_twin(file) else { return self.db.reload(file) };
         let db = &mut self.db;
-        let differs = file.text(db) != open.text(db) || file.unreadable(db).is_some();
+        let differs =
+            file.text(db) != open.text(db) || file.unreadable(db).is_some() || file.hidden_mark(db);
         let (path, text) = (file.path(db).to_owned(), open.text(db).to_owned());
         db.set_text(&path, file.language(db), &text);
         differs
@@ -163,10 +165,12 @@ impl Workspace {
         files
     }
 
-    /// Whether another open document could depend on it. It checks nothing, so it's quick.
-    pub fn may_be_imported(&self, file: File) -> bool {
-        let language = file.language(&self.db);
-        self.open_files().iter().any(|&open| open != file && open.language(&self.db) == language)
+    /// Whether another open document imports it, directly or not.
+    pub fn is_imported(&self, file: File) -> bool {
+        let (paths, mut others) = ([vec![file], self.twins(file)].concat(), self.open_files());
+        others.retain(|&open| open != file);
+        let mut reached = others.iter().flat_map(|&open| analysis::reachable_files(&self.db, open));
+        reached.any(|it| paths.contains(&it))
     }
 
     /// The files that a search covers: the open ones, those under a root, the neighbours of an open

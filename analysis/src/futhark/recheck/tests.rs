@@ -101,7 +101,7 @@ fn an_edit_inside_a_definition_visits_no_unrelated_one() {
     for (from, to) in [
         ("R.abs x", "R.(abs x + abs x)"),
         ("scale x)", "scale true)"),
-        ("R.sum (map", "R.sum ((map"),
+        ("size xs)", "size xs +"),
     ] {
         let counts = runs(PROGRAM, from, to, queries);
         assert_eq!(counts[..3], [0, 1, 1], "{to}");
