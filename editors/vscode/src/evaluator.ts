@@ -1,119 +1,170 @@
-// Evaluate and Differentiate: asks for inputs, shows progress, and hands the answer to `Results`.
+// Runs a job: gathers its inputs, sends it, and puts the answer where it belongs.
 
 import * as vscode from "vscode";
-import type { Range } from "vscode-languageclient";
-import type { Argument, Binding, Command, Input, Response } from "./protocol";
+import type { Inputs } from "./inputs";
+import type { Inspector } from "./inspector";
+import { type Job, rangeOf, varied } from "./job";
+import { type Action, marksOf } from "./marks";
+import type { NormalForms } from "./normalForm";
+import { editorsOf, toEditor, toLocation } from "./places";
+import type { Answer, SelectionCommand } from "./protocol";
 import type { Results } from "./results";
-import { LANGUAGES, type Server } from "./server";
+import type { Runner } from "./runner";
+import type { Watches } from "./watches";
 
-const TITLES = { "skald.evaluate": "Evaluating", "skald.differentiate": "Differentiating" };
+const TITLES: Record<SelectionCommand, string> = {
+  "skald.evaluate": "Evaluating",
+  "skald.trace": "Tracing",
+  "skald.curve": "Plotting",
+  "skald.differentiate": "Differentiating",
+  "skald.sensitivities": "Finding sensitivities",
+  "skald.checkGradient": "Checking the gradient",
+  "skald.findNaN": "Looking for the NaN",
+  "skald.normalForm": "Rewriting",
+  "skald.benchmark": "Benchmarking",
+};
 
-/** Work that ends sooner than this shows no notification. */
-const PROGRESS_DELAY_MS = 400;
+interface Parts {
+  runner: Runner;
+  inputs: Inputs;
+  results: Results;
+  watches: Watches;
+  inspector: Inspector;
+  normalForms: NormalForms;
+}
+
+interface Outcome {
+  /** With the inputs that it ran with. */
+  job: Job;
+  answer: Answer;
+}
 
 export class Evaluator {
-  private readonly running = new Set<vscode.CancellationTokenSource>();
-  /** What the user last typed for each input of a document, offered again at the next prompt. */
-  private readonly answers = new WeakMap<vscode.TextDocument, Map<string, string>>();
+  constructor(private readonly parts: Parts) {}
 
-  constructor(
-    private readonly server: Server,
-    private readonly results: Results,
-  ) {}
-
-  async runSelection(command: Command): Promise<void> {
-    const editor = vscode.window.activeTextEditor;
-    if (editor && LANGUAGES.includes(editor.document.languageId)) {
-      await this.run(command, editor.document, editor.selection, editor.document.version);
-    }
+  async run(job: Job): Promise<Answer | undefined> {
+    const outcome = await this.compute(job);
+    if (outcome) await this.present(outcome);
+    return outcome?.answer;
   }
 
-  async runLens(command: Command, { uri, range, version }: Argument): Promise<void> {
-    const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
-    await this.run(command, document, toEditor(range), version ?? document.version);
+  async runWithInputs(job: Job): Promise<void> {
+    const given = await this.parts.inputs.ask(job);
+    if (given) await this.run(given);
   }
 
-  cancel(): void {
-    for (const source of this.running) source.cancel();
+  async runForChosenInputs(job: Job): Promise<void> {
+    const recalled = await this.parts.inputs.recall(job);
+    const chosen = recalled && (await this.parts.inputs.choose(recalled));
+    if (chosen) await this.run(chosen);
   }
 
-  private async run(command: Command, document: vscode.TextDocument, selection: vscode.Range, version: number) {
-    const timeout = vscode.workspace.getConfiguration("skald").get<number>("timeLimit");
-    const argument = { uri: document.uri.toString(), range: toProtocol(selection), version, timeout };
-    let response = await this.send(command, argument);
-    if (response?.missing) {
-      const bindings = await this.ask(document, response.missing);
-      response = bindings && (await this.send(command, { ...argument, bindings }));
+  /** Opens the inspector on the watch at the selection, or else on the selection's value. */
+  async inspect(job: Job): Promise<void> {
+    const watched = job.argument.range && this.parts.watches.at(job.document, toEditor(job.argument.range));
+    if (watched) {
+      this.parts.inspector.follow(watched);
+      return;
     }
-    if (response) {
-      const range = response.range ? toEditor(response.range) : selection;
-      const stale = document.version !== version;
-      this.results.show(document, { command, range, selected: !selection.isEmpty, response, stale });
-    }
+    const outcome = await this.compute(job);
+    if (!outcome) return;
+    this.showInline(outcome);
+    if (outcome.answer.handle) this.showInInspector(outcome);
+  }
+
+  async pin(job: Job): Promise<void> {
+    const { inputs, watches } = this.parts;
+    const recalled = await inputs.recall(job);
+    const complete = recalled && (await inputs.complete(recalled));
+    if (complete) await watches.pin(complete);
   }
 
   /** Gives nothing if the user cancels. */
-  private async send(command: Command, argument: Argument): Promise<Response | undefined> {
-    const source = new vscode.CancellationTokenSource();
-    const work = this.server.execute(command, argument, source.token).catch((error: unknown) => {
-      const message = error instanceof Error ? error.message : String(error);
-      if (!source.token.isCancellationRequested) void vscode.window.showErrorMessage(`skald: ${unlinked(message)}`);
-      return undefined;
-    });
-    const timer = setTimeout(() => void showProgress(TITLES[command], work, source), PROGRESS_DELAY_MS);
-    this.running.add(source);
-    this.announce();
-    const response = await work;
-    clearTimeout(timer);
-    this.running.delete(source);
-    this.announce();
-    source.dispose();
-    return response;
-  }
-
-  private announce(): void {
-    void vscode.commands.executeCommand("setContext", "skald.running", this.running.size > 0);
-  }
-
-  /** Gives nothing if the user dismisses a prompt. */
-  private async ask(document: vscode.TextDocument, inputs: Input[]): Promise<Record<string, Binding> | undefined> {
-    const answers = this.answers.get(document) ?? new Map<string, string>();
-    this.answers.set(document, answers);
-    const bindings = new Map<string, Binding>();
-    for (const [index, { name, type }] of inputs.entries()) {
-      const answer = await vscode.window.showInputBox({
-        title: `${name}: ${type} (input ${index + 1} of ${inputs.length})`,
-        prompt: "An expression, or @ and the path of a data file",
-        value: answers.get(name),
-        ignoreFocusOut: true,
-        validateInput: (text) => (text.trim() ? undefined : "A value is needed."),
-      });
-      if (answer === undefined) return undefined;
-      answers.set(name, answer);
-      const text = answer.trim();
-      bindings.set(name, text.startsWith("@") ? { file: text.slice(1).trim() } : text);
+  private async compute(asked: Job): Promise<Outcome | undefined> {
+    const { inputs, runner } = this.parts;
+    const send = ({ command, argument }: Job) => runner.run(TITLES[command], command, argument);
+    const ask = vscode.workspace.getConfiguration("skald").get<boolean>("askForInputs");
+    let job = await inputs.recall(varied(asked, { ask }));
+    let answer = job && (await send(job));
+    if (job && answer?.missing?.length) {
+      job = await inputs.ask(
+        varied(job, { ask: false }),
+        answer.missing.map(({ name }) => name),
+      );
+      answer = job && (await send(job));
     }
-    return Object.fromEntries(bindings);
+    return job && answer && { job, answer };
+  }
+
+  private async present(outcome: Outcome): Promise<void> {
+    const { job, answer } = outcome;
+    if (answer.status === "ok" && job.command === "skald.normalForm") {
+      await this.parts.normalForms.show(job, answer);
+      return;
+    }
+    this.showInline(outcome);
+    if (answer.matrix ?? answer.x) this.showInInspector(outcome);
+    if (answer.found) await reveal(toLocation(answer.found.location));
+  }
+
+  private showInline(outcome: Outcome): void {
+    const { job, answer } = outcome;
+    const { command, document, argument } = job;
+    if (document.isClosed) return;
+    const marks = marksOf(answer, {
+      command,
+      location: new vscode.Location(document.uri, rangeOf(job, answer)),
+      language: document.languageId,
+      selected: isSelection(job) && command !== "skald.trace" && command !== "skald.sensitivities",
+      actions: this.actions(outcome),
+      inspect: this.parts.inspector.showValue.bind(this.parts.inspector),
+    });
+    this.parts.results.show({
+      marks,
+      sources: [argument.uri, ...(answer.sources ?? [])],
+      stale: document.version !== argument.version,
+    });
+  }
+
+  private showInInspector({ job, answer }: Outcome): void {
+    this.parts.inspector.showResult(job, answer, () => this.parts.watches.pin(job));
+  }
+
+  private actions(outcome: Outcome): Action[] {
+    const { job, answer } = outcome;
+    const actions: Action[] = [];
+    const takesInputs =
+      Boolean(answer.inputs?.length ?? answer.instance) || Object.keys(job.argument.bindings ?? {}).length > 0;
+    if (answer.handle ?? answer.x)
+      actions.push({
+        title: "Inspect",
+        run: () => {
+          this.showInInspector(outcome);
+        },
+        lasting: true,
+      });
+    if (job.command !== "skald.benchmark") actions.push({ title: "Pin", run: () => this.parts.watches.pin(job) });
+    if (takesInputs) actions.push({ title: "Set inputs…", run: () => this.runWithInputs(job) });
+    if (answer.kind && (answer.inputs ?? []).filter(({ floats }) => floats).length > 1) {
+      actions.push({ title: "With respect to…", run: () => this.runForChosenInputs(job) });
+    }
+    if (
+      answer.status === "ok" &&
+      !answer.found &&
+      /\b(nan|inf)\b/i.test(answer.text) &&
+      job.command !== "skald.findNaN"
+    ) {
+      actions.push({ title: "Find the NaN", run: () => this.run(varied(job, {}, "skald.findNaN")) });
+    }
+    return actions;
   }
 }
 
-function showProgress(title: string, work: Promise<unknown>, source: vscode.CancellationTokenSource) {
-  const options = { location: vscode.ProgressLocation.Notification, title: `skald: ${title}`, cancellable: true };
-  return vscode.window.withProgress(options, (_progress, token) => {
-    token.onCancellationRequested(source.cancel.bind(source));
-    return work;
-  });
+function isSelection({ argument: { range } }: Job): boolean {
+  return range !== undefined && !toEditor(range).isEmpty;
 }
 
-/** Notifications turn `[text](target)` into a link, and a message may quote the user's code. */
-function unlinked(message: string): string {
-  return message.replaceAll("](", "] (");
-}
-
-function toEditor({ start, end }: Range): vscode.Range {
-  return new vscode.Range(start.line, start.character, end.line, end.character);
-}
-
-function toProtocol({ start, end }: vscode.Range): Range {
-  return { start: { line: start.line, character: start.character }, end: { line: end.line, character: end.character } };
+async function reveal({ uri, range }: vscode.Location): Promise<void> {
+  const editor = editorsOf(uri)[0] ?? (await vscode.window.showTextDocument(uri));
+  editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }

@@ -2,35 +2,104 @@
 
 import * as vscode from "vscode";
 import { Evaluator } from "./evaluator";
+import { Expressions } from "./expressions";
+import { Inputs } from "./inputs";
+import { Inspector } from "./inspector";
+import { type Job, offeredJob, selectedJob } from "./job";
+import { NormalForms } from "./normalForm";
+import { type Selection, SELECTION_COMMANDS, type SelectionCommand } from "./protocol";
 import { Results } from "./results";
+import { Runner } from "./runner";
 import { Server } from "./server";
+import { Testing } from "./testing";
+import { complain } from "./text";
+import { Watches } from "./watches";
 
-let server: Server | undefined;
+let running: Server | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const started = new Server(context, (command, argument) => evaluator.runLens(command, argument));
+  const server: Server = new Server(context, (command, argument, forward) =>
+    runOffered(command, argument as Selection, forward),
+  );
+  const runner = new Runner(server);
   const results = new Results();
-  const evaluator: Evaluator = new Evaluator(started, results);
-  server = started;
+  const inputs = new Inputs(server, runner, context.workspaceState);
+  const inspector = new Inspector(context.extensionUri, runner);
+  const watches = new Watches(server, runner, results, inspector);
+  const normalForms = new NormalForms();
+  const expressions = new Expressions(runner, inspector, context.workspaceState);
+  const evaluator = new Evaluator({ runner, inputs, results, watches, inspector, normalForms });
 
+  /** Lenses and code actions prompt and show their results as our own commands do. */
+  async function runOffered(name: string, argument: Selection, forward: () => unknown): Promise<unknown> {
+    const command = SELECTION_COMMANDS.find((known) => known === name);
+    if (command) return evaluator.run(await offeredJob(command, argument));
+    if (name === "skald.watch") return evaluator.pin(await offeredJob(argument.command ?? "skald.evaluate", argument));
+    if (name !== "skald.writeResult") return forward();
+    const answer = await runner.run("Evaluating", name, { ...argument, show: false });
+    if (answer && answer.status !== "ok") complain(answer.summary);
+    return answer;
+  }
+
+  const onSelection =
+    (act: (job: Job) => unknown, command: SelectionCommand = "skald.evaluate", options?: Partial<Selection>) =>
+    () => {
+      const job = selectedJob(command, options);
+      return job && act(job);
+    };
+  const run = (command: SelectionCommand, options?: Partial<Selection>) =>
+    onSelection((job) => evaluator.run(job), command, options);
+
+  // The client registers the server's commands under their own names, so these must have others.
   const commands = {
-    "skald.evaluateSelection": () => evaluator.runSelection("skald.evaluate"),
-    "skald.differentiateSelection": () => evaluator.runSelection("skald.differentiate"),
-    "skald.cancel": evaluator.cancel.bind(evaluator),
-    "skald.clearResults": results.clear.bind(results),
-    "skald.restart": () => started.restart(),
-    "skald.showLog": started.showLog.bind(started),
+    "skald.evaluateSelection": run("skald.evaluate"),
+    "skald.evaluateWithInputs": onSelection((job) => evaluator.runWithInputs(job)),
+    "skald.evaluateExpression": onSelection(({ document }) => {
+      expressions.prompt(document);
+    }),
+    "skald.forgetInputs": onSelection(({ document }) => inputs.forget(document)),
+    "skald.traceSelection": run("skald.trace"),
+    "skald.inspectSelection": onSelection((job) => evaluator.inspect(job)),
+    "skald.plotSelection": run("skald.curve"),
+    "skald.pinSelection": onSelection((job) => evaluator.pin(job)),
+    "skald.unpinAll": onSelection(({ document }) => watches.unpinAll(document)),
+    "skald.differentiateSelection": run("skald.differentiate"),
+    "skald.differentiateChosen": onSelection((job) => evaluator.runForChosenInputs(job), "skald.differentiate"),
+    "skald.showHessian": onSelection((job) => evaluator.runForChosenInputs(job), "skald.differentiate", { order: 2 }),
+    "skald.showSensitivities": run("skald.sensitivities"),
+    "skald.checkSelectionGradient": run("skald.checkGradient"),
+    "skald.findSelectionNaN": run("skald.findNaN"),
+    "skald.showNormalForm": run("skald.normalForm"),
+    "skald.showGradientNormalForm": run("skald.normalForm", { gradient: true }),
+    "skald.benchmarkSelection": run("skald.benchmark"),
+    "skald.benchmarkGradient": run("skald.benchmark", { gradient: true }),
+    "skald.cancel": runner.cancel.bind(runner),
+    "skald.clearResults": results.clear.bind(results, "single runs"),
+    "skald.openExample": () => openExample(context.extensionUri),
+    "skald.restart": server.restart.bind(server),
+    "skald.showLog": server.showLog.bind(server),
   };
   context.subscriptions.push(
-    results,
-    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(name, run)),
-    vscode.workspace.onDidChangeConfiguration(async (change) => {
-      if (change.affectsConfiguration("skald.server")) await started.restart();
-    }),
+    ...[server, results, inspector, watches, normalForms, new Testing(server)],
+    ...Object.entries(commands).map(([name, command]) => vscode.commands.registerCommand(name, command)),
+    server.onDidStart(inspector.serverRestarted.bind(inspector)),
+    inputs.onDidChange(watches.rebind.bind(watches)),
   );
-  await started.restart();
+  running = server;
+  await server.restart();
 }
 
 export async function deactivate(): Promise<void> {
-  await server?.stop();
+  await running?.stop();
+}
+
+/** As an unsaved copy, so that the walkthrough needs no folder and changes no file. */
+async function openExample(root: vscode.Uri): Promise<void> {
+  const content = new TextDecoder().decode(
+    await vscode.workspace.fs.readFile(vscode.Uri.joinPath(root, "walkthrough", "tour.fut")),
+  );
+  await vscode.window.showTextDocument(
+    await vscode.workspace.openTextDocument({ language: "futhark", content }),
+    vscode.ViewColumn.Beside,
+  );
 }

@@ -1,127 +1,219 @@
 // Results at the ends of lines. They follow their line through edits, and dim once their sources change.
 
 import * as vscode from "vscode";
-import type { Command, Response } from "./protocol";
+import type { Action, Mark } from "./marks";
+import { canonical, openDocument } from "./places";
 
+/** The marks of one answer. */
 export interface Result {
-  command: Command;
-  range: vscode.Range;
-  /** Whether the user selected the code. It's then underlined, since its line holds more. */
-  selected: boolean;
-  response: Response;
+  marks: Mark[];
+  /** The documents whose change makes it stale. */
+  sources: string[];
   stale: boolean;
 }
 
-type Look = "fresh" | "failed" | "stale";
+interface Placed {
+  mark: Mark;
+  result: Result;
+  uri: string;
+  line: number;
+}
+
+type Look = Mark["tone"] | "stale";
+
+const ACT = "skald.followLink";
 
 export class Results implements vscode.Disposable {
-  /** For each document, its results by line. */
-  private readonly shown = new Map<vscode.TextDocument, Map<number, Result>>();
+  /** The marks of each result, the oldest first. A watch's are under its key. */
+  private readonly shown = new Map<unknown, Placed[]>();
+  /** The links of the hovers that are drawn, by number, so that no text of the user's goes into a link. */
+  private readonly links = new Map<number, Action>();
+  private lastLink = 0;
   private readonly looks: Record<Look, vscode.TextEditorDecorationType> = {
-    fresh: decoration("skald.resultForeground", "normal"),
-    failed: decoration("editorError.foreground", "normal"),
-    stale: decoration("disabledForeground", "italic"),
+    value: suffix("skald.resultForeground", "normal"),
+    note: suffix("skald.noteForeground", "normal"),
+    failure: suffix("editorError.foreground", "normal"),
+    stale: suffix("disabledForeground", "italic"),
   };
-  private readonly underline = vscode.window.createTextEditorDecorationType({
-    borderColor: new vscode.ThemeColor("skald.resultForeground"),
-    borderStyle: "dotted",
-    borderWidth: "0 0 2px 0",
-  });
-  private readonly disk = vscode.workspace.createFileSystemWatcher("**/*.fut", true);
+  private readonly underlines = {
+    value: underline("skald.resultForeground", "dotted"),
+    failure: underline("editorError.foreground", "solid"),
+  };
+  private readonly disk = vscode.workspace.createFileSystemWatcher("**/*", true);
   private readonly listeners = [
+    vscode.commands.registerCommand(ACT, (link: number) => this.links.get(link)?.run()),
     vscode.workspace.onDidChangeTextDocument(this.edited.bind(this)),
-    vscode.workspace.onDidCloseTextDocument((document) => this.shown.delete(document)),
+    vscode.workspace.onDidCloseTextDocument(this.closed.bind(this)),
     vscode.window.onDidChangeVisibleTextEditors(this.draw.bind(this)),
     this.disk.onDidChange(this.changedOnDisk.bind(this)),
     this.disk.onDidDelete(this.changedOnDisk.bind(this)),
   ];
 
-  show(document: vscode.TextDocument, result: Result): void {
-    if (document.isClosed) return;
-    const lines = this.shown.get(document) ?? new Map<number, Result>();
-    this.shown.set(document, lines.set(result.range.end.line, result));
+  /** Shows the result of a single run, in place of an earlier one that ends on the same line. */
+  show(result: Result): void {
+    const placed = place(result);
+    for (const [key, [first]] of this.shown) {
+      if (isSingleRun(key) && first?.uri === placed[0]?.uri && first?.line === placed[0]?.line) this.shown.delete(key);
+    }
+    this.shown.set(result, placed);
     this.draw();
   }
 
-  clear(): void {
-    this.shown.clear();
+  /** Replaces all that is shown under `key`. */
+  showWatches(key: string, results: Result[]): void {
+    this.shown.delete(key);
+    this.shown.set(key, results.flatMap(place));
+    this.draw();
+  }
+
+  clear(which: "single runs" | "all"): void {
+    for (const key of this.shown.keys()) if (which === "all" || isSingleRun(key)) this.shown.delete(key);
     this.draw();
   }
 
   dispose(): void {
-    for (const item of [...this.listeners, this.disk, this.underline, ...Object.values(this.looks)]) item.dispose();
+    vscode.Disposable.from(
+      ...this.listeners,
+      this.disk,
+      ...Object.values(this.underlines),
+      ...Object.values(this.looks),
+    ).dispose();
   }
 
   private edited({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
     if (contentChanges.length === 0) return;
-    const lines = this.shown.get(document);
-    if (lines) this.shown.set(document, contentChanges.reduce(follow, lines));
-    this.outdate(document.uri);
+    const uri = document.uri.toString();
+    for (const [key, marks] of this.shown) {
+      const moved = (placed: Placed) => (placed.uri === uri ? contentChanges.reduce(follow, [placed]) : [placed]);
+      this.shown.set(key, marks.flatMap(moved));
+    }
+    this.outdate(uri);
+  }
+
+  private closed({ uri }: vscode.TextDocument): void {
+    for (const [key, [first]] of this.shown) if (!first || first.uri === uri.toString()) this.shown.delete(key);
   }
 
   /** An open document's changes arrive as edits, and saving it changes no result. */
   private changedOnDisk(uri: vscode.Uri): void {
-    if (!vscode.workspace.textDocuments.some((open) => same(open.uri, uri))) this.outdate(uri);
+    if (!openDocument(uri.toString())) this.outdate(uri.toString());
   }
 
-  private outdate(changed: vscode.Uri): void {
-    for (const [document, lines] of this.shown) {
-      for (const result of lines.values()) {
-        const sources = (result.response.sources ?? []).map((source) => vscode.Uri.parse(source));
-        result.stale ||= [document.uri, ...sources].some((source) => same(source, changed));
-      }
-    }
-    this.draw();
+  private outdate(changed: string): void {
+    const all = [...this.shown.values()].flat();
+    const outdated = new Set(all.map(({ result }) => result).filter(({ sources }) => sources.includes(changed)));
+    for (const result of outdated) result.stale = true;
+    if (outdated.size || all.some(({ uri }) => uri === changed)) this.draw();
   }
 
   private draw(): void {
+    this.links.clear();
+    const all = [...this.shown.values()].flat();
     for (const editor of vscode.window.visibleTextEditors) {
       const { document } = editor;
-      const results = [...(this.shown.get(document) ?? [])].filter(([line]) => line < document.lineCount);
+      const here = all.filter(({ uri, line }) => uri === document.uri.toString() && line < document.lineCount);
+      const lines = byLine(here);
       for (const [look, type] of Object.entries(this.looks)) {
-        const matching = results.filter(([, result]) => lookOf(result) === look);
-        editor.setDecorations(type, matching.map(([line, result]) => beside(document, line, result)));
+        editor.setDecorations(
+          type,
+          lines.filter((line) => lookOf(line) === look).map((line) => this.beside(document, line)),
+        );
       }
-      const underlined = results.filter(([, { selected, stale }]) => selected && !stale);
-      editor.setDecorations(this.underline, underlined.map(([, { range }]) => range));
+      for (const [tone, type] of Object.entries(this.underlines)) {
+        const marks = here
+          .filter(({ mark, result }) => mark.underlined && mark.tone === tone && !result.stale)
+          .map(({ mark }) => mark);
+        const hoverOf = ({ hover }: Mark) => (tone === "failure" ? new vscode.MarkdownString(hover) : undefined);
+        editor.setDecorations(
+          type,
+          marks.map((mark) => ({ range: mark.location.range, hoverMessage: hoverOf(mark) })),
+        );
+      }
     }
   }
+
+  private beside(document: vscode.TextDocument, marks: Line): vscode.DecorationOptions {
+    const [{ line, result }] = marks;
+    const { end } = document.lineAt(line).range;
+    const hoverMessage = marks.flatMap(({ mark }) => [
+      new vscode.MarkdownString(mark.hover),
+      this.footer(mark.actions, result.stale),
+    ]);
+    if (result.stale) hoverMessage.unshift(new vscode.MarkdownString("The source has changed since this result."));
+    // The editor draws only the first line of the text, and runs ordinary spaces together.
+    const contentText = marks.map(({ mark }) => mark.text?.replace(/\s+/g, " ")).join("\u00a0\u00a0\u00a0");
+    return { range: new vscode.Range(end, end), hoverMessage, renderOptions: { after: { contentText } } };
+  }
+
+  private footer(actions: Action[], stale: boolean): vscode.MarkdownString {
+    const links = actions
+      .filter(({ lasting }) => lasting ?? !stale)
+      .map((action) => {
+        this.links.set(++this.lastLink, action);
+        return `[${action.title}](command:${ACT}?${this.lastLink})`;
+      });
+    return Object.assign(new vscode.MarkdownString(links.join(" · ")), { isTrusted: { enabledCommands: [ACT] } });
+  }
 }
 
-/** Moves results with their lines, and drops those whose line is deleted. */
-function follow(lines: Map<number, Result>, change: vscode.TextDocumentContentChangeEvent): Map<number, Result> {
+type Line = [Placed, ...Placed[]];
+
+function isSingleRun(key: unknown): boolean {
+  return typeof key !== "string";
+}
+
+function place(result: Result): Placed[] {
+  result.sources = result.sources.map(canonical);
+  return result.marks.map((mark) => ({
+    mark,
+    result,
+    uri: mark.location.uri.toString(),
+    line: mark.location.range.end.line,
+  }));
+}
+
+/** A line shows one result's marks: the newest, unless that's stale and another isn't. Its own mark comes last. */
+function byLine(marks: Placed[]): Line[] {
+  const lines = new Map<number, Line>();
+  for (const placed of marks.filter(({ mark }) => mark.text)) {
+    const line = lines.get(placed.line);
+    if (line?.[0].result === placed.result) line.push(placed);
+    else if (!line || line[0].result.stale || !placed.result.stale) lines.set(placed.line, [placed]);
+  }
+  const isOwn = ({ mark, result }: Placed) => Number(mark === result.marks[0]);
+  return [...lines.values()].map((line) => line.sort((a, b) => isOwn(a) - isOwn(b)));
+}
+
+/** Moves a mark with its line, and drops it if the line is deleted. */
+function follow(marks: Placed[], change: vscode.TextDocumentContentChangeEvent): Placed[] {
   const { start, end } = change.range;
   const growth = change.text.split("\n").length - 1 - (end.line - start.line);
-  const moved = new Map<number, Result>();
-  for (const [line, result] of lines) {
+  return marks.flatMap((placed) => {
+    const { line } = placed;
     const lineStart = new vscode.Position(line, 0);
-    if (end.isBeforeOrEqual(lineStart) || (line === end.line && line > start.line)) moved.set(line + growth, result);
-    else if (line === end.line || lineStart.isBefore(start)) moved.set(line, result);
-  }
-  return moved;
+    if (end.isBeforeOrEqual(lineStart) || (line === end.line && line > start.line))
+      return [{ ...placed, line: line + growth }];
+    return line === end.line || lineStart.isBefore(start) ? [placed] : [];
+  });
 }
 
-function beside(document: vscode.TextDocument, line: number, result: Result): vscode.DecorationOptions {
-  const { end } = document.lineAt(line).range;
-  const { status, summary, text, type } = result.response;
-  const mark = status !== "ok" ? "✗" : result.command === "skald.differentiate" ? "∇" : "=";
-  const hoverMessage = new vscode.MarkdownString();
-  if (result.stale) hoverMessage.appendText("The source has changed since this result.");
-  if (type) hoverMessage.appendCodeblock(type, document.languageId);
-  hoverMessage.appendCodeblock(text, status === "ok" ? document.languageId : "text");
-  return { range: new vscode.Range(end, end), hoverMessage, renderOptions: { after: { contentText: `${mark} ${summary}` } } };
+function lookOf(line: Line): Look {
+  if (line[0].result.stale) return "stale";
+  return (["failure", "value"] as const).find((tone) => line.some(({ mark }) => mark.tone === tone)) ?? "note";
 }
 
-function lookOf({ stale, response }: Result): Look {
-  return stale ? "stale" : response.status === "ok" ? "fresh" : "failed";
-}
-
-function decoration(colour: string, fontStyle: string): vscode.TextEditorDecorationType {
+function suffix(colour: string, fontStyle: string): vscode.TextEditorDecorationType {
   return vscode.window.createTextEditorDecorationType({
     after: { color: new vscode.ThemeColor(colour), fontStyle, margin: "0 0 0 2em" },
   });
 }
 
-function same(a: vscode.Uri, b: vscode.Uri): boolean {
-  return a.toString() === b.toString();
+function underline(colour: string, borderStyle: string): vscode.TextEditorDecorationType {
+  return vscode.window.createTextEditorDecorationType({
+    borderColor: new vscode.ThemeColor(colour),
+    borderStyle,
+    borderWidth: "0 0 2px 0",
+    overviewRulerColor: new vscode.ThemeColor(colour),
+    rangeBehavior: vscode.DecorationRangeBehavior.ClosedClosed,
+  });
 }

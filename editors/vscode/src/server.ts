@@ -1,12 +1,22 @@
 // The language client's life, and the status item that reports on it.
 
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
 import * as vscode from "vscode";
-import { ExecuteCommandRequest, LanguageClient, State } from "vscode-languageclient/node";
-import type { Argument, Command, Response } from "./protocol";
+import {
+  DidChangeConfigurationNotification,
+  ExecuteCommandRequest,
+  LanguageClient,
+  State,
+  type StaticFeature,
+} from "vscode-languageclient/node";
+import { type Binary, type Fault, faultOf, findBinary } from "./binary";
+import type { Commands, WatchList } from "./protocol";
+import { inert, messageOf } from "./text";
 
-export const LANGUAGES = ["futhark", "apple"];
+export const LANGUAGES = ["futhark", "apple", "heh"];
+
+/** Runs the command of a lens or a code action. `forward` leaves it to the server alone. */
+export type Intercept = (command: string, argument: unknown, forward: () => unknown) => unknown;
 
 const STATUS = {
   [State.Starting]: { text: "$(loading~spin) skald", tooltip: "skald is starting", command: "skald.showLog" },
@@ -14,62 +24,135 @@ const STATUS = {
   [State.Stopped]: { text: "$(error) skald", tooltip: "skald has stopped: click to restart", command: "skald.restart" },
 };
 
-export class Server {
+const ANNOUNCE_WATCHES: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { skaldWatches: true };
+  },
+  initialize() {},
+  getState: () => ({ kind: "static" }),
+  clear() {},
+};
+
+export class Server implements vscode.Disposable {
   private client: LanguageClient | undefined;
+  /** Starts and stops take turns, since a client can't be stopped while it starts. */
+  private changing = Promise.resolve();
   private readonly status = vscode.window.createStatusBarItem("skald.status", vscode.StatusBarAlignment.Left);
   private readonly log = vscode.window.createOutputChannel("skald");
+  private readonly started = new vscode.EventEmitter<void>();
+  private readonly watched = new vscode.EventEmitter<WatchList>();
+  private readonly listeners = [
+    vscode.workspace.onDidGrantWorkspaceTrust(() => this.sendSettings()),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("skald.server")) await this.restart();
+      else if (change.affectsConfiguration("skald")) await this.sendSettings();
+    }),
+  ];
 
-  /** `onLens` takes the commands of code lenses and code actions, so that they prompt and show results too. */
+  /** A new process is ready. It knows no handle or pin of an earlier one. */
+  readonly onDidStart = this.started.event;
+  readonly onDidChangeWatches = this.watched.event;
+
   constructor(
     private readonly context: vscode.ExtensionContext,
-    private readonly onLens: (command: Command, argument: Argument) => Promise<void>,
+    private readonly intercept: Intercept,
   ) {
     this.status.name = "skald";
     this.status.show();
-    context.subscriptions.push(this.status, this.log);
   }
 
-  async restart(): Promise<void> {
-    await this.stop();
-    const command = this.binary();
-    const client = new LanguageClient(
-      "skald",
-      { command, args: ["lsp"] },
-      {
-        documentSelector: LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
-        outputChannel: this.log,
-        middleware: { executeCommand: (name, [argument]) => this.onLens(name as Command, argument as Argument) },
-      },
-    );
-    client.onDidChangeState(({ newState }) => Object.assign(this.status, STATUS[newState]));
-    this.client = client;
-    try {
-      await client.start();
-    } catch {
-      Object.assign(this.status, STATUS[State.Stopped]);
-      this.log.appendLine(`Could not run "${command} lsp". Set skald.server.path to the skald binary.`);
-    }
+  restart(): Promise<void> {
+    this.changing = this.stop().then(() => this.start());
+    return this.changing;
   }
 
-  async stop(): Promise<void> {
-    if (this.client?.isRunning()) await this.client.stop();
-    this.client = undefined;
+  stop(): Promise<void> {
+    this.changing = this.changing.then(async () => {
+      const { client } = this;
+      this.client = undefined;
+      // The client kills a server that doesn't stop when asked, and then rejects.
+      await client?.dispose().catch(this.record.bind(this));
+    });
+    return this.changing;
   }
 
   showLog(): void {
-    this.log.show();
+    this.log.show(true);
   }
 
-  async execute(command: Command, argument: Argument, token: vscode.CancellationToken): Promise<Response> {
-    if (!this.client?.isRunning()) throw new Error("the server isn't running. See its log, or restart it.");
+  dispose(): void {
+    vscode.Disposable.from(...this.listeners, this.started, this.watched, this.status, this.log).dispose();
+  }
+
+  async execute<Name extends keyof Commands>(
+    command: Name,
+    argument: Commands[Name][0],
+    token?: vscode.CancellationToken,
+  ): Promise<Commands[Name][1]> {
+    await this.changing;
+    if (!this.client?.needsStop()) throw new Error("the server isn't running. See its log, or restart it.");
     // Given a token of ours, the server opens no progress report beside the one that we show.
     const params = { command, arguments: [argument], workDoneToken: randomUUID() };
-    return (await this.client.sendRequest(ExecuteCommandRequest.type, params, token)) as Response;
+    return (await this.client.sendRequest(ExecuteCommandRequest.type, params, token)) as Commands[Name][1];
   }
 
-  private binary(): string {
-    const configured = vscode.workspace.getConfiguration("skald").get<string>("server.path");
-    const bundled = this.context.asAbsolutePath(process.platform === "win32" ? "bin/skald.exe" : "bin/skald");
-    return configured || (existsSync(bundled) ? bundled : "skald");
+  private async start(): Promise<void> {
+    Object.assign(this.status, STATUS[State.Starting]);
+    const binary = findBinary(this.context);
+    const fault = await faultOf(binary, (this.context.extension.packageJSON as { version: string }).version);
+    if (fault) void this.explain(fault);
+    if (fault?.usable !== false) {
+      this.log.appendLine(`Starting "${binary.command} lsp".`);
+      this.client = this.connect(binary);
+      await this.client.start().catch(this.record.bind(this));
+    }
+    if (!this.client?.isRunning()) Object.assign(this.status, STATUS[State.Stopped]);
   }
+
+  /** The client itself starts a dead server again, unless it has died five times in three minutes. */
+  private connect({ command, cwd }: Binary): LanguageClient {
+    const client = new LanguageClient(
+      "skald",
+      { command, args: ["lsp"], options: { cwd } },
+      {
+        documentSelector: LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
+        outputChannel: this.log,
+        initializationOptions: settings,
+        middleware: { executeCommand: (name, args, next) => this.intercept(name, args[0], () => next(name, args)) },
+      },
+    );
+    client.registerFeature(ANNOUNCE_WATCHES);
+    client.onNotification("skald/watches", this.watched.fire.bind(this.watched));
+    client.onDidChangeState(({ newState }) => {
+      Object.assign(this.status, STATUS[newState]);
+      // The state changes before the open documents are sent. The promise of the start under way settles after.
+      if (newState === State.Running)
+        client.start().then(() => {
+          this.started.fire();
+        }, this.record.bind(this));
+    });
+    return client;
+  }
+
+  private async sendSettings(): Promise<void> {
+    await this.changing;
+    if (!this.client?.needsStop()) return;
+    await this.client.sendNotification(DidChangeConfigurationNotification.type, { settings: { skald: settings() } });
+  }
+
+  private async explain({ message, usable }: Fault): Promise<void> {
+    this.log.appendLine(message);
+    const notify = usable ? vscode.window.showWarningMessage : vscode.window.showErrorMessage;
+    if (await notify(`skald: ${inert(message)}`, "Open Setting")) {
+      await vscode.commands.executeCommand("workbench.action.openSettings", "skald.server.path");
+    }
+  }
+
+  private record(error: unknown): void {
+    this.log.appendLine(messageOf(error));
+  }
+}
+
+function settings(): object {
+  return { ...vscode.workspace.getConfiguration().get<object>("skald"), trusted: vscode.workspace.isTrusted };
 }

@@ -1,179 +1,221 @@
-// A real VS Code (code-server, in Chromium) with the packaged extension, driven as a user would.
+// The one window that the tests share, driven as a user would.
 
 import assert from "node:assert/strict";
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
-import { createInterface } from "node:readline";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Browser, chromium, type Page } from "playwright-core";
+import type { FrameLocator, Locator, Page } from "playwright-core";
+import { Launch } from "./launch";
 
-/** Generous, since a loaded machine takes a minute to start the editor. A passing test never waits this long. */
-const PATIENCE_MS = 180_000;
+/** A passing step never waits this long. */
+const PATIENCE_MS = Number(process.env.SKALD_PATIENCE_MS ?? 60_000);
 
-const RESULT = '.view-line span[class*="TextEditorDecorationType"]';
+const DECORATION = '.view-line span[class*="TextEditorDecorationType"]';
 
-const SETTINGS = {
-  "breadcrumbs.enabled": false,
-  "editor.scrollBeyondLastLine": false,
-  "chat.disableAIFeatures": true,
-  "editor.autoClosingBrackets": "never",
-  "editor.autoIndent": "none",
-  "editor.fontFamily": "DejaVu Sans Mono",
-  "editor.minimap.enabled": false,
-  "editor.quickSuggestions": { other: "off" },
-  "editor.stickyScroll.enabled": false,
-  "extensions.autoCheckUpdates": false,
-  "extensions.ignoreRecommendations": true,
-  "files.autoSave": "off",
-  "files.hotExit": "off",
-  "git.enabled": false,
-  "workbench.colorTheme": "Dark Modern",
-  "workbench.enableExperiments": false,
-  "workbench.secondarySideBar.defaultVisibility": "hidden",
-  "workbench.startupEditor": "none",
-};
-
-const SERVER_FLAGS = `--bind-addr=127.0.0.1:0 --auth=none --disable-telemetry --disable-update-check --disable-proxy
-  --disable-workspace-trust --disable-getting-started-override --ignore-last-opened`.split(/\s+/);
-
-const BROWSER_FLAGS = [
-  ..."--disable-gpu --disable-quic --no-first-run --disable-background-networking".split(" "),
-  ..."--disable-component-update --disable-sync".split(" "),
-  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-];
-
-export interface Shown {
-  text: string;
-  dimmed: boolean;
-}
-
-export class Editor {
-  private readonly scratch = mkdtempSync(join(tmpdir(), "skald-editor-"));
-  private server: ChildProcess | undefined;
-  private browser: Browser | undefined;
+class Editor {
+  readonly launch = new Launch();
   private opened: Page | undefined;
+  /** What the open file holds, edits included. */
+  private source = "";
 
   get page(): Page {
     assert(this.opened, "the editor has not started");
     return this.opened;
   }
 
-  /** Opens a copy of `folder`. */
-  async start(folder: string): Promise<void> {
-    const workspace = join(this.scratch, "examples");
-    cpSync(folder, workspace, { recursive: true });
-    const address = await this.serve();
-    this.browser = await chromium.launch({ executablePath: required("CHROMIUM"), args: BROWSER_FLAGS });
-    this.opened = await this.browser.newPage({ viewport: { width: 1000, height: 900 } });
+  get input(): Locator {
+    return this.page.locator(".quick-input-box input");
+  }
+
+  get inspector(): FrameLocator {
+    return this.page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+  }
+
+  async start(): Promise<void> {
+    this.opened = await this.launch.start(["../../examples", "test/workspace"]);
     this.page.setDefaultTimeout(PATIENCE_MS);
-    await this.page.goto(`${address}?folder=${encodeURIComponent(workspace)}`);
   }
 
-  async stop(): Promise<void> {
-    await this.browser?.close();
-    if (this.server?.pid) process.kill(-this.server.pid, "SIGKILL");
-    rmSync(this.scratch, { recursive: true, force: true, maxRetries: 5 });
+  /** Replaces the workspace's settings. The editor notices a moment later. */
+  configure(settings: object): void {
+    writeFileSync(this.path(".vscode/settings.json"), JSON.stringify(settings));
   }
 
-  async open(name: string, sample: string): Promise<void> {
-    await this.page.getByRole("treeitem", { name }).dblclick();
-    await this.page.locator(".view-line", { hasText: sample }).first().waitFor();
-    await this.page.locator('.statusbar-item[aria-label*="skald is ready"]').waitFor();
+  path(name: string): string {
+    return join(this.launch.workspace, name);
+  }
+
+  async trust(): Promise<void> {
+    const restricted = this.page.locator('[id="status.workspaceTrust"]');
+    if (!(await restricted.isVisible())) return;
+    await restricted.click();
+    await this.page
+      .getByRole("button", { name: /^Trust\b/ })
+      .first()
+      .click();
+    await restricted.waitFor({ state: "hidden" });
+    await this.page.keyboard.press("Escape");
+  }
+
+  /** Closes every other file, and drops its edits. */
+  async open(name: string): Promise<void> {
+    await this.closeAll();
+    this.source = readFileSync(this.path(name), "utf8");
+    if (!(await this.page.locator(".explorer-folders-view").isVisible())) await this.command("View: Show Explorer");
+    await this.page.getByRole("treeitem", { name, exact: true }).dblclick();
+    await this.page
+      .locator(`.monaco-editor.focused[data-uri$="${encodeURIComponent(name)}"] .view-line`)
+      .first()
+      .waitFor();
   }
 
   async command(title: string): Promise<void> {
     await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-widget input").fill(`>${title}`);
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first().click();
+    await this.input.fill(`>${title}`);
+    await this.pick(title);
   }
 
-  /** Selects `text` where it first occurs in `source`, which is what the editor holds. */
-  async select(source: string, text: string, length = text.length): Promise<void> {
-    assert(source.includes(text), `the source lacks ${text}`);
-    const lines = source.slice(0, source.indexOf(text)).split("\n");
+  async pick(label: string): Promise<void> {
+    await this.page
+      .locator(".quick-input-list .label-name")
+      .filter({ hasText: exactly(label) })
+      .first()
+      .click();
+  }
+
+  /** Selects `text` where it first occurs, or `length` characters from there. */
+  async select(text: string, length = text.length): Promise<void> {
+    assert(this.source.includes(text), `the source lacks ${text}`);
+    const lines = this.source.slice(0, this.source.indexOf(text)).split("\n");
+    await this.page.locator(".editor-group-container .tab.active").first().click();
     await this.page.keyboard.press("Control+g");
-    await this.page.locator(".quick-input-widget input").fill(`:${lines.length}:${(lines.at(-1) ?? "").length + 1}`);
+    await this.input.fill(`:${lines.length}:${(lines.at(-1) ?? "").length + 1}`);
     await this.page.keyboard.press("Enter");
-    await this.page.locator(".quick-input-widget").waitFor({ state: "hidden" });
+    await this.input.waitFor({ state: "hidden" });
     for (let count = 0; count < length; count++) await this.page.keyboard.press("Shift+ArrowRight");
   }
 
-  async answer(input: string, text: string): Promise<void> {
-    await this.page.locator(".quick-input-title", { hasText: input }).waitFor();
-    await this.page.locator(".quick-input-widget input").fill(text);
+  /** Runs one of skald's commands with the cursor at the start of `text`. */
+  async runAt(text: string, title: string): Promise<void> {
+    await this.select(text, 0);
+    await this.command(`skald: ${title}`);
+  }
+
+  async replace(text: string, replacement: string): Promise<void> {
+    await this.select(text);
+    await this.page.keyboard.type(replacement);
+    this.source = this.source.replace(text, () => replacement);
+  }
+
+  async answer(title: string, text: string): Promise<void> {
+    await this.page.locator(".quick-input-title", { hasText: title }).waitFor();
+    await this.input.fill(text);
     await this.page.keyboard.press("Enter");
   }
 
+  async hover(text: string): Promise<void> {
+    await this.select(text, 0);
+    await this.command("Show or Focus Hover");
+  }
+
   async expectHover(expected: RegExp): Promise<void> {
-    const contents = this.page.locator(".monaco-hover:not(.hidden) .hover-contents");
-    await until(async () => (await contents.allInnerTexts()).map(plain), expected, (text) => expected.test(text));
+    await expectText(this.page.locator(".monaco-hover:not(.hidden) .hover-contents"), expected);
   }
 
-  async expectResult(expected: RegExp, dimmed = false): Promise<void> {
-    await until(() => this.results(), expected, (shown) => expected.test(shown.text) && shown.dimmed === dimmed);
+  async expectLine(expected: RegExp): Promise<void> {
+    await expectText(this.page.locator(".view-line"), expected);
   }
 
-  /** Playwright's own `hover` would scroll the page behind the editor's back. */
-  async pointAtResult(): Promise<void> {
-    const box = await this.page.locator(RESULT).last().boundingBox();
-    assert(box, "no result is in view");
-    await this.page.mouse.move(box.x + 60, box.y + box.height / 2, { steps: 3 });
-  }
-
-  private results(): Promise<Shown[]> {
-    return this.page.locator(RESULT).evaluateAll((spans) =>
-      spans
-        .map((span) => getComputedStyle(span, "::after"))
-        .filter((style) => style.content !== "none")
-        .map((style) => ({ text: style.content.slice(1, -1), dimmed: style.fontStyle === "italic" })),
+  /** Waits for a result at the end of the line that holds `code`. */
+  async expectResult(code: string, expected: RegExp, dimmed = false): Promise<void> {
+    await until(
+      () => this.results(),
+      (shown) =>
+        shown.some(({ line, text, italic }) => line.includes(code) && expected.test(text) && italic === dimmed),
+      `${String(expected)} beside ${code}`,
     );
   }
 
-  private async serve(): Promise<string> {
-    const [data, program] = [join(this.scratch, "data"), required("CODE_SERVER")];
-    mkdirSync(join(data, "User"), { recursive: true });
-    writeFileSync(join(data, "User", "settings.json"), JSON.stringify(SETTINGS));
-    const profile = [
-      `--config=${join(this.scratch, "config.yaml")}`,
-      `--user-data-dir=${data}`,
-      `--extensions-dir=${join(this.scratch, "extensions")}`,
-    ];
-    // code-server runs the first `node` on PATH, and needs the one that was installed beside it.
-    const PATH = [dirname(program), dirname(realpathSync(program)), process.env.PATH].join(delimiter);
-    const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}", XDG_CACHE_HOME: join(this.scratch, "cache") };
-    execFileSync(program, [...profile, "--install-extension", required("VSIX")], { env });
-    const server = spawn(program, [...profile, ...SERVER_FLAGS], { env, detached: true, stdio: ["ignore", "pipe", "inherit"] });
-    this.server = server;
-    return new Promise((resolve, reject) => {
-      server.on("exit", (status) => {
-        reject(new Error(`code-server ended with status ${status ?? "none"}`));
-      });
-      createInterface(server.stdout).on("line", (line) => {
-        const address = /listening on (http:\S+)/.exec(line)?.[1];
-        if (address) resolve(address);
-      });
-    });
+  results() {
+    return this.page.locator(DECORATION).evaluateAll((spans) =>
+      spans.flatMap((span) => {
+        const { content, fontStyle } = getComputedStyle(span, "::after");
+        const { x, y } = span.getBoundingClientRect();
+        const plain = (text = "") => text.replaceAll("\u00a0", " ");
+        const shown = { line: plain(span.closest(".view-line")?.textContent), text: plain(content.slice(1, -1)) };
+        return content === "none" ? [] : [{ ...shown, italic: fontStyle === "italic", x, y }];
+      }),
+    );
+  }
+
+  /** Playwright's own `hover` would scroll the page behind the editor's back. */
+  async pointAtResult(code: string): Promise<void> {
+    const result = (await this.results()).find(({ line }) => line.includes(code));
+    assert(result, `no result is beside ${code}`);
+    await this.page.mouse.move(result.x + 50, result.y + 8, { steps: 3 });
+  }
+
+  /** Waits until a decoration whose CSS `property` matches `value` covers just `code`. */
+  async expectMarked(code: string, property: string, value: RegExp): Promise<void> {
+    const covered = () => this.page.evaluate(coveredText, { property, pattern: value.source });
+    await until(covered, (texts) => texts.includes(code), `a mark on ${code}`);
+  }
+
+  /** Leaves a picture in out/screenshots. */
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: `out/screenshots/${name}.png` });
+  }
+
+  private async closeAll(): Promise<void> {
+    const tabs = this.page.locator(".editor-group-container .tab");
+    await this.page.keyboard.press("Escape");
+    for (let count = await tabs.count(); count > 0; count--) {
+      await tabs.first().click();
+      await this.command("View: Revert and Close Editor");
+      await until(
+        () => tabs.count(),
+        (left) => left < count,
+        "a closed tab",
+      );
+    }
   }
 }
 
-async function until<T>(look: () => Promise<T[]>, expected: RegExp, matches: (item: T) => boolean): Promise<void> {
-  const deadline = Date.now() + PATIENCE_MS / 3;
-  let seen = await look();
-  while (!seen.some(matches)) {
-    assert(Date.now() < deadline, `expected ${String(expected)}, but the editor shows ${JSON.stringify(seen)}`);
+export const editor = new Editor();
+
+export async function until<T>(
+  look: () => T | Promise<T>,
+  matches: (seen: T) => boolean,
+  expected: string,
+): Promise<T> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (let seen = await look(); ; seen = await look()) {
+    if (matches(seen)) return seen;
+    assert(Date.now() < deadline, `expected ${expected}, but the editor shows ${JSON.stringify(seen)}`);
     await sleep(100);
-    seen = await look();
   }
 }
 
-function plain(text: string): string {
-  return text.replaceAll("\u00a0", " ");
+export async function expectText(elements: Locator, expected: RegExp): Promise<void> {
+  const look = async () =>
+    (await elements.allInnerTexts()).map((text) => text.replace(/[\u200a-\u200c]/g, "").replace(/\s+/g, " "));
+  await until(look, (texts) => texts.some((text) => expected.test(text)), String(expected));
 }
 
-function required(variable: string): string {
-  const value = process.env[variable];
-  assert(value, `${variable} is not set: run this test with \`cargo xtask test\``);
-  return value;
+function exactly(text: string): RegExp {
+  return new RegExp(`^${text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")}$`);
+}
+
+/** Runs in the page. A decoration is a box behind the text, so this finds the characters in front of each. */
+function coveredText({ property, pattern }: { property: string; pattern: string }): string[] {
+  const marks = [...document.querySelectorAll('.view-overlays [class*="TextEditorDecorationType"]')];
+  const matching = marks.filter((mark) => new RegExp(pattern).test(getComputedStyle(mark).getPropertyValue(property)));
+  return matching.map((mark) => {
+    const { left, right, top, height } = mark.getBoundingClientRect();
+    const [from, to] = [left + 1, right - 1].map((x) => document.caretPositionFromPoint(x, top + height / 2));
+    const range = document.createRange();
+    if (from) range.setStart(from.offsetNode, from.offset);
+    if (to) range.setEnd(to.offsetNode, to.offset);
+    return range.toString().replaceAll("\u00a0", " ");
+  });
 }

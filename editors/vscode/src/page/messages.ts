@@ -1,0 +1,22 @@
+// What passes between the extension and the inspector's page.
+
+import type { Curve, Queries, Sweep, View } from "../protocol";
+
+export interface Subject {
+  /** The same for as long as the subject is the same code, so that the page keeps its place through a watch's new values. */
+  id: number;
+  title: string;
+  /** Where the inputs came from. */
+  origin?: string;
+  following: "yes" | "possible" | "no";
+  content: { kind: "value" } | { kind: "curve"; curve: Curve; inputs: string[] } | { kind: "message"; text: string };
+}
+
+export type ToPage =
+  { kind: "show"; subject: Subject } | { kind: "reply"; id: number; answer?: unknown; error?: string };
+
+export type FromPage =
+  | { kind: "ready" | "follow" }
+  | { kind: "query"; id: number; command: keyof Queries; view: View }
+  | { kind: "sweep"; sweep: Sweep }
+  | { kind: "save"; path: number[] };

@@ -1,0 +1,70 @@
+// The part of an array that a view shows: one or two axes, with the others held at the sliders' positions.
+
+import type { Description, View } from "../protocol";
+import { Axis, type Position } from "./axis";
+
+/** How much of an infinite axis a plot shows. */
+const PLOTTED = { line: 200, picture: 64 };
+
+export interface Stretch {
+  start: Position;
+  count: number;
+}
+
+/** It outlives a watch's values for as long as their shape stays the same. */
+export class Slice {
+  readonly axes: Axis[];
+  readonly held: Position[];
+  /** The axis of red, green and blue, if the array can be a colour image. */
+  readonly channels: number | undefined;
+  readonly rows: number;
+  readonly columns: number | undefined;
+  /** The table's first row and column. */
+  readonly corner = { row: 0, column: 0 };
+  /** The stretch that the line plot is zoomed to. */
+  zoom: Stretch | undefined;
+
+  constructor(
+    readonly path: number[],
+    { segments, shape }: Description,
+  ) {
+    this.axes = segments.map((axis) => new Axis(axis));
+    this.held = segments.map(() => ({ segment: 0, offset: 0 }));
+    const rank = shape.length;
+    this.channels = rank >= 3 && shape.at(-1) === 3 ? rank - 1 : undefined;
+    const end = this.channels ?? rank;
+    [this.rows, this.columns] = rank === 1 ? [0, undefined] : [end - 2, end - 1];
+  }
+
+  /** The box with these stretches, by axis. */
+  view(stretches: Map<number | undefined, Stretch>): View {
+    const box = this.held.map((start, axis) => stretches.get(axis) ?? { start, count: 1 });
+    return {
+      path: this.path,
+      start: box.map(({ start }) => start.offset),
+      count: box.map(({ count }) => count),
+      base: box.map(({ start }, axis) =>
+        start.segment ? (this.axes[axis]?.segments[start.segment]?.base ?? null) : null,
+      ),
+    };
+  }
+
+  /** All of each of these axes, or the start of an infinite one. */
+  whole(...axes: (number | undefined)[]): Map<number, Stretch> {
+    const present = axes.filter((axis) => axis !== undefined);
+    const limit = present.length > 1 ? PLOTTED.picture : PLOTTED.line;
+    return new Map(
+      present.map((axis) => [
+        axis,
+        { start: { segment: 0, offset: 0 }, count: this.axes[axis]?.segments[0]?.length ?? limit },
+      ]),
+    );
+  }
+
+  /** What a plot must say of itself when it can't show all. */
+  get caveat(): string {
+    return [this.rows, this.columns].some((axis) => this.axes[axis ?? -1]?.isInfinite(0))
+      ? "Only the start of this infinite array is drawn. "
+      : "";
+  }
+}

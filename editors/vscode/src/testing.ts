@@ -1,0 +1,126 @@
+// Futhark's test blocks in the Test Explorer.
+
+import * as vscode from "vscode";
+import { toEditor, toLocation } from "./places";
+import type { Answer } from "./protocol";
+import type { Server } from "./server";
+import { inert, messageOf } from "./text";
+
+const FILES = "**/*.fut";
+
+/** A file's tests are listed again once the typing has paused for this long. */
+const PAUSE_MS = 300;
+
+export class Testing implements vscode.Disposable {
+  private readonly controller = vscode.tests.createTestController("skald", "Futhark");
+  private readonly timers = new Map<string, NodeJS.Timeout>();
+  private readonly disk = vscode.workspace.createFileSystemWatcher(FILES);
+  private readonly listeners: vscode.Disposable[];
+
+  constructor(private readonly server: Server) {
+    this.controller.resolveHandler = this.controller.refreshHandler = () => this.discover();
+    this.controller.createRunProfile("Run", vscode.TestRunProfileKind.Run, this.run.bind(this), true);
+    const touched = ({ languageId, uri }: vscode.TextDocument) => {
+      if (languageId === "futhark" && uri.scheme === "file") this.listSoon(uri);
+    };
+    this.listeners = [
+      server.onDidStart(() => {
+        vscode.workspace.textDocuments.forEach(touched);
+      }),
+      vscode.workspace.onDidOpenTextDocument(touched),
+      vscode.workspace.onDidCloseTextDocument(touched),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        touched(document);
+      }),
+      this.disk.onDidCreate(this.listSoon.bind(this)),
+      this.disk.onDidChange(this.listSoon.bind(this)),
+      this.disk.onDidDelete((uri) => {
+        this.controller.items.delete(uri.toString());
+      }),
+    ];
+  }
+
+  dispose(): void {
+    this.timers.forEach(clearTimeout);
+    vscode.Disposable.from(...this.listeners, this.disk, this.controller).dispose();
+  }
+
+  private async discover(): Promise<void> {
+    const known = children(this.controller.items).flatMap(({ uri }) => uri ?? []);
+    const files = new Map([...known, ...(await vscode.workspace.findFiles(FILES))].map((uri) => [uri.toString(), uri]));
+    for (const uri of files.values()) await this.list(uri);
+  }
+
+  private listSoon(uri: vscode.Uri): void {
+    const key = uri.toString();
+    clearTimeout(this.timers.get(key));
+    const list = () => {
+      this.timers.delete(key);
+      void this.list(uri);
+    };
+    this.timers.set(key, setTimeout(list, PAUSE_MS));
+  }
+
+  private async list(uri: vscode.Uri): Promise<void> {
+    const key = uri.toString();
+    // The status item already tells of a server that is down, and the open files are listed again when it's up.
+    const reply = await this.server.execute("skald.listTests", { uri: key }).catch(() => undefined);
+    if (!reply) return;
+    if (reply.status === "ok" ? reply.tests.length === 0 : !reply.failure) {
+      this.controller.items.delete(key);
+      return;
+    }
+    const file =
+      this.controller.items.get(key) ??
+      this.controller.createTestItem(key, inert(vscode.workspace.asRelativePath(uri)), uri);
+    this.controller.items.add(file);
+    file.error = reply.status === "ok" ? undefined : reply.summary;
+    const items = (reply.status === "ok" ? reply.tests : []).map(({ id, entry, label, range }) => {
+      const item = file.children.get(id) ?? this.controller.createTestItem(id, "", uri);
+      return Object.assign(item, { label: inert(label), description: inert(entry), range: toEditor(range) });
+    });
+    file.children.replace(items);
+  }
+
+  private async run(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
+    const run = this.controller.createTestRun(request);
+    if (!request.include) await this.discover();
+    const cases = (item: vscode.TestItem): vscode.TestItem[] => {
+      if (request.exclude?.includes(item)) return [];
+      return item.parent || item.error ? [item] : children(item.children).flatMap(cases);
+    };
+    const queue = (request.include ?? children(this.controller.items)).flatMap(cases);
+    for (const item of queue) run.enqueued(item);
+    for (const item of queue) if (!token.isCancellationRequested) await this.runCase(run, item, token);
+    run.end();
+  }
+
+  private async runCase(run: vscode.TestRun, item: vscode.TestItem, token: vscode.CancellationToken): Promise<void> {
+    if (!item.parent) {
+      run.errored(item, new vscode.TestMessage(item.error ?? ""));
+      return;
+    }
+    run.started(item);
+    const began = performance.now();
+    try {
+      const answer = await this.server.execute("skald.runTest", { uri: item.parent.id, id: item.id }, token);
+      if (answer.verdict === "passed") run.passed(item, performance.now() - began);
+      else if (answer.verdict === "skipped") run.skipped(item);
+      else run[answer.verdict ?? "errored"](item, failureOf(answer, item), performance.now() - began);
+    } catch (error) {
+      if (!token.isCancellationRequested) run.errored(item, new vscode.TestMessage(messageOf(error)));
+    }
+  }
+}
+
+function children(collection: vscode.TestItemCollection): vscode.TestItem[] {
+  return [...collection].map(([, item]) => item);
+}
+
+function failureOf({ text, difference, failure }: Answer, { uri, range }: vscode.TestItem): vscode.TestMessage {
+  const message = difference
+    ? vscode.TestMessage.diff(text, difference.expected, difference.actual)
+    : new vscode.TestMessage(text);
+  message.location = failure ? toLocation(failure) : uri && range && new vscode.Location(uri, range);
+  return message;
+}

@@ -1,0 +1,139 @@
+// The inspector, on values from a real server.
+
+import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { before, test } from "node:test";
+import { editor, expectText, until } from "./editor";
+
+/** Viridis at 0, ⅓, ⅔ and 1. */
+const [DARKEST, DARK, LIGHT, LIGHTEST] = ["68,1,84", "49,104,142", "53,183,121", "253,231,37"];
+
+const inside = (selector: string) => editor.inspector.locator(selector);
+const view = (name: string) => editor.inspector.getByRole("tab", { name }).click();
+
+async function inspect(code: string, title = "Inspect"): Promise<void> {
+  await editor.runAt(code, title);
+  await inside("h1").filter({ hasText: code }).waitFor();
+}
+
+async function expectPixels(expected: string[]): Promise<void> {
+  const pixels = () =>
+    inside("canvas.picture").evaluate((canvas: HTMLCanvasElement) => {
+      const bytes = [...(canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data ?? [])];
+      return Array.from({ length: bytes.length / 4 }, (_, pixel) => bytes.slice(4 * pixel, 4 * pixel + 3).join());
+    });
+  await until(pixels, (seen) => isDeepStrictEqual(seen, expected), expected.join(" "));
+}
+
+async function type(label: string, text: string): Promise<void> {
+  const box = editor.inspector.getByLabel(label);
+  await box.fill(text);
+  await box.press("Enter");
+}
+
+export function inspecting(): void {
+  before(() => editor.open("values.fut"));
+
+  void test("a heat map has the right pixels and statistics, and follows an edit", async () => {
+    await inspect("grid");
+    await expectPixels([DARKEST, DARK, LIGHT, LIGHTEST]);
+    await expectText(inside(".facts"), /shape 2 × 2 minimum 0 maximum 3 mean 1\.5 NaNs 0/);
+    await editor.inspector.getByRole("button", { name: "Follow edits" }).click();
+    await inside(".badge").waitFor();
+    await editor.replace("3f64", "0f64");
+    await expectPixels([DARKEST, "33,145,140", LIGHTEST, DARKEST]);
+  });
+
+  void test("a value is saved as CSV", async () => {
+    await editor.inspector.getByRole("button", { name: "Save…" }).click();
+    await editor.pick("CSV");
+    await until(
+      () => editor.input.inputValue(),
+      (path) => path.endsWith("value.csv"),
+      "a file's name",
+    );
+    await editor.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+    const saved = () => (existsSync(editor.path("value.csv")) ? readFileSync(editor.path("value.csv"), "utf8") : "");
+    await until(saved, (text) => /^0\.0,1\.0\r?\n2\.0,0\.0\r?\n$/.test(text), "two rows");
+  });
+
+  void test("a table scrolls through 10⁸ elements", async () => {
+    await inspect("long");
+    await expectText(inside(".caption"), /every 100,000 elements/);
+    await view("Table");
+    await inside(".scroller").evaluate((scroller) => {
+      scroller.scrollTo(0, scroller.scrollHeight);
+    });
+    await expectText(inside("tr"), new RegExp(`^99999999 ${99_999_999 % 251}$`));
+    await type("Go to index", "50000000");
+    await expectText(inside("tr:first-child"), new RegExp(`^50000000 ${50_000_000 % 251}$`));
+    await inside(".scroller").press("ArrowDown");
+    await expectText(inside("tr:first-child"), /^50000001 /);
+    assert((await inside("tr").count()) < 100);
+  });
+
+  void test("a record is a tree, and its vector has a line plot and a histogram", async () => {
+    await inspect("parts");
+    await expectText(inside(".u-legend"), /index.*value/);
+    await view("Histogram");
+    await expectText(inside(".u-legend"), /count/);
+    await inside("nav .name").getByText("bias").click();
+    await expectText(inside(".message"), /^0\.5/);
+  });
+
+  void test("a slider moves along a further axis", async () => {
+    await inspect("stack");
+    await editor.inspector.getByRole("slider").fill("3");
+    await expectText(inside(".numbers"), /^300 301 310 311$/);
+  });
+
+  void test("three channels make a colour image", async () => {
+    await inspect("flag");
+    await expectPixels(["255,0,0", "0,0,255"]);
+  });
+
+  void test("a function is plotted with its derivative", async () => {
+    await inspect("square", "Plot Function");
+    await type("from", "4");
+    await until(
+      async () => {
+        await inside(".u-over").hover();
+        return inside(".u-value").allInnerTexts();
+      },
+      ([x]) => Math.abs(Number(x) - 4.5) < 0.05,
+      "the middle",
+    );
+    const [x = NaN, y = NaN, slope = NaN] = (await inside(".u-value").allInnerTexts()).map(Number);
+    assert(Math.abs(y - x * x) < 1e-3 && Math.abs(slope - 2 * x) < 1e-3, `${x}, ${y}, ${slope}`);
+  });
+
+  void test("source text stays text, and the page runs no inline script", async () => {
+    await inspect("markup");
+    await expectText(inside("h1"), /<img src=x> \[link\]/);
+    assert.equal(await inside("img, a").count(), 0);
+    const ran = await inside("body").evaluate((body) => {
+      body.append(
+        Object.assign(document.createElement("script"), { textContent: "document.body.dataset.ran = 'yes'" }),
+      );
+      return body.dataset.ran;
+    });
+    assert.equal(ran, undefined);
+  });
+
+  void test("hover gives an infinite shape, and the table scrolls on past ω", async () => {
+    await editor.open("streams.heh");
+    await editor.hover("joined =");
+    await editor.expectHover(/\[ω\+2\]ord/);
+    await editor.runAt("joined =", "Inspect");
+    await inside("tr").first().waitFor();
+    await expectText(inside("tr"), /^5 25$/);
+    await inside(".scroller").hover();
+    await editor.page.mouse.wheel(0, 5000);
+    await expectText(inside("tbody"), /99 9801 more ⋮ ω 70 ω\+1 71$/);
+    await editor.inspector.getByRole("button", { name: "more" }).click();
+    await expectText(inside("tr"), /^100 10000$/);
+    await type("Go to index", "1000000");
+    await expectText(inside("tr"), /^1000000 1000000000000$/);
+  });
+}

@@ -1,0 +1,1 @@
+def twice (x: f64) = x + x
