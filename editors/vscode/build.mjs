@@ -4,8 +4,6 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
-const PICTURE = /(?<=\]\()[^)]+\.png(?=\))/g;
-
 const shared = { bundle: true, minify: true, metafile: true, logLevel: "warning" };
 const bundles = await Promise.all([
   build({ ...shared, entryPoints: ["src/extension.ts"], outdir: "out", platform: "node", external: ["vscode"] }),
@@ -20,12 +18,13 @@ const licences = ["../..", ...[...packages].sort()].map((folder) => {
 });
 writeFileSync("out/LICENSES.txt", licences.join("\n\n"));
 
-// The walkthrough shows the README's pictures.
-const readme = readFileSync("README.md", "utf8");
+// The walkthrough shows the README's pictures too. An extension's page shows only pictures from the web, and leaves
+// a broken icon for any other that has an alternative text, so that text becomes a title.
 rmSync("out/pictures", { recursive: true, force: true });
 mkdirSync("out/pictures");
-for (const path of readme.match(PICTURE)) copyFileSync(path, join("out/pictures", basename(path)));
-
-// An extension's page loads no picture from the extension's own folder.
-const inlined = readme.replace(PICTURE, (path) => `data:image/png;base64,${readFileSync(path, "base64")}`);
-writeFileSync("out/README.md", inlined);
+const readme = readFileSync("README.md", "utf8").replace(/!\[(.*?)\]\((.*?)\)/g, (_picture, title, path) => {
+  const packaged = `out/pictures/${basename(path)}`;
+  copyFileSync(path, packaged);
+  return `![](${packaged} "${title}")`;
+});
+writeFileSync("out/README.md", readme);

@@ -76,6 +76,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "skald.cancel": runner.cancel.bind(runner),
     "skald.clearResults": results.clear.bind(results, "single runs"),
     "skald.openExample": () => openExample(context.extensionUri),
+    "skald.showGuide": () =>
+      vscode.commands.executeCommand("markdown.showPreview", vscode.Uri.joinPath(context.extensionUri, "readme.md")),
     "skald.restart": server.restart.bind(server),
     "skald.showLog": server.showLog.bind(server),
   };

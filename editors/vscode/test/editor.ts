@@ -54,7 +54,6 @@ class Editor {
       .first()
       .click();
     await restricted.waitFor({ state: "hidden" });
-    await this.page.keyboard.press("Escape");
   }
 
   /** Closes every other file, and drops its edits. */

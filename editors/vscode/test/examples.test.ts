@@ -1,8 +1,8 @@
-// A first visit: the examples, the extension's page and its walkthrough.
+// A first visit: the examples, the walkthrough and the guide.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { editor, expectText, until } from "./editor";
+import { editor, until } from "./editor";
 
 export function examples(): void {
   void test("a code lens evaluates a definition, and hover shows the result with its type", async () => {
@@ -49,11 +49,9 @@ export function examples(): void {
     await editor.expectResult(">>> standardise", /^= .*\[-1\.5, -0\.5, /);
   });
 
-  void test("the extension's page shows its README with the pictures", async () => {
+  void test("the guide has its pictures", async () => {
     await editor.open("library.fut");
-    await editor.command("Extensions: Show Installed Extensions");
-    await editor.page.locator(".extension-list-item", { hasText: "Futhark, Apple" }).first().click();
-    await expectText(editor.page.locator(".extension-editor .name"), /skald/);
+    await editor.command("skald: Show Guide");
     const pictures = editor.inspector.locator("img");
     await pictures.first().waitFor();
     const widths = () =>

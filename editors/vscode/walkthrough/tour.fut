@@ -1,4 +1,7 @@
--- | Put the cursor in a definition, or select any part of one, and press Shift+Enter.
+-- A tour of skald
+--
+-- Put the cursor in a definition, or select
+-- any part of one, and press Shift+Enter.
 
 -- >>> standardise [2, 4, 4, 4, 5, 5, 7, 9]
 def standardise [n] (xs: [n]f64) =
