@@ -134,7 +134,7 @@ export class Evaluator {
     const { job, answer } = outcome;
     const actions: Action[] = [];
     const takesInputs =
-      Boolean(answer.inputs?.length ?? answer.instance) || Object.keys(job.argument.bindings ?? {}).length > 0;
+      Boolean(answer.instance ?? answer.inputs?.length) || Object.keys(job.argument.bindings ?? {}).length > 0;
     if (answer.handle ?? answer.x)
       actions.push({
         title: "Inspect",
@@ -145,7 +145,7 @@ export class Evaluator {
       });
     if (job.command !== "skald.benchmark") actions.push({ title: "Pin", run: () => this.parts.watches.pin(job) });
     if (takesInputs) actions.push({ title: "Set inputs…", run: () => this.runWithInputs(job) });
-    if (answer.kind && (answer.inputs ?? []).filter(({ floats }) => floats).length > 1) {
+    if (answer.kind && (answer.inputs?.length ?? 0) > 1) {
       actions.push({ title: "With respect to…", run: () => this.runForChosenInputs(job) });
     }
     if (

@@ -177,7 +177,7 @@ function subjectOf({ id, title, answer, watched, pin }: Target): Subject {
 function contentOf(answer: Target["answer"]): Subject["content"] {
   const { status, text, input, x, y, derivative, inputs = [] } = answer;
   if (input !== undefined && x && y && derivative) {
-    const scalars = inputs.filter(({ type, floats }) => floats && /^\w+$/.test(type)).map(({ name }) => name);
+    const scalars = inputs.filter(({ type }) => /^(f\d+|float)$/.test(type)).map(({ name }) => name);
     return { kind: "curve", curve: { input, x, y, derivative }, inputs: scalars };
   }
   return status === "ok" && handleOf(answer) ? { kind: "value" } : { kind: "message", text };

@@ -104,6 +104,7 @@ export class Testing implements vscode.Disposable {
     const began = performance.now();
     try {
       const answer = await this.server.execute("skald.runTest", { uri: item.parent.id, id: item.id }, token);
+      run.appendOutput(forTerminal(`${item.label}: ${answer.text}`), undefined, item);
       if (answer.verdict === "passed") run.passed(item, performance.now() - began);
       else if (answer.verdict === "skipped") run.skipped(item);
       else run[answer.verdict ?? "errored"](item, failureOf(answer, item), performance.now() - began);
@@ -117,10 +118,15 @@ function children(collection: vscode.TestItemCollection): vscode.TestItem[] {
   return [...collection].map(([, item]) => item);
 }
 
+/** A run's output goes to a terminal, which would act on control characters. */
+function forTerminal(text: string): string {
+  return text.split("\n").map((line) => `${line.replace(/\p{Cc}/gu, " ")}\r\n`).join("");
+}
+
 function failureOf({ text, difference, failure }: Answer, { uri, range }: vscode.TestItem): vscode.TestMessage {
-  const message = difference
-    ? vscode.TestMessage.diff(text, difference.expected, difference.actual)
-    : new vscode.TestMessage(text);
+  // Beside the line, the editor shows only the two sides of a difference, so each says where it is.
+  const place = difference?.index.length ? ` at [${difference.index.join(", ")}]` : "";
+  const message = difference ? vscode.TestMessage.diff(text, difference.expected + place, difference.actual + place) : new vscode.TestMessage(text);
   message.location = failure ? toLocation(failure) : uri && range && new vscode.Location(uri, range);
   return message;
 }

@@ -54,6 +54,7 @@ class Editor {
       .first()
       .click();
     await restricted.waitFor({ state: "hidden" });
+    await this.command("View: Close Editor");
   }
 
   /** Closes every other file, and drops its edits. */
@@ -167,16 +168,13 @@ class Editor {
 
   private async closeAll(): Promise<void> {
     const tabs = this.page.locator(".editor-group-container .tab");
-    await this.page.keyboard.press("Escape");
-    for (let count = await tabs.count(); count > 0; count--) {
-      await tabs.first().click();
-      await this.command("View: Revert and Close Editor");
-      await until(
-        () => tabs.count(),
-        (left) => left < count,
-        "a closed tab",
-      );
-    }
+    const discard = this.page.getByRole("button", { name: "Don't Save" });
+    await this.command("View: Close All Editors");
+    const left = async () => {
+      if (await discard.isVisible()) await discard.click();
+      return tabs.count();
+    };
+    await until(left, (count) => count === 0, "no tab");
   }
 }
 

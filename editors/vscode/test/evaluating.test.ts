@@ -17,7 +17,7 @@ export function evaluating(): void {
   void test("a ragged selection grows, and lists a lambda's iterations with the comment's input", async () => {
     await editor.select("mean) *");
     await editor.page.keyboard.press("Shift+Enter");
-    await editor.expectResult("let squares", /4\.0, 1\.0, 9\.0.*comment/);
+    await editor.expectResult("let squares", /^= 4\.0; 1\.0; 9\.0 .*comment/);
     await editor.expectMarked("(x - mean) ** 2", "border-bottom-style", /dotted/);
   });
 
@@ -34,7 +34,7 @@ export function evaluating(): void {
     await editor.expectResult("def area", /generated/);
     await editor.command("skald: Evaluate with Inputs…");
     await editor.answer("width: i32", "true");
-    await expectText(editor.page.locator(".quick-input-message"), /i32.*bool|bool.*i32/);
+    await expectText(editor.page.locator(".quick-input-message"), /needs a value of type `i32`/);
     await editor.answer("width: i32", "6");
     await editor.answer("height: i32", "7");
     await editor.expectResult("def area", /^= 43/);
@@ -110,8 +110,8 @@ export function evaluating(): void {
       .waitFor();
     await editor.page.locator(".test-error-content-widget").first().click();
     const peek = editor.page.locator(".test-output-peek, .zone-widget").first();
-    await expectText(peek.locator(".editor.original .view-line"), /^5/);
-    await expectText(peek.locator(".editor.modified .view-line"), /^4/);
+    await expectText(peek.locator(".editor.original .view-line"), /^5i32 at \[1\]/);
+    await expectText(peek.locator(".editor.modified .view-line"), /^4i32 at \[1\]/);
     assert.equal(await editor.page.locator(".testing-run-glyph.codicon-testing-passed-icon").count(), 1);
   });
 }

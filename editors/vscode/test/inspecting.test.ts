@@ -60,14 +60,13 @@ export function inspecting(): void {
 
   void test("a table scrolls through 10⁸ elements", async () => {
     await inspect("long");
-    await expectText(inside(".caption"), /every 100,000 elements/);
-    await view("Table");
+    await expectText(inside("tr:first-child"), /^0 \(0/);
     await inside(".scroller").evaluate((scroller) => {
       scroller.scrollTo(0, scroller.scrollHeight);
     });
-    await expectText(inside("tr"), new RegExp(`^99999999 ${99_999_999 % 251}$`));
+    await expectText(inside("tr"), new RegExp(`^99999999 \\(${99_999_999 % 251}\\D`));
     await type("Go to index", "50000000");
-    await expectText(inside("tr:first-child"), new RegExp(`^50000000 ${50_000_000 % 251}$`));
+    await expectText(inside("tr:first-child"), new RegExp(`^50000000 \\(${50_000_000 % 251}\\D`));
     await inside(".scroller").press("ArrowDown");
     await expectText(inside("tr:first-child"), /^50000001 /);
     assert((await inside("tr").count()) < 100);
@@ -75,6 +74,8 @@ export function inspecting(): void {
 
   void test("a record is a tree, and its vector has a line plot and a histogram", async () => {
     await inspect("parts");
+    await expectText(inside(".caption"), /every 30 elements/);
+    await inside(".u-over").dragTo(inside(".u-over"), { sourcePosition: { x: 50, y: 50 }, targetPosition: { x: 58, y: 50 } });
     await expectText(inside(".u-legend"), /index.*value/);
     await view("Histogram");
     await expectText(inside(".u-legend"), /count/);

@@ -31,9 +31,11 @@ const SETTINGS = {
   "git.enabled": false,
   "security.workspace.trust.startupPrompt": "never",
   "security.workspace.trust.banner": "never",
+  "testing.automaticallyOpenTestResults": "neverOpen",
   "workbench.colorTheme": "Dark Modern",
-  "workbench.editor.useModal": "off",
   "workbench.enableExperiments": false,
+  "workbench.hover.delay": 1_000_000,
+  "workbench.quickOpen.closeOnFocusLost": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };

@@ -26,7 +26,7 @@ function show(subject: Subject): void {
   const { id, content } = subject;
   if (shown?.id !== id || content.kind !== "value") {
     for (const area of [areas.tree, areas.facts, areas.controls]) area.replaceChildren();
-    areas.viewport.say(content.kind === "message" ? content.text : "");
+    areas.viewport.say(content.kind === "message" ? content.text : "Loading…");
   }
   if (shown?.id !== id) shown = { id, pane: new ValuePane(areas) };
   showHeader(subject, shown.pane);

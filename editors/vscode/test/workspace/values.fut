@@ -1,7 +1,7 @@
 def corner = 3f64
 def grid: [2][2]f64 = [[0, 1], [2, corner]]
-def long = tabulate 100_000_000 (\i -> u8.i64 (i % 251))
-def parts = {bias = 0.5f64, weights = tabulate 30 f64.i64}
+def long = tabulate 100_000_000 (\i -> (u8.i64 (i % 251), true))
+def parts = {bias = 0.5f64, weights = tabulate 30_000 f64.i64}
 def stack = tabulate_3d 4 2 2 (\k i j -> 100 * k + 10 * i + j)
 def flag: [1][2][3]u8 = [[[255, 0, 0], [0, 0, 255]]]
 def square (x: f64) = x * x
