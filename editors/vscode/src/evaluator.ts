@@ -54,8 +54,8 @@ export class Evaluator {
   }
 
   async runForChosenInputs(job: Job): Promise<void> {
-    const recalled = await this.parts.inputs.recall(job);
-    const chosen = recalled && (await this.parts.inputs.choose(recalled));
+    const complete = await this.parts.inputs.complete(job);
+    const chosen = complete && (await this.parts.inputs.choose(complete));
     if (chosen) await this.run(chosen);
   }
 
@@ -73,10 +73,8 @@ export class Evaluator {
   }
 
   async pin(job: Job): Promise<void> {
-    const { inputs, watches } = this.parts;
-    const recalled = await inputs.recall(job);
-    const complete = recalled && (await inputs.complete(recalled));
-    if (complete) await watches.pin(complete);
+    const complete = await this.parts.inputs.complete(job);
+    if (complete) await this.parts.watches.pin(complete);
   }
 
   /** Gives nothing if the user cancels. */

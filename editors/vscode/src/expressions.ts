@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Inspector } from "./inspector";
+import type { Job } from "./job";
 import type { Answer } from "./protocol";
 import type { Runner } from "./runner";
 import { Stored } from "./stored";
@@ -32,7 +33,9 @@ export class Expressions {
     this.history = new Stored(memento, "skald.history", HISTORY_LENGTH);
   }
 
-  prompt(document: vscode.TextDocument): void {
+  /** With the cursor in a module, its members are in scope too. */
+  prompt(job: Job): void {
+    const { document } = job;
     const picker = vscode.window.createQuickPick<Item>();
     const closed = new vscode.CancellationTokenSource();
     const answers = new Map<string, Answer>();
@@ -48,7 +51,7 @@ export class Expressions {
       const expression = chosen && !chosen.alwaysShow && chosen.expression.includes(typed) ? chosen.expression : typed;
       if (!expression) return;
       picker.busy = true;
-      const answer = await this.evaluate(document, expression, closed.token);
+      const answer = await this.evaluate(job, expression, closed.token);
       if (closed.token.isCancellationRequested) return;
       picker.busy = false;
       if (answer) answers.set(expression, answer);
@@ -74,7 +77,7 @@ export class Expressions {
   }
 
   private async evaluate(
-    { uri, languageId: language }: vscode.TextDocument,
+    { document: { languageId: language }, argument: { uri, range } }: Job,
     expression: string,
     token: vscode.CancellationToken,
   ) {
@@ -82,7 +85,7 @@ export class Expressions {
       language,
       expression,
     });
-    return this.runner.run("Evaluating", "skald.evaluate", { uri: uri.toString(), expression }, token);
+    return this.runner.run("Evaluating", "skald.evaluate", { uri, range, expression }, token);
   }
 
   private items(language: string, typed: string, answers: Map<string, Answer>): Item[] {

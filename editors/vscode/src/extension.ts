@@ -54,9 +54,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const commands = {
     "skald.evaluateSelection": run("skald.evaluate"),
     "skald.evaluateWithInputs": onSelection((job) => evaluator.runWithInputs(job)),
-    "skald.evaluateExpression": onSelection(({ document }) => {
-      expressions.prompt(document);
-    }),
+    "skald.evaluateExpression": onSelection(expressions.prompt.bind(expressions)),
     "skald.forgetInputs": onSelection(({ document }) => inputs.forget(document)),
     "skald.traceSelection": run("skald.trace"),
     "skald.inspectSelection": onSelection((job) => evaluator.inspect(job)),

@@ -69,11 +69,12 @@ export class Inputs {
     return varied(job, { bindings: toBindings(settled) });
   }
 
-  /** Asks for the inputs that can't be generated, if there are any. */
-  async complete(job: Job): Promise<Job | undefined> {
-    const found = await this.list(job);
+  /** As `recall`, and then asks for the inputs that can't be generated, if there are any. */
+  async complete(asked: Job): Promise<Job | undefined> {
+    const job = await this.recall(asked);
+    const found = job && (await this.list(job));
     const missing = (found?.inputs ?? []).filter(({ source }) => source === "missing").map(({ name }) => name);
-    return found && (missing.length ? this.ask(job, missing) : job);
+    return job && found && (missing.length ? this.ask(job, missing) : job);
   }
 
   /** Lets the user pick the inputs to differentiate for. */

@@ -5,7 +5,7 @@ import { toLocation } from "./places";
 import type { Answer, Note, SelectionCommand } from "./protocol";
 import { fenced } from "./text";
 
-/** A link at the foot of a hover. Its title is ours, never the user's text. */
+/** A link in a hover. Its title is ours, never the user's text. */
 export interface Action {
   title: string;
   run: () => unknown;

@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import type { Job } from "./job";
 import { editorsOf, toLocation } from "./places";
 import type { Answer } from "./protocol";
+import { suffix } from "./results";
 import { fenced } from "./text";
 
 const SCHEME = "skald-ir";
@@ -24,9 +25,7 @@ export class NormalForms implements vscode.TextDocumentContentProvider, vscode.D
   private readonly linked = vscode.window.createTextEditorDecorationType({
     backgroundColor: new vscode.ThemeColor("editor.findMatchHighlightBackground"),
   });
-  private readonly remark = vscode.window.createTextEditorDecorationType({
-    after: { color: new vscode.ThemeColor("skald.noteForeground"), margin: "0 0 0 2em" },
-  });
+  private readonly remark = suffix("skald.noteForeground");
   private readonly listeners = [
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.languages.registerDefinitionProvider({ scheme: SCHEME }, this),

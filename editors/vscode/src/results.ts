@@ -30,9 +30,9 @@ export class Results implements vscode.Disposable {
   private readonly links = new Map<number, Action>();
   private lastLink = 0;
   private readonly looks: Record<Look, vscode.TextEditorDecorationType> = {
-    value: suffix("skald.resultForeground", "normal"),
-    note: suffix("skald.noteForeground", "normal"),
-    failure: suffix("editorError.foreground", "normal"),
+    value: suffix("skald.resultForeground"),
+    note: suffix("skald.noteForeground"),
+    failure: suffix("editorError.foreground"),
     stale: suffix("disabledForeground", "italic"),
   };
   private readonly underlines = {
@@ -119,10 +119,13 @@ export class Results implements vscode.Disposable {
           lines.filter((line) => lookOf(line) === look).map((line) => this.beside(document, line)),
         );
       }
+      // Code isn't underlined for a result that another has covered.
+      const drawn = new Set(lines.flat());
+      const underlined = here.filter(
+        (placed) => placed.mark.underlined && !placed.result.stale && (!placed.mark.text || drawn.has(placed)),
+      );
       for (const [tone, type] of Object.entries(this.underlines)) {
-        const marks = here
-          .filter(({ mark, result }) => mark.underlined && mark.tone === tone && !result.stale)
-          .map(({ mark }) => mark);
+        const marks = underlined.map(({ mark }) => mark).filter((mark) => mark.tone === tone);
         const hoverOf = ({ hover }: Mark) => (tone === "failure" ? new vscode.MarkdownString(hover) : undefined);
         editor.setDecorations(
           type,
@@ -136,8 +139,8 @@ export class Results implements vscode.Disposable {
     const [{ line, result }] = marks;
     const { end } = document.lineAt(line).range;
     const hoverMessage = marks.flatMap(({ mark }) => [
+      this.linksTo(mark.actions, result.stale),
       new vscode.MarkdownString(mark.hover),
-      this.footer(mark.actions, result.stale),
     ]);
     if (result.stale) hoverMessage.unshift(new vscode.MarkdownString("The source has changed since this result."));
     // The editor draws only the first line of the text, and runs ordinary spaces together.
@@ -145,7 +148,8 @@ export class Results implements vscode.Disposable {
     return { range: new vscode.Range(end, end), hoverMessage, renderOptions: { after: { contentText } } };
   }
 
-  private footer(actions: Action[], stale: boolean): vscode.MarkdownString {
+  /** They head the hover, where a long value can't push them out of sight. */
+  private linksTo(actions: Action[], stale: boolean): vscode.MarkdownString {
     const links = actions
       .filter(({ lasting }) => lasting ?? !stale)
       .map((action) => {
@@ -202,9 +206,17 @@ function lookOf(line: Line): Look {
   return (["failure", "value"] as const).find((tone) => line.some(({ mark }) => mark.tone === tone)) ?? "note";
 }
 
-function suffix(colour: string, fontStyle: string): vscode.TextEditorDecorationType {
+/** The tint tells it from code and comments, whatever their colours. */
+export function suffix(colour: string, fontStyle = "normal"): vscode.TextEditorDecorationType {
+  const backgroundColor = new vscode.ThemeColor("skald.resultBackground");
   return vscode.window.createTextEditorDecorationType({
-    after: { color: new vscode.ThemeColor(colour), fontStyle, margin: "0 0 0 2em" },
+    after: {
+      color: new vscode.ThemeColor(colour),
+      backgroundColor,
+      border: "1px solid transparent",
+      fontStyle,
+      margin: "0 0 0 2em",
+    },
   });
 }
 

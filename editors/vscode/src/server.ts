@@ -6,6 +6,7 @@ import {
   DidChangeConfigurationNotification,
   ExecuteCommandRequest,
   LanguageClient,
+  RevealOutputChannelOn,
   State,
   type StaticFeature,
 } from "vscode-languageclient/node";
@@ -117,6 +118,8 @@ export class Server implements vscode.Disposable {
       {
         documentSelector: LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme }))),
         outputChannel: this.log,
+        // A failed request, or one that a restart cuts off, belongs in the log and not in a notification.
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
         initializationOptions: settings,
         middleware: { executeCommand: (name, args, next) => this.intercept(name, args[0], () => next(name, args)) },
       },

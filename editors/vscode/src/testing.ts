@@ -120,13 +120,18 @@ function children(collection: vscode.TestItemCollection): vscode.TestItem[] {
 
 /** A run's output goes to a terminal, which would act on control characters. */
 function forTerminal(text: string): string {
-  return text.split("\n").map((line) => `${line.replace(/\p{Cc}/gu, " ")}\r\n`).join("");
+  return text
+    .split("\n")
+    .map((line) => `${line.replace(/\p{Cc}/gu, " ")}\r\n`)
+    .join("");
 }
 
 function failureOf({ text, difference, failure }: Answer, { uri, range }: vscode.TestItem): vscode.TestMessage {
   // Beside the line, the editor shows only the two sides of a difference, so each says where it is.
   const place = difference?.index.length ? ` at [${difference.index.join(", ")}]` : "";
-  const message = difference ? vscode.TestMessage.diff(text, difference.expected + place, difference.actual + place) : new vscode.TestMessage(text);
+  const message = difference
+    ? vscode.TestMessage.diff(text, difference.expected + place, difference.actual + place)
+    : new vscode.TestMessage(text);
   message.location = failure ? toLocation(failure) : uri && range && new vscode.Location(uri, range);
   return message;
 }

@@ -75,7 +75,10 @@ export function inspecting(): void {
   void test("a record is a tree, and its vector has a line plot and a histogram", async () => {
     await inspect("parts");
     await expectText(inside(".caption"), /every 30 elements/);
-    await inside(".u-over").dragTo(inside(".u-over"), { sourcePosition: { x: 50, y: 50 }, targetPosition: { x: 58, y: 50 } });
+    await inside(".u-over").dragTo(inside(".u-over"), {
+      sourcePosition: { x: 50, y: 50 },
+      targetPosition: { x: 58, y: 50 },
+    });
     await expectText(inside(".u-legend"), /index.*value/);
     await view("Histogram");
     await expectText(inside(".u-legend"), /count/);

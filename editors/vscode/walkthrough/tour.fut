@@ -14,12 +14,15 @@ def standardise [n] (xs: [n]f64) =
 -- | Try skald: Plot Function.
 def wave (r: f64) = f64.cos (3 * r) / (1 + r * r / 4)
 
--- | Its gradient at [0, 0] isn't finite. Try skald: Find the NaN there.
-def norm (v: [2]f64) = f64.sqrt (v[0] * v[0] + v[1] * v[1])
+-- | Try skald: Find the NaN.
+-- >>> norm [0, 0]
+def norm (v: [2]f64) =
+  f64.sqrt (v[0] * v[0] + v[1] * v[1])
 
 -- | Try skald: Inspect.
 def picture =
   let at i = f64.i64 (i - 100) / 16
   let ripple x y = wave (norm [x, y])
   in tabulate_2d 200 200 (\i j ->
-       ripple (at j - 2) (at i) + ripple (at j + 2) (at i))
+       ripple (at j - 2) (at i)
+       + ripple (at j + 2) (at i))

@@ -9,7 +9,7 @@ import type { Slice } from "./slice";
 import type { Stage } from "./viewport";
 
 /** In pixels: the room that the labels, the key and the caption take. */
-const MARGIN = { width: 56, height: 120 };
+const MARGIN = { width: 56, height: 100 };
 const LARGEST_CELL = 96;
 /** A cell this wide has room for its number. */
 const LABELLED_CELL = 44;
