@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
         if self.eat(BINARY_START) {
             return self.binary();
         }
-        if matches!(self.bytes[self.position..], [0xf8.., ..] | [0, ..] | [_, 0, ..]) {
+        if matches!(self.bytes[self.position..], [0xf8..=0xff, ..] | [0, ..] | [_, 0, ..]) {
             return Err(self.fail("this is neither UTF-8 text nor Futhark's binary format"));
         }
         let mut text = Text { prim: wanted, shape: Vec::new(), rank: None, elements: Vec::new() };
