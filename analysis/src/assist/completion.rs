@@ -68,7 +68,7 @@ pub enum Fit {
     Exact,
     /// But for its sizes.
     Form,
-    /// Once it's given arguments.
+    /// Once it's given arguments, or a part is picked from it.
     Result,
     /// It doesn't, or nothing is known of the place.
     #[default]

@@ -62,6 +62,15 @@ fn a_dot_leads_to_members_and_fields() {
 }
 
 #[test]
+fn a_record_of_unknown_type_is_offered_the_fields_at_hand() {
+    let header = "def g (x: u8) = x def f (ps: [2]{up: u8, down: u8}) =";
+    for body in ["map (\\p -> g p.$0", "map (\\p -> p with $0", "map (.$0"] {
+        check(&format!("{header} {body}"), &["down: u8", "up: u8"]);
+    }
+    check_first(Futhark, &format!("{header} map (\\p -> g p.d$0"), &["down"]);
+}
+
+#[test]
 fn constructors_come_from_the_wanted_type_or_else_from_any() {
     let types = "type other = #other type opt = #none | #some f32\n";
     check(&format!("{types}def x : opt = #$0"), &["#none: opt", "#some: f32 -> opt"]);
@@ -70,6 +79,7 @@ fn constructors_come_from_the_wanted_type_or_else_from_any() {
         &["#some: f32 -> opt"],
     );
     check_first(Futhark, &format!("{types}def f (o: opt) = match o case $0"), &["#none", "#some"]);
+    check_first(Futhark, &format!("{types}def f (a: f32) (b: u8) : opt = #some $0"), &["a"]);
     check_first(Futhark, &format!("{types}def x = #$0"), &["#none", "#some", "#other"]);
 }
 
@@ -80,7 +90,7 @@ fn keywords_and_kinds_suit_the_place() {
     assert_eq!(labels(Futhark, "module type s = {\n  type t\n  v$0\n}"), ["val"]);
     check_first(Futhark, "def f (inner: u8) = let a = 1 in$0", &["in"]);
     assert!(labels(Futhark, "def f = ma$0").contains(&"match".into()));
-    check_first(Futhark, "type bowl = u8 def both = 1 def f (x: []bo$0", &["bool", "bowl"]);
+    check_first(Futhark, "type bowl = u8 def both = 1 def f (x: []bo$0", &["bowl", "bool"]);
     assert!(!labels(Futhark, "def both = 1 def f (x: bo$0").contains(&"both".into()));
     check_first(Futhark, "def zq = 1 module zqm = {} module m = zq$0", &["zqm"]);
     assert_eq!(labels(Apple, "λv.(v::Vec n fl$0)"), ["float"]);
@@ -103,10 +113,11 @@ fn what_fits_comes_first() {
     let first = |body: &str, expected| check_first(Futhark, &format!("{header} {body}"), expected);
     first("dot v1 $0", &["v1", "v2"]);
     first("dot v2 v$0", &["v2", "v1"]);
+    first("loop z = 0 for i < $0", &["v4", "n"]);
     first("if v$0", &["v3"]);
     first("v1[v$0]", &["v4"]);
     first("f32.i64 (v4 + $0", &["v4"]);
-    first("let a = 1 in $0", &["v5", "dot"]);
+    first("let a = 1 in $0", &["v5", "v2", "v1", "dot"]);
     first("reduce (+) 0 v$0", &["v2", "v1"]);
     check_first(Futhark, "def f (xs: []f32) : f32 = xs |> f32.s$0", &["sum"]);
     check_first(Apple, "{v1←⟨1.0⟩; v2←#t; v3←2.0; (√)'v$0}", &["v1"]);

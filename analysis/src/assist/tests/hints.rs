@@ -43,6 +43,7 @@ fn each_stage_of_a_pipeline_shows_its_shape() {
                   |> transpose« : [3][2]f32»
                   |> map f32.sum« : [3]f32» |> length« : i64»";
     check(Futhark, Stage, text);
+    check(Futhark, Stage, "def f (v: [3]bool) = v |> filter id« : [?]bool»");
     check(Futhark, Stage, "def f (v: [3]u8) = «i64 ◂ »length <| «[3]u8 ◂ »reverse <| v");
     check(Apple, Stage, "«float ◂ »(+)/(«Vec 2 float ◂ »♭(«Arr (2 × 1) float ◂ »⍉⟨⟨1.0,2⟩⟩))");
 }

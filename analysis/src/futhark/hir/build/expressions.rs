@@ -1,5 +1,6 @@
 //! Expressions. The syntax tree's chains are flat, and are built here by loops.
 
+use syntax::futhark::SyntaxKind;
 use syntax::futhark::literal::Literal as Written;
 
 use super::names::segments;
@@ -31,8 +32,14 @@ impl Builder<'_> {
             inner
         };
         let built = match expr {
-            ast::Expr::Name(it) => return self.value(&segments(it.name()), node),
-            ast::Expr::Access(it) => return self.access(it),
+            ast::Expr::Name(it) => {
+                let value = self.value(&segments(it.name()), node);
+                return self.unless_dotted(value, node);
+            }
+            ast::Expr::Access(it) => {
+                let value = self.access(it);
+                return self.unless_dotted(value, node);
+            }
             ast::Expr::Binary(it) => return self.binary(it),
             ast::Expr::Update(it) => return self.updates(it),
             ast::Expr::If(it) => return self.conditional(it),
@@ -205,9 +212,7 @@ impl Builder<'_> {
     ) -> Expr {
         let (path, value) = (self.path(path), self.expr_or_missing(value, node));
         if path.is_empty() {
-            // The target keeps its type, for completing its fields.
-            let function = self.add_expr(Expr::Missing, end_of(node));
-            return Expr::Apply { function, args: vec![target] };
+            return self.unfinished(target, node);
         }
         Expr::Update { target, path, value }
     }
@@ -272,8 +277,22 @@ impl Builder<'_> {
         if !damage(self.db, self.def).is_in_let(binding) {
             return value;
         }
-        let function = self.add_expr(Expr::Missing, end_of(binding));
-        self.add_expr(Expr::Apply { function, args: vec![value] }, end_of(binding))
+        let unfinished = self.unfinished(value, binding);
+        self.add_expr(unfinished, end_of(binding))
+    }
+
+    /// `p.` is a field that isn't written yet, so its context says nothing of `p`.
+    fn unless_dotted(&mut self, value: ExprId, node: &SyntaxNode) -> ExprId {
+        if node.last_token().is_none_or(|last| last.kind() != SyntaxKind::Dot) {
+            return value;
+        }
+        let unfinished = self.unfinished(value, node);
+        self.add_expr(unfinished, node.text_range())
+    }
+
+    /// Something half typed, of which one part has a type, and is asked for none.
+    fn unfinished(&mut self, part: ExprId, whole: &SyntaxNode) -> Expr {
+        Expr::Apply { function: self.add_expr(Expr::Missing, end_of(whole)), args: vec![part] }
     }
 
     fn case(&mut self, case: &ast::Case) -> Case {

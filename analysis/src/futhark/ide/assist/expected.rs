@@ -14,18 +14,26 @@ use crate::with_stack;
 
 pub fn fit(params: &[Param], ty: &Ty, expected: Option<&Ty>) -> Fit {
     let Some(expected) = expected else { return Fit::Unknown };
-    // A bare parameter, as in `head`'s result, would fit anywhere.
-    let agreement = |ty: &Ty| match ty {
-        Ty::Param(var, _) if params.iter().any(|param| param.var() == var) => Agreement::None,
-        Ty::Error => Agreement::None,
-        _ => Matcher::of(params).ty(ty, expected),
+    let agreement = |ty: &Ty| match is_shapeless(params, ty) {
+        true => Agreement::None,
+        false => Matcher::of(params).ty(ty, expected),
     };
-    match agreement(ty) {
-        Agreement::Exact => Fit::Exact,
-        Agreement::Form => Fit::Form,
-        _ if arrows(ty).any(|arrow| agreement(&arrow.result) != Agreement::None) => Fit::Result,
-        Agreement::None => Fit::Unknown,
+    let leads_to_it = |part: &Ty| agreement(part) != Agreement::None;
+    match (agreement(ty), ty) {
+        (Agreement::Exact, _) => Fit::Exact,
+        (Agreement::Form, _) => Fit::Form,
+        (_, Ty::Record(_) | Ty::Array(..)) if ty.any(&mut &leads_to_it) => Fit::Result,
+        _ if arrows(ty).any(|arrow| leads_to_it(&arrow.result)) => Fit::Result,
+        _ => Fit::Unknown,
     }
+}
+
+/// Whether a type would fit nearly anywhere, as do those of `id` and of `head`'s result.
+fn is_shapeless(params: &[Param], ty: &Ty) -> bool {
+    !ty.any(&mut |part| match part {
+        Ty::Param(var, _) => params.iter().all(|param| param.var() != var),
+        _ => !matches!(part, Ty::Function(_) | Ty::Error),
+    })
 }
 
 impl Checked<'_> {
@@ -56,7 +64,9 @@ impl Checked<'_> {
             (DoKw, LoopExpr) => self.pattern_type(ast::LoopExpr::cast(node)?.pat()?),
             _ => match token.parent_ancestors().take(2).find(|it| it.kind() == Operator) {
                 Some(operator) => self.expected_operand(&operator),
-                None => Application::after(self, token, offset)?.expected(),
+                None => self
+                    .expected_payload(token)
+                    .or_else(|| Application::after(self, token, offset)?.expected()),
             },
         };
         expected.filter(|ty| *ty != Ty::Error)
@@ -108,6 +118,17 @@ impl Checked<'_> {
             self.type_of(&first.last_child().filter(|_| first.text_range().end() < offset)?)
                 .cloned()
         })
+    }
+
+    /// After a constructor's name, or a part of its payload.
+    fn expected_payload(&self, token: &SyntaxToken) -> Option<Ty> {
+        let end = token.text_range().end();
+        let ended = token.parent_ancestors().take_while(|node| node.text_range().end() == end);
+        let mut parents = token.parent().into_iter().chain(ended.filter_map(|node| node.parent()));
+        let constructor = parents.find_map(ast::ConstructorExpr::cast)?;
+        let earlier = constructor.payload().filter(|it| it.syntax().text_range().end() <= end);
+        let sum = self.expected_of(constructor.syntax())?;
+        sum.payload(&constructor.name())?.get(earlier.count()).cloned()
     }
 
     fn expected_operand(&self, operator: &SyntaxNode) -> Option<Ty> {

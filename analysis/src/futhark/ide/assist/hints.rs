@@ -10,7 +10,7 @@ use super::annotate::{heading_end, result_type, untyped_names};
 use super::place::Checked;
 use crate::assist::{Hint, HintKind};
 use crate::futhark::hir::{BindingId, Expr, ExprId};
-use crate::futhark::ty::Ty;
+use crate::futhark::ty::{self, Fold, Ty, Var};
 
 pub fn of(checked: &Checked<'_>) -> Vec<Hint> {
     let Some(root) = checked.syntax() else { return Vec::new() };
@@ -93,6 +93,11 @@ fn stages(checked: &Checked<'_>) -> Vec<Hint> {
     hints
 }
 
+/// An unknown size is named after the code that makes it, which is too much to repeat beside it.
 fn label(checked: &Checked<'_>, ty: &Ty) -> Option<String> {
-    (!ty.has_error()).then(|| checked.names.display(ty))
+    let mut shorten = |size: &ty::Size| {
+        let var = size.as_var().filter(|var| var.name.starts_with('<'))?;
+        Some(ty::Size::var(Var { id: var.id, name: "?".into() }))
+    };
+    (!ty.has_error()).then(|| checked.names.display(&shorten.ty(ty)))
 }

@@ -16,7 +16,7 @@ use crate::futhark::ty::{Abbreviations, Arg, Head, Param, Scheme, Ty, Var};
 use crate::{Db, Description, Shape};
 
 /// How many members of a module are named.
-const MEMBERS_SHOWN: usize = 40;
+const MEMBERS_SHOWN: usize = 150;
 
 pub fn describe(db: &dyn Db, cursor: &Cursor) -> Option<Description> {
     let checked = || Checked::new(db, cursor.def);

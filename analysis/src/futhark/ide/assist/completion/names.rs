@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use syntax::TextSize;
 use syntax::futhark::ast::{self, AstNode};
 use syntax::futhark::{SyntaxKind, SyntaxNode};
+use syntax::{TextRange, TextSize};
 
 use super::super::expected::fit;
 use super::super::hover::documentation;
@@ -26,28 +26,41 @@ enum Qualified<'db> {
 impl<'db> Completer<'db> {
     /// Innermost first.
     pub(super) fn unqualified(self: &Rc<Self>) -> Vec<Candidate<'db>> {
-        let mut visible = names::visible(self.db, self.def);
-        for module in self.local_opens().into_iter().rev() {
-            for (key, global) in modules::members(self.db, modules::module_of(self.db, module)) {
-                visible.shift_remove(&key);
-                visible.insert(key, global);
-            }
-        }
-        let locals = self.locals();
-        let hidden: FxHashSet<_> = locals.iter().map(|(key, _)| key.clone()).collect();
+        let (locals, mut globals) = (self.locals(), self.visible());
+        let hidden: FxHashSet<_> = locals.iter().map(|(key, _)| key).collect();
+        globals.retain(|(key, _)| !hidden.contains(key));
         let locals = locals.into_iter().filter(|((namespace, name), _)| {
             *namespace == self.namespace() && name.starts_with(char::is_alphabetic)
         });
         let mut all = locals.map(|((_, name), id)| self.local(name, id)).collect_vec();
-        let is_shown = |key: &(Namespace, Name)| !hidden.contains(key);
-        let globals = self.globals(visible.into_iter().rev().filter(|(key, _)| is_shown(key)));
-        if self.setting == Setting::Type {
-            all.extend(
-                Prim::ALL.iter().map(|it| Candidate::plain(it.name(), CompletionKind::Type)),
-            );
+        if self.namespace() == Namespace::Term {
+            all.extend(self.globals(globals.into_iter()));
+            return all;
         }
-        all.extend(globals);
-        all
+        let (modules, types): (Vec<_>, Vec<_>) =
+            globals.into_iter().partition(|((namespace, _), _)| *namespace == Namespace::Term);
+        all.extend(self.globals(types.into_iter()));
+        let primitives = Prim::ALL.iter().filter(|_| self.setting == Setting::Type);
+        all.extend(primitives.map(|it| Candidate::plain(it.name(), CompletionKind::Type)));
+        all.extend(self.globals(modules.into_iter()));
+        all.into_iter().unique_by(|candidate| candidate.label.clone()).collect()
+    }
+
+    /// What local opens provide, then the latest declarations, then the prelude in its own order.
+    fn visible(&self) -> Vec<((Namespace, Name), Global)> {
+        let db = self.db;
+        let visible = names::visible(db, self.def).into_iter();
+        let is_library = |(_, it): &(_, Global)| it.def(db).file(db).embedded(db);
+        let (library, mut declared): (Vec<_>, Vec<_>) = visible.partition(is_library);
+        declared.reverse();
+        declared.extend(library);
+        let opens = self.local_opens();
+        if opens.is_empty() {
+            return declared;
+        }
+        let opened =
+            opens.into_iter().flat_map(|it| modules::members(db, modules::module_of(db, it)));
+        opened.chain(declared).unique_by(|(key, _)| key.clone()).collect()
     }
 
     /// `start` is where the path does.
@@ -63,7 +76,7 @@ impl<'db> Completer<'db> {
                 section_of = self.checked.as_ref()?.expected_of(&self.previous.parent()?)?;
                 let Ty::Function(arrow) = &section_of else { return None };
                 let record = rest.iter().try_fold(&arrow.param, |ty, name| ty.field(name))?;
-                return Some(self.fields(record, &[]));
+                return Some(self.fields_of(record));
             }
             ("", _) => Qualified::Value(self.ending_at(start)?),
             (name, _) => self.find(&name.into())?,
@@ -74,7 +87,7 @@ impl<'db> Completer<'db> {
                     modules::members(self.db, modules::module_of(self.db, module));
                 self.globals(members.into_iter())
             }
-            Qualified::Value(ty) => self.fields(ty, &[]),
+            Qualified::Value(ty) => self.fields_of(ty),
         })
     }
 
@@ -107,14 +120,7 @@ impl<'db> Completer<'db> {
     /// Innermost first, and none that is shadowed.
     pub(super) fn locals(&self) -> Vec<((Namespace, Name), BindingId)> {
         let Some(checked) = &self.checked else { return Vec::new() };
-        // Where a `let` has no value yet, the scope of its names seems to begin at the cursor.
-        let statements =
-            self.previous.parent_ancestors().filter(|it| ast::Binding::can_cast(it.kind()));
-        let is_binder =
-            |it: &SyntaxNode| it.kind() == SyntaxKind::Name || ast::Pat::can_cast(it.kind());
-        let unborn = statements
-            .filter_map(|it| Some(it.children().find(is_binder)?.text_range()))
-            .collect_vec();
+        let unborn = self.unborn();
         let in_scope = checked.spans.bindings_at(self.previous.text_range().end());
         let born = in_scope.filter(|&id| {
             !unborn.iter().any(|it| it.contains_range(checked.spans.binding(id).range))
@@ -122,6 +128,25 @@ impl<'db> Completer<'db> {
         let keyed =
             born.map(|id| ((checked.body[id].namespace(), checked.body[id].name.clone()), id));
         keyed.collect_vec().into_iter().rev().unique_by(|(key, _)| key.clone()).collect()
+    }
+
+    /// The names of a `let` or a loop whose value or bound is still being written. Until that is
+    /// there, their scope seems to begin at the cursor.
+    fn unborn(&self) -> Vec<TextRange> {
+        let at = self.previous.text_range().start();
+        let is_binder =
+            |it: &SyntaxNode| it.kind() == SyntaxKind::Name || ast::Pat::can_cast(it.kind());
+        let owners = self.previous.parent_ancestors().filter(|node| match node.kind() {
+            SyntaxKind::LoopExpr => !node.children_with_tokens().any(|it| {
+                matches!(it.kind(), SyntaxKind::DoKw | SyntaxKind::While)
+                    && it.text_range().start() <= at
+            }),
+            kind => {
+                ast::Binding::can_cast(kind)
+                    || matches!(kind, SyntaxKind::ForBelow | SyntaxKind::ForIn)
+            }
+        });
+        owners.filter_map(|it| Some(it.children().find(is_binder)?.text_range())).collect()
     }
 
     fn find(&self, name: &Name) -> Option<Qualified<'db>> {
