@@ -27,6 +27,19 @@ impl Builtin {
         }
     }
 
+    /// Markdown.
+    pub fn documentation(self) -> String {
+        let meaning = match self {
+            Self::Reduce => {
+                "folds every element of a finite array into `start`, in row-major order"
+            }
+            Self::Filter => {
+                "gives the elements for which `keep` holds, lazily if the vector is infinite"
+            }
+        };
+        format!("`{}` {meaning}.", self.usage())
+    }
+
     pub fn usage(self) -> String {
         format!("{} {}", self.name(), self.parameters().join(" "))
     }

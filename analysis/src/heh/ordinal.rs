@@ -35,6 +35,27 @@ pub enum Undefined {
     DivisionByZero,
 }
 
+impl Undefined {
+    /// The operands come as they are to be written.
+    pub fn message(self, left: String, operator: Operator, right: String) -> String {
+        let reason = match self {
+            Self::Overflow => {
+                format!("overflows: the largest number is {}", Ordinal::MAX_COEFFICIENT)
+            }
+            Self::TooManyTerms => {
+                return format!(
+                    "the result of `{}` has over {} terms",
+                    operator.symbol(),
+                    Ordinal::MAX_TERMS
+                );
+            }
+            Self::Negative => "subtracts a larger ordinal from a smaller".into(),
+            Self::DivisionByZero => "divides by zero".into(),
+        };
+        format!("{left} {} {right} {reason}", operator.symbol())
+    }
+}
+
 type Outcome = Result<Ordinal, Undefined>;
 
 impl Ordinal {
@@ -85,6 +106,12 @@ impl Ordinal {
     pub fn predecessor(&self) -> Option<Self> {
         let (limit, rest) = self.split();
         limit.plus(&Self::Finite(rest.checked_sub(1)?)).ok()
+    }
+
+    /// With parentheses, if it's written with an operator.
+    pub fn as_operand(&self) -> String {
+        let text = self.to_string();
+        if text.contains(['+', '*']) { format!("({text})") } else { text }
     }
 
     /// The result of an operator that isn't a comparison.

@@ -71,9 +71,10 @@ pub fn cases(document: &str) -> Vec<Case> {
 impl Source {
     pub fn expectations(&self) -> Vec<Expectation> {
         let mut expectations = Vec::new();
+        let marker = format!("{} ", analysis::support(self.language).comment_marker());
         let mut line = 0;
         for (number, text) in self.text.lines().enumerate() {
-            let mut parts = text.split("-- ");
+            let mut parts = text.split(&marker);
             if parts.next().is_some_and(|code| !code.trim().is_empty()) {
                 line = number;
             }

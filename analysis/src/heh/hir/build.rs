@@ -156,9 +156,11 @@ impl Builder<'_> {
         let (parts, captures) = self.delayed(|this| {
             parts.into_iter().map(|(bounds, part)| this.part(&part, bounds)).collect_vec()
         });
+        let heading =
+            self.span(self.hir.nodes[frame].outer.cover_offset(node.text_range().start()));
         match parts.is_empty() {
             true => Expr::Broken(std::iter::once(frame).chain(cell).collect()),
-            false => Expr::Imap(Imap { frame, cell, parts, captures }),
+            false => Expr::Imap(Imap { frame, cell, parts, heading, captures }),
         }
     }
 

@@ -91,6 +91,8 @@ pub struct Imap {
     pub frame: ExprId,
     pub cell: Option<ExprId>,
     pub parts: Vec<Part>,
+    /// From `imap` to the end of the frame.
+    pub heading: Span,
     /// The outer names that the parts' bodies use.
     pub captures: Vec<BindingId>,
 }
@@ -156,6 +158,12 @@ impl Hir {
         }
     }
 
+    /// An expression and all that is inside it, each before its own children.
+    pub fn descendants(&self, root: ExprId) -> impl Iterator<Item = ExprId> {
+        let mut pending = vec![root];
+        std::iter::from_fn(move || pending.pop().inspect(|&id| pending.extend(self.children(id))))
+    }
+
     /// The parameters of directly nested lambdas, and the body of the innermost.
     pub fn uncurried(&self, mut id: ExprId) -> (Vec<BindingId>, ExprId) {
         let mut parameters = Vec::new();
@@ -193,6 +201,11 @@ impl Imap {
 }
 
 impl Binding {
+    /// What to say when a definition needs its own value.
+    pub fn unfinished(&self) -> String {
+        format!("the value of `{}` is needed while it is being defined", self.name)
+    }
+
     /// The right-hand side of a `letrec`.
     pub fn value(&self) -> Option<ExprId> {
         match self.binder {
