@@ -5,6 +5,7 @@
 pub mod codegen;
 pub mod differentiate;
 pub mod evaluate;
+pub mod heh;
 pub mod ir;
 pub mod lower;
 pub mod runtime;

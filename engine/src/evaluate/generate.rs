@@ -33,19 +33,21 @@ impl Engine {
             analysis::support(language).unit_in(db, focus).map_err(Error::Internal)?.inputs;
         let argument =
             |((given, template), input): ((&Option<_>, Option<Data>), analysis::Input)| {
-                // By name, so that every selection in a function sees the same values.
-                let mut hasher = DefaultHasher::new();
-                (seed, input.name).hash(&mut hasher);
-                given.clone().or_else(|| Some(filled(template?, hasher.finish()).into()))
+                given.clone().or_else(|| Some(template?.drawn(seed, &input.name).into()))
             };
         Ok(given.iter().zip(templates).zip(inputs).map(argument).collect())
     }
 }
 
-/// A template holds zeros, but for the scalars that are sizes, which stay.
-fn filled(mut template: Data, seed: u64) -> Data {
-    fill(&template.layout, &mut template.leaves, &mut fastrand::Rng::with_seed(seed));
-    template
+impl Data {
+    /// A template holds zeros, but for the scalars that are sizes, which stay.
+    pub(crate) fn drawn(mut self, seed: u64, input: &str) -> Data {
+        // By name, so that every selection in a function sees the same values.
+        let mut hasher = DefaultHasher::new();
+        (seed, input).hash(&mut hasher);
+        fill(&self.layout, &mut self.leaves, &mut fastrand::Rng::with_seed(hasher.finish()));
+        self
+    }
 }
 
 fn fill(layout: &Layout, leaves: &mut [Value], random: &mut fastrand::Rng) {

@@ -2,12 +2,13 @@
 
 mod apple;
 pub mod futhark;
-mod heh;
+pub(crate) mod heh;
 
 use analysis::focus::Focus;
 use analysis::{Db, Language, OpenNumbers};
 
 use crate::evaluate::{Argument, Data, Engine, Error, Evaluator, Lowered, Notation, Request};
+use crate::heh::{Compiling, Heh, HehNotation};
 
 pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered, Error> {
     match request.subject.file().language(db) {
@@ -20,7 +21,8 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
 /// For a language that evaluates itself.
 pub fn evaluator(language: Language) -> Option<&'static dyn Evaluator> {
     match language {
-        Language::Futhark | Language::Apple | Language::Heh => None,
+        Language::Futhark | Language::Apple => None,
+        Language::Heh => Some(&Heh(Compiling::WhenWorthwhile)),
     }
 }
 
@@ -39,7 +41,8 @@ pub(crate) fn templates(
 
 pub fn notation(language: Language) -> &'static dyn Notation {
     match language {
-        Language::Futhark | Language::Heh => &futhark::FutharkNotation::Plain,
+        Language::Futhark => &futhark::FutharkNotation::Plain,
         Language::Apple => &apple::AppleNotation,
+        Language::Heh => &HehNotation,
     }
 }

@@ -1,0 +1,18 @@
+//! Heh's lazy, memoising evaluator. It hands finite work to [`crate::lower::heh`] when that pays.
+
+pub(crate) mod access;
+mod arrays;
+mod code;
+mod jit;
+pub(crate) mod machine;
+pub(crate) mod memo;
+mod outcome;
+mod preview;
+mod request;
+#[cfg(test)]
+mod tests;
+pub(crate) mod value;
+
+pub use jit::Compiling;
+pub use preview::HehNotation;
+pub use request::Heh;
