@@ -20,7 +20,7 @@
                            (eglot-code-actions start end "source"))))
     (unless action
       (user-error "There is nothing to %s here" (downcase title)))
-    ;; `eglot-execute' would block Emacs, and give up after ten seconds.
+    ;; `eglot-execute' would block Emacs until the result came.
     (let ((command (plist-get action :command)))
       (jsonrpc-async-request (eglot-current-server) :workspace/executeCommand
                              (list :command (plist-get command :command)
