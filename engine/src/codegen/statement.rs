@@ -78,7 +78,7 @@ impl Emitter<'_, '_> {
             Op::Unpack { packed, types } => return self.unpack_box(*packed, types),
             Op::Probe { key, values } => return self.probe(*key, values),
 
-            Op::Jvp { .. } | Op::Vjp { .. } | Op::Custom { .. } => {
+            Op::Jvp { .. } | Op::Vjp { .. } | Op::Custom { .. } | Op::Stripmine { .. } => {
                 unreachable!("`compile` refuses derivatives")
             }
         };

@@ -1,53 +1,118 @@
 //! Forward mode: each statement is followed by its tangent, and each body takes and gives tangents
 //! beside its values.
 
+use std::mem;
+
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::activity::{Activity, Mode, linear_operands};
-use super::{Derivative, Pass, bind, chosen, opened, slopes};
-use crate::ir::{Atom, Body, FunctionId, LoopForm, Op, Order, Stmt, Var};
+use super::activity::{Activities, Activity};
+use super::blame::{self, Direction};
+use super::flow::{Mode, linear_operands};
+use super::{Pass, bind, chosen, deeper, has_axes, opened, restated, slopes, types};
+use crate::ir::{Array, Atom, Axis, Body, FunctionId, LoopForm, Op, Order, Stmt, Type, Var, View};
 
-pub fn jvp(pass: &mut Pass, function: &Body, at: &[Atom], tangents: &[Atom]) -> Vec<Atom> {
+pub fn jvp(pass: &mut Pass, function: &Body, at: &[Atom], tangents: &[Atom]) -> Option<Vec<Atom>> {
+    let mut activities = Activities::new(Mode::Forward, IndexMap::new());
+    let activity = activities.of_operand(pass, function)?;
     bind(&mut pass.builder, &function.params, at);
-    let mut forward = Forward::new(pass, function, &function.params);
+    let mut forward = Forward::new(pass, Carried::Slopes(activities), activity);
     forward.tangents.extend(function.params.iter().copied().zip(tangents.iter().copied()));
     function.stmts.iter().for_each(|stmt| forward.stmt(stmt));
-    [function.results.clone(), forward.tangents_of(&function.results)].concat()
+    Some(forward.paired(&function.results, &vec![true; function.results.len()]))
+}
+
+/// A body that also gives the taint of each float result: not zero if that isn't finite by the fault
+/// of the probe with this key.
+pub fn tainted(pass: &mut Pass, body: &Body, key: u32) -> Body {
+    let mut forward = Forward::new(pass, Carried::Taint(key), Activity::default());
+    forward.body(body, 0, &forward.mask(&body.results))
+}
+
+/// What travels beside the values.
+enum Carried {
+    Slopes(Activities),
+    /// Beside every float.
+    Taint(u32),
 }
 
 struct Forward<'a> {
     pass: &'a mut Pass,
+    carried: Carried,
     activity: Activity,
     tangents: FxHashMap<Var, Atom>,
+    /// By the parameters and the results that have tangents.
+    derived: FxHashMap<(FunctionId, Vec<bool>, Vec<bool>), FunctionId>,
 }
 
 impl<'a> Forward<'a> {
-    fn new(pass: &'a mut Pass, body: &Body, inputs: &[Var]) -> Self {
+    fn new(pass: &'a mut Pass, carried: Carried, activity: Activity) -> Self {
         Forward {
             pass,
-            activity: Activity::new(Mode::Forward, body, inputs),
-            tangents: FxHashMap::default(),
+            carried,
+            activity,
+            tangents: Default::default(),
+            derived: Default::default(),
         }
     }
 
-    fn tangent(&mut self, atom: Atom) -> Atom {
-        let known = atom.as_var().and_then(|var| self.tangents.get(&var).copied());
-        known.unwrap_or_else(|| self.pass.builder.zeros_like(atom))
+    fn mask<A: Into<Atom> + Copy>(&self, atoms: &[A]) -> Vec<bool> {
+        match self.carried {
+            Carried::Slopes(_) => self.activity.mask(atoms),
+            Carried::Taint(_) => {
+                atoms.iter().map(|&atom| can_be_tainted(atom.into().ty())).collect()
+            }
+        }
     }
 
-    fn tangents_of(&mut self, atoms: &[Atom]) -> Vec<Atom> {
-        atoms.iter().map(|&atom| self.tangent(atom)).collect()
+    fn fields(&self, types: &[Type]) -> Vec<bool> {
+        match &self.carried {
+            Carried::Slopes(activities) => activities.fields(types),
+            Carried::Taint(_) => types.iter().copied().map(can_be_tainted).collect(),
+        }
+    }
+
+    fn matters(&self, stmt: &Stmt) -> bool {
+        match (&self.carried, &stmt.op) {
+            (Carried::Slopes(_), _) => self.activity.involves(stmt),
+            (_, Op::Accumulate { value, .. }) => can_be_tainted(value.ty()),
+            (_, op) => {
+                op.bodies().next().is_some()
+                    || matches!(op, Op::Call { .. })
+                    || self.mask(&stmt.results).contains(&true)
+            }
+        }
+    }
+
+    fn known_tangent(&self, atom: Atom) -> Option<Atom> {
+        self.tangents.get(&atom.as_var()?).copied()
+    }
+
+    fn tangent(&mut self, atom: Atom) -> Atom {
+        self.known_tangent(atom).unwrap_or_else(|| self.pass.builder.zeros_like(atom))
+    }
+
+    /// For an array that is only handed on, which costs nothing, and so must its zeros.
+    fn handed_tangent(&mut self, atom: Atom) -> Atom {
+        if self.known_tangent(atom).is_some() || !has_axes(atom.ty()) {
+            return self.tangent(atom);
+        }
+        let builder = &mut self.pass.builder;
+        let array = builder.value(Op::Constant(Array::zeros(atom.ty().prim(), vec![1])));
+        let axes = builder.shape(atom).into_iter().map(Axis::repeat).collect();
+        builder.value(Op::View { array, view: View::from_start(1, axes) })
     }
 
     /// These atoms, and then the tangents of the chosen ones.
     fn paired(&mut self, atoms: &[Atom], mask: &[bool]) -> Vec<Atom> {
-        [atoms.to_vec(), self.tangents_of(&chosen(atoms, mask))].concat()
+        let tangents = chosen(atoms, mask).into_iter().map(|atom| self.handed_tangent(atom));
+        atoms.iter().copied().chain(tangents).collect()
     }
 
     /// These variables, and then new ones for the tangents of the active ones.
     fn widened(&mut self, vars: &[Var]) -> Vec<Var> {
         let mut all = vars.to_vec();
-        for var in chosen(vars, &self.activity.mask(vars)) {
+        for var in chosen(vars, &self.mask(vars)) {
             let tangent = self.pass.builder.fresh(var.ty);
             self.tangents.insert(var, tangent.into());
             all.push(tangent);
@@ -61,76 +126,92 @@ impl<'a> Forward<'a> {
         let params = [self.widened(first), self.widened(rest)].concat();
         let site = self.pass.builder.site.clone();
         self.pass.builder.begin();
-        body.stmts.iter().for_each(|stmt| self.stmt(stmt));
+        deeper(|| body.stmts.iter().for_each(|stmt| self.stmt(stmt)));
         self.pass.builder.site = site;
-        let results = self.paired(&body.results, results);
+        let mut results = self.paired(&body.results, results);
+        if let Carried::Taint(key) = self.carried
+            && let Some(taint) = blame::source(body, key)
+        {
+            results[body.results.len()] = taint;
+        }
         self.pass.builder.end(params, results)
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
         self.pass.builder.site = stmt.site.clone();
-        let active = self.activity.mask(&stmt.results);
-        let mut matters = active.contains(&true);
-        stmt.for_each_use(&mut |var| matters |= var.ty.is_accumulator() && self.activity.has(var));
-        if !matters {
+        if !self.matters(stmt) {
             return self.pass.builder.push(stmt.clone());
         }
-        match &stmt.op {
-            Op::Custom { function, at, saved, .. } => {
-                opened(stmt, function, at, *saved).iter().for_each(|stmt| self.stmt(stmt));
+        if let Op::Custom { function, at, saved, .. } = &stmt.op {
+            return opened(stmt, function, at, *saved).iter().for_each(|stmt| self.stmt(stmt));
+        }
+        match self.compound(&stmt.op, &self.mask(&stmt.results)) {
+            Some(op) => {
+                let results = self.widened(&stmt.results);
+                self.pass.builder.push(restated(stmt, results, op));
             }
-            op => match self.compound(op, &active) {
-                Some(op) => {
-                    let results = self.widened(&stmt.results);
-                    self.pass.builder.push(Stmt {
-                        results,
-                        op,
-                        after: stmt.after.clone(),
-                        site: stmt.site.clone(),
-                    });
-                }
-                None => self.simple(stmt),
-            },
+            None => self.simple(stmt),
         }
     }
 
     fn simple(&mut self, stmt: &Stmt) {
-        let mut linear = stmt.op.clone();
-        if let Some(operands) = linear_operands(&mut linear) {
-            operands.into_iter().for_each(|operand| *operand = self.tangent(*operand));
-            self.pass.builder.push(stmt.clone());
-            let tangents = self.pass.builder.emit_after(linear, &stmt.after);
-            return self.tangents.extend(stmt.results.iter().copied().zip(tangents));
+        let (mut op, mut results) = (stmt.op.clone(), stmt.results.clone());
+        match &mut op {
+            Op::Pack(values) => {
+                let varying = chosen(values, &self.fields(&types(values)));
+                *values = varying.into_iter().map(|value| self.handed_tangent(value)).collect();
+            }
+            Op::Unpack { packed, types } => {
+                let fields = self.fields(types);
+                results = chosen(&results, &fields);
+                (*packed, *types) = (self.tangent(*packed), chosen(types, &fields));
+            }
+            op => match linear_operands(op) {
+                Some(operands) => operands.into_iter().for_each(|atom| *atom = self.tangent(*atom)),
+                None => return self.arithmetic(stmt),
+            },
         }
         self.pass.builder.push(stmt.clone());
+        let tangents = self.pass.builder.emit_after(op, &stmt.after);
+        self.tangents.extend(results.into_iter().zip(tangents));
+    }
+
+    fn arithmetic(&mut self, stmt: &Stmt) {
+        self.pass.builder.push(stmt.clone());
         let terms = self.terms(stmt);
-        let total = terms.into_iter().reduce(|a, b| slopes::sum(&mut self.pass.builder, a, b));
-        self.tangents.extend(total.map(|total| (stmt.results[0], total)));
+        let builder = &mut self.pass.builder;
+        let Some(mut total) = terms.into_iter().reduce(|a, b| slopes::sum(builder, a, b)) else {
+            return;
+        };
+        let result = stmt.results[0];
+        if matches!(self.carried, Carried::Taint(_)) && result.ty.rank() == 0 {
+            total = blame::unless_finite(builder, result.into(), total);
+        }
+        self.tangents.insert(result, total);
     }
 
     /// What each operand that has a tangent adds to the result's.
     fn terms(&mut self, stmt: &Stmt) -> Vec<Atom> {
-        let operands = match stmt.op {
-            Op::Contract { left, right } => vec![left, right],
-            ref op => slopes::sloped_operands(op),
-        };
-        let mut terms = Vec::new();
-        for (position, operand) in operands.into_iter().enumerate() {
-            let Some(&tangent) = operand.as_var().and_then(|var| self.tangents.get(&var)) else {
-                continue;
-            };
-            let builder = &mut self.pass.builder;
-            terms.push(match stmt.op {
-                Op::Contract { right, .. } if position == 0 => {
-                    builder.value_after(Op::Contract { left: tangent, right }, &stmt.after)
-                }
-                Op::Contract { left, .. } => {
-                    builder.value_after(Op::Contract { left, right: tangent }, &stmt.after)
-                }
-                ref op => slopes::scaled(builder, op, position, stmt.results[0].into(), tangent),
-            });
+        let mut operands = Vec::new();
+        match (&stmt.op, &self.carried) {
+            (Op::Contract { .. }, _) | (_, Carried::Taint(_)) => {
+                stmt.op.for_each_operand(|&operand| operands.push(operand))
+            }
+            (op, _) => operands = slopes::sloped_operands(op),
         }
-        terms
+        let terms = operands.into_iter().enumerate().filter_map(|(position, operand)| {
+            let tangent = self.known_tangent(operand)?;
+            let op = match (&stmt.op, &self.carried) {
+                (&Op::Contract { right, .. }, _) if position == 0 => {
+                    Op::Contract { left: tangent, right }
+                }
+                (&Op::Contract { left, .. }, _) => Op::Contract { left, right: tangent },
+                (_, Carried::Taint(_)) => return Some(tangent),
+                _ => return Some(self.pass.scaled(stmt, position, tangent, Direction::Tangent)),
+            };
+            Some(self.pass.builder.value_after(op, &stmt.after))
+        });
+        terms.collect()
     }
 
     /// An operation with bodies, or a call, that also gives the tangents of its active results.
@@ -144,8 +225,7 @@ impl<'a> Forward<'a> {
             Op::Reduce { extent, element, start, combine, order }
             | Op::Scan { extent, element, start, combine, order } => {
                 let extent = *extent;
-                let element =
-                    self.body(element, 0, &self.activity.mask(&combine.params[start.len()..]));
+                let element = self.body(element, 0, &self.mask(&combine.params[start.len()..]));
                 let combine = self.body(combine, start.len(), active);
                 let start = self.paired(start, active);
                 // A tie in a minimum follows the first element, so lanes may not reorder them.
@@ -180,17 +260,37 @@ impl<'a> Forward<'a> {
                 body: self.body(body, start.len(), active),
                 start: self.paired(start, active),
             },
-            Op::Call { function, args } => self.call(*function, args, active),
+            Op::Call { function, args } => {
+                let params = self.mask(args);
+                Op::Call {
+                    function: self.function(*function, &params, active),
+                    args: self.paired(args, &params),
+                }
+            }
             _ => return None,
         })
     }
 
-    fn call(&mut self, function: FunctionId, args: &[Atom], results: &[bool]) -> Op {
-        let params = self.activity.mask(args);
-        let derivative = Derivative::Forward { params: params.clone(), results: results.to_vec() };
-        let function = self.pass.derived(function, derivative, |pass, body| {
-            Forward::new(pass, body, &chosen(&body.params, &params)).body(body, 0, results)
-        });
-        Op::Call { function, args: self.paired(args, &params) }
+    fn function(&mut self, function: FunctionId, params: &[bool], results: &[bool]) -> FunctionId {
+        let key = (function, params.to_vec(), results.to_vec());
+        if let Some(&known) = self.derived.get(&key) {
+            return known;
+        }
+        let derived = self.pass.declare_derived("d", function);
+        self.derived.insert(key, derived);
+        let activity = match &mut self.carried {
+            Carried::Slopes(activities) => activities.of_call(self.pass, function, params),
+            Carried::Taint(_) => Activity::default(),
+        };
+        let body = self.pass.builder.function(function).body.clone();
+        let caller = (mem::replace(&mut self.activity, activity), mem::take(&mut self.tangents));
+        let body = self.body(&body, 0, results);
+        (self.activity, self.tangents) = caller;
+        self.pass.define(derived, &body);
+        derived
     }
+}
+
+fn can_be_tainted(ty: Type) -> bool {
+    ty == Type::Box || ty.prim().is_float()
 }

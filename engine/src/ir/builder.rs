@@ -127,6 +127,11 @@ impl Builder {
         if after.is_empty() { atom } else { self.value_after(Op::Copy(atom), after) }
     }
 
+    /// A float under a name that nothing else has, so that it has a derivative of its own.
+    pub fn with_own_name(&mut self, atom: Atom) -> Atom {
+        if atom.ty().prim().is_float() { self.value(Op::Copy(atom)) } else { atom }
+    }
+
     /// Emits a copy of a body's statements, applied to `args`, and gives its results.
     pub fn inline(&mut self, body: &Body, args: &[Atom]) -> Vec<Atom> {
         let mut substitution = body.params.iter().copied().zip(args.iter().copied()).collect();
@@ -302,6 +307,7 @@ impl Op {
             Op::Binary(op, ..) if op.is_comparison() => vec![Type::BOOL],
             Op::Copy(a)
             | Op::Opaque(a)
+            | Op::Stripmine { control: a, .. }
             | Op::Unary(_, a)
             | Op::Binary(_, a, _)
             | Op::Fma(a, ..)

@@ -166,6 +166,12 @@ pub enum Op {
         saved: usize,
         backward: Body,
     },
+    /// Its operand, a loop's count or condition. Reverse mode splits that loop into this many nested
+    /// ones, and tapes only the innermost.
+    Stripmine {
+        control: Atom,
+        levels: u8,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

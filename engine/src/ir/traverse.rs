@@ -29,6 +29,7 @@ macro_rules! parts {
             pub fn $operands(&$($mut)? self, mut visit: impl FnMut(&$($mut)? Atom)) {
                 match self {
                     Op::Constant(_) => {}
+                    Op::Stripmine { control: a, .. } => visit(a),
                     Op::Copy(a) | Op::Opaque(a) | Op::Unary(_, a) | Op::Convert(_, a)
                     | Op::Bitcast(_, a) | Op::Flatten(a) | Op::Open(a) | Op::Close(a)
                     | Op::Unpack { packed: a, .. }

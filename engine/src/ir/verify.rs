@@ -165,6 +165,7 @@ fn is_well_typed(op: &Op) -> bool {
         Op::Pack(_) | Op::Probe { .. } => true,
         Op::Unpack { packed, .. } => packed.ty() == Type::Box,
         Op::Copy(_) | Op::Opaque(_) | Op::Call { .. } => true,
+        Op::Stripmine { control, .. } => is_scalar(control),
         Op::Unary(op, a) => is_scalar(a) && op.accepts(a.ty().prim()),
         Op::Binary(op, a, b) => {
             let right = if op == BinaryOp::Ldexp { Type::Scalar(Prim::I32) } else { a.ty() };

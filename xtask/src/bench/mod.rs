@@ -11,6 +11,7 @@ mod limits;
 mod lsp;
 mod measure;
 mod programs;
+mod scaling;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -30,6 +31,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("dense", "values and gradients, against JAX", dense::run),
     ("growth", "compile time, for a program ten times as long", growth::run),
     ("limits", "large programs, and the refusal of those past a limit", limits::run),
+    ("scaling", "time and memory of gradients, at ten times the size", scaling::run),
     ("apple", "Apple against Futhark, both on skald", apple::run),
 ];
 

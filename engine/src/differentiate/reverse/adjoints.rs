@@ -2,79 +2,59 @@
 //!
 //! An array's adjoint is an accumulator that its reads add into, never a one-hot array, and an
 //! accumulator's adjoint is an array that its writes read from. Either is the variable's *mirror*.
-//! The mirror of a view is the same view of its source's mirror, so all names of one array share one.
+//! An alias has none of its own: it's followed to its source, so all names of one array share one.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::mem;
 
-use super::{Reverse, slopes};
+use rustc_hash::FxHashMap;
+
+use super::Reverse;
+use super::prepare::Alias;
+use crate::differentiate::{has_axes, slopes};
 use crate::ir::{Atom, Op, Stmt, Type, Var};
 
 #[derive(Default)]
 pub struct Adjoints {
-    /// For scalars, and for arrays that have had just one whole contribution.
+    /// For scalars and boxes, and for arrays that have had just one whole contribution.
     values: FxHashMap<Var, Atom>,
     mirrors: FxHashMap<Var, Atom>,
-    /// The source and the statement of each view in this body.
-    views: FxHashMap<Var, (Var, Stmt)>,
-    /// The accumulators that this body opens, and views of them. They're closed by the backward part.
-    spent: FxHashSet<Var>,
 }
 
-impl Adjoints {
-    /// For a nested body, given the mirrors of what it captures.
-    pub fn within(mirrors: &[(Var, Atom)]) -> Adjoints {
-        Adjoints { mirrors: mirrors.iter().copied().collect(), ..Adjoints::default() }
+/// Emits code for the mirror of an array; none if the array turns out not to be active.
+pub type Visit<'v, 'a> = dyn FnMut(&mut Reverse<'a>, Option<Atom>) -> Vec<Atom> + 'v;
+
+impl<'a> Reverse<'a> {
+    /// Works in a nested body, which sees these mirrors and no other adjoint.
+    pub(super) fn within<T>(
+        &mut self,
+        mirrors: &[(Var, Atom)],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let inner = Adjoints { mirrors: mirrors.iter().copied().collect(), ..Adjoints::default() };
+        let outer = mem::replace(&mut self.adjoints, inner);
+        let outcome = work(self);
+        self.adjoints = outer;
+        outcome
     }
 
-    pub fn note(&mut self, stmt: &Stmt) {
-        let Some(&result) = stmt.results.first().filter(|result| result.ty.rank() > 0) else {
-            return;
-        };
-        match stmt.op {
-            Op::Open(_) => drop(self.spent.insert(result)),
-            Op::Copy(Atom::Var(source))
-            | Op::Opaque(Atom::Var(source))
-            | Op::Index { array: Atom::Var(source), .. }
-            | Op::View { array: Atom::Var(source), .. } => {
-                self.views.insert(result, (source, stmt.clone()));
-                if self.spent.contains(&source) {
-                    self.spent.insert(result);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    pub fn is_view(&self, var: Var) -> bool {
-        self.views.contains_key(&var)
-    }
-
-    pub fn has_mirror(&self, var: Var) -> bool {
-        self.mirrors.contains_key(&var)
-    }
-
-    pub fn is_spent(&self, var: Var) -> bool {
-        self.spent.contains(&var)
-    }
-}
-
-impl Reverse<'_> {
-    /// Adds to the adjoint of a whole scalar or array.
+    /// Adds to the adjoint of a whole scalar, array or box.
     pub(super) fn add(&mut self, target: Atom, value: Atom, after: &[Var]) {
-        let Some(mut var) = target.as_var().filter(|&var| self.activity.has(var)) else { return };
-        let Adjoints { values, mirrors, views, .. } = &mut self.adjoints;
-        while let Some((source, Stmt { op: Op::Copy(_) | Op::Opaque(_), .. })) = views.get(&var) {
-            var = *source;
-        }
-        match values.get(&var) {
-            Some(&old) if var.ty.rank() == 0 => {
-                values.insert(var, slopes::sum(&mut self.pass.builder, old, value));
+        let Some(var) = target.as_var().filter(|&var| self.activity.has(var)) else { return };
+        let var = self.facts.identities.original(var);
+        match self.adjoints.values.get(&var) {
+            Some(&old) if !has_axes(var.ty) => {
+                assert!(var.ty != Type::Box, "a box is opened once");
+                let sum = slopes::sum(self.builder(), old, value);
+                self.adjoints.values.insert(var, sum);
             }
-            None if !mirrors.contains_key(&var) && !views.contains_key(&var) => {
-                values.insert(var, value);
-            }
+            None if self.is_passed_by_value(var) => _ = self.adjoints.values.insert(var, value),
             _ => self.add_at(var, &[], value, after),
         }
+    }
+
+    /// Starts a parameter's adjoint at what the caller has gathered, even if this body adds nothing.
+    pub(super) fn resume(&mut self, param: Var, sum: Atom) {
+        self.adjoints.values.insert(param, sum);
     }
 
     pub(super) fn add_all(&mut self, targets: &[Atom], values: &[Option<Atom>]) {
@@ -86,9 +66,16 @@ impl Reverse<'_> {
     }
 
     pub(super) fn add_at(&mut self, array: Var, indices: &[Atom], value: Atom, after: &[Var]) {
-        let accumulator = self.mirror(array);
-        self.builder()
-            .emit_after(Op::Accumulate { accumulator, indices: indices.to_vec(), value }, after);
+        self.through(array, &mut |this, mirror| {
+            let add =
+                |accumulator| Op::Accumulate { accumulator, indices: indices.to_vec(), value };
+            mirror.map(|mirror| this.builder().emit_after(add(mirror), after)).unwrap_or_default()
+        });
+    }
+
+    /// Whether its adjoint so far can be taken, and handed on at no cost.
+    pub(super) fn is_passed_by_value(&self, var: Var) -> bool {
+        !self.adjoints.mirrors.contains_key(&var) && self.facts.identities.alias(var).is_none()
     }
 
     /// The finished adjoint of a variable that this body binds; none if it's zero.
@@ -100,43 +87,85 @@ impl Reverse<'_> {
     }
 
     pub(super) fn take_or_zero(&mut self, var: Var) -> Atom {
-        self.take(var).unwrap_or_else(|| self.builder().zeros_like(var.into()))
+        self.take(var).unwrap_or_else(|| self.zero(var.into()))
     }
 
-    pub(super) fn mirror(&mut self, var: Var) -> Atom {
-        // A chain of views may be long, so find its root without recursion.
-        let mut chain = Vec::new();
-        let mut root = var;
-        while let Some((source, stmt)) = self.adjoints.views.get(&root)
-            && !self.adjoints.mirrors.contains_key(&root)
-        {
-            chain.push(stmt.clone());
-            root = *source;
+    /// Seeds, with zeros for those that are missing.
+    pub(super) fn filled(&mut self, results: &[Var], seeds: &[Option<Atom>]) -> Vec<Atom> {
+        let fill =
+            |(&var, seed): (&Var, &Option<Atom>)| seed.unwrap_or_else(|| self.zero(var.into()));
+        results.iter().zip(seeds).map(fill).collect()
+    }
+
+    /// An adjoint of zero. For a box, that's the empty one.
+    pub(super) fn zero(&mut self, like: Atom) -> Atom {
+        if like.ty() == Type::Box {
+            return self.builder().placeholder(Type::Box);
         }
-        let mut mirror = self.root_mirror(root);
-        for Stmt { results, op, after, .. } in chain.into_iter().rev() {
-            mirror = match op {
-                Op::Index { indices, .. } => {
-                    self.builder().value_after(Op::Index { array: mirror, indices }, &after)
+        let shape = self.shape(like);
+        self.builder().zeros(like.ty().prim(), &shape)
+    }
+
+    /// Extents that don't keep the array itself alive.
+    pub(super) fn shape(&mut self, atom: Atom) -> Vec<Atom> {
+        let shape = self.facts.shapes.of(atom);
+        shape.extents.iter().map(|&extent| self.builder().guarded(extent, &shape.after)).collect()
+    }
+
+    /// The mirrors that a nested body needs, for the arrays among these variables.
+    pub(super) fn mirrors_for(&mut self, vars: impl IntoIterator<Item = Var>) -> Vec<(Var, Atom)> {
+        let arrays = vars.into_iter().filter(|var| has_axes(var.ty));
+        let roots: Vec<Var> = arrays.flat_map(|var| self.facts.identities.roots(var)).collect();
+        let active: Vec<Var> = roots.into_iter().filter(|&root| self.activity.has(root)).collect();
+        active.into_iter().map(|root| (root, self.root_mirror(root))).collect()
+    }
+
+    /// Emits `visit` once for each array that `var` may be a view of, under the test that it is.
+    pub(super) fn through(&mut self, var: Var, visit: &mut Visit<'_, 'a>) -> Vec<Atom> {
+        self.mirrors_for([var]);
+        self.follow(var, Vec::new(), visit)
+    }
+
+    fn follow(
+        &mut self,
+        mut var: Var,
+        mut steps: Vec<(Op, Vec<Var>)>,
+        visit: &mut Visit<'_, 'a>,
+    ) -> Vec<Atom> {
+        while let Some(alias) = self.facts.identities.alias(var).cloned() {
+            match alias {
+                Alias::Step { source, op, after } => {
+                    steps.push((op, after));
+                    var = source;
                 }
-                Op::View { view, .. } => {
-                    self.builder().value_after(Op::View { array: mirror, view }, &after)
+                Alias::Either { condition, arms } => {
+                    let [then, otherwise] = arms.map(|arm| {
+                        self.builder().begin();
+                        let results = self.follow(arm, steps.clone(), visit);
+                        self.builder().end(Vec::new(), results)
+                    });
+                    return self.builder().emit(Op::Branch { condition, then, otherwise });
                 }
-                _ => mirror,
-            };
-            self.adjoints.mirrors.insert(results[0], mirror);
+            }
         }
-        mirror
+        let mirror = self.adjoints.mirrors.get(&var).copied().map(|root| {
+            steps.into_iter().rev().fold(root, |array, (op, after)| {
+                let op = match op {
+                    Op::Index { indices, .. } => Op::Index { array, indices },
+                    Op::View { view, .. } => Op::View { array, view },
+                    _ => Op::Copy(array),
+                };
+                self.builder().value_after(op, &after)
+            })
+        });
+        visit(self, mirror)
     }
 
     fn root_mirror(&mut self, root: Var) -> Atom {
         if let Some(&mirror) = self.adjoints.mirrors.get(&root) {
             return mirror;
         }
-        debug_assert!(
-            matches!(root.ty, Type::Array(..)),
-            "closing an accumulator gives it a mirror"
-        );
+        assert!(matches!(root.ty, Type::Array(..)), "closing an accumulator gives it a mirror");
         let start = self.take_or_zero(root);
         let mirror = self.builder().value(Op::Open(start));
         self.adjoints.mirrors.insert(root, mirror);
@@ -145,26 +174,29 @@ impl Reverse<'_> {
 
     /// The adjoint of a write to an accumulator is a read.
     pub(super) fn accumulation(&mut self, stmt: &Stmt) {
-        match &stmt.op {
-            Op::Close(Atom::Var(accumulator)) => {
+        match stmt.op {
+            Op::Close(Atom::Var(accumulator)) if self.activity.has(accumulator) => {
                 let adjoint = self.take_or_zero(stmt.results[0]);
-                self.adjoints.mirrors.insert(*accumulator, adjoint);
+                self.adjoints.mirrors.insert(accumulator, adjoint);
             }
-            Op::Accumulate { accumulator: Atom::Var(accumulator), indices, value }
-                if self.activity.has(*value) =>
+            Op::Accumulate { accumulator: Atom::Var(accumulator), ref indices, value }
+                if self.activity.has(accumulator) && self.activity.has(value) =>
             {
-                let array = self.mirror(*accumulator);
-                let read = if indices.is_empty() {
-                    Op::Copy(array)
-                } else {
-                    Op::Index { array, indices: indices.clone() }
+                let [array] =
+                    self.through(accumulator, &mut |_, mirror| Vec::from_iter(mirror))[..]
+                else {
+                    unreachable!("an active accumulator has a mirror")
                 };
-                let share = self.builder().value_after(read, &stmt.after);
-                self.add(*value, share, &[]);
+                let indices = indices.clone();
+                let read =
+                    if indices.is_empty() { Op::Copy(array) } else { Op::Index { array, indices } };
+                let part = self.builder().value_after(read, &stmt.after);
+                let share = self.detached(part, value);
+                self.add(value, share, &[]);
             }
             Op::Open(start) => {
-                let adjoint = self.mirror(stmt.results[0]);
-                self.add(*start, adjoint, &[]);
+                let adjoint = self.adjoints.mirrors.remove(&stmt.results[0]);
+                self.add_all(&[start], &[adjoint]);
             }
             _ => {}
         }

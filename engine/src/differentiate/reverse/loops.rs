@@ -1,18 +1,28 @@
-//! The adjoint of a loop: run it once more, taping each iteration, then run the iterations' adjoints
-//! from last to first.
+//! The adjoint of a loop: each iteration tapes what its backward part needs, and a second loop runs
+//! those parts from last to first.
 //!
-//! Every part of the state gets a tape, and the rewriter drops those that the backward part doesn't read.
+//! Scalars go in an array each. With anything else, all go in a list of boxes, which holds arrays of
+//! any size without copying them.
 
-use super::{Reverse, bind, slopes};
-use crate::differentiate::{atoms, chosen};
-use crate::ir::{Atom, Axis, BinaryOp, Body, Builder, LoopForm, Op, Prim, Stmt, Type, Var, View};
+use itertools::{Itertools, izip};
 
-/// One variable's value in every iteration. Rows are padded to the largest extents, so that arrays
-/// may change size.
-struct Tape {
-    rows: Atom,
-    /// For each axis, its extent in every iteration.
-    extents: Vec<Atom>,
+use super::tape::{Costs, Parts, Tape};
+use super::{Forward, Reverse};
+use crate::differentiate::{atoms, chosen, emit_as, restated, slopes, types};
+use crate::ir::{Atom, BinaryOp, Body, Builder, LoopForm, Op, Stmt, Type, Var};
+
+/// The room that a `while` loop's tape starts with. It doubles when it's full.
+const FIRST_CAPACITY: i64 = 32;
+
+/// The backward part of one iteration.
+pub struct Step {
+    /// Takes the adjoints of the next state. Gives those of this state, and then a share for each of
+    /// `sums`.
+    pub body: Body,
+    /// The adjoints of the last state.
+    pub start: Vec<Atom>,
+    /// The scalars from outside that it adds to.
+    pub sums: Vec<Var>,
 }
 
 impl Reverse<'_> {
@@ -23,179 +33,181 @@ impl Reverse<'_> {
         form: &LoopForm,
         body: &Body,
         seeds: &[Option<Atom>],
-    ) {
-        let state = &body.params[..start.len()];
-        let (count, bounds) = measure(self.builder(), start, form, body, &stmt.after);
-        let tapes = record(self.builder(), start, body, count, &bounds, &stmt.after);
-
-        let active = self.activity.mask(state);
-        let carried = chosen(state, &active);
-        let captures = self.captures(stmt);
-        let last = self.filled(&chosen(&stmt.results, &active), &chosen(seeds, &active));
-        let builder = self.builder();
-        let later = builder.fresh_all(carried.iter().map(|var| var.ty));
-        let step = builder.fresh(Type::I64);
-
-        builder.begin();
-        let remaining = builder.sub(count, step.into());
-        let index = builder.sub(remaining, Atom::i64(1));
-        let values: Vec<Atom> = tapes.iter().map(|tape| tape.read(builder, index)).collect();
-        bind(builder, &body.params, &[&values[..], &[index]].concat());
-        let mut next = later.iter();
-        let seeds: Vec<_> = active
-            .iter()
-            .map(|&active| active.then(|| next.next()).flatten().map(|&var| var.into()))
-            .collect();
-        let mut inner = self.within(&captures);
-        inner.body(body, &seeds);
-        let mut results: Vec<Atom> = carried.iter().map(|&var| inner.take_or_zero(var)).collect();
-        let shares: Vec<(Var, Atom)> =
-            captures.scalars.iter().filter_map(|&var| Some((var, inner.take(var)?))).collect();
-        let builder = self.builder();
-        let totals = builder.fresh_all(shares.iter().map(|(var, _)| var.ty));
-        results.extend(
-            totals
-                .iter()
-                .zip(&shares)
-                .map(|(&total, &(_, share))| slopes::sum(builder, total.into(), share)),
-        );
-        let body = builder.end([later, totals, vec![step]].concat(), results);
-
-        let zeros = shares.iter().map(|&(_, share)| Atom::number(share.ty().prim(), 0.0));
-        let backward = Op::Loop {
-            start: last.into_iter().chain(zeros).collect(),
-            form: LoopForm::For(count),
-            body,
+    ) -> Forward {
+        let active = self.activity.mask(&stmt.results);
+        let (forward, step) = self.step(stmt, body, &active, seeds);
+        let index = *body.params.last().expect("every loop counts its iterations");
+        let parts = Parts { forward: &forward, backward: &step.body, index: Some(index) };
+        let is_checkpointed = self.facts.marks.checkpoints.contains(&index);
+        let tape = match is_checkpointed {
+            true => parts.checkpoint(),
+            false => parts.tape(&Costs::in_sequence(&self.facts.buffers)),
         };
-        let targets =
-            chosen(start, &active).into_iter().chain(shares.iter().map(|&(var, _)| var.into()));
-        for (target, share) in targets.zip(builder.emit_after(backward, &stmt.after)) {
+        let body = if is_checkpointed || tape.saved.is_empty() { body.clone() } else { forward };
+        let op = Op::Loop { start: start.to_vec(), form: form.clone(), body };
+        let (forward, shares) =
+            self.there_and_back(restated(stmt, stmt.results.clone(), op), &tape, step);
+        for (target, share) in chosen(start, &active).into_iter().zip(shares) {
             self.add(target, share, &stmt.after);
         }
+        Some(forward)
+    }
+
+    fn step(
+        &mut self,
+        stmt: &Stmt,
+        body: &Body,
+        active: &[bool],
+        seeds: &[Option<Atom>],
+    ) -> (Body, Step) {
+        let carried = chosen(&body.params, active);
+        let captured = self.captured([body]);
+        let mirrors = self.mirrors_for(captured.iter().copied());
+        let start = self.filled(&chosen(&stmt.results, active), &chosen(seeds, active));
+        let later = self.builder().fresh_all(types(&start));
+        let mut next = atoms(&later).into_iter();
+        let seeds =
+            active.iter().map(|&active| active.then(|| next.next()).flatten()).collect_vec();
+
+        self.builder().begin();
+        let (forward, results, sums) = self.within(&mirrors, |this| {
+            let forward = this.sweep(body, &seeds);
+            let mut results = carried.iter().map(|&var| this.take_or_zero(var)).collect_vec();
+            let (sums, shares) = this.take_scalars(captured);
+            results.extend(shares);
+            (forward, results, sums)
+        });
+        (forward, Step { body: self.builder().end(later, results), start, sums })
+    }
+
+    /// The scalars among these that have an adjoint, and those adjoints.
+    pub(super) fn take_scalars(
+        &mut self,
+        vars: impl IntoIterator<Item = Var>,
+    ) -> (Vec<Var>, Vec<Atom>) {
+        let scalars = vars.into_iter().filter(|var| var.ty.rank() == 0);
+        scalars.filter_map(|var| Some((var, self.take(var)?))).unzip()
+    }
+
+    /// Emits the backward loop. Gives the forward one, with its tape, and the adjoints of its start.
+    pub(super) fn there_and_back(
+        &mut self,
+        mut stmt: Stmt,
+        tape: &Tape,
+        step: Step,
+    ) -> (Vec<Stmt>, Vec<Atom>) {
+        let Op::Loop { form, body, .. } = &stmt.op else {
+            unreachable!("the caller matched a loop")
+        };
+        let index = *body.params.last().expect("every loop counts its iterations");
+        let (count, is_counted) = match form {
+            LoopForm::For(count) => (*count, true),
+            LoopForm::While(_) => (stmt.results[stmt.results.len() - 1].into(), false),
+        };
+        let after = stmt.after.clone();
+        let is_list = tape.types().iter().any(|ty| ty.rank() > 0);
+        let (mut forward, stores) =
+            self.forward_part(|this| record(this.builder(), &mut stmt, tape, is_list));
+        forward.push(stmt);
+        self.facts.marks.tapes.extend(&stores);
+        if is_counted && !is_list {
+            stores.iter().for_each(|&store| self.facts.shapes.note(store, vec![count]));
+        }
+
+        let (width, sums) = (step.start.len(), step.sums.clone());
+        let backward = backward_loop(self.builder(), count, index, &atoms(&stores), tape, step);
+        let results = self.builder().emit_after(backward, &after);
+        izip!(sums, &results[width..]).for_each(|(var, &share)| self.add(var.into(), share, &[]));
+        (forward, results[..width].to_vec())
     }
 }
 
-/// The number of iterations, and the largest extents of each part of the state.
-fn measure(
-    builder: &mut Builder,
-    start: &[Atom],
-    form: &LoopForm,
-    body: &Body,
-    after: &[Var],
-) -> (Atom, Vec<Vec<Atom>>) {
-    let width = start.len();
-    let first: Vec<Atom> = start.iter().flat_map(|&part| builder.shape(part)).collect();
-    let start = [start, &[Atom::i64(0)], &first].concat();
-    let types: Vec<Type> = start.iter().map(|atom| atom.ty()).collect();
-    let (form, index) = match form {
-        LoopForm::For(count) => (LoopForm::For(*count), Some(Type::I64)),
-        LoopForm::While(condition) => {
-            let condition = builder
-                .body(types.clone(), |builder, params| builder.inline(condition, &params[..width]));
-            (LoopForm::While(condition), None)
+/// Puts the tape at the front of a loop's state, and gives its new results.
+fn record(builder: &mut Builder, stmt: &mut Stmt, tape: &Tape, is_list: bool) -> Vec<Var> {
+    let Op::Loop { start, form, body } = &mut stmt.op else {
+        unreachable!("the caller matched a loop")
+    };
+    let blanks = match (is_list, &*form) {
+        (true, _) => vec![builder.placeholder(Type::Box)],
+        (false, LoopForm::While(_)) => columns(builder, tape, Atom::i64(FIRST_CAPACITY)),
+        (false, LoopForm::For(count)) => {
+            let length = builder.binary(BinaryOp::Max, *count, Atom::i64(0));
+            columns(builder, tape, length)
         }
     };
-    let body = builder.body(types.iter().copied().chain(index), |builder, params| {
-        let (state, done) = (&params[..width], params[width]);
-        let extents: Vec<Atom> = state.iter().flat_map(|&part| builder.shape(part)).collect();
-        let mut results = builder.inline(body, &[state, &params[types.len()..]].concat());
-        results.push(builder.add(done, Atom::i64(1)));
-        results.extend(
-            extents
-                .iter()
-                .zip(&params[width + 1..])
-                .map(|(&a, &b)| builder.binary(BinaryOp::Max, a, b)),
-        );
-        results
-    });
-    let known = match form {
-        LoopForm::For(count) => Some(builder.binary(BinaryOp::Max, count, Atom::i64(0))),
-        LoopForm::While(_) => None,
-    };
-    let results = builder.emit_after(Op::Loop { start, form, body }, after);
-    let mut extents = results[width + 1..].iter().copied();
-    let bounds =
-        types[..width].iter().map(|ty| extents.by_ref().take(ty.rank()).collect()).collect();
-    (known.unwrap_or(results[width]), bounds)
-}
-
-/// Runs `count` iterations, and gives a tape for each part of the state.
-fn record(
-    builder: &mut Builder,
-    start: &[Atom],
-    body: &Body,
-    count: Atom,
-    bounds: &[Vec<Atom>],
-    after: &[Var],
-) -> Vec<Tape> {
-    let width = start.len();
-    let taped = &body.params[..width];
-    let mut blank = Vec::new();
-    for (var, bound) in taped.iter().zip(bounds) {
-        blank.push(builder.zeros(var.ty.prim(), &[&[count], &bound[..]].concat()));
-        blank.extend(bound.iter().map(|_| builder.zeros(Prim::I64, &[count])));
-    }
-    let arrays = builder.fresh_all(blank.iter().map(|atom| atom.ty()));
-    let index = builder.fresh(Type::I64);
-    let mut tapes = Tape::group(taped, &atoms(&arrays));
+    let [params, results] = [(); 2].map(|()| builder.fresh_all(types(&blanks)));
+    let index = Atom::Var(body.params[body.params.len() - 1]);
 
     builder.begin();
-    bind(builder, &body.params[width..], &[index.into()]);
-    // The state is written before the body runs, which may then update it in place.
-    tapes
-        .iter_mut()
-        .zip(taped)
-        .for_each(|(tape, &var)| tape.write(builder, index.into(), var.into()));
-    body.stmts.iter().for_each(|stmt| builder.push(stmt.clone()));
-    let written = tapes.into_iter().flat_map(|tape| [tape.rows].into_iter().chain(tape.extents));
-    let params = [taped, &arrays, &[index]].concat();
-    let body = builder.end(params, body.results.iter().copied().chain(written).collect());
-
-    let results = builder.emit_after(
-        Op::Loop { start: [start, &blank].concat(), form: LoopForm::For(count), body },
-        after,
-    );
-    Tape::group(taped, &results[width..])
-}
-
-impl Tape {
-    /// Shares out a flat list of arrays among the tapes of these variables.
-    fn group(taped: &[Var], arrays: &[Atom]) -> Vec<Tape> {
-        let mut rest = arrays;
-        let tape = |var: &Var| {
-            let (own, others) = rest.split_at(1 + var.ty.rank());
-            rest = others;
-            Tape { rows: own[0], extents: own[1..].to_vec() }
-        };
-        taped.iter().map(tape).collect()
-    }
-
-    fn write(&mut self, builder: &mut Builder, index: Atom, value: Atom) {
-        let shape = builder.shape(value);
-        for (extents, &extent) in self.extents.iter_mut().zip(&shape) {
-            *extents =
-                builder.value(Op::Update { array: *extents, indices: vec![index], value: extent });
-        }
-        self.rows = builder.value(match shape.is_empty() {
-            true => Op::Update { array: self.rows, indices: vec![index], value },
-            false => Op::UpdateView { array: self.rows, view: row(index, &shape), value },
-        });
-    }
-
-    fn read(&self, builder: &mut Builder, index: Atom) -> Atom {
-        let shape: Vec<Atom> =
-            self.extents.iter().map(|&extents| builder.index(extents, &[index])).collect();
-        match shape.is_empty() {
-            true => builder.index(self.rows, &[index]),
-            false => builder.value(Op::View { array: self.rows, view: row(index, &shape) }),
+    let (mut stores, values) = (atoms(&params), tape.values(builder));
+    if let LoopForm::While(condition) = form {
+        condition.params.splice(..0, builder.fresh_all(types(&blanks)));
+        if !is_list && !stores.is_empty() {
+            stores = with_room(builder, &stores, index);
         }
     }
+    let write = |(array, value)| Op::Update { array, indices: vec![index], value };
+    let writes = match is_list {
+        true => vec![Op::Pack([stores, values].concat())],
+        false => izip!(stores, values).map(write).collect(),
+    };
+    let written = writes.into_iter().map(|op| builder.value(op)).collect_vec();
+    body.stmts.extend(builder.end(Vec::new(), Vec::new()).stmts);
+
+    body.params.splice(..0, params);
+    body.results.splice(..0, written);
+    start.splice(..0, blanks);
+    stmt.results.splice(..0, results.clone());
+    results
 }
 
-/// The used corner of one row of a tape.
-fn row(index: Atom, shape: &[Atom]) -> View {
-    let axes = shape.iter().enumerate().map(|(axis, &extent)| Axis::along(axis + 1, extent));
-    let mut view = View::from_start(shape.len() + 1, axes.collect());
-    view.origin[0] = index;
-    view
+fn columns(builder: &mut Builder, tape: &Tape, length: Atom) -> Vec<Atom> {
+    tape.types().into_iter().map(|ty| builder.zeros(ty.prim(), &[length])).collect()
+}
+
+/// The same columns, twice as long if they have no room at `index`.
+fn with_room(builder: &mut Builder, columns: &[Atom], index: Atom) -> Vec<Atom> {
+    let capacity = builder.extent(columns[0], 0);
+    let condition = builder.binary(BinaryOp::Lt, index, capacity);
+    let otherwise = builder.body([], |builder, _| {
+        columns.iter().map(|&column| builder.value(Op::Concat(vec![column; 2]))).collect()
+    });
+    let then = Body { results: columns.to_vec(), ..Body::default() };
+    builder.emit(Op::Branch { condition, then, otherwise })
+}
+
+/// Its state is the adjoints, the sums, and what is left of a list.
+fn backward_loop(
+    builder: &mut Builder,
+    count: Atom,
+    index: Var,
+    stores: &[Atom],
+    tape: &Tape,
+    step: Step,
+) -> Op {
+    let Step { mut body, mut start, sums } = step;
+    let list = stores.first().copied().filter(|store| store.ty() == Type::Box);
+    let (later, width) = (std::mem::take(&mut body.params), start.len());
+    let totals = builder.fresh_all(sums.iter().map(|var| var.ty));
+    let rest = builder.fresh_all(list.map(Atom::ty));
+    let done = builder.fresh(Type::I64);
+    start.extend(sums.iter().map(|var| Atom::number(var.ty.prim(), 0.0)).chain(list));
+    let last = builder.sub(count, Atom::i64(1));
+
+    builder.begin();
+    emit_as(builder, vec![index], Op::Binary(BinaryOp::Sub, last, done.into()));
+    let mut values = match rest[..] {
+        [list] => builder.emit(Op::Unpack {
+            packed: list.into(),
+            types: [vec![Type::Box], tape.types()].concat(),
+        }),
+        _ => stores.iter().map(|&column| builder.index(column, &[index.into()])).collect(),
+    };
+    let earlier = values.drain(..rest.len()).collect_vec();
+    let mut results = tape.play(builder, &values, body);
+    for (share, &total) in results[width..].iter_mut().zip(&totals) {
+        *share = slopes::sum(builder, total.into(), *share);
+    }
+    let body = builder.end([later, totals, rest, vec![done]].concat(), [results, earlier].concat());
+    Op::Loop { start, form: LoopForm::For(count), body }
 }

@@ -192,7 +192,7 @@ impl<'a, 'r> Frame<'a, 'r> {
     fn single(&self, op: &Op) -> Value {
         let scalar = |atom| self.scalar(atom);
         match *op {
-            Op::Copy(a) | Op::Opaque(a) => self.value(a),
+            Op::Copy(a) | Op::Opaque(a) | Op::Stripmine { control: a, .. } => self.value(a),
             Op::Unary(op, a) => Value::Scalar(op.apply(scalar(a))),
             Op::Binary(op, a, b) => Value::Scalar(op.apply(scalar(a), scalar(b))),
             Op::Fma(a, b, c) => Value::Scalar(scalar(a).fma(scalar(b), scalar(c))),

@@ -285,6 +285,7 @@ impl<'a> Parser<'a> {
                 let (at, adjoints) = (self.atoms()?, self.atoms()?);
                 Op::Vjp { function: self.body(&types(&at))?, at, adjoints }
             }
+            "stripmine" => Op::Stripmine { levels: self.natural()?, control: self.atom()? },
             "custom" => {
                 let (saved, at) = (self.natural()?, self.atoms()?);
                 let function = self.body(&types(&at))?;

@@ -137,6 +137,7 @@ impl Printer<'_, '_> {
         let list = |atoms: &[Atom]| self.list(atoms);
         match op {
             Op::Copy(a) => format!("copy {}", x(a)),
+            Op::Stripmine { control, levels } => format!("stripmine {levels} {}", x(control)),
             Op::Opaque(a) => format!("opaque {}", x(a)),
             Op::Unary(op, a) => format!("{} {}", op.name(), x(a)),
             Op::Binary(op, a, b) => format!("{} {} {}", op.name(), x(a), x(b)),

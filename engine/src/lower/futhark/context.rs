@@ -29,6 +29,8 @@ pub struct Lowerer<'db> {
     pub caller: Site,
     /// Whether it's under `#[unsafe]`.
     pub is_unsafe: bool,
+    /// What `#[stripmine]` asks of the loop that is about to be lowered.
+    pub strip_levels: Option<u8>,
     scopes: Vec<Scope<'db>>,
     pub closures: Vec<Closure<'db>>,
     /// Computes each top-level constant, ahead of everything else.
@@ -113,6 +115,7 @@ impl<'db> Lowerer<'db> {
             scope: ScopeId(0),
             caller: Site::default(),
             is_unsafe: false,
+            strip_levels: None,
             scopes: vec![Scope { parent: None, code, slots: IndexMap::default() }],
             closures: Vec::new(),
             prologue: Vec::new(),

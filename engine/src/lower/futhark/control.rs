@@ -108,6 +108,14 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Whether it's a loop, under any attributes.
+    pub fn is_loop(&self, expr: ExprId) -> bool {
+        match self.code().body[expr] {
+            hir::Expr::Attributed { expr, .. } => self.is_loop(expr),
+            ref other => matches!(other, hir::Expr::Loop { .. }),
+        }
+    }
+
     pub fn repeat(
         &mut self,
         expr: ExprId,
@@ -116,7 +124,11 @@ impl Lowerer<'_> {
         form: hir::LoopForm,
         body: ExprId,
     ) -> Result<Value> {
-        let types = self.code().types;
+        let (types, levels) = (self.code().types, self.strip_levels.take());
+        let marked = |this: &mut Self, control| match levels {
+            Some(levels) => this.ir.value(Op::Stripmine { control, levels }),
+            None => control,
+        };
         let state = State { initial: self.expr(initial)?, pat, varying: types.loop_sizes(expr) };
         let (form, body) = match form {
             hir::LoopForm::For { counter, bound } => {
@@ -127,7 +139,7 @@ impl Lowerer<'_> {
                     this.bind(counter, Value::Leaf(index));
                     Ok(())
                 })?;
-                (LoopForm::For(count), body)
+                (LoopForm::For(marked(self, count)), body)
             }
             hir::LoopForm::ForIn { pat, array } => {
                 let array = self.expr(array)?;
@@ -135,10 +147,14 @@ impl Lowerer<'_> {
                     let element = this.element(&array, index)?;
                     this.bind_pattern(pat, &element)
                 })?;
-                (LoopForm::For(self.as_array(&array)?.0), body)
+                let count = self.as_array(&array)?.0;
+                (LoopForm::For(marked(self, count)), body)
             }
             hir::LoopForm::While { condition } => {
-                let condition = self.iteration(&state, None, |this| this.expr(condition))?;
+                let condition = self.iteration(&state, None, |this| {
+                    let holds = this.scalar(condition)?;
+                    Ok(Value::Leaf(marked(this, holds)))
+                })?;
                 (LoopForm::While(condition), self.iteration(&state, None, |this| this.expr(body))?)
             }
         };

@@ -298,6 +298,9 @@ impl<'db> Lowerer<'db> {
     fn attributed(&mut self, attribute: &Attribute, expr: ExprId) -> Result<Value> {
         let was_unsafe = self.is_unsafe;
         self.is_unsafe |= attribute.name == "unsafe";
+        if attribute.name == "stripmine" && self.is_loop(expr) {
+            self.strip_levels = attribute.args.first().and_then(|levels| levels.name.parse().ok());
+        }
         let value = self.expr(expr);
         self.is_unsafe = was_unsafe;
         let value = value?;

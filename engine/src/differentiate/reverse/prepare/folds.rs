@@ -1,0 +1,384 @@
+//! Reductions and scans, restated for reverse mode. Only sums and sound products stay as they are.
+
+use itertools::{Itertools, izip};
+
+use super::normalise::{Normaliser, are_scalars, is_light};
+use super::{read_all, reader};
+use crate::differentiate::reverse::{has_no_effect, vjp};
+use crate::differentiate::{chosen, contains, slopes, types};
+use crate::ir::{
+    Atom, Axis, BinaryOp, Body, Builder, Op, Order, Prim, Scalar, Type, UnaryOp, View,
+};
+
+/// The elements that one thread folds at a time. Their tape stays in its cache.
+const BLOCK: i64 = 2048;
+
+/// What a `combine` does to a field that depends on no other.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    Sum,
+    Product,
+    Extreme,
+}
+
+pub fn field(combine: &Body, position: usize) -> Option<Field> {
+    let count = combine.results.len();
+    let own =
+        [*combine.params.get(position)?, *combine.params.get(count + position)?].map(Atom::Var);
+    let result =
+        combine.results[position].as_var().filter(|_| combine.params.len() == 2 * count)?;
+    let Op::Binary(op, a, b) = combine.stmts.iter().find(|stmt| stmt.results == [result])?.op
+    else {
+        return None;
+    };
+    match op {
+        BinaryOp::Add if own == [a, b] || own == [b, a] => Some(Field::Sum),
+        BinaryOp::Mul if own == [a, b] || own == [b, a] => Some(Field::Product),
+        BinaryOp::Min | BinaryOp::Max if own == [a, b] => Some(Field::Extreme),
+        _ => None,
+    }
+}
+
+/// The kinds of the varying fields, if each has one.
+pub fn fields(element: &Body, combine: &Body, varying: &[bool]) -> Option<Vec<Field>> {
+    let is_simple = are_scalars(&element.results) && is_light(combine);
+    let positions = varying.iter().positions(|&varies| varies);
+    is_simple.then(|| positions.map(|position| field(combine, position)).collect()).flatten()
+}
+
+#[derive(Clone, Copy)]
+struct Fold<'a> {
+    extent: Atom,
+    element: &'a Body,
+    start: &'a [Atom],
+    combine: &'a Body,
+    order: Order,
+}
+
+impl<'a> Fold<'a> {
+    fn new(op: &'a Op) -> Self {
+        let (Op::Reduce { extent, element, start, combine, order }
+        | Op::Scan { extent, element, start, combine, order }) = op
+        else {
+            unreachable!("the caller matched a fold")
+        };
+        Fold { extent: *extent, element, start, combine, order: *order }
+    }
+
+    fn is_simple(&self) -> bool {
+        are_scalars(self.start) && are_scalars(&self.element.results) && is_light(self.combine)
+    }
+
+    /// Emits a copy, for its values or for a rule of its own.
+    fn emit(&self, builder: &mut Builder, is_scan: bool) -> Vec<Atom> {
+        let [element, combine] = [self.element, self.combine].map(|body| renamed(builder, body));
+        let Fold { extent, order, .. } = *self;
+        let start = self.start.to_vec();
+        builder.emit(match is_scan {
+            true => Op::Scan { extent, element, start, combine, order },
+            false => Op::Reduce { extent, element, start, combine, order },
+        })
+    }
+}
+
+pub fn renamed(builder: &mut Builder, body: &Body) -> Body {
+    builder.body(body.params.iter().map(|param| param.ty), |builder, params| {
+        builder.inline(body, params)
+    })
+}
+
+impl Normaliser<'_> {
+    pub fn reduce(&mut self, op: &Op, varying: &[bool], repeats: bool) -> Option<Vec<Atom>> {
+        let fold = Fold::new(op);
+        let is_wide = |start: &[Atom]| matches!(start[0].ty().prim(), Prim::F32 | Prim::F64);
+        Some(match fields(fold.element, fold.combine, varying).as_deref() {
+            Some(fields) if fields.iter().all(|&field| field == Field::Sum) => return None,
+            Some(fields) if !fields.contains(&Field::Product) => self.extremes(fold, varying),
+            Some([Field::Product]) if varying.len() == 1 && is_wide(fold.start) => {
+                self.product(fold, repeats)
+            }
+            _ => self.general(fold, repeats),
+        })
+    }
+
+    /// A minimum or maximum follows the start value if that equals it, and otherwise the first such
+    /// element, which alone is differentiated.
+    fn extremes(&mut self, fold: Fold<'_>, varying: &[bool]) -> Vec<Atom> {
+        let (extent, original) = (fold.extent, fold.element);
+        let may_repeat = !is_light(original)
+            && varying.iter().filter(|&&varies| varies).count() == 1
+            && has_no_effect(self.pass, original)
+            && !contains(original, |op| matches!(op, Op::Call { .. }));
+        let element = if may_repeat {
+            let shapes = vec![Vec::new(); original.results.len()];
+            let arrays =
+                self.builder().build(extent, shapes, |builder, i| builder.inline(original, &[i]));
+            reader(self.builder(), &arrays)
+        } else {
+            self.lightened(extent, original)
+        };
+        let mut results = Fold { element: &element, ..fold }.emit(self.builder(), false);
+        for (position, best) in results.iter_mut().enumerate() {
+            if !varying[position] || field(fold.combine, position) != Some(Field::Extreme) {
+                continue;
+            }
+            let (builder, start) = (self.builder(), fold.start[position]);
+            let first = first_equal(builder, extent, &element, position, *best);
+            let conditions = [
+                builder.binary(BinaryOp::Ne, start, *best),
+                builder.binary(BinaryOp::Lt, first, extent),
+            ];
+            let is_element = builder.all(conditions);
+            let source = if may_repeat { original } else { &element };
+            let equal = self.choose(
+                is_element,
+                |this| vec![this.apply(source, &[first])[position]],
+                |_| vec![start],
+            );
+            *best = self.with_slope_of(*best, equal[0]);
+        }
+        results
+    }
+
+    /// The slope in a factor is the product over that factor, unless the product is near zero or overflows.
+    fn product(&mut self, fold: Fold<'_>, repeats: bool) -> Vec<Atom> {
+        let element = self.lightened(fold.extent, fold.element);
+        let fold = Fold { element: &element, ..fold };
+        let builder = self.builder();
+        let product = fold.emit(builder, false)[0];
+        let prim = product.ty().prim();
+        let most = if prim == Prim::F32 { 1e30 } else { 1e280 };
+        let size = builder.unary(UnaryOp::Abs, product);
+        let conditions = [
+            builder.binary(BinaryOp::Lt, Atom::number(prim, 1.0 / most), size),
+            builder.binary(BinaryOp::Lt, size, Atom::number(prim, most)),
+        ];
+        let is_sound = builder.all(conditions);
+        let equal = self.choose(
+            is_sound,
+            |this| fold.emit(this.builder(), false),
+            |this| this.general(fold, repeats),
+        );
+        vec![self.with_slope_of(product, equal[0])]
+    }
+
+    /// A loop. Where threads may share it, whole blocks are first folded by a map.
+    fn general(&mut self, fold: Fold<'_>, repeats: bool) -> Vec<Atom> {
+        let element = self.lightened(fold.extent, fold.element);
+        let fold = Fold { element: &element, ..fold };
+        if repeats || fold.order == Order::Sequential || !fold.is_simple() {
+            return self.repeat(fold.extent, fold.start, |this, state, index| {
+                this.step(fold, state, index)
+            });
+        }
+        let (size, width) = (Atom::i64(BLOCK), fold.start.len());
+        let blocks = self.builder().binary(BinaryOp::Quot, fold.extent, size);
+        let rows = self.builder().build(blocks, vec![vec![size]; width], |builder, block| {
+            let first = builder.mul(block, size);
+            builder.build(size, vec![Vec::new(); width], |builder, offset| {
+                let index = builder.add(first, offset);
+                builder.inline(&element, &[index])
+            })
+        });
+        let partial = self.nest([Type::I64], |this, block| {
+            let first = read_all(this.builder(), &rows, &[block[0], Atom::i64(0)]);
+            this.repeat(Atom::i64(BLOCK - 1), &first, |this, state, done| {
+                let offset = this.builder().add(done, Atom::i64(1));
+                let item = read_all(this.builder(), &rows, &[block[0], offset]);
+                this.builder().inline(fold.combine, &[state, &item].concat())
+            })
+        });
+        let shapes = vec![Vec::new(); width];
+        let partials = self.builder().emit(Op::Build { extent: blocks, shapes, element: partial });
+        let partial = reader(self.builder(), &partials);
+        let whole_blocks = Fold { element: &partial, ..fold };
+        let state = self
+            .repeat(blocks, fold.start, |this, state, block| this.step(whole_blocks, state, block));
+        let done = self.builder().mul(blocks, size);
+        let left = self.builder().sub(fold.extent, done);
+        self.repeat(left, &state, |this, state, offset| {
+            let index = this.builder().add(done, offset);
+            this.step(fold, state, index)
+        })
+    }
+
+    fn step(&mut self, fold: Fold<'_>, state: &[Atom], index: Atom) -> Vec<Atom> {
+        let item = self.apply(fold.element, &[index]);
+        self.apply(fold.combine, &[state, &item].concat())
+    }
+
+    /// Each state is one step from the one before, which the scan has stored. So the steps are
+    /// differentiated as a map, with seeds that a scan from the other end gathers.
+    pub fn scan(&mut self, op: &Op, varying: &[bool]) -> Vec<Atom> {
+        let fold = Fold::new(op);
+        if !fold.is_simple() {
+            return self.scan_in_sequence(fold);
+        }
+        let items = self.elements(fold.extent, fold.element);
+        let element = reader(self.builder(), &items);
+        let fold = Fold { element: &element, ..fold };
+        let mut states = fold.emit(self.builder(), true);
+        if !varying.contains(&true) {
+            return states;
+        }
+        let fixed = self.without_slope(&[fold.start, &states].concat());
+        let (start, earlier) = fixed.split_at(fold.start.len());
+        let shapes = chosen(&vec![Vec::new(); varying.len()], varying);
+        let steps = self.builder().build(fold.extent, shapes, |builder, index| {
+            let is_first = builder.binary(BinaryOp::Eq, index, Atom::i64(0));
+            let before = builder.sub(index, Atom::i64(1));
+            let before = builder.binary(BinaryOp::Max, before, Atom::i64(0));
+            let stored = read_all(builder, earlier, &[before]);
+            let mut args =
+                izip!(start, stored).map(|(&a, b)| builder.select(is_first, a, b)).collect_vec();
+            args.extend(read_all(builder, &items, &[index]));
+            chosen(&builder.inline(fold.combine, &args), varying)
+        });
+        let values = chosen(&states, varying);
+        let backward =
+            self.nest(types(&values), |this, seeds| this.gathered(fold, &states, varying, seeds));
+        let mut steered = self
+            .steer(&values, &[chosen(fold.start, varying), steps].concat(), backward)
+            .into_iter();
+        for (state, _) in izip!(&mut states, varying).filter(|(_, varies)| **varies) {
+            *state = steered.next().expect("each varying field is steered");
+        }
+        states
+    }
+
+    /// The adjoints of a scan's start, and then the whole adjoints of its states.
+    fn gathered(
+        &mut self,
+        fold: Fold<'_>,
+        states: &[Atom],
+        varying: &[bool],
+        seeds: &[Atom],
+    ) -> Vec<Atom> {
+        let zeros = seeds.iter().map(|seed| Scalar::zero(seed.ty().prim()).into()).collect_vec();
+        let last = self.builder().sub(fold.extent, Atom::i64(1));
+        let is_sum = fields(fold.element, fold.combine, varying)
+            .is_some_and(|fields| fields.iter().all(|&field| field == Field::Sum));
+        let element = self.builder().body([Type::I64], |builder, done| {
+            let index = builder.sub(last, done[0]);
+            read_all(builder, seeds, &[index])
+                .into_iter()
+                .chain((!is_sum).then_some(index))
+                .collect()
+        });
+        let combine =
+            self.nest([types(&zeros), element.result_types()].concat(), |this, params| {
+                let (later, own) = params.split_at(zeros.len());
+                let carried = match own.get(zeros.len()) {
+                    None => later.to_vec(),
+                    Some(&index) => {
+                        let has_next = this.builder().binary(BinaryOp::Lt, index, last);
+                        let pulled = |this: &mut Self| {
+                            let state = read_all(this.builder(), states, &[index]);
+                            let next = this.builder().add(index, Atom::i64(1));
+                            this.pulled_back(fold, &state, next, varying, later)
+                        };
+                        this.choose(has_next, pulled, |_| zeros.clone())
+                    }
+                };
+                izip!(carried, own).map(|(a, &b)| slopes::sum(this.builder(), a, b)).collect()
+            });
+        let order = if is_sum { Order::Associative } else { Order::Sequential };
+        let scan = Op::Scan { extent: fold.extent, element, start: zeros.clone(), combine, order };
+        let reversed = self.builder().emit(scan);
+
+        let has_first = self.builder().binary(BinaryOp::Lt, Atom::i64(0), fold.extent);
+        let pulled = |this: &mut Self| {
+            let first = read_all(this.builder(), &reversed, &[last]);
+            this.pulled_back(fold, fold.start, Atom::i64(0), varying, &first)
+        };
+        let mut adjoints = self.choose(has_first, pulled, |_| zeros.clone());
+        let view = View {
+            origin: vec![last],
+            axes: vec![Axis { extent: fold.extent, steps: vec![(0, Atom::i64(-1))] }],
+        };
+        adjoints.extend(
+            reversed
+                .iter()
+                .map(|&array| self.builder().value(Op::View { array, view: view.clone() })),
+        );
+        adjoints
+    }
+
+    /// The adjoints of the varying fields of `state`, given those of the state after the element at `index`.
+    fn pulled_back(
+        &mut self,
+        fold: Fold<'_>,
+        state: &[Atom],
+        index: Atom,
+        varying: &[bool],
+        seeds: &[Atom],
+    ) -> Vec<Atom> {
+        let item = self.builder().inline(fold.element, &[index]);
+        let step = self.builder().body(types(seeds), |builder, params| {
+            let mut params = params.iter().copied();
+            let state = izip!(state, varying)
+                .map(|(&fixed, &varies)| varies.then(|| params.next()).flatten().unwrap_or(fixed));
+            chosen(&builder.inline(fold.combine, &state.chain(item).collect_vec()), varying)
+        });
+        match vjp(self.pass, &step, &chosen(state, varying), seeds) {
+            Some(results) => results[seeds.len()..].to_vec(),
+            // The pass has failed, and nothing will run.
+            None => seeds.to_vec(),
+        }
+    }
+
+    fn scan_in_sequence(&mut self, fold: Fold<'_>) -> Vec<Atom> {
+        let mut start = fold.start.to_vec();
+        for &part in fold.start {
+            let shape = [vec![fold.extent], self.builder().shape(part)].concat();
+            start.push(self.builder().zeros(part.ty().prim(), &shape));
+        }
+        let mut results = self.repeat(fold.extent, &start, |this, state, index| {
+            let (state, outputs) = state.split_at(fold.start.len());
+            let next = this.step(fold, state, index);
+            let outputs = update_all(this.builder(), outputs, &[index], &next);
+            [next, outputs].concat()
+        });
+        results.split_off(fold.start.len())
+    }
+}
+
+pub fn update_all(
+    builder: &mut Builder,
+    arrays: &[Atom],
+    at: &[Atom],
+    values: &[Atom],
+) -> Vec<Atom> {
+    let update =
+        |(&array, &value)| builder.value(Op::Update { array, indices: at.to_vec(), value });
+    izip!(arrays, values).map(update).collect()
+}
+
+/// The `combine` that keeps the lower of two indices.
+pub fn lowest_index(builder: &mut Builder) -> Body {
+    builder
+        .body([Type::I64; 2], |builder, pair| vec![builder.binary(BinaryOp::Min, pair[0], pair[1])])
+}
+
+/// The first index at which one field of the element is `value`; `extent` if there's none.
+fn first_equal(
+    builder: &mut Builder,
+    extent: Atom,
+    element: &Body,
+    field: usize,
+    value: Atom,
+) -> Atom {
+    let element = builder.body([Type::I64], |builder, index| {
+        let own = builder.inline(element, index)[field];
+        let is_equal = builder.binary(BinaryOp::Eq, own, value);
+        vec![builder.select(is_equal, index[0], extent)]
+    });
+    let combine = lowest_index(builder);
+    builder.value(Op::Reduce {
+        extent,
+        element,
+        start: vec![extent],
+        combine,
+        order: Order::Commutative,
+    })
+}
