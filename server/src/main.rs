@@ -9,6 +9,7 @@ mod platform;
 mod printing;
 mod report;
 mod selection;
+mod verdicts;
 mod worker;
 
 use std::process::ExitCode;

@@ -63,7 +63,7 @@ pub(super) fn function_of_inputs(
         params.push(param);
     }
     let mut program = match of_gradient {
-        true => gradient::program(lowered, request.subject.span(db))?.0,
+        true => gradient::program(lowered, request.subject.span(db))?,
         false => lowered.into_program().0,
     };
     program.functions[program.main.0 as usize].body.params = params;

@@ -6,7 +6,7 @@ mod failure;
 mod benchmark;
 mod fingerprint;
 mod generate;
-mod gradient;
+pub mod gradient;
 mod json;
 mod lazy;
 mod normal_form;
@@ -72,9 +72,7 @@ impl Engine {
         db: &dyn Db,
         request: &Request,
     ) -> Result<Vec<Gradient>, Error> {
-        let lowered = lower(db, request, OpenNumbers::Floats)?;
-        let (program, plan) = gradient::program(lowered, request.subject.span(db))?;
-        Ok(plan.gradients(self.run(db, request, program)?))
+        Ok(self.first_derivatives(gradient::Problem { db, request, with: None })?.gradients)
     }
 
     fn run(

@@ -61,6 +61,9 @@ pub enum Command {
     Grad {
         #[command(flatten)]
         context: Context,
+        /// Compare the gradient with central differences, and fail if they disagree
+        #[arg(long)]
+        check: bool,
         /// An expression, such as a name from FILE or a lambda
         function: String,
         /// An expression for each parameter

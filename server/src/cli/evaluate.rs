@@ -3,6 +3,7 @@
 use std::io::{BufWriter, Write};
 
 use analysis::{Db, File, Language};
+use engine::evaluate::gradient::Problem;
 use engine::evaluate::{Argument, Data, Engine, Outcome, Request, Subject};
 use serde_json::json;
 
@@ -10,6 +11,7 @@ use super::Options;
 use super::arguments::{Context, Run};
 use crate::failure::Failure;
 use crate::printing::{Printed, Tracer};
+use crate::verdicts;
 
 pub fn eval(context: &Context, expression: &str, options: Options) -> Result<(), Failure> {
     let db = &*super::database();
@@ -31,6 +33,27 @@ pub fn grad(
     let parts: Vec<Data> = gradients.into_iter().map(|gradient| gradient.data).collect();
     let data = <[Data; 1]>::try_from(parts).map_or_else(Data::tuple, |[only]| only);
     print(request.subject.file().language(db), &data, context.json)
+}
+
+pub fn check_gradient(
+    context: &Context,
+    function: &str,
+    arguments: &[String],
+    options: Options,
+) -> Result<(), Failure> {
+    let db = &*super::database();
+    let request = &request(db, subject(db, context, function, options)?, arguments, options);
+    let check = Engine::default().check_gradient(Problem { db, request, with: None });
+    let check = check.map_err(|error| Failure::report(db, error))?;
+    let names: Vec<String> =
+        (1..=arguments.len()).map(|number| format!("<argument {number}>")).collect();
+    let text = match context.json {
+        true => json!({ "agrees": check.agrees(), "worst": verdicts::worst_json(&check, &names) })
+            .to_string(),
+        false => verdicts::of_check(&check, &names),
+    };
+    writeln!(std::io::stdout(), "{text}")?;
+    if check.agrees() { Ok(()) } else { Err(Failure::Reported) }
 }
 
 pub fn run(db: &dyn Db, source: File, run: &Run, options: Options) -> Result<(), Failure> {

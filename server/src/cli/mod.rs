@@ -37,7 +37,10 @@ pub fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<
         Command::Worker => crate::worker::serve(),
         Command::Check { files, json } => check::run(&files, lang, json),
         Command::Eval { context, expression } => evaluate::eval(&context, &expression, options),
-        Command::Grad { context, function, arguments } => {
+        Command::Grad { context, check: true, function, arguments } => {
+            evaluate::check_gradient(&context, &function, &arguments, options)
+        }
+        Command::Grad { context, check: false, function, arguments } => {
             evaluate::grad(&context, &function, &arguments, options)
         }
         Command::Run(run) => run_program(&run, options),

@@ -31,10 +31,10 @@ impl Lowerer<'_> {
     pub(super) fn eval(&mut self, expr: ExprId, env: Env) -> Result<Value> {
         self.step()?;
         let value = with_stack(|| self.form(expr, env))?;
-        if let Some(probe) = self.wanted.get(&expr) {
-            self.probe(probe.clone(), &value);
-        }
-        Ok(value)
+        Ok(match self.wanted.get(&expr) {
+            Some(probe) => self.probe(probe.clone(), value),
+            None => value,
+        })
     }
 
     fn form(&mut self, expr: ExprId, env: Env) -> Result<Value> {

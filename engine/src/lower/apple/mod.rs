@@ -55,7 +55,7 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
         Subject::Focus(focus) => Evaluation::of_selection(db, focus, &given, numbers),
     };
     let evaluation = evaluation.map_err(Error::Program)?;
-    Lowerer::new(&evaluation, request.seed).request(db, &evaluation, &request.arguments)
+    Lowerer::new(&evaluation, request.seed, numbers).request(db, &evaluation, &request.arguments)
 }
 
 struct Lowerer<'a> {
@@ -74,6 +74,8 @@ struct Lowerer<'a> {
     wanted: FxHashMap<ExprId, Probe>,
     /// By key.
     probes: IndexSet<(Probe, Layout)>,
+    /// How many more statements may be copied into the arms that need them.
+    spare_copies: usize,
 }
 
 /// What an expression's evaluation depends on, other than names. A thunk keeps it.
@@ -84,7 +86,7 @@ struct Context {
 }
 
 impl<'a> Lowerer<'a> {
-    fn new(evaluation: &'a Evaluation, seed: u64) -> Self {
+    fn new(evaluation: &'a Evaluation, seed: u64, numbers: OpenNumbers) -> Self {
         let Evaluation { hir, types, subject, .. } = evaluation;
         Self {
             hir,
@@ -99,6 +101,7 @@ impl<'a> Lowerer<'a> {
             drawn_from: FxHashSet::default(),
             wanted: observe::wanted(evaluation),
             probes: IndexSet::new(),
+            spare_copies: if numbers == OpenNumbers::Floats { sink::MOST_COPIES } else { 0 },
         }
     }
 
@@ -121,15 +124,14 @@ impl<'a> Lowerer<'a> {
         let (mut inputs, mut params) = (Vec::new(), Vec::new());
         self.open(Entry::Uncertain);
         let env = self.frame_in(env);
-        let args: Vec<Lazy> =
+        let mut args: Vec<Lazy> =
             values.into_iter().map(|value| self.input(value, &mut inputs, &mut params)).collect();
         if let Observation::Bindings { parameters, .. } = &evaluation.observation {
-            for ((name, span), &arg) in parameters.iter().zip(&args) {
-                let value = self.force(arg)?;
-                self.probe(
-                    Probe { span: *span, kind: ProbeKind::Parameter, name: name.clone() },
-                    &value,
-                );
+            for ((name, span), arg) in parameters.iter().zip(&mut args) {
+                let probe = Probe { span: *span, kind: ProbeKind::Parameter, name: name.clone() };
+                let value = self.force(*arg)?;
+                let value = self.probe(probe, value);
+                *arg = self.ready(value);
             }
         }
         let (enclosing, applied) = args.split_at(evaluation.params.len());
@@ -158,7 +160,7 @@ impl<'a> Lowerer<'a> {
             }
         };
         let mut function = self.end_body(params, atoms)?;
-        sink::sink(&mut function, &self.outlines.fallible);
+        self.sink(&mut function);
         let probes = self.probes.into_iter().collect();
         Ok(Lowered { builder: self.b, inputs, function, result, probes })
     }

@@ -33,11 +33,14 @@ pub(super) fn wanted(Evaluation { hir, observation, .. }: &Evaluation) -> FxHash
 }
 
 impl Lowerer<'_> {
-    pub(super) fn probe(&mut self, probe: Probe, value: &Value) {
-        let Value::Data(data) = value else { return };
+    /// Gives the value to go on with.
+    pub(super) fn probe(&mut self, probe: Probe, value: Value) -> Value {
+        let Value::Data(data) = value else { return value };
+        let data = data.with_atoms(data.atoms().into_iter().map(|atom| self.b.with_own_name(atom)));
         let (key, _) = self.probes.insert_full((probe, data.layout.clone()));
         self.b.emit(Op::Probe { key: key as u32, values: data.atoms() });
         // Like a check, it must not run where its value isn't certain to be needed.
         self.scopes.top().effects.can_fail = true;
+        data.into()
     }
 }

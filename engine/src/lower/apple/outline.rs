@@ -5,7 +5,6 @@ use analysis::apple::hir::ExprId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scope::{Closed, Entry, ScopeId};
-use super::sink::sink;
 use super::{Data, Env, Lazy, Lowerer, Result, Value};
 use crate::evaluate::Layout;
 use crate::ir::{Atom, Body, FunctionId, Substitution, Type, Var};
@@ -167,7 +166,7 @@ impl<'a> Lowerer<'a> {
 
         let draws = self.drawn_from.contains(&key);
         let mut body = Body { params, stmts, results: result.atoms() };
-        sink(&mut body, &self.outlines.fallible);
+        self.sink(&mut body);
         let captured: Vec<Var> = body.free_vars().into_iter().filter(|&var| var != key).collect();
         body.params.extend(captured.iter().copied().chain(draws.then_some(key)));
         let anchor = self.scopes.top().anchor;

@@ -2,65 +2,108 @@
 //!
 //! A lazy value that can't fail is put where it was bound, so that loops and later uses share it.
 //! If only one arm turns out to use it, the other would pay for it, and a derivative would multiply
-//! its slope, which may be infinite there, by zero.
+//! its slope, which may be infinite there, by zero. For that reason, code that is to be
+//! differentiated also copies work that several arms need into each of them.
 
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Body, FunctionId, Op, Stmt, Var};
+use super::Lowerer;
+use crate::ir::{Body, FunctionId, Op, Stmt, Substitution, Var};
 
 /// A flat chain of conditionals would otherwise nest as deep as it is long.
 const MAX_DEPTH: usize = 64;
 
-/// Where a variable is used.
+/// How many statements may be copied, in all.
+pub(super) const MOST_COPIES: usize = 2000;
+
+/// An arm of the branch that is this statement of the body.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Arm {
+    stmt: usize,
+    arm: usize,
+}
+
+/// Where a variable is used.
+#[derive(Clone)]
 enum Place {
-    /// Only in this arm of the branch that is this statement of the body.
-    Arm {
-        stmt: usize,
-        arm: usize,
-    },
+    Arms(IndexSet<Arm>),
     Body,
 }
 
-/// `fallible` holds the functions that can fail. What can fail stays where it is.
-pub(super) fn sink(body: &mut Body, fallible: &FxHashSet<FunctionId>) {
-    sink_within(body, fallible, MAX_DEPTH);
+struct Sinker<'a> {
+    /// The functions that can fail. What can fail stays where it is.
+    fallible: &'a FxHashSet<FunctionId>,
+    spare_copies: &'a mut usize,
 }
 
-fn sink_within(body: &mut Body, fallible: &FxHashSet<FunctionId>, depth: usize) {
-    let Some(depth) = depth.checked_sub(1) else { return };
-    if body.stmts.iter().any(|stmt| matches!(stmt.op, Op::Branch { .. })) {
-        move_into_arms(body, fallible);
-    }
-    for nested in body.stmts.iter_mut().flat_map(|stmt| stmt.op.bodies_mut()) {
-        sink_within(nested, fallible, depth);
+impl Lowerer<'_> {
+    pub(super) fn sink(&mut self, body: &mut Body) {
+        let before = self.spare_copies;
+        Sinker { fallible: &self.outlines.fallible, spare_copies: &mut self.spare_copies }
+            .within(body, MAX_DEPTH);
+        if self.spare_copies < before {
+            // The copies need names of their own.
+            self.b.begin();
+            let results = self.b.inline_with(body, &mut Substitution::default());
+            *body = self.b.end(std::mem::take(&mut body.params), results);
+        }
     }
 }
 
-fn move_into_arms(body: &mut Body, fallible: &FxHashSet<FunctionId>) {
-    let mut uses = Uses::default();
-    body.results.iter().filter_map(|atom| atom.as_var()).for_each(|var| uses.add(var, Place::Body));
-    let mut placed = FxHashMap::<Place, Vec<Stmt>>::default();
-    let mut kept = Vec::new();
-    for (position, stmt) in std::mem::take(&mut body.stmts).into_iter().enumerate().rev() {
-        match if can_fail(&stmt, fallible) { Some(Place::Body) } else { uses.place_for(&stmt) } {
-            None => {}
-            Some(Place::Body) => {
-                uses.add_kept(&stmt, position);
-                kept.push((position, stmt));
-            }
-            Some(arm) => {
-                stmt.for_each_use(&mut |var| uses.add(var, arm));
-                placed.entry(arm).or_default().push(stmt);
-            }
+impl Sinker<'_> {
+    fn within(&mut self, body: &mut Body, depth: usize) {
+        let Some(depth) = depth.checked_sub(1) else { return };
+        if body.stmts.iter().any(|stmt| matches!(stmt.op, Op::Branch { .. })) {
+            self.move_into_arms(body);
+        }
+        for nested in body.stmts.iter_mut().flat_map(|stmt| stmt.op.bodies_mut()) {
+            self.within(nested, depth);
         }
     }
-    for (position, mut stmt) in kept.into_iter().rev() {
-        for (arm, nested) in stmt.op.bodies_mut().enumerate() {
-            let moved = placed.remove(&Place::Arm { stmt: position, arm }).unwrap_or_default();
-            nested.stmts.splice(0..0, moved.into_iter().rev());
+
+    fn move_into_arms(&mut self, body: &mut Body) {
+        let mut uses = Uses::default();
+        body.results
+            .iter()
+            .filter_map(|atom| atom.as_var())
+            .for_each(|var| uses.add(var, &Place::Body));
+        let mut placed = FxHashMap::<Arm, Vec<Stmt>>::default();
+        let mut kept = Vec::new();
+        for (position, stmt) in std::mem::take(&mut body.stmts).into_iter().enumerate().rev() {
+            let place = if can_fail(&stmt, self.fallible) {
+                Some(Place::Body)
+            } else {
+                uses.place_for(&stmt)
+            };
+            match &place {
+                None => {}
+                Some(place @ Place::Arms(arms)) if self.affords(&stmt, arms.len() - 1) => {
+                    stmt.for_each_use(&mut |var| uses.add(var, place));
+                    arms.iter().for_each(|&arm| placed.entry(arm).or_default().push(stmt.clone()));
+                }
+                Some(_) => {
+                    uses.add_kept(&stmt, position);
+                    kept.push((position, stmt));
+                }
+            }
         }
-        body.stmts.push(stmt);
+        for (position, mut stmt) in kept.into_iter().rev() {
+            for (arm, nested) in stmt.op.bodies_mut().enumerate() {
+                let moved = placed.remove(&Arm { stmt: position, arm }).unwrap_or_default();
+                nested.stmts.splice(0..0, moved.into_iter().rev());
+            }
+            body.stmts.push(stmt);
+        }
+    }
+
+    /// A call isn't copied, as a chain of functions that each did so would take exponential time.
+    fn affords(&mut self, stmt: &Stmt, copies: usize) -> bool {
+        let mut size = 0;
+        stmt.for_each_stmt(&mut |inner| {
+            size += if matches!(inner.op, Op::Call { .. }) { MOST_COPIES + 1 } else { 1 }
+        });
+        self.spare_copies.checked_sub(size * copies).map(|left| *self.spare_copies = left).is_some()
     }
 }
 
@@ -79,30 +122,43 @@ fn can_fail(stmt: &Stmt, fallible: &FxHashSet<FunctionId>) -> bool {
 struct Uses(FxHashMap<Var, Place>);
 
 impl Uses {
-    fn add(&mut self, var: Var, place: Place) {
-        self.0.entry(var).and_modify(|known| *known = known.joined(place)).or_insert(place);
+    fn add(&mut self, var: Var, place: &Place) {
+        self.0.entry(var).and_modify(|known| known.join(place)).or_insert_with(|| place.clone());
     }
 
     fn add_kept(&mut self, stmt: &Stmt, position: usize) {
         let Op::Branch { condition, .. } = stmt.op else {
-            return stmt.for_each_use(&mut |var| self.add(var, Place::Body));
+            return stmt.for_each_use(&mut |var| self.add(var, &Place::Body));
         };
         for var in stmt.after.iter().copied().chain(condition.as_var()) {
-            self.add(var, Place::Body);
+            self.add(var, &Place::Body);
         }
         for (arm, body) in stmt.op.bodies().enumerate() {
-            body.for_each_use(&mut |var| self.add(var, Place::Arm { stmt: position, arm }));
+            let place = Place::Arms([Arm { stmt: position, arm }].into());
+            body.for_each_use(&mut |var| self.add(var, &place));
         }
     }
 
     /// `None` if nothing uses it.
     fn place_for(&self, stmt: &Stmt) -> Option<Place> {
-        stmt.results.iter().filter_map(|var| self.0.get(var).copied()).reduce(Place::joined)
+        let mut places = stmt.results.iter().filter_map(|var| self.0.get(var));
+        let mut place = places.next()?.clone();
+        places.for_each(|other| place.join(other));
+        Some(place)
     }
 }
 
 impl Place {
-    fn joined(self, other: Place) -> Place {
-        if self == other { self } else { Place::Body }
+    /// What both arms of a branch need is needed anyway.
+    fn join(&mut self, other: &Place) {
+        let opposite = |it: &Arm| Arm { arm: 1 - it.arm, ..*it };
+        match (&mut *self, other) {
+            (Place::Arms(own), Place::Arms(more))
+                if !more.iter().any(|it| own.contains(&opposite(it))) =>
+            {
+                own.extend(more)
+            }
+            _ => *self = Place::Body,
+        }
     }
 }

@@ -174,6 +174,8 @@ impl<'db> Lowerer<'db> {
         if let Ok(value) = self.variable(VarId::Local(binding))
             && !matches!(value, Value::Function(_))
         {
+            let value = value.map_leaves(&mut |leaf| self.ir.with_own_name(leaf));
+            self.bind(binding, value.clone());
             let probe = Probe { span, kind, name: code.body[binding].name.to_string() };
             self.probe(probe, &value, code.types.binding(binding));
         }

@@ -14,6 +14,9 @@ use super::{Context, Reply};
 
 pub const EVALUATE: &str = "skald.evaluate";
 pub const DIFFERENTIATE: &str = "skald.differentiate";
+const SENSITIVITIES: &str = "skald.sensitivities";
+const CHECK: &str = "skald.checkGradient";
+const FIND_NAN: &str = "skald.findNaN";
 pub const TRACE: &str = "skald.trace";
 pub const INPUTS: &str = "skald.inputs";
 /// For the server's own use.
@@ -43,6 +46,15 @@ pub enum Offer {
 pub const ALL: &[Command] = &[
     command(EVALUATE, "Evaluate", Offer::Always, Reach::InPlace, evaluate::run),
     command(DIFFERENTIATE, "Differentiate", Offer::WithInputs, Reach::Guarded, differentiate::run),
+    command(
+        SENSITIVITIES,
+        "Sensitivities",
+        Offer::WithInputs,
+        Reach::Call,
+        differentiate::sensitivities,
+    ),
+    command(CHECK, "Check gradient", Offer::WithInputs, Reach::Guarded, differentiate::check),
+    command(FIND_NAN, "Find the NaN", Offer::WithInputs, Reach::Guarded, differentiate::find_nan),
     command(TRACE, "Trace", Offer::Always, Reach::Call, evaluate::trace),
     command("skald.curve", "Plot", Offer::Never, Reach::Guarded, curve::run),
     command(INPUTS, "Find inputs", Offer::Never, Reach::InPlace, prompt::inputs),

@@ -94,3 +94,8 @@ fn an_arm_that_is_not_taken_adds_no_slope() {
     let calls = vec!["f x"; 40].join("+");
     check_derivatives(&format!("{{f←[√(x-0.7)]; ([?x>0.7,.{calls},.x]')}}"), &[6]);
 }
+
+#[test]
+fn a_lazy_value_has_no_slope_where_no_arm_needs_it() {
+    check_derivatives("λv. [{r ← √(x-1); (?x>1,.r,.x)*(?x>1.1,.r,.2)}]'v", &[12]);
+}
