@@ -32,6 +32,7 @@ impl Emitter<'_, '_> {
         let values = Val::flatten(&start);
         let (head, exit) = (self.block_like(&values), self.block_like(&[]));
         self.jump(head, &values);
+        let times = std::mem::replace(&mut self.times, f64::INFINITY);
         let state = Val::rebuild(&start, self.switch_to(head));
         let current = self.settled(body, &start, state.clone());
         self.bind(&condition.params, current.clone());
@@ -40,6 +41,7 @@ impl Emitter<'_, '_> {
         let next = self.round(body, &start, state);
         self.jump(head, &Val::flatten(&next));
         self.switch_to(exit);
+        self.times = times;
         current
     }
 

@@ -1,11 +1,11 @@
-//! The state of one function's translation, and what every part of it needs: words, blocks, loops,
+//! The state of one function's translation, and what every part of it needs: words,
 //! frames, calls to the runtime, and the way out on a failure.
 
-use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{
-    Block, BlockArg, FuncRef, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef,
-    StackSlot, StackSlotData, StackSlotKind, Value,
+    Block, FuncRef, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef, StackSlot,
+    StackSlotData, StackSlotKind, Value,
 };
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 use cranelift_module::{FuncId, Module};
@@ -32,6 +32,8 @@ pub struct Emitter<'f, 'p> {
     pub destinations: FxHashMap<Var, Place>,
     /// Whether this code is already one thread's share of a loop.
     pub in_region: bool,
+    /// How often this code runs: without end, unless that's known.
+    pub times: f64,
     /// Of the statement being translated.
     pub site: Site,
     /// In a segment of a long body, where the variables from before it are, and at what address.
@@ -61,6 +63,7 @@ impl<'f, 'p> Emitter<'f, 'p> {
             scope: Scope::default(),
             destinations: FxHashMap::default(),
             in_region: false,
+            times: f64::INFINITY,
             site: Site::default(),
             shelf: None,
             vals: FxHashMap::default(),
@@ -141,7 +144,7 @@ impl Emitter<'_, '_> {
         self.ins().iconst(I64, word)
     }
 
-    fn definition(&self, value: Value) -> Option<InstructionData> {
+    pub fn definition(&self, value: Value) -> Option<InstructionData> {
         let dfg = &self.builder.func.dfg;
         Some(dfg.insts[dfg.value_def(value).inst()?])
     }
@@ -198,136 +201,6 @@ impl Emitter<'_, '_> {
             let equal = self.ins().icmp(IntCC::Equal, a, b);
             Some(all.map_or(equal, |all| self.ins().band(all, equal)))
         })
-    }
-}
-
-/// A counted loop whose body is being emitted.
-pub struct Round {
-    pub index: Value,
-    end: Value,
-    body: Block,
-    exit: Block,
-}
-
-fn block_args(values: &[Value]) -> Vec<BlockArg> {
-    values.iter().map(|&value| value.into()).collect()
-}
-
-/// Control.
-impl Emitter<'_, '_> {
-    /// A block with a parameter for each of these.
-    pub fn block_like(&mut self, values: &[Value]) -> Block {
-        let block = self.builder.create_block();
-        for &value in values {
-            self.builder.append_block_param(block, self.type_of(value));
-        }
-        block
-    }
-
-    /// Goes on in `block`, and gives its parameters.
-    pub fn switch_to(&mut self, block: Block) -> Vec<Value> {
-        self.builder.switch_to_block(block);
-        self.builder.block_params(block).to_vec()
-    }
-
-    pub fn jump(&mut self, block: Block, args: &[Value]) {
-        self.ins().jump(block, &block_args(args));
-    }
-
-    fn fork(&mut self, condition: Value, yes: (Block, &[Value]), no: (Block, &[Value])) {
-        self.ins().brif(condition, yes.0, &block_args(yes.1), no.0, &block_args(no.1));
-    }
-
-    /// Goes on if `condition` holds, and otherwise jumps.
-    ///
-    /// The way on is the branch's second target. Cranelift lays that out first, and it hoists
-    /// nothing more from a loop once it has come to a block outside.
-    pub fn guard(&mut self, condition: Value, otherwise: Block, args: &[Value]) {
-        let (next, fails) = (self.block_like(&[]), self.negate(condition));
-        self.fork(fails, (otherwise, args), (next, &[]));
-        self.switch_to(next);
-    }
-
-    fn negate(&mut self, condition: Value) -> Value {
-        match self.definition(condition) {
-            Some(InstructionData::IntCompare { cond, args: [a, b], .. }) => {
-                self.ins().icmp(cond.complement(), a, b)
-            }
-            Some(InstructionData::FloatCompare { cond, args: [a, b], .. }) => {
-                self.ins().fcmp(cond.complement(), a, b)
-            }
-            _ => self.ins().icmp_imm_u(IntCC::Equal, condition, 0),
-        }
-    }
-
-    /// What `arm` gives when it's told whether `condition` holds.
-    pub fn choose(
-        &mut self,
-        condition: Value,
-        mut arm: impl FnMut(&mut Self, bool) -> Vec<Val>,
-    ) -> Vec<Val> {
-        let otherwise = self.block_like(&[]);
-        self.guard(condition, otherwise, &[]);
-        let first = Val::flatten(&arm(self, true));
-        let join = self.block_like(&first);
-        self.jump(join, &first);
-        self.switch_to(otherwise);
-        let second = arm(self, false);
-        self.jump(join, &Val::flatten(&second));
-        Val::rebuild(&second, self.switch_to(join))
-    }
-
-    /// `usual` if `condition` holds, and otherwise what `rarely` gives, out of the way.
-    pub fn unless(
-        &mut self,
-        condition: Value,
-        usual: &[Value],
-        rarely: impl FnOnce(&mut Self) -> Vec<Value>,
-    ) -> Vec<Value> {
-        let (join, cold) = (self.block_like(usual), self.block_like(&[]));
-        self.builder.set_cold_block(cold);
-        self.fork(condition, (join, usual), (cold, &[]));
-        self.switch_to(cold);
-        let values = rarely(self);
-        self.jump(join, &values);
-        self.switch_to(join)
-    }
-
-    /// Threads a state through `step` for each index from `start` up to `end`.
-    pub fn repeat(
-        &mut self,
-        range: (Value, Value),
-        state: Vec<Val>,
-        step: impl FnOnce(&mut Self, Value, Vec<Val>) -> Vec<Val>,
-    ) -> Vec<Val> {
-        let (round, state) = self.begin_loop(range, state);
-        let stepped = step(self, round.index, state);
-        self.end_loop(round, stepped)
-    }
-
-    /// Goes on in a loop's body, with the state that a round starts from.
-    pub fn begin_loop(
-        &mut self,
-        (start, end): (Value, Value),
-        state: Vec<Val>,
-    ) -> (Round, Vec<Val>) {
-        let first = [vec![start], Val::flatten(&state)].concat();
-        let (body, exit) = (self.block_like(&first), self.block_like(&first[1..]));
-        let round = Round { index: self.builder.block_params(body)[0], end, body, exit };
-        self.next_round(&round, &first);
-        (round, Val::rebuild(&state, self.switch_to(body).split_off(1)))
-    }
-
-    /// Goes on after a loop, with its last state.
-    pub fn end_loop(&mut self, round: Round, state: Vec<Val>) -> Vec<Val> {
-        let next = self.ins().iadd_imm_s(round.index, 1);
-        self.next_round(&round, &[vec![next], Val::flatten(&state)].concat());
-        Val::rebuild(&state, self.switch_to(round.exit))
-    }
-
-    fn next_round(&mut self, round: &Round, values: &[Value]) {
-        let more = self.ins().icmp(IntCC::SignedLessThan, values[0], round.end);
-        self.fork(more, (round.body, values), (round.exit, &values[1..]));
     }
 }
 

@@ -5,6 +5,8 @@
 //! callers, each adding its place to the trace.
 
 mod array;
+mod assemble;
+mod blocks;
 mod boxes;
 mod cache;
 mod control;

@@ -108,10 +108,12 @@ impl Emitter<'_, '_> {
     }
 
     fn segment(&mut self, stmts: &[Stmt], left: Vec<Var>, shelf: &mut Shelf, frame: Value) {
+        let times = self.times;
         let (id, scope, in_region) = (self.unit.declare(1), &mut self.scope, self.in_region);
         self.unit.define(id, |e, params| {
             std::mem::swap(&mut e.scope, scope);
             (e.shelf, e.in_region) = (Some((std::mem::take(shelf), params[0])), in_region);
+            e.times = times;
             for stmt in stmts {
                 e.fetch_captured(stmt);
                 e.step(stmt);

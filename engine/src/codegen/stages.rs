@@ -41,7 +41,8 @@ impl Emitter<'_, '_> {
     ) -> Vec<Val> {
         let length = self.known_length((start, end));
         let is_long = length.is_none_or(|length| length >= SHORTEST);
-        let Some(mut stages) = is_long.then(|| plan(element, self.unit)).flatten() else {
+        let stages = is_long.then(|| plan(element, self.unit)).flatten();
+        let Some(mut stages) = stages.filter(|_| !self.is_slight(length, element)) else {
             return finish(self, (start, end), element, state);
         };
         let last = stages.pop().expect("the loop itself is a stage").body;

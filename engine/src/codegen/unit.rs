@@ -11,12 +11,12 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, default_libcall_names};
 use rustc_hash::FxHashMap;
 
+use super::assemble::assemble;
 use super::density::Density;
 use super::emitter::Emitter;
 use super::in_place::InPlace;
 use super::remarks::Remarks;
 use super::roots::Roots;
-use crate::evaluate::debugging;
 use crate::ir::{Array, FunctionId, MessagePart, Program, Site, Type, Var};
 use crate::runtime::region::Region;
 use crate::runtime::{Context, Status};
@@ -77,15 +77,13 @@ pub struct Unit<'p> {
     pub tables: Tables,
     /// Above the number of every variable so far.
     var_count: u32,
-    /// The first reason why the program can't be compiled.
-    error: Option<String>,
     /// The work in a call of each function that has been weighed.
     pub call_work: FxHashMap<FunctionId, f64>,
     module: OwnedModule,
     declared: FxHashMap<FunctionId, FuncId>,
     pending: Vec<(FunctionId, FuncId)>,
-    /// Shared by all functions, for the sake of its allocations.
-    compiler: cranelift_codegen::Context,
+    /// The functions that are ready for Cranelift.
+    emitted: Vec<(FuncId, Function)>,
 }
 
 impl<'p> Unit<'p> {
@@ -101,18 +99,20 @@ impl<'p> Unit<'p> {
             roots,
             var_count: program.var_count,
             tables: Tables { result_site, ..Tables::default() },
-            error: None,
             call_work: FxHashMap::default(),
             module: OwnedModule(ManuallyDrop::new(module)),
             declared: FxHashMap::default(),
             pending: Vec::new(),
-            compiler: cranelift_codegen::Context::new(),
+            emitted: Vec::new(),
         };
         let main = unit.function(program.main);
         while let Some((function, id)) = unit.pending.pop() {
-            unit.define(id, |e, params| e.function(&program.function(function).body, params[0]));
+            unit.define(id, |e, params| {
+                e.times = if id == main { 1.0 } else { f64::INFINITY };
+                e.function(&program.function(function).body, params[0]);
+            });
         }
-        unit.error.map_or(Ok(()), Err)?;
+        assemble(unit.emitted, &mut unit.module.0)?;
         unit.module.0.finalize_definitions().map_err(|error| error.to_string())?;
         let main = unit.module.0.get_finalized_function(main);
         // SAFETY: it was declared to take two words and give one.
@@ -166,15 +166,6 @@ impl<'p> Unit<'p> {
             Emitter::new(self, FunctionBuilder::new(&mut function, &mut scratch));
         emit(&mut emitter, &params);
         emitter.finish();
-        if self.error.is_none() {
-            self.compiler.clear();
-            self.compiler.func = function;
-            self.compiler.set_disasm(debugging("asm"));
-            let defined = self.module.0.define_function(id, &mut self.compiler);
-            self.error = defined.err().map(|error| format!("{error:?}"));
-            if let Some(code) = self.compiler.compiled_code().and_then(|code| code.vcode.as_ref()) {
-                eprintln!("-- {id}\n{code}");
-            }
-        }
+        self.emitted.push((id, function));
     }
 }

@@ -15,6 +15,7 @@ use crate::ir::{Atom, Body, FunctionId, LoopForm, Op, Stmt, Var};
 
 /// For a loop, or an array, whose length can't be seen from outside.
 const GUESSED_LENGTH: f64 = 100.0;
+const SLIGHT_WORK: f64 = 100_000.0;
 const RECURSION_WORK: f64 = 1000.0;
 const CONTRACT_WORK: f64 = 20_000.0;
 
@@ -50,6 +51,16 @@ impl Emitter<'_, '_> {
         free: &IndexSet<Var>,
     ) -> Work {
         Scale { emitter: self, free, extents: FxHashMap::default() }.bodies(bodies)
+    }
+
+    /// Whether a loop is sure to do less in the whole run than it would take to compile it for vectors.
+    pub fn is_slight(&mut self, length: Option<i64>, element: &Body) -> bool {
+        let Some(runs) = length.map(|length| self.times * length as f64) else { return false };
+        runs < SLIGHT_WORK
+            && self
+                .weigh([element], &element.free_vars())
+                .known()
+                .is_some_and(|work| runs * work < SLIGHT_WORK)
     }
 
     pub fn work_value(&mut self, work: Work) -> Value {

@@ -9,6 +9,7 @@ mod fuse;
 mod hoist;
 mod inline;
 mod nature;
+mod pieces;
 mod prune;
 mod simplify;
 mod sums;
@@ -68,6 +69,7 @@ impl Rewriter {
             ("fuse", &|builder, body| fuse::fuse(builder, body, &mut fusions.borrow_mut())),
             ("merge", &|_, body| fuse::merge(body, &mut fusions.borrow_mut())),
             ("unflatten", &unflatten::unflatten),
+            ("split", &pieces::split),
             ("contract", &contract::find),
             ("unroll", &unroll::unroll),
         ];

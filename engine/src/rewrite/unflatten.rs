@@ -43,43 +43,73 @@ fn flattened_builds(body: &Body) -> FxHashMap<Var, Flat> {
     }
     let mut uses: FxHashMap<Var, usize> = FxHashMap::default();
     body.for_each_use(&mut |var| *uses.entry(var).or_default() += 1);
-    let (mut builds, mut products) = (FxHashMap::default(), FxHashMap::default());
+    // The extents of each build, or flattening of one, and the proofs that it needs.
+    let mut sources: FxHashMap<Atom, (Vec<Atom>, Vec<Var>)> = FxHashMap::default();
+    let products = products(body);
     for stmt in &body.stmts {
-        match (&stmt.op, &stmt.results[..]) {
-            (Op::Build { extent, shapes, .. }, [array]) if uses.get(array) == Some(&1) => {
-                builds.extend(
-                    shapes[0].first().map(|&columns| (Atom::Var(*array), (*extent, columns, stmt))),
+        let [array] = stmt.results[..] else { continue };
+        let (shape, after) = match &stmt.op {
+            _ if uses.get(&array) != Some(&1) => continue,
+            Op::Build { extent, shapes, .. } => {
+                ([&[*extent], &shapes[0][..]].concat(), stmt.after.clone())
+            }
+            Op::Flatten(source) if let Some((shape, after)) = sources.get(source) => {
+                let (rows, columns) = (shape[0], shape[1]);
+                let Some(length) = product(rows, columns, &products) else { continue };
+                let after = [&after[..], &stmt.after].concat();
+                flats.insert(
+                    array,
+                    Flat { source: *source, rows, columns, length, after: after.clone() },
                 );
+                ([&[length], &shape[2..]].concat(), after)
             }
-            (&Op::Binary(BinaryOp::Mul, a, b), &[product]) => {
-                products.extend([((a, b), product), ((b, a), product)])
-            }
-            _ => {}
-        }
-    }
-    flats.extend(body.stmts.iter().filter_map(|stmt| {
-        let Op::Flatten(source) = stmt.op else { return None };
-        let &(rows, columns, build) =
-            builds.get(&source).filter(|_| uses.get(&stmt.results[0]) == Some(&1))?;
-        let length = match (rows, columns) {
-            (Atom::Const(a), Atom::Const(b)) => BinaryOp::Mul.apply(a, b).into(),
-            _ => (*products.get(&(rows, columns))?).into(),
+            _ => continue,
         };
-        let after = [&build.after[..], &stmt.after].concat();
-        Some((stmt.results[0], Flat { source, rows, columns, length, after }))
-    }));
+        sources.insert(array.into(), (shape, after));
+    }
     flats
+}
+
+fn products(body: &Body) -> FxHashMap<(Atom, Atom), Var> {
+    let products = body.stmts.iter().filter_map(|stmt| match stmt.op {
+        Op::Binary(BinaryOp::Mul, a, b) => {
+            Some([(a, b), (b, a)].map(|pair| (pair, stmt.results[0])))
+        }
+        _ => None,
+    });
+    products.flatten().collect()
+}
+
+fn product(a: Atom, b: Atom, products: &FxHashMap<(Atom, Atom), Var>) -> Option<Atom> {
+    match (a, b) {
+        (Atom::Const(a), Atom::Const(b)) => Some(BinaryOp::Mul.apply(a, b).into()),
+        _ => products.get(&(a, b)).map(|&product| product.into()),
+    }
+}
+
+/// The first read, at any depth, of a flattening of this length at this position.
+fn find_read<'a, 'f>(
+    body: &'a mut Body,
+    flats: &'f FxHashMap<Var, Flat>,
+    (position, length): (Var, Atom),
+) -> Option<(&'f Flat, &'a mut Stmt)> {
+    body.stmts.iter_mut().find_map(|stmt| {
+        let Op::Index { array, indices } = &stmt.op else {
+            return stmt
+                .op
+                .bodies_mut()
+                .find_map(|inner| find_read(inner, flats, (position, length)));
+        };
+        let flat = flats.get(&array.as_var()?)?;
+        (indices[0] == position.into() && flat.length == length).then_some((flat, stmt))
+    })
 }
 
 fn nest(builder: &mut Builder, stmt: &mut Stmt, flats: &FxHashMap<Var, Flat>) -> Option<()> {
     let Op::Reduce { extent, element, combine, order, .. } = &mut stmt.op else { return None };
     let start = nature::identities(combine)?;
     let position = element.params[0];
-    let (flat, read) = element.stmts.iter_mut().find_map(|read| {
-        let Op::Index { array, indices } = &read.op else { return None };
-        let flat = flats.get(&array.as_var()?)?;
-        (indices[0] == position.into() && flat.length == *extent).then_some((flat, read))
-    })?;
+    let (flat, read) = find_read(element, flats, (position, *extent))?;
     let [row, column] = [(); 2].map(|()| builder.fresh(Type::I64));
     if let Op::Index { array, indices } = &mut read.op {
         *array = flat.source;

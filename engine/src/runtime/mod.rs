@@ -6,7 +6,7 @@
 pub(crate) mod array;
 pub(crate) mod contract;
 pub(crate) mod heap;
-mod pool;
+pub(crate) mod pool;
 pub(crate) mod region;
 pub(crate) mod scalar;
 
@@ -176,6 +176,6 @@ pub(crate) extern "C" fn trace(context: &mut Context<'_>, site: usize) -> Status
     Status::Failed
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -24,7 +24,7 @@ static HELPERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
     ThreadPoolBuilder::new().num_threads(CORES.max(2) - 1).stack_size(STACK_BYTES).build().ok()
 });
 
-/// Caps the threads that later runs use. None is started until a run has work for it.
+/// Caps the threads that later runs use. None is started until there is work for it.
 pub fn set_threads(count: usize) {
     THREADS.store(count.max(1), Ordering::Relaxed);
 }
@@ -54,7 +54,7 @@ unsafe impl Send for Batch {}
 unsafe impl Sync for Batch {}
 
 /// Calls `task` once with each number below `count`, beginning them in order.
-pub(super) fn for_each(threads: usize, count: usize, task: &Task<'_>) {
+pub fn for_each(threads: usize, count: usize, task: &Task<'_>) {
     let helpers = threads.min(count).saturating_sub(1);
     let Some(pool) = (helpers > 0).then(|| HELPERS.as_ref()).flatten() else {
         return (0..count).for_each(task);

@@ -1,7 +1,7 @@
 //! Estimates what an iteration costs alone and in lanes, in simple operations, by following the
 //! form that each value would take.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sink;
 use super::facts::Facts;
@@ -18,6 +18,10 @@ const MOVE: f32 = 1.5;
 /// Of counting a scalar loop, and of waiting there for the last sum of floats.
 const COUNTING: f32 = 1.0;
 const FLOAT_WAIT: f32 = 3.0;
+/// Of testing that a mask is all true, beside the one comparison that checks a scalar index.
+const VECTOR_CHECK: f32 = 3.0;
+/// Of keeping every lane's address at once, which registers run short for.
+const SCATTERED: f32 = 1.5;
 const ELEMENTARY_SIZE: usize = 30;
 
 #[derive(Default)]
@@ -47,7 +51,10 @@ enum Form {
 struct Walk<'a> {
     facts: &'a Facts,
     packing: Packing,
-    forms: FxHashMap<Var, Form>,
+    /// The form of each variable, and how often it's made.
+    forms: FxHashMap<Var, (Form, f32)>,
+    /// Those that are had in another form too.
+    moved: FxHashSet<Var>,
     /// How often the statement in hand runs.
     weight: f32,
     estimate: Estimate,
@@ -56,8 +63,9 @@ struct Walk<'a> {
 pub fn estimate(element: &Body, sink: Sink<'_>, facts: &Facts, packing: Packing) -> Estimate {
     let estimate =
         Estimate { scalar_cost: COUNTING, least_count: 2, widest: 1, ..Estimate::default() };
-    let forms = FxHashMap::from_iter([(element.params[0], Form::Linear)]);
-    let mut walk = Walk { facts, packing, forms, weight: 1.0, estimate };
+    let forms = FxHashMap::from_iter([(element.params[0], (Form::Linear, 1.0))]);
+    let mut walk =
+        Walk { facts, packing, forms, moved: FxHashSet::default(), weight: 1.0, estimate };
     walk.body(element);
     for &result in &element.results {
         let (prim, is_fold) = (result.ty().prim(), matches!(sink, Sink::Fold(_)));
@@ -87,13 +95,16 @@ impl Walk<'_> {
                 return self.need(*value, form);
             }
             op if op.bodies().next().is_some() => return self.compound(stmt),
+            Op::Assert { condition, .. } if self.form(*condition) == Form::Packed => {
+                return self.estimate.cost += self.weight * VECTOR_CHECK;
+            }
             _ if !varies => return,
             Op::Copy(a) | Op::Opaque(a) => self.form(*a),
             Op::Index { array, indices } => self.access(*array, indices),
             op if is_arithmetic(op) => self.arithmetic(op, stmt.results[0].ty.prim()),
             _ => return,
         };
-        self.forms.insert(stmt.results[0], form);
+        self.forms.insert(stmt.results[0], (form, self.weight));
     }
 
     /// Wherever paths join, values are in their natural forms.
@@ -174,6 +185,7 @@ impl Walk<'_> {
         let form = if is_regular { self.natural(array.ty().prim()) } else { Form::Apart };
         if !is_regular {
             indices.iter().for_each(|&index| self.need(index, Form::Apart));
+            self.estimate.cost += self.weight * SCATTERED;
         }
         self.operate(form, array.ty().prim(), 1.0);
         form
@@ -181,7 +193,7 @@ impl Walk<'_> {
 
     fn form(&self, atom: Atom) -> Form {
         match atom.as_var().filter(|_| self.facts.varies(atom)) {
-            Some(var) => self.forms.get(&var).copied().unwrap_or(self.natural(var.ty.prim())),
+            Some(var) => self.forms.get(&var).map_or(self.natural(var.ty.prim()), |made| made.0),
             None => Form::Uniform,
         }
     }
@@ -190,14 +202,17 @@ impl Walk<'_> {
         if self.packing.packs(prim) { Form::Packed } else { Form::Apart }
     }
 
+    /// A value changes its form once, where it's made.
     fn need(&mut self, atom: Atom, form: Form) {
-        self.estimate.cost += self.weight
-            * match self.form(atom) {
-                Form::Uniform => 0.0,
-                Form::Linear => 0.5,
-                own if own == form => 0.0,
-                _ => MOVE,
-            };
+        let price = match self.form(atom) {
+            Form::Uniform => return,
+            Form::Linear => 0.5,
+            own if own == form => return,
+            _ => MOVE,
+        };
+        if let Some(var) = atom.as_var().filter(|&var| self.moved.insert(var)) {
+            self.estimate.cost += price * self.forms.get(&var).map_or(self.weight, |made| made.1);
+        }
     }
 
     fn operate(&mut self, form: Form, prim: Prim, price: f32) {

@@ -60,7 +60,11 @@ impl Emitter<'_, '_> {
         one_by_one: impl FnOnce(&mut Self, Range, Vec<Val>) -> Vec<Val>,
     ) -> Vec<Val> {
         let length = self.known_length(range);
-        let plan = survey(element, sink, length);
+        let plan =
+            survey(element, sink, length).and_then(|plan| match self.is_slight(length, element) {
+                true => Err("it has too little work"),
+                false => Ok(plan),
+            });
         // Of a loop's stages, one with lanes speaks for all.
         let lanes = &mut self.remark(element).lanes;
         *lanes = lanes

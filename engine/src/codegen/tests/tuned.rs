@@ -5,10 +5,11 @@ use super::{check, program, run};
 use crate::codegen::lanes::{Sink, survey};
 use crate::ir::BinaryOp;
 
+/// They are in a function, which for all that the compiler knows runs often enough for lanes.
 const INPUTS: &str = "
     fn add_to(a: acc[]f64, i: i64) { accumulate a [i] 1.0 }
     fn both(a: acc[]f64, b: acc[]f64, n: i64) { reduce n [] { i => accumulate a [i] 1.0; accumulate b [i] 2.0; BUSY } { } }
-    fn main(n: i64) {
+    fn work(n: i64) {
       xs = build n { i => convert f64 (sub (mod (mul i 7) 23) 11) }
       fs = build n { i => convert f32 (mod i 5) }
       reversed = view xs [(sub n 1)] [n along 0 by (opaque -1)]
@@ -20,7 +21,11 @@ const BUSY: &str = "if false { for 3000 [] { busy => } } else { }";
 #[track_caller]
 fn check_all(bodies: &[&str], sizes: &[i64]) {
     for body in bodies {
-        check(&format!("{INPUTS}\n{body} }}").replace("BUSY", BUSY), sizes);
+        check(
+            &format!("{INPUTS}\n{body} }} fn main(n: i64) {{ call work [n] }}")
+                .replace("BUSY", BUSY),
+            sizes,
+        );
     }
 }
 

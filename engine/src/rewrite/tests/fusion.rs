@@ -25,7 +25,9 @@ fn check(body: &str, loops: usize, arrays: usize) {
     let compiled = compile(&program).unwrap();
     // A fold that threads may share takes one more, for the states of its chunks.
     for stmt in &program.function(program.main).body.stmts {
-        folds += usize::from(matches!(stmt.op, Op::Reduce { .. } | Op::Scan { .. }));
+        if let Op::Reduce { element, .. } | Op::Scan { element, .. } = &stmt.op {
+            folds += usize::from(compiled.remarks()[&element.params[0]].threads == Some(Ok(())));
+        }
     }
     assert_eq!(
         (found, compiled.run_on(1, &args).1.allocations - folds),
@@ -85,6 +87,24 @@ fn nested_maps_into_a_sum_of_all_their_elements() {
         2,
         0,
     );
+}
+
+#[test]
+fn maps_nested_three_deep_into_a_sum() {
+    let entry = "mul (index a [i, j]) (add (index ws [i]) (index b [l, i]))";
+    let cube = format!(
+        "build n of [[m, m]] {{ i => build m of [[m]] {{ j => build m {{ l => {entry} }} }} }}"
+    );
+    let sum = "reduce (mul (mul n m) m) [0.0] { i => index flat [i] } SUM";
+    check(&format!("flat = flatten (flatten ({cube})); {sum}"), 3, 0);
+}
+
+#[test]
+fn maps_through_a_concatenation() {
+    let both = "both = concat [ws, (build m { j => convert f64 j })]; count = extent both 0";
+    let element = "mul (index both [i]) (convert f64 i)";
+    check(&format!("{both}; reduce count [x] {{ i => {element} }} {{ s, y => sub y s }}"), 2, 0);
+    check(&format!("{both}; scatter count [ys] {{ i => (mod i 4), ({element}) }}"), 2, 1);
 }
 
 #[test]
