@@ -132,7 +132,12 @@ pub fn reachable_errors(db: &dyn Db, file: File) -> Vec<Diagnostic> {
 
 /// A file and all that it imports, directly or not.
 pub fn reachable_files(db: &dyn Db, file: File) -> Vec<File> {
-    let mut files = IndexSet::from([file]);
+    with_imports(db, [file])
+}
+
+/// These files, then all that they import, directly or not.
+pub(crate) fn with_imports(db: &dyn Db, files: impl IntoIterator<Item = File>) -> Vec<File> {
+    let mut files = IndexSet::<File>::from_iter(files);
     let mut visited = 0;
     while let Some(&next) = files.get_index(visited) {
         files.extend(support(next.language(db)).imports(db, next));

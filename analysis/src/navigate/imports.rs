@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use syntax::TextRange;
 
-use super::search::with_imports;
 use super::{FileEdits, language};
+use crate::language::with_imports;
 use crate::{Db, Edit, File};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

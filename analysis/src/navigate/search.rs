@@ -1,11 +1,11 @@
 //! From a name to its definition and to its other occurrences.
 
-use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{TextRange, TextSize};
 
 use super::{Family, Occurrence, Role, Symbol, Wanted, language, text_of};
+use crate::language::with_imports;
 use crate::{Db, File, Span, reachable_files};
 
 /// Where the name at an offset is bound, or the start of the file that an import there names.
@@ -201,15 +201,4 @@ fn family(occurrence: &Occurrence) -> Option<Family> {
         Symbol::Label(family) => family,
         _ => None,
     }
-}
-
-/// These files, then all that they import, directly or not.
-pub(super) fn with_imports(db: &dyn Db, files: impl IntoIterator<Item = File>) -> Vec<File> {
-    let mut files = IndexSet::<File>::from_iter(files);
-    let mut visited = 0;
-    while let Some(&next) = files.get_index(visited) {
-        files.extend(language(db, next).imports(db, next));
-        visited += 1;
-    }
-    files.into_iter().collect()
 }

@@ -6,8 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{TextRange, TextSize};
 
 use super::rename::Replacement;
-use super::search::{Search, named, with_imports};
+use super::search::{Search, named};
 use super::{FileEdits, Occurrence, Symbol, Wanted, language, line, place};
+use crate::language::with_imports;
 use crate::{Database, Db, Diagnostic, File, Span, reachable_files};
 
 pub(super) struct Trial<'a> {

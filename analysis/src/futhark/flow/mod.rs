@@ -9,7 +9,7 @@ mod unused;
 
 use rustc_hash::FxHashSet;
 
-use super::hir::{self, BindingId, Body, DefId, Expr, Function, Root, Spans, Statement};
+use super::hir::{self, BindingId, Body, DefId, Function, Root, Spans};
 use super::infer::{self, Inference};
 use super::ty::Unique;
 use crate::{Db, Diagnostic};
@@ -67,13 +67,6 @@ impl<'db> Context<'db> {
             Root::Value { function, .. } => Some(function),
             Root::ValueSpec { .. } | Root::Type { .. } => None,
         }
-    }
-
-    fn statements(self) -> impl Iterator<Item = &'db Statement> {
-        self.body.exprs.values().flat_map(|expr| match expr {
-            Expr::Let { statements, .. } => statements.as_slice(),
-            _ => &[],
-        })
     }
 
     /// A line break, and the indentation that lines up with `offset` if that starts its line.

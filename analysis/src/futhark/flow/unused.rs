@@ -29,7 +29,7 @@ pub(super) fn check(cx: Context<'_>) -> Vec<Diagnostic> {
         Pat::Bind(binding) => Some(*binding),
         _ => None,
     });
-    let functions = cx.statements().filter_map(|statement| match statement {
+    let functions = cx.body.statements().filter_map(|statement| match statement {
         Statement::Function { name, .. } => Some(*name),
         Statement::Value { .. } => None,
     });

@@ -380,6 +380,14 @@ impl Body {
         })
     }
 
+    /// Those of every `let` chain.
+    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
+        self.exprs.values().flat_map(|expr| match expr {
+            Expr::Let { statements, .. } => statements.as_slice(),
+            _ => &[],
+        })
+    }
+
     /// The names that a pattern binds, left to right.
     pub fn bindings_of(&self, pat: PatId) -> Vec<BindingId> {
         let mut bindings = Vec::new();

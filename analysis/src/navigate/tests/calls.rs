@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::Language::{self, Apple, Futhark};
+use crate::Language::{self, Apple, Futhark, Heh};
 use crate::fixture::Fixture;
 use crate::navigate::{Call, callable, incoming_calls, outgoing_calls};
 
@@ -58,6 +58,12 @@ fn the_program_is_a_caller() {
     let callees = outgoing_calls(&it.db, it.file, program.name_range.start());
     assert_eq!(callees.iter().map(|call| &call.other.name).join(" "), "f");
     check(Apple, "{g ← [x+1]; $0f ← [g (g x)]; a ← f 1; a}", "a -> f -> g×2");
+}
+
+#[test]
+fn a_recursive_function_calls_itself() {
+    check(Heh, "letrec $0f = \\n. f (f n) in f 1", "f×2 main.heh -> f -> f×2");
+    check(Futhark, "def $0f (n: u8) : u8 = f n", "f -> f -> f");
 }
 
 #[test]

@@ -79,6 +79,7 @@ fn what_the_user_did_not_write_keeps_its_name() {
     check_early(Futhark, "def x = $01", "there is no known name here");
     check_early(Futhark, "def x = (1, 2).$00", "there is no known name here");
     check_early(Apple, "[$0x+1]", "`x` is bound without being written");
+    check_early(Heh, "$0filter (\\a. true) [1]", "`filter` is built into the language");
     check_early(Apple, "1 $0+ 1", "`+` is built into the language");
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use expect_test::{Expect, expect};
 use itertools::Itertools;
 
-use crate::Language::{self, Apple, Futhark};
+use crate::Language::{self, Apple, Futhark, Heh};
 use crate::fixture::Fixture;
 use crate::navigate::{self, OutlineItem};
 use crate::{Database, TextRange};
@@ -198,6 +198,8 @@ fn folds_leave_closing_brackets_in_view() {
     );
     let lines = ["-- One,", "-- two.", "{", "  f ← λa.", "    a;", "  f 1", "}"];
     check_folds(Apple, &lines, "Comment 0-1, Code 2-5, Code 3-4");
+    let lines = ["; One,", "; two.", "letrec a = [1,", "  2", "] in", "(a +", "  1"];
+    check_folds(Heh, &lines, "Comment 0-1, Code 2-3, Code 5-6");
 }
 
 #[test]
@@ -214,4 +216,5 @@ fn a_selection_grows_through_brackets() {
     check_selections(Futhark, "import \"l$0ib\"\n", &["lib", "\"lib\"", "import \"lib\""]);
     check_selections(Apple, "1 + ⟨$0a, 2⟩", &["a", "a, 2", "⟨a, 2⟩"]);
     check_selections(Apple, "", &[]);
+    check_selections(Heh, "1 + [$0a, 2]", &["a", "a, 2", "[a, 2]"]);
 }

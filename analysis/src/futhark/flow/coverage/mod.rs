@@ -27,7 +27,7 @@ pub(super) fn check(cx: Context<'_>) -> Vec<Diagnostic> {
 /// Every pattern that isn't a case's.
 fn binding_patterns(cx: Context<'_>) -> Vec<PatId> {
     let mut pats = cx.root().map(|function| function.params.clone()).unwrap_or_default();
-    for statement in cx.statements() {
+    for statement in cx.body.statements() {
         match statement {
             Statement::Value { pat, .. } => pats.push(*pat),
             Statement::Function { function, .. } => pats.extend(&function.params),

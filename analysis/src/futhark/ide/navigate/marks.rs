@@ -89,7 +89,7 @@ fn local_kinds(body: &Body) -> ArenaMap<BindingId, SymbolKind> {
     });
     let mut kinds: ArenaMap<_, _> = kinds.collect();
     kinds.extend(parameters(body).map(|id| (id, SymbolKind::Parameter)));
-    kinds.extend(statements(body).filter_map(|statement| match *statement {
+    kinds.extend(body.statements().filter_map(|statement| match *statement {
         Statement::Value { pat, value, .. } => match (&body[pat], &body[value]) {
             (Pat::Bind(id), Expr::Lambda(_)) => Some((*id, SymbolKind::Function)),
             _ => None,
@@ -106,20 +106,13 @@ fn local_kinds(body: &Body) -> ArenaMap<BindingId, SymbolKind> {
     kinds
 }
 
-fn statements(body: &Body) -> impl Iterator<Item = &Statement> {
-    body.exprs.values().flat_map(|expr| match expr {
-        Expr::Let { statements, .. } => statements.as_slice(),
-        _ => &[],
-    })
-}
-
 fn parameters(body: &Body) -> impl Iterator<Item = BindingId> {
     let root = if let Root::Value { function, .. } = &body.root { Some(function) } else { None };
     let lambdas = body.exprs.values().filter_map(|expr| match expr {
         Expr::Lambda(function) => Some(function),
         _ => None,
     });
-    let local = statements(body).filter_map(|statement| match statement {
+    let local = body.statements().filter_map(|statement| match statement {
         Statement::Function { function, .. } => Some(function),
         Statement::Value { .. } => None,
     });
