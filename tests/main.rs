@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod command_line;
+mod documentation;
 mod editing;
 mod evaluating;
 mod explained;

@@ -37,8 +37,13 @@ impl Project {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_skald"));
+        self.program(env!("CARGO_BIN_EXE_skald"))
+    }
+
+    pub fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(name);
         command
+            .env_remove("RUST_MIN_STACK")
             .current_dir(&self.folder)
             .env("XDG_CACHE_HOME", self.path("cache"))
             .env("NO_COLOR", "1");

@@ -1,9 +1,9 @@
 //! The engine's front: a request goes in, and a value or located errors come out.
 
+mod benchmark;
 mod curve;
 mod data;
 mod failure;
-mod benchmark;
 mod fingerprint;
 mod generate;
 pub mod gradient;

@@ -8,9 +8,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
 
-/// Errors, types, shapes, values and gradients for Futhark and Apple.
+/// Errors, types, shapes, values and gradients for Futhark, Apple and Heh.
 #[derive(Parser)]
-#[command(name = "skald", version)]
+#[command(name = "skald", version, after_help = examples(""))]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -43,6 +43,7 @@ pub enum Command {
         stdio: bool,
     },
     /// Parse and type-check files, and what they import
+    #[command(after_help = examples("check"))]
     Check {
         #[arg(required = true)]
         files: Vec<PathBuf>,
@@ -51,6 +52,7 @@ pub enum Command {
         json: bool,
     },
     /// Evaluate an expression
+    #[command(after_help = examples("eval"))]
     Eval {
         #[command(flatten)]
         context: Context,
@@ -58,6 +60,7 @@ pub enum Command {
         expression: String,
     },
     /// Differentiate a function at some arguments
+    #[command(after_help = examples("grad"))]
     Grad {
         #[command(flatten)]
         context: Context,
@@ -71,8 +74,10 @@ pub enum Command {
         arguments: Vec<String>,
     },
     /// Run a program
+    #[command(after_help = examples("run"))]
     Run(Run),
     /// Run the `-- ==` test blocks of Futhark files
+    #[command(after_help = examples("test"))]
     Test {
         /// Files, and folders to search
         #[arg(required = true)]
@@ -82,6 +87,7 @@ pub enum Command {
         exclude: Vec<String>,
     },
     /// Lay files out in place, or standard input onto standard output
+    #[command(after_help = examples("fmt"))]
     Fmt {
         files: Vec<PathBuf>,
         /// Change nothing, and fail if anything would change
@@ -89,12 +95,16 @@ pub enum Command {
         check: bool,
     },
     /// Print a file with its types and values beside it
+    #[command(after_help = examples("annotate"))]
     Annotate {
         file: PathBuf,
         /// An input. Functions that have all theirs show a value and a gradient too
         #[arg(long, value_name = "NAME=EXPRESSION", value_parser = binding)]
         bind: Vec<(String, String)>,
     },
+    /// Print the script that completes skald's commands in a shell
+    #[command(after_help = examples("completions"))]
+    Completions { shell: clap_complete::Shell },
     /// Evaluate for `skald lsp`, which starts this itself
     #[command(hide = true)]
     Worker,
@@ -114,13 +124,20 @@ pub struct Context {
 pub struct Run {
     pub file: PathBuf,
     /// Expressions to apply the program to
-    #[arg(help_heading = "Apple")]
+    #[arg(help_heading = "Apple and Heh")]
     pub arguments: Vec<String>,
     /// Print the value and its type as JSON
-    #[arg(long, help_heading = "Apple")]
+    #[arg(long, help_heading = "Apple and Heh")]
     pub json: bool,
     #[command(flatten)]
     pub futhark: crate::futhark::run::Flags,
+}
+
+/// The help's examples for one command, or for all.
+fn examples(command: &str) -> String {
+    let lines = include_str!("examples.txt").lines();
+    let lines = lines.filter(|line| line.contains(&format!("skald {command}")));
+    lines.fold("Examples:".into(), |text, line| text + "\n  " + line)
 }
 
 fn language() -> impl TypedValueParser<Value = Language> {

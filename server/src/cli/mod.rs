@@ -6,10 +6,12 @@ mod check;
 mod evaluate;
 mod format;
 
+use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use analysis::{Database, Db, File, Language};
+use clap::CommandFactory;
 use itertools::Itertools;
 
 use crate::failure::Failure;
@@ -34,6 +36,7 @@ pub fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<
     }
     match command {
         Command::Lsp { stdio: _ } => crate::lsp::run(threads),
+        Command::Completions { shell } => completions(shell),
         Command::Worker => crate::worker::serve(),
         Command::Check { files, json } => check::run(&files, lang, json),
         Command::Eval { context, expression } => evaluate::eval(&context, &expression, options),
@@ -48,6 +51,12 @@ pub fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<
         Command::Fmt { files, check } => format::run(&files, lang, check),
         Command::Annotate { file, bind } => annotate::run(&file, bind, options),
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "skald", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
 }
 
 fn run_program(run: &Run, options: Options) -> Result<(), Failure> {

@@ -98,11 +98,9 @@ fn an_edit_inside_a_definition_visits_no_unrelated_one() {
     let padding = (0..300).map(|n| format!("def unrelated{n} (x: i32) = x + {n}\n")).join("");
     let padded = format!("{PROGRAM}{padding}");
     let queries = ["outline", "build", "infer", "source"];
-    for (from, to) in [
-        ("R.abs x", "R.(abs x + abs x)"),
-        ("scale x)", "scale true)"),
-        ("size xs)", "size xs +"),
-    ] {
+    for (from, to) in
+        [("R.abs x", "R.(abs x + abs x)"), ("scale x)", "scale true)"), ("size xs)", "size xs +")]
+    {
         let counts = runs(PROGRAM, from, to, queries);
         assert_eq!(counts[..3], [0, 1, 1], "{to}");
         assert_eq!(runs(&padded, from, to, queries), counts, "{to}");
