@@ -106,9 +106,9 @@ pub const REFUSED: &[Refused] = &[
 
     refused("allocation.fut", "not enough memory", || futhark("(opaque (iota (x * 10 ** 13)))[0]".into())),
     refused("allocation.apple", "not enough memory", || "λx. ⍳ 0 (x*10000000000000) 1".into()),
-    refused("allocation.heh", "", || "λx. [imap [x * 10000000000000] {_(i): 0]".into()),
+    refused("allocation.heh", "too many to compute in full", || "λx. [imap [x * 10000000000000] {_(i): 0]".into()),
     refused("overflow.fut", "not enough memory", || futhark("let n = x << 40 in (opaque (replicate n (iota n)))[0, 0]".into())),
-    refused("overflow.heh", "", || "λx. [imap [x * 10000000000000, 10000000000000] {_(i): 0]".into()),
+    refused("overflow.heh", "too many to compute in full", || "λx. [imap [x * 10000000000000, 10000000000000] {_(i): 0]".into()),
 ];
 
 /// The arguments and the standard input that run a file.

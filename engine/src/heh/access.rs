@@ -226,7 +226,7 @@ fn at(dense: &Dense, index: &[Ordinal]) -> Value {
 }
 
 fn cell(imap: &Rc<Imap>, index: &[Ordinal]) -> Step<Value> {
-    match imap.cells.borrow().get(imap.frame(), index) {
+    match imap.cells.borrow_mut().get(imap.frame(), index) {
         Slot::Known(cell) => Ok(cell),
         Slot::Vacant => Err(Stop::Need(Need::Cell(imap.clone(), Value::vector(index)))),
         Slot::Busy => fail(format!("a cycle: the element at {} needs itself", listed(index))),

@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::access::{Fault, Step, fail, holdable};
 use super::code::{Address, RoutineId};
 use super::machine::{Machine, Program};
-use super::memo::{self, Slot};
+use super::memo;
 use super::value::{Dense, Filter, Held, Imap, Ordinals, Value};
 
 /// Literals.
@@ -94,7 +94,7 @@ impl Machine {
         let entry = self.program.code.routines[imap.routine as usize].entries[part];
         self.stack.extend([Value::Imap(imap.clone()), vector]);
         self.enter(entry, 1, true)?;
-        imap.cells.borrow_mut().set(imap.frame(), &index, Slot::Busy);
+        imap.cells.borrow_mut().start(imap.frame(), &index);
         Ok(())
     }
 
@@ -106,7 +106,7 @@ impl Machine {
             self.knots.add(&imap);
         }
         let index = self.local(1).ordinals("an index")?;
-        imap.cells.borrow_mut().set(imap.frame(), &index, Slot::Known(cell));
+        imap.cells.borrow_mut().finish(imap.frame(), &index, Some(cell));
         self.leave();
         Ok(())
     }
@@ -115,7 +115,7 @@ impl Machine {
     pub(super) fn abandon(&mut self) {
         match (self.local(0), self.stack.get(self.frame.base as usize + 1)) {
             (Value::Imap(imap), Some(index)) if let Ok(index) = index.ordinals("an index") => {
-                imap.cells.borrow_mut().set(imap.frame(), &index, Slot::Vacant);
+                imap.cells.borrow_mut().finish(imap.frame(), &index, None);
             }
             (Value::Filter(filter), Some(Value::Ordinal(start))) => {
                 filter.stretches.borrow_mut().entry(start.clone()).or_default().is_testing = false;

@@ -9,6 +9,9 @@ use super::value::{Ordinals, Value};
 /// [`SLACK`] more.
 const SPARSENESS: usize = 4;
 const SLACK: usize = 64;
+/// An imap that doesn't read itself starts afresh after so many cells, as any of them can be computed
+/// again. So a long fold or an endless search runs in bounded memory.
+const MAX_CELLS: usize = 1 << 23;
 
 #[derive(Clone, Default)]
 pub enum Slot {
@@ -21,9 +24,15 @@ pub enum Slot {
 
 #[derive(Default)]
 pub struct Memo {
+    /// How many cells have been started.
     count: usize,
-    /// By row-major position.
+    /// How many of them are [`Slot::Busy`].
+    busy: u32,
+    /// Whether one cell has been read while another was being computed.
+    is_recursive: bool,
+    /// By row-major position, counted from `origin`.
     near: Vec<Slot>,
+    origin: u64,
     far: FxHashMap<u64, Slot>,
     /// For the indices that have no finite position.
     beyond: FxHashMap<Ordinals, Slot>,
@@ -31,9 +40,10 @@ pub struct Memo {
 
 impl Memo {
     #[inline]
-    pub fn get(&self, frame: &[Ordinal], index: &[Ordinal]) -> Slot {
+    pub fn get(&mut self, frame: &[Ordinal], index: &[Ordinal]) -> Slot {
+        self.is_recursive |= self.busy > 0;
         let slot = match position(frame, index) {
-            Some(position) => match self.near.get(position as usize) {
+            Some(position) => match self.near.get(position.wrapping_sub(self.origin) as usize) {
                 None | Some(Slot::Vacant) => self.far.get(&position),
                 near => near,
             },
@@ -42,20 +52,35 @@ impl Memo {
         slot.cloned().unwrap_or_default()
     }
 
-    pub fn set(&mut self, frame: &[Ordinal], index: &[Ordinal], slot: Slot) {
-        self.count += usize::from(matches!(slot, Slot::Busy));
-        match position(frame, index) {
-            Some(position) if position < (self.count * SPARSENESS + SLACK) as u64 => {
-                if self.near.len() <= position as usize {
-                    self.near.resize(position as usize + 1, Slot::Vacant);
-                }
-                self.near[position as usize] = slot;
-                if !self.far.is_empty() {
-                    self.far.remove(&position);
-                }
-            }
-            Some(position) => drop(self.far.insert(position, slot)),
-            None => drop(self.beyond.insert(index.into(), slot)),
+    /// Marks a vacant cell as busy.
+    pub fn start(&mut self, frame: &[Ordinal], index: &[Ordinal]) {
+        if self.count >= MAX_CELLS && !self.is_recursive {
+            *self = Memo { origin: position(frame, index).unwrap_or(0), ..Memo::default() };
+        }
+        (self.count, self.busy) = (self.count + 1, self.busy + 1);
+        self.set(frame, index, Slot::Busy);
+    }
+
+    /// Gives a busy cell its value, or makes it vacant again.
+    pub fn finish(&mut self, frame: &[Ordinal], index: &[Ordinal], cell: Option<Value>) {
+        self.busy = self.busy.saturating_sub(1);
+        self.set(frame, index, cell.map_or(Slot::Vacant, Slot::Known));
+    }
+
+    fn set(&mut self, frame: &[Ordinal], index: &[Ordinal], slot: Slot) {
+        let Some(position) = position(frame, index) else {
+            return drop(self.beyond.insert(index.into(), slot));
+        };
+        let place = position.wrapping_sub(self.origin);
+        if place >= (self.count * SPARSENESS + SLACK) as u64 {
+            return drop(self.far.insert(position, slot));
+        }
+        if self.near.len() <= place as usize {
+            self.near.resize(place as usize + 1, Slot::Vacant);
+        }
+        self.near[place as usize] = slot;
+        if !self.far.is_empty() {
+            self.far.remove(&position);
         }
     }
 }
@@ -86,4 +111,21 @@ pub fn count(shape: &[Ordinal]) -> Option<u64> {
         return Some(0);
     }
     shape.iter().try_fold(1_u64, |count, extent| Some(count.saturating_mul(extent.finite()?)))
+}
+
+#[test]
+fn only_a_memo_that_reads_itself_grows_without_bound() {
+    let (frame, at) = ([Ordinal::omega()], |n| [Ordinal::Finite(n)]);
+    for is_recursive in [false, true] {
+        let mut memo = Memo::default();
+        memo.start(&frame, &at(0));
+        if is_recursive {
+            memo.get(&frame, &at(1));
+        }
+        memo.finish(&frame, &at(0), Some(Value::natural(7)));
+        memo.count = MAX_CELLS;
+        memo.start(&frame, &at(5));
+        assert!(matches!(memo.get(&frame, &at(5)), Slot::Busy));
+        assert_eq!(matches!(memo.get(&frame, &at(0)), Slot::Known(_)), is_recursive);
+    }
 }

@@ -7,6 +7,7 @@
 mod apple;
 mod dense;
 mod growth;
+mod heh;
 mod limits;
 mod lsp;
 mod measure;
@@ -33,6 +34,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("limits", "large programs, and the refusal of those past a limit", limits::run),
     ("scaling", "time and memory of gradients, at ten times the size", scaling::run),
     ("apple", "Apple against Futhark, both on skald", apple::run),
+    ("heh", "Heh, compiled against lazily evaluated", heh::run),
 ];
 
 /// What every benchmark has to work with.

@@ -162,7 +162,9 @@ impl Interpreter<'_> {
     fn program(&mut self, root: ExprId) {
         let Ok(result) = self.expr(root, &mut Scope::default()) else { return };
         // A finite result is printed in full.
-        if let Err(Failure::Fault(fault)) = self.force(&result) {
+        if let Err(Failure::Fault(fault)) = self.force(&result)
+            && !self.has_warned(&fault)
+        {
             self.warn(&fault, fault.expr);
         }
     }
@@ -250,9 +252,12 @@ impl Interpreter<'_> {
         outcome.ok()
     }
 
+    fn has_warned(&self, fault: &Fault) -> bool {
+        self.found.warnings.iter().any(|warning| warning.span == fault.span)
+    }
+
     fn warn(&mut self, fault: &Fault, id: ExprId) {
-        let is_known = || self.found.warnings.iter().any(|it| it.span == fault.span);
-        if self.is_dead || fault.expr != id && is_known() {
+        if self.is_dead || fault.expr != id && self.has_warned(fault) {
             return;
         }
         let warning = |span| Diagnostic::warning(fault.code, span, &fault.message);
