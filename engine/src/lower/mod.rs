@@ -14,7 +14,7 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
     match request.subject.file().language(db) {
         Language::Futhark => futhark::lower(db, request, numbers),
         Language::Apple => apple::lower(db, request, numbers),
-        Language::Heh => Err(heh::refusal(db, request)),
+        Language::Heh => Err(heh::refusal(db, request, numbers)),
     }
 }
 

@@ -61,6 +61,7 @@ pub fn shapes(db: &dyn Db, file: File) -> Shapes {
     let resolved = resolve(db, file);
     let hir = &resolved.hir;
     let mut interpreter = Interpreter {
+        db,
         hir,
         found: Shapes::default(),
         is_trial: false,
@@ -140,6 +141,7 @@ struct Fault {
 }
 
 struct Interpreter<'h> {
+    db: &'h dyn Db,
     hir: &'h Hir,
     found: Shapes,
     is_trial: bool,
@@ -193,6 +195,7 @@ impl Interpreter<'_> {
         if self.is_trial {
             return attempt(self);
         }
+        self.db.unwind_if_revision_cancelled();
         self.trial_end = self.file_steps.min(self.found.steps + TRIAL_STEPS);
         self.is_trial = true;
         let result = attempt(self);

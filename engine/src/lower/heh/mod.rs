@@ -14,7 +14,7 @@ mod table;
 
 use std::rc::Rc;
 
-use analysis::{Db, Diagnostic};
+use analysis::{Db, Diagnostic, OpenNumbers};
 use indexmap::IndexMap;
 
 use crate::evaluate::{Error, Request};
@@ -71,10 +71,20 @@ pub(crate) fn plan(program: &Program, goal: &Goal<'_>) -> Option<Plan> {
     Some(Plan { tables, last })
 }
 
-/// A whole request is lowered only to be differentiated.
-pub(super) fn refusal(db: &dyn Db, request: &Request) -> Error {
-    let message = "Heh has no floating-point numbers, so there is nothing to differentiate";
-    Diagnostic::error("not-differentiable", request.subject.span(db), message).into()
+/// Why a whole request has no IR: for a derivative, or for a normal form.
+pub(super) fn refusal(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Error {
+    let span = request.subject.span(db);
+    Error::from(match numbers {
+        OpenNumbers::Floats => {
+            let message = "Heh has no floating-point numbers, so there is nothing to differentiate";
+            Diagnostic::error("not-differentiable", span, message)
+        }
+        OpenNumbers::Integers => {
+            let message =
+                "Heh is compiled piece by piece while it runs, so it has no one normal form";
+            Diagnostic::error("cannot-evaluate", span, message)
+        }
+    })
 }
 
 /// What the kernels of one plan share. An imap is known by its address.

@@ -1,7 +1,9 @@
 //! `skald.differentiate`, `skald.sensitivities`, `skald.checkGradient` and `skald.findNaN`.
 
+use analysis::OpenNumbers;
 use engine::evaluate::gradient::{Kind, Mode, Problem, Search};
-use engine::evaluate::{Data, Outcome, Request};
+use engine::evaluate::{Data, Outcome, Request, Subject};
+use engine::lower::{evaluator, lower};
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::json;
@@ -27,6 +29,12 @@ struct Asked {
 impl Asked {
     fn new(cx: &mut Context<'_>) -> Result<Asked, Refusal> {
         let Options { with, .. } = cx.options()?;
+        // A language that evaluates itself has no derivatives. It says so before any input is asked for.
+        if evaluator(cx.language()).is_some() {
+            let bare =
+                Request { subject: Subject::Selection(cx.span), arguments: Vec::new(), seed: 0 };
+            lower(cx.db, &bare, OpenNumbers::Floats)?;
+        }
         let Resolved { request, inputs } = cx.resolve()?;
         let names = inputs.into_iter().map(|input| input.name).collect_vec();
         let position = |name: &String| {
