@@ -6,6 +6,7 @@
 
 mod apple;
 mod dense;
+mod editing;
 mod growth;
 mod heh;
 mod limits;
@@ -34,6 +35,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("limits", "large programs, and the refusal of those past a limit", limits::run),
     ("scaling", "time and memory of gradients, at ten times the size", scaling::run),
     ("apple", "Apple against Futhark, both on skald", apple::run),
+    ("editing", "what an editor waits for, against `futhark repl`", editing::run),
     ("heh", "Heh, compiled against lazily evaluated", heh::run),
 ];
 
