@@ -59,6 +59,7 @@ fn a_failure_is_met_even_if_its_value_is_unused() {
     for text in [
         "reduce (λa.λx. a) 0 (imap [8] {_(i): FAILS)",
         "reduce (λa.λx. x) 0 (imap [8, 1] {_(j): letrec i = [7 - j.[0]] in FAILS)",
+        "reduce (λa.λx. 3) 0 (imap [5] {_(j): letrec i = [j.[0] + 4] in FAILS)",
         "sum (imap [8] {_(i): 0 * (FAILS))",
         "imap [8] {_(i): letrec unused = if i.[0] > 2 then FAILS else 0 in 1",
         "imap [8] {_(j): letrec unused = sum (imap [j.[0] + 1] {_(i): FAILS) in 1",

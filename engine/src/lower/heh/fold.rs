@@ -119,10 +119,16 @@ impl Lowering<'_> {
         let (&counter, state) = params.split_last()?;
         let state =
             start.with_leaves(state.iter().map(|&var| (var.into(), Ordinal::MAX_COEFFICIENT)))?;
+        let (earlier, checks) = (params[0].into(), self.proofs.len());
         let pass = self.body(params, |this| {
-            this.looping(counter.into(), extent, outer, |this, index| {
+            let next = this.looping(counter.into(), extent, outer, |this, index| {
                 this.sequence(function, state, folded, index)
-            })
+            })?;
+            // A pass that ignores the accumulator must still wait for the checks of the one before.
+            if this.proofs.len() > checks {
+                this.keep(&[earlier])?;
+            }
+            Some(next)
         })?;
         pass.value.has_form_of(&start).then_some(())?;
         let form = LoopForm::For(self.checked(extent.atom));
