@@ -9,8 +9,10 @@ use itertools::Itertools;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 pub fn read(path: &Path) -> Result<Value> {
-    let bytes = std::fs::read(path)?;
-    let mut data = bytes.as_slice();
+    parse(&std::fs::read(path)?)
+}
+
+pub fn parse(mut data: &[u8]) -> Result<Value> {
     let header = NpyHeader::from_reader(&mut data).context("it isn't in NumPy's .npy format")?;
     let (prim, endianness) = element_type(&header.dtype())?;
     let shape: Vec<usize> = header.shape().iter().map(|&extent| extent as usize).collect();
