@@ -66,6 +66,11 @@ fn generated_inputs_satisfy_the_signature() {
         ty("(r: []{a: m.t, b: #no | #yes [2]f16, c: ()})", "r", json!({})),
         "[4]{a: (i8, bool), b: #no | #yes [2]f16, c: ()}"
     );
+    let computed = "(bits: u8) (ns: [2]i64) (a: [i64.u8 (1 << bits)][i64.sum ns]bool)";
+    assert_eq!(ty(computed, "(bits, ns, a).2", json!({})), "[16][2]bool");
+    let unnamed =
+        select(&mut session, "a.fut", "def «»f [n] (_: [n]u8) = iota n", json!({ "n": "2" }));
+    assert_eq!(unnamed["value"], json!([0, 1]));
     let answer =
         select(&mut session, "a.🍎", "«λa.λb. (+)`(a :: Vec n float) b»", json!({ "b": "⟨1,2⟩" }));
     assert_eq!(answer["type"], "Vec 2 float", "{answer}");

@@ -114,6 +114,18 @@ fn a_parametric_module_is_applied_as_the_workspace_applies_it() {
 }
 
 #[test]
+fn an_application_is_followed_through_another_parametric_module() {
+    let outer = "import \"stats\"\nmodule model (S: numeric) = { module inner = stats S }";
+    let main = "import \"model\"\nmodule small = model i16";
+    let mut session = Session::start(&[("model.fut", outer), ("main.fut", main)]);
+    let answer = select(&mut session, "stats.fut", LIBRARY, json!({}));
+    assert_eq!(
+        (&answer["type"], &answer["instance"]["text"]),
+        (&json!("i16"), &json!("model i16"))
+    );
+}
+
+#[test]
 fn an_unapplied_module_gets_the_first_of_f64_and_i64_that_fits() {
     let mut session = Session::start(&[]);
     let answer = futhark(&mut session, LIBRARY, json!({}));

@@ -40,7 +40,7 @@ impl Engine {
 }
 
 impl Data {
-    /// A template holds zeros, but for the scalars that are sizes, which stay.
+    /// A template holds zeros, but for the leaves that sizes depend on, which stay.
     pub(crate) fn drawn(mut self, seed: u64, input: &str) -> Data {
         // By name, so that every selection in a function sees the same values.
         let mut hasher = DefaultHasher::new();
@@ -69,7 +69,7 @@ fn fill(layout: &Layout, leaves: &mut [Value], random: &mut fastrand::Rng) {
             let start = 1 + (0..fullest).map(width).sum::<usize>();
             fill_each(constructors[fullest].1.iter().collect(), &mut leaves[start..]);
         }
-        Layout::Scalar(_) if matches!(leaves[0], Value::Scalar(size) if size.to_bool()) => {}
+        Layout::Scalar(_) if leaves[0].scalars().next().is_some_and(Scalar::to_bool) => {}
         Layout::Scalar(_) => replace(&mut leaves[0], |prim| draw(prim, random)),
         Layout::Function { .. } => {}
     }

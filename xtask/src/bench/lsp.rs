@@ -46,12 +46,30 @@ impl Client {
 
     /// The result of a request, which must not fail.
     pub fn request(&mut self, method: &str, params: Value) -> Result<Value> {
-        self.requests += 1;
-        let id = self.requests;
-        self.send(json!({ "id": id, "method": method, "params": params }))?;
-        let mut response = self.receive(|it| it["id"] == id && it.get("method").is_none())?;
+        let id = self.start_request(method, params)?;
+        let mut response = self.response(id)?;
         ensure!(response.get("error").is_none(), "`{method}` failed: {}", response["error"]);
         Ok(response["result"].take())
+    }
+
+    /// Sends a request without waiting for it, and gives its number.
+    pub fn start_request(&mut self, method: &str, params: Value) -> Result<u64> {
+        self.requests += 1;
+        self.send(json!({ "id": self.requests, "method": method, "params": params }))?;
+        Ok(self.requests)
+    }
+
+    pub fn response(&mut self, id: u64) -> Result<Value> {
+        self.receive(|it| it["id"] == id && it.get("method").is_none())
+    }
+
+    /// Drops the messages that nobody has taken, so that a long session doesn't search through them.
+    pub fn forget(&mut self) {
+        self.backlog.clear();
+    }
+
+    pub fn process(&self) -> u32 {
+        self.server.id()
     }
 
     /// The first message of a kind that hasn't been taken yet. The server's requests get `null`.

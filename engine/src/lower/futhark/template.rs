@@ -48,7 +48,8 @@ pub fn templates(
 }
 
 impl Lowerer<'_> {
-    /// Zeros for an input, unless it holds a function. `sizes` are the variables that types mention.
+    /// Zeros for an input, unless it holds a function. One of the `sizes`, the variables that types
+    /// mention, gets its final value.
     fn template(&mut self, input: &Input, sizes: &[VarId]) -> Result<Option<Value>> {
         let length = Atom::i64(GENERATED_LENGTH as i64);
         let mut open = Vec::new();
@@ -76,7 +77,11 @@ impl Lowerer<'_> {
         if let Some(var) = input.var.filter(|var| sizes.contains(var)) {
             // An array that was given may have decided it already.
             value = self.variable(var).unwrap_or_else(|_| {
-                value.map_leaves(&mut |leaf| if leaf == Atom::i64(0) { length } else { leaf })
+                value.map_leaves(&mut |leaf| {
+                    let (prim, shape) = (leaf.ty().prim(), self.ir.shape(leaf));
+                    let number = if shape.is_empty() { GENERATED_LENGTH as f64 } else { 1.0 };
+                    self.ir.tabulate(&shape, &mut |_, _| Atom::number(prim, number))
+                })
             });
             self.set(Key::Var(var), Slot::Value(value.clone()));
         }

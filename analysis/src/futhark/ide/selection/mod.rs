@@ -5,17 +5,17 @@ mod route;
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{TextRange, TextSize};
 
 use crate::focus::{Focus, Reach};
 use crate::futhark::hir::{
     self, BindingId, Body, Case, DefId, DefKind, Expr, ExprId, Function, Name, Root, Spans,
-    Statement,
+    Statement, Target, TypeParam,
 };
 use crate::futhark::infer::{self, Inference};
 use crate::futhark::modules::{self, Env};
-use crate::futhark::ty::Ty;
+use crate::futhark::ty::{Ty, VarId};
 use crate::{Db, Span};
 
 /// To evaluate it: bind the inputs that have a binding, follow the approach, evaluate `expr`, and
@@ -81,7 +81,7 @@ pub fn selection(db: &dyn Db, focus: impl Into<Focus>) -> Result<Selection<'_>, 
     let part = selector.focus(range).filter(|_| focus.reach != Reach::Call);
     let (range, selected) = part.unwrap_or((def.span(db).range, Selected::Function(function)));
     let (own, mut expr) = match selected {
-        Selected::Function(function) => (selector.parameters(function), function.body),
+        Selected::Function(function) => (selector.own_inputs(function), function.body),
         Selected::Expr(expr) => (Vec::new(), expr),
     };
     let mut route = selector.route(range, (focus.reach != Reach::Alone).then_some(expr));
@@ -192,6 +192,24 @@ impl<'db> Selector<'db> {
 
     fn parameters(&self, function: &Function) -> Vec<BindingId> {
         function.params.iter().flat_map(|&pat| self.body.bindings_of(pat)).collect()
+    }
+
+    /// Its parameters, after the sizes that it uses and that no named parameter's type tells.
+    fn own_inputs(&self, function: &Function) -> Vec<BindingId> {
+        let parameters = self.parameters(function);
+        let told = parameters.iter().flat_map(|&it| self.inference.binding(it).free_sizes());
+        let told: FxHashSet<VarId> = told.map(|var| var.id).collect();
+        let body = self.spans.expr(function.body).range;
+        let sizes = function.type_params.iter().filter_map(|param| match *param {
+            TypeParam::Size(size) if !told.contains(&VarId::Local(size)) => Some(size),
+            _ => None,
+        });
+        let is_used = |size: &BindingId| {
+            self.spans
+                .references()
+                .any(|it| it.target == Target::Local(*size) && body.contains_range(it.range))
+        };
+        sizes.filter(is_used).chain(parameters.iter().copied()).collect()
     }
 
     fn input(&self, binding: BindingId) -> SelectionInput {

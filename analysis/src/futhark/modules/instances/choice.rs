@@ -12,9 +12,12 @@ use crate::{Db, File, Language};
 /// For a parameter that nothing else decides, in this order.
 const DEFAULTS: [&str; 2] = ["f64", "i64"];
 
+/// Through how many other parametric modules an application is followed.
+const MOST_INDIRECT: usize = 6;
+
 /// The first instance that its own file makes of a definition inside a parametric module.
 pub fn first_instance(db: &dyn Db, def: DefId) -> Option<Env> {
-    applications(db, def, def.file(db)).next().map(|(_, env)| env)
+    application(db, def, &|_| Vec::new(), MOST_INDIRECT).map(|(_, env)| env)
 }
 
 impl InstanceSources<'_> {
@@ -41,9 +44,7 @@ impl InstanceSources<'_> {
             let module = text.rsplit_once('.').map_or(&*chooser.module, |(module, _)| module);
             return Ok(applied(env, module.into(), ChosenBy::Comment));
         }
-        let others = std::iter::once_with(|| (self.mentioning)(&chooser.module)).flatten();
-        let mut files = std::iter::once(def.file(db)).chain(others);
-        match files.find_map(|file| applications(db, def, file).next()) {
+        match application(db, def, self.mentioning, MOST_INDIRECT) {
             Some((module, env)) => Ok(Applied {
                 file: module.file(db),
                 ..applied(env, written(db, module), ChosenBy::Workspace)
@@ -55,14 +56,38 @@ impl InstanceSources<'_> {
     }
 }
 
-/// The modules of a file that hold an instance of `def`, in source order.
-fn applications(db: &dyn Db, def: DefId, file: File) -> impl Iterator<Item = (DefId, Env)> {
-    let mut modules = hir::modules(db, file);
-    modules.retain(|module| !module.is_parametric(db));
-    modules.sort_by_key(|module| module.span(db).range.start());
-    modules
-        .into_iter()
-        .filter_map(move |module| Some((module, instance_in(db, def, Global::of(db, module))?)))
+/// The first application that makes an instance of `def`, in its own file or in those that mention its
+/// module. One inside another parametric module counts if that is applied in turn.
+fn application(
+    db: &dyn Db,
+    def: DefId,
+    mentioning: &dyn Fn(&str) -> Vec<File>,
+    indirections: usize,
+) -> Option<(DefId, Env)> {
+    let others = std::iter::once_with(|| mentioning(&module_name(db, def))).flatten();
+    std::iter::once(def.file(db)).chain(others).unique().find_map(|file| {
+        let items = hir::item_tree(db, file).items.iter();
+        let sites = items.filter(|(_, item)| matches!(***item, Item::Apply { .. })).map(|it| *it.0);
+        let sites =
+            sites.sorted_by_key(|site| (site.is_parametric(db), site.span(db).range.start()));
+        let mut sites =
+            sites.filter_map(|site| Some((site, instance_in(db, def, Global::of(db, site))?)));
+        sites.find_map(|(site, env)| {
+            if !site.is_parametric(db) {
+                return Some((site, env));
+            }
+            let (outermost, outer) =
+                application(db, site, mentioning, indirections.checked_sub(1)?)?;
+            Some((outermost, instance_in(db, def, Global::within(db, site, outer))?))
+        })
+    })
+}
+
+/// The name of the innermost parametric module around a definition.
+fn module_name(db: &dyn Db, def: DefId) -> Name {
+    let mut outside = def.ancestors(db).skip_while(|it| it.kind(db) != DefKind::Abstraction);
+    let module = outside.find(|it| it.kind(db) == DefKind::Module);
+    module.map(|it| it.name(db).clone()).unwrap_or_default()
 }
 
 fn instance_in(db: &dyn Db, def: DefId, module: Global) -> Option<Env> {
@@ -70,10 +95,12 @@ fn instance_in(db: &dyn Db, def: DefId, module: Global) -> Option<Env> {
     Some(Global::within(db, def, env).env(db)).filter(|&env| env != Env::ROOT)
 }
 
-/// What a module is defined as, on one line.
-fn written(db: &dyn Db, module: DefId) -> String {
-    let Item::Binding(expr) = hir::item(db, module) else { return module.name(db).to_string() };
-    module.file(db).text(db)[expr.span(db).range].split_whitespace().join(" ")
+/// The start of an application's source, on one line.
+fn written(db: &dyn Db, site: DefId) -> String {
+    const WORDS: usize = 8;
+    let mut words = site.file(db).text(db)[site.span(db).range].split_whitespace();
+    let start = words.by_ref().take(WORDS).join(" ");
+    if words.next().is_some() { start + " …" } else { start }
 }
 
 struct Chooser<'db> {
@@ -93,10 +120,7 @@ impl<'db> Chooser<'db> {
         };
         let mut parameters = def.ancestors(db).filter_map(parameter).collect_vec();
         parameters.reverse();
-        let mut outside = def.ancestors(db).skip_while(|it| it.kind(db) != DefKind::Abstraction);
-        let module = outside.find(|it| it.kind(db) == DefKind::Module);
-        let module = module.map(|it| it.name(db).clone()).unwrap_or_default();
-        Self { db, def, module, parameters }
+        Self { db, def, module: module_name(db, def), parameters }
     }
 
     /// A module as the end of the file sees it.
