@@ -56,7 +56,11 @@ export class Inputs {
     const answers = this.remembered(job, found);
     // Each answer is checked against those before it. Those after it are yet to be replaced.
     const settled = new Map([...answers].filter(([name]) => !wanted.some((input) => input.name === name)));
-    for (const [index, input] of wanted.entries()) {
+    for (const [index, first] of wanted.entries()) {
+      // The answers so far may have changed its type, or what stands in for it.
+      const now = settled.size ? await this.list(varied(job, { bindings: toBindings(settled) })) : found;
+      if (!now) return undefined;
+      const input = questions(now).find(({ name }) => name === first.name) ?? first;
       const text = await vscode.window.showInputBox({
         ...appearance(input, `${index + 1} of ${wanted.length}`),
         value: answers.get(input.name),

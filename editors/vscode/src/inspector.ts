@@ -63,6 +63,13 @@ export class Inspector implements vscode.Disposable {
     else this.update();
   }
 
+  /** The watch has ended. Its last value stays. */
+  release(watched: Watched): void {
+    if (this.target?.watched !== watched) return;
+    this.target.watched = this.target.pin = undefined;
+    this.update();
+  }
+
   /** A new server doesn't know the value's handle. A pin gets another by running again. */
   serverRestarted(): void {
     if (!this.target) return;

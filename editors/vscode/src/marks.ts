@@ -105,7 +105,10 @@ function hoverOf(
     blocks.push(`The ${{ gradient: "gradient", jacobian: "Jacobian", hessian: "Hessian" }[kind]}, in ${mode} mode.`);
   const given = [...(instance ? [instance] : []), ...inputs].filter(({ source }) => source !== "missing");
   if (given.length)
-    blocks.push(fenced(given.map((input) => `${input.name} = ${input.text}  (${SOURCES[input.source]})`).join("\n")));
+    blocks.push(
+      "Inputs:",
+      fenced(given.map((input) => `${input.name} = ${input.text}  (${SOURCES[input.source]})`).join("\n")),
+    );
   return blocks.join("\n");
 }
 

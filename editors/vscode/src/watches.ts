@@ -61,7 +61,7 @@ export class Watches implements vscode.Disposable {
     const touches = (code: vscode.Range) =>
       range.isEmpty ? code.start.line <= range.start.line && range.start.line <= code.end.line : code.isEqual(range);
     const found = this.lists.get(document.uri.toString())?.find((watch) => touches(toEditor(watch.range)));
-    return found && (this.pins.get(found.id) ?? this.comments.get(found.id));
+    return found && this.find(found.id);
   }
 
   /** Gives a function's pins its new inputs. */
@@ -74,6 +74,7 @@ export class Watches implements vscode.Disposable {
       )
         continue;
       job.argument.bindings = change.bindings;
+      this.pins.delete(id);
       await this.runner.run("Unpinning", "skald.unwatch", { id });
       await this.send(watched);
     }
@@ -81,6 +82,10 @@ export class Watches implements vscode.Disposable {
 
   dispose(): void {
     vscode.Disposable.from(...this.listeners).dispose();
+  }
+
+  private find(id: string): Watched | undefined {
+    return this.pins.get(id) ?? this.comments.get(id);
   }
 
   private async send(watched: Watched): Promise<boolean> {
@@ -99,6 +104,7 @@ export class Watches implements vscode.Disposable {
 
   private async restore(): Promise<void> {
     const pins = [...this.pins.values()];
+    for (const comment of this.comments.values()) this.inspector.release(comment);
     for (const known of [this.lists, this.pins, this.comments]) known.clear();
     this.results.clear("all");
     for (const watched of pins) await this.send(watched);
@@ -108,7 +114,10 @@ export class Watches implements vscode.Disposable {
     const key = canonical(uri);
     const remaining = new Set(watches.map(({ id }) => id));
     for (const { id } of this.lists.get(key) ?? []) {
-      if (!remaining.has(id)) for (const known of [this.pins, this.comments]) known.delete(id);
+      const ended = !remaining.has(id) && this.find(id);
+      if (!ended) continue;
+      for (const known of [this.pins, this.comments]) known.delete(id);
+      this.inspector.release(ended);
     }
     if (watches.length) this.lists.set(key, watches);
     else this.lists.delete(key);
@@ -131,7 +140,7 @@ export class Watches implements vscode.Disposable {
         job: { command: "skald.evaluate", document, argument: { uri: document.uri.toString() } },
       });
     }
-    const watched = (kind === "pin" ? this.pins : this.comments).get(id);
+    const watched = this.find(id);
     if (!watched) return undefined;
     watched.job.argument.range = range;
     // An answer keeps the range that it was computed for, and the watch may have moved since.

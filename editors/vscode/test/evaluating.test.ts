@@ -41,9 +41,16 @@ export function evaluating(): void {
     await editor.select("width * height");
     await editor.page.keyboard.press("Shift+Enter");
     await editor.expectResult("def area", /^= 42/);
+    await editor.command("skald: Pin Result");
+    await editor.expectResult("def area", /^◉ = 42/);
     await editor.command("skald: Forget Inputs in File");
-    await editor.page.keyboard.press("Shift+Enter");
-    await editor.expectResult("def area", /generated/);
+    await editor.expectResult("def area", /^◉ .*generated/);
+  });
+
+  void test("a function as an input is asked for", async () => {
+    await editor.runAt("twice", "Evaluate");
+    await editor.answer("f: i32 -> i32", "(* 3)");
+    await editor.expectResult("def twice", /^= 45 /);
   });
 
   void test("a failed check marks its expression", async () => {

@@ -43,6 +43,8 @@ export function inspecting(): void {
     await inside(".badge").waitFor();
     await editor.replace("3f64", "0f64");
     await expectPixels([DARKEST, "33,145,140", LIGHTEST, DARKEST]);
+    await editor.command("skald: Unpin Results in File");
+    await inside(".badge").waitFor({ state: "detached" });
   });
 
   void test("a value is saved as CSV", async () => {

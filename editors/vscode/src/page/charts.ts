@@ -11,6 +11,7 @@ import type { Stage } from "./viewport";
 const FOOT = 64;
 const TALLEST = 480;
 const BINS = 40;
+const WHOLE_STEPS = Array.from({ length: 20 }, (_, power) => [1, 2, 5].map((step) => step * 10 ** power)).flat();
 
 export async function drawLine(slice: Slice, stage: Stage): Promise<void> {
   const stretches = slice.zoom ? new Map([[slice.rows, slice.zoom]]) : slice.whole(slice.rows);
@@ -104,7 +105,7 @@ function chart(
   const size = { width: stage.width, height: Math.max(120, Math.min(stage.height - FOOT, TALLEST)) };
   const cursor = { y: false, drag: { x: Boolean(zoom), setScale: false } };
   const axes = [
-    { ...axis(), space: 80, size: 32 },
+    { ...axis(), space: 80, size: 32, ...(data[0].every(Number.isInteger) && { incrs: WHOLE_STEPS }) },
     { ...axis(), size: labelRoom },
   ];
   const plot = new uPlot(
