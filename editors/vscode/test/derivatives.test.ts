@@ -52,7 +52,7 @@ export function performance(): void {
 
   void test("a benchmark shows its median and spread", async () => {
     await editor.runAt("energy", "Benchmark");
-    await editor.expectResult("f64.sum (map", /\d ?[nµm]s.*\d/);
+    await editor.expectResult("f64.sum (map", /^median [\d.]+ [µm]s \(.* to .*\)/);
   });
 
   void test("the normal form tells of its loops, and is linked to the source", async () => {
