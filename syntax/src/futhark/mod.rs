@@ -4,6 +4,7 @@ pub mod ast;
 mod doc_comments;
 mod format;
 mod grammar;
+mod halves;
 mod kind;
 mod lexer;
 pub mod literal;
@@ -25,6 +26,10 @@ pub type SyntaxElement = rowan::SyntaxElement<Futhark>;
 
 /// Parses a file, to an [`ast::SourceFile`].
 pub fn parse(text: &str) -> Parse {
+    halves::parse(text, parse_whole).unwrap_or_else(|| parse_whole(text))
+}
+
+fn parse_whole(text: &str) -> Parse {
     parse_as(text, SyntaxKind::SourceFile, |p| {
         grammar::declarations::declarations(p, false, |_| false)
     })

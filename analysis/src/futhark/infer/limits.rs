@@ -9,15 +9,13 @@ const MAX_DEPTH: usize = 500;
 
 /// `head` sees through whatever is known of an open type.
 pub(super) fn is_too_large(ty: &Ty, head: impl Fn(&Ty) -> Ty) -> bool {
-    let (mut pending, mut parts) = (vec![(head(ty), 0)], 0);
-    while let Some((ty, depth)) = pending.pop() {
-        parts += 1;
-        if parts > MAX_PARTS || depth > MAX_DEPTH {
-            return true;
-        }
-        pending.extend(ty.children().into_iter().map(|child| (head(child), depth + 1)));
+    fn exceeds(ty: &Ty, head: &impl Fn(&Ty) -> Ty, depth: usize, parts: &mut usize) -> bool {
+        *parts += 1;
+        *parts > MAX_PARTS
+            || depth > MAX_DEPTH
+            || head(ty).any_child(|child| exceeds(child, head, depth + 1, parts))
     }
-    false
+    exceeds(ty, &head, 0, &mut 0)
 }
 
 pub(super) fn too_large(place: Place) -> Problem {

@@ -146,21 +146,31 @@ impl Ty {
 
     /// The types directly inside this one.
     pub fn children(&self) -> Vec<&Self> {
+        let mut all = Vec::new();
+        self.any_child(|child| {
+            all.push(child);
+            false
+        });
+        all
+    }
+
+    /// Tests the children in order, until one passes.
+    pub fn any_child<'a>(&'a self, mut test: impl FnMut(&'a Self) -> bool) -> bool {
         match self {
-            Self::Error | Self::Prim(_) | Self::Param(..) | Self::Open(_) => Vec::new(),
-            Self::Array(_, element) => vec![element],
-            Self::Record(fields) => fields.iter().map(|(_, ty)| ty).collect(),
+            Self::Error | Self::Prim(_) | Self::Param(..) | Self::Open(_) => false,
+            Self::Array(_, element) => test(element),
+            Self::Record(fields) => fields.iter().any(|(_, ty)| test(ty)),
             Self::Sum(constructors) => {
-                constructors.iter().flat_map(|(_, payload)| payload).collect()
+                constructors.iter().flat_map(|(_, payload)| payload).any(test)
             }
-            Self::Function(arrow) => vec![&arrow.param, &arrow.result],
-            Self::Abstract(_, _, args) => args.iter().filter_map(Arg::as_type).collect(),
+            Self::Function(arrow) => test(&arrow.param) || test(&arrow.result),
+            Self::Abstract(_, _, args) => args.iter().filter_map(Arg::as_type).any(test),
         }
     }
 
     /// Whether this type, or any inside it, passes the test.
     pub fn any(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
-        test(self) || self.children().into_iter().any(|child| child.any(test))
+        test(self) || self.any_child(|child| child.any(test))
     }
 
     pub fn has_error(&self) -> bool {

@@ -1,5 +1,7 @@
 //! The local scopes of a body, and what its names mean in them.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 use syntax::TextSize;
 use syntax::futhark::SyntaxToken;
@@ -15,6 +17,8 @@ pub(super) struct Scopes {
     by_name: FxHashMap<(Namespace, Name), Vec<BindingId>>,
     /// Each local open, with the first binding that is made inside it.
     opens: Vec<(Module, BindingId)>,
+    /// What each name that has been looked up means outside the body.
+    outside: RefCell<FxHashMap<(Namespace, Name), Lookup>>,
     offset: TextSize,
     pub sees_itself: bool,
 }
@@ -236,7 +240,10 @@ impl Builder<'_> {
         {
             return Ok(Target::Global(Global::of(self.db, self.def)));
         }
-        meaning(Lookup::first([opened, names::find(self.db, self.def, namespace, name)]))
+        let look = || names::find(self.db, self.def, namespace, name);
+        let outside =
+            *self.scopes.outside.borrow_mut().entry((namespace, name.clone())).or_insert_with(look);
+        meaning(Lookup::first([opened, outside]))
     }
 
     fn is_module(&self, global: Global) -> bool {
