@@ -10,7 +10,7 @@ use salsa::Database as _;
 use serde_json::Value;
 use tower_lsp::lsp_types::{DidChangeTextDocumentParams, Location, TextDocumentItem, Url};
 
-pub use super::abilities::Abilities;
+use super::abilities::Abilities;
 use super::disk::{self, Disk};
 use super::positions::{self, Positions};
 use super::settings::Settings;
