@@ -4,7 +4,7 @@ use itertools::Itertools;
 use syntax::{TextRange, TextSize};
 
 use super::draft::{Draft, Writer};
-use super::{Site, Trial};
+use super::{Site, Trial, strictly_contains};
 use crate::assist::layout::{indentation, indentation_step, line_before};
 use crate::assist::{Declaration, Extraction, Region, Term, assistance};
 use crate::navigate::Symbol;
@@ -56,12 +56,16 @@ pub fn function(site: &Site<'_>, trial: &mut Trial<'_>, selection: TextRange) ->
     declarations.iter().find_map(|it| trial.attempt(TITLE, |draft| declare(site, term, it, draft)))
 }
 
-/// The smallest expression around a selection, unless that is only a name.
+/// The smallest expression around a selection that is more than a name, and not part of a block.
 fn selected<'s>(site: &'s Site<'_>, selection: TextRange) -> Option<&'s Term> {
     let around = site.code.terms.iter().filter(|term| term.outer.contains_range(selection));
     let term = around.filter(|_| !selection.is_empty()).min_by_key(|term| term.outer.len())?;
-    let is_name = site.names.iter().any(|name| name.span.range == term.range);
-    (!is_name && site.can_move(term.range)).then_some(term)
+    let mut names = site.names.iter().map(|name| name.span.range);
+    let is_name = names.any(|name| name == term.range || name.contains_range(selection));
+    let statements = site.code.regions.iter().filter(|it| it.joins.is_some()).map(|it| it.range);
+    let mut inside = statements.filter(|&it| strictly_contains(term.range, it));
+    let is_partial = inside.any(|statement| !selection.contains_range(statement));
+    (!is_name && !is_partial && site.can_move(term.range)).then_some(term)
 }
 
 /// Outermost first.

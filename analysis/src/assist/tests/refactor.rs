@@ -89,6 +89,8 @@ fn an_extracted_binding_goes_just_ahead() {
         ),
         ("def x = f32.(1 + $0sqrt 2$0)", "def x = f32.(let value = sqrt 2 in 1 + value)"),
         ("def f (x: u8) = $0x$0 + 1", REFUSED),
+        ("def f (x: u8) = let $0a$0 = x in a", REFUSED),
+        ("def f (x: u8) = let a = $0x let b$0 = a in b", REFUSED),
     ];
     check(Futhark, ExtractLet, &cases);
     let cases = [
@@ -135,6 +137,11 @@ fn an_extracted_function_takes_what_it_uses() {
             "module m = {\n    def f (a: *[2]u8) = $0a with [0] = 1$0\n}",
             "module m = {\n    def extracted (a: *[2]u8) : [2]u8 =\n        a with [0] = 1\n\n    \
              def f (a: *[2]u8) = extracted a\n}",
+        ),
+        (
+            "def f (a: [3]u8) = let g [n] (p: [n]u8) = p in $0g a$0",
+            "def extracted (a: [3]u8) (g: (p: [3]u8) -> [3]u8) : [3]u8 =\n  g a\n\n\
+             def f (a: [3]u8) = let g [n] (p: [n]u8) = p in extracted a g",
         ),
         (
             "def f (c: bool) = if c then $01 / 0$0 else 1u8",

@@ -18,6 +18,7 @@ struct Heading<'a> {
     checked: &'a Checked<'a>,
     /// The names that the expression uses, and that the call has to pass.
     values: Vec<BindingId>,
+    range: TextRange,
     /// The size parameter that stands for each size of the values.
     sizes: IndexMap<Size, Var>,
     types: Vec<Param>,
@@ -28,7 +29,7 @@ pub fn function(checked: &Checked<'_>, extraction: &Extraction) -> Option<Vec<De
     let result = checked.inference.expr(checked.expr_at(extraction.range)?);
     let free =
         extraction.free.iter().filter_map(|name| checked.binding_at(name.range)).collect_vec();
-    let heading = Heading::new(checked, &free, result, extraction.range.start());
+    let heading = Heading::new(checked, &free, result, extraction.range);
     let arguments = heading.values.iter().map(|&id| prefix_form(&checked.body[id].name)).join(" ");
     let call =
         format!("{} {}", extraction.name, if arguments.is_empty() { "()" } else { &arguments });
@@ -56,9 +57,9 @@ pub fn function(checked: &Checked<'_>, extraction: &Extraction) -> Option<Vec<De
 }
 
 impl<'a> Heading<'a> {
-    fn new(checked: &'a Checked<'a>, free: &[BindingId], result: &Ty, offset: TextSize) -> Self {
+    fn new(checked: &'a Checked<'a>, free: &[BindingId], result: &Ty, range: TextRange) -> Self {
         let body = checked.body;
-        let type_of = |&id: &BindingId| checked.inference.binding(id);
+        let type_of = |&id: &BindingId| type_in(checked, id, range);
         let is_value = |&id: &BindingId| {
             matches!(body[id].kind, BindingKind::Variable | BindingKind::Function)
         };
@@ -74,7 +75,8 @@ impl<'a> Heading<'a> {
         let values = free.iter().copied().filter(is_passed).collect_vec();
         let is_given = |var: &Var| values.iter().any(|&id| var.id == VarId::Local(id));
         let is_known = |var: &Var| {
-            is_given(var) || checked.sees(var, offset) && shapes.contains(&&Size::var(var.clone()))
+            is_given(var)
+                || checked.sees(var, range.start()) && shapes.contains(&&Size::var(var.clone()))
         };
         let mut names = free_size_names(checked);
         let sizes = shapes.iter().filter_map(|&size| {
@@ -99,7 +101,7 @@ impl<'a> Heading<'a> {
         let sizes = sizes.collect();
         let written = free.iter().filter(|id| matches!(body[**id].kind, BindingKind::Type(_)));
         let types = type_params(values.iter().chain(written).map(type_of).chain([result]));
-        Self { checked, values, sizes, types }
+        Self { checked, values, range, sizes, types }
     }
 
     /// A function without values takes `()`, as a constant would be evaluated even if it's unused.
@@ -107,7 +109,7 @@ impl<'a> Heading<'a> {
         let sizes = self.sizes.values().map(|var| Param::Size(var.clone()));
         let mut parts = sizes.chain(self.types.clone()).map(|param| param.display()).collect_vec();
         for &id in &self.values {
-            let (name, ty) = (&self.checked.body[id].name, self.checked.inference.binding(id));
+            let (name, ty) = (&self.checked.body[id].name, type_in(self.checked, id, self.range));
             let star = if consumed.contains(&id) && !matches!(ty, Ty::Prim(_)) { "*" } else { "" };
             parts.push(format!("({}: {star}{})", prefix_form(name), self.written(names, ty)?));
         }
@@ -123,6 +125,18 @@ impl<'a> Heading<'a> {
         };
         Some(names.display(&writable(&renamed, &is_named)?))
     }
+}
+
+/// A parameter can't be polymorphic, so a local function has the type of its first use in the range.
+fn type_in<'db>(checked: &Checked<'db>, binding: BindingId, range: TextRange) -> &'db Ty {
+    let is_function = checked.body[binding].kind == BindingKind::Function;
+    let mut inside = checked
+        .spans
+        .exprs()
+        .take_while(|_| is_function)
+        .filter(|(at, _)| range.contains_range(*at));
+    let usage = inside.find(|(_, id)| checked.body[*id] == Expr::Local(binding));
+    usage.map_or(checked.inference.binding(binding), |(_, id)| checked.inference.expr(id))
 }
 
 fn type_params<'t>(types: impl Iterator<Item = &'t Ty>) -> Vec<Param> {
