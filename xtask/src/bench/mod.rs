@@ -10,6 +10,7 @@ mod editing;
 mod growth;
 mod heh;
 mod limits;
+mod live;
 mod lsp;
 mod measure;
 mod programs;
@@ -37,6 +38,9 @@ const BENCHMARKS: &[Benchmark] = &[
     ("apple", "Apple against Futhark, both on skald", apple::run),
     ("editing", "what an editor waits for, against `futhark repl`", editing::run),
     ("heh", "Heh, compiled against lazily evaluated", heh::run),
+    ("live", "from a request to evaluate to its reply", live::latency),
+    ("load", "hover and cancellation, with 20 endless evaluations pending", live::load),
+    ("leaks", "resident memory, children included, by the number of evaluations", live::memory),
 ];
 
 /// What every benchmark has to work with.
