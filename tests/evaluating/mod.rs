@@ -3,6 +3,7 @@
 mod derivatives;
 mod inputs;
 mod inspecting;
+mod performance;
 mod selections;
 mod test_blocks;
 mod tracing;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::emitter::Emitter;
 use super::place::{Place, Val};
-use super::remarks::Reason;
+use super::remarks::{LITTLE_WORK, Reason};
 use super::work::Work;
 use crate::ir::{Atom, BinaryOp, Body, Op, Type, Var};
 use crate::runtime::array::addition;
@@ -18,8 +18,6 @@ use crate::runtime::region::{self, CHUNK_WORK, Region, Target};
 
 /// The first index, and the one after the last.
 pub type Range = (Value, Value);
-
-const TOO_SHORT: Reason = "it has too little work";
 
 /// A loop that threads may share.
 pub struct Team {
@@ -70,7 +68,7 @@ impl Emitter<'_, '_> {
             return self.refuse_threads(element, "an outer loop has the threads");
         }
         if self.known(extent).is_some_and(|extent| extent < 2) {
-            return self.refuse_threads(element, TOO_SHORT);
+            return self.refuse_threads(element, LITTLE_WORK);
         }
         let mut free = combine.map(Body::free_vars).unwrap_or_default();
         if free.iter().any(|var| var.ty.is_accumulator()) {
@@ -82,7 +80,7 @@ impl Emitter<'_, '_> {
         if let (Some(extent), Some(work)) = (self.known(extent), work.known())
             && extent as f64 * work < 2.0 * CHUNK_WORK
         {
-            return self.refuse_threads(element, TOO_SHORT);
+            return self.refuse_threads(element, LITTLE_WORK);
         }
         self.remark(element).threads = Some(Ok(()));
 

@@ -8,6 +8,8 @@ use crate::ir::{Body, Var};
 /// A clause that says why not: "its body makes an array".
 pub type Reason = &'static str;
 
+pub const LITTLE_WORK: Reason = "it has too little work at these sizes";
+
 /// A loop is known by its index.
 pub type Remarks = FxHashMap<Var, Remark>;
 

@@ -24,6 +24,7 @@ pub use survey::{is_arithmetic, survey};
 use super::emitter::Emitter;
 use super::parallel::Range;
 use super::place::{Place, Val};
+use super::remarks::LITTLE_WORK;
 use crate::ir::{BinaryOp, Body, Prim};
 use crate::runtime::scalar::neutral;
 
@@ -62,7 +63,7 @@ impl Emitter<'_, '_> {
         let length = self.known_length(range);
         let plan =
             survey(element, sink, length).and_then(|plan| match self.is_slight(length, element) {
-                true => Err("it has too little work"),
+                true => Err(LITTLE_WORK),
                 false => Ok(plan),
             });
         // Of a loop's stages, one with lanes speaks for all.

@@ -6,7 +6,7 @@ use super::facts::Facts;
 use super::forms::Packing;
 use crate::codegen::elementary::elementary;
 use crate::codegen::fold::reordered;
-use crate::codegen::remarks::Reason;
+use crate::codegen::remarks::{LITTLE_WORK, Reason};
 use crate::codegen::scalar::calls_library;
 use crate::ir::{Body, LoopForm, Op, Prim, Stmt};
 
@@ -41,7 +41,7 @@ pub fn survey(element: &Body, sink: Sink<'_>, length: Option<i64>) -> Result<Pla
         length.is_none_or(|length| length >= estimate.least_count as i64)
     };
     let cheapest = choices.into_iter().filter(fits).min_by(|a, b| a.1.cost.total_cmp(&b.1.cost));
-    let (packing, estimate) = cheapest.ok_or(TOO_SHORT)?;
+    let (packing, estimate) = cheapest.ok_or(LITTLE_WORK)?;
     if estimate.size > LARGEST_BODY {
         return Err("its body is too long");
     }
@@ -50,8 +50,6 @@ pub fn survey(element: &Body, sink: Sink<'_>, length: Option<i64>) -> Result<Pla
     }
     Ok(Plan { count: count(&estimate, sink, length)?, packing, facts })
 }
-
-const TOO_SHORT: Reason = "it's too short";
 
 fn count(estimate: &Estimate, sink: Sink<'_>, length: Option<i64>) -> Result<usize, Reason> {
     let few_sums = !matches!(sink, Sink::Fold(ops) if ops.len() > 2);
@@ -73,7 +71,7 @@ fn count(estimate: &Estimate, sink: Sink<'_>, length: Option<i64>) -> Result<usi
         return Ok(length);
     }
     let fits = |&lanes: &usize| (least..=wanted).contains(&lanes) && length >= 2 * lanes;
-    [wanted, 16, 8, 4].into_iter().find(fits).ok_or(TOO_SHORT)
+    [wanted, 16, 8, 4].into_iter().find(fits).ok_or(LITTLE_WORK)
 }
 
 pub fn is_arithmetic(op: &Op) -> bool {
