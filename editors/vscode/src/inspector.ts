@@ -178,7 +178,13 @@ function titled(job: Job, answer: Answer): string {
 
 function subjectOf({ id, title, answer, watched, pin }: Target): Subject {
   const following = watched ? "yes" : pin && vscode.workspace.isTrusted ? "possible" : "no";
-  return { id, title, origin: answer.origin, following, content: contentOf(answer) };
+  return { id, title, caption: captionOf(answer), following, content: contentOf(answer) };
+}
+
+function captionOf({ kind, matrix, parts = [], origin }: Partial<Answer>): string {
+  const inputs = parts.map(({ name }) => name).join(", ");
+  const axes = kind === "hessian" ? `rows and columns: ${inputs}` : `rows: the result · columns: ${inputs}`;
+  return [matrix && axes, origin].filter(Boolean).join(" · ");
 }
 
 function contentOf(answer: Target["answer"]): Subject["content"] {

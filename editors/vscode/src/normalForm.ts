@@ -5,8 +5,7 @@ import * as vscode from "vscode";
 import type { Job } from "./job";
 import { editorsOf, toLocation } from "./places";
 import type { Answer } from "./protocol";
-import { suffix } from "./results";
-import { fenced } from "./text";
+import { inert } from "./text";
 
 const SCHEME = "skald-ir";
 
@@ -18,20 +17,23 @@ interface Form {
   loops: { line: number; text: string }[];
 }
 
-export class NormalForms implements vscode.TextDocumentContentProvider, vscode.DefinitionProvider, vscode.Disposable {
+export class NormalForms
+  implements vscode.TextDocumentContentProvider, vscode.DefinitionProvider, vscode.CodeLensProvider, vscode.Disposable
+{
   private readonly forms = new Map<string, Form>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
   private readonly linked = vscode.window.createTextEditorDecorationType({
     backgroundColor: new vscode.ThemeColor("editor.findMatchHighlightBackground"),
   });
-  private readonly remark = suffix("skald.noteForeground");
+  private readonly remarked = new vscode.EventEmitter<void>();
+  readonly onDidChangeCodeLenses = this.remarked.event;
   private readonly listeners = [
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.languages.registerDefinitionProvider({ scheme: SCHEME }, this),
+    vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
     vscode.workspace.onDidChangeTextDocument(this.edited.bind(this)),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => this.forms.delete(uri.toString())),
-    vscode.window.onDidChangeVisibleTextEditors(this.drawRemarks.bind(this)),
     vscode.window.onDidChangeTextEditorSelection(this.highlight.bind(this)),
   ];
 
@@ -53,7 +55,7 @@ export class NormalForms implements vscode.TextDocumentContentProvider, vscode.D
       viewColumn: editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.Beside,
       preserveFocus: true,
     });
-    this.drawRemarks();
+    this.remarked.fire();
   }
 
   provideTextDocumentContent(uri: vscode.Uri): string {
@@ -66,31 +68,22 @@ export class NormalForms implements vscode.TextDocumentContentProvider, vscode.D
       .map(({ source }) => source);
   }
 
+  /** What became of each loop stands above it, where a narrow editor still shows it. */
+  provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
+    return (this.forms.get(uri.toString())?.loops ?? []).map(
+      ({ line, text }) =>
+        new vscode.CodeLens(new vscode.Range(line, 0, line, 0), { title: inert(text), tooltip: text, command: "" }),
+    );
+  }
+
   dispose(): void {
-    vscode.Disposable.from(...this.listeners, this.changed, this.linked, this.remark).dispose();
+    vscode.Disposable.from(...this.listeners, this.changed, this.linked, this.remarked).dispose();
   }
 
   private edited({ document: { uri }, contentChanges }: vscode.TextDocumentChangeEvent): void {
     if (contentChanges.length === 0) return;
-    if (uri.scheme === SCHEME) this.drawRemarks();
     for (const form of this.forms.values()) {
       if (form.links.some(({ source }) => source.uri.toString() === uri.toString())) form.links = [];
-    }
-  }
-
-  private drawRemarks(): void {
-    for (const { uri, loops } of this.forms.values()) {
-      for (const editor of editorsOf(uri)) {
-        const remarks = loops.map(({ line, text }) => {
-          const end = editor.document.validatePosition(new vscode.Position(line, Number.MAX_SAFE_INTEGER));
-          return {
-            range: new vscode.Range(end, end),
-            hoverMessage: new vscode.MarkdownString(fenced(text)),
-            renderOptions: { after: { contentText: text } },
-          };
-        });
-        editor.setDecorations(this.remark, remarks);
-      }
     }
   }
 

@@ -91,6 +91,7 @@ export interface Answer extends Partial<Curve> {
   // Each of the rest comes from one command.
   kind?: "gradient" | "jacobian" | "hessian";
   mode?: "forward" | "reverse";
+  parts?: { name: string }[];
   matrix?: string;
   agrees?: boolean;
   found?: { location: Location; pass: "forward" | "backward" };

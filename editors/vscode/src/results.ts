@@ -207,7 +207,7 @@ function lookOf(line: Line): Look {
 }
 
 /** The tint tells it from code and comments, whatever their colours. */
-export function suffix(colour: string, fontStyle = "normal"): vscode.TextEditorDecorationType {
+function suffix(colour: string, fontStyle = "normal"): vscode.TextEditorDecorationType {
   const backgroundColor = new vscode.ThemeColor("skald.resultBackground");
   return vscode.window.createTextEditorDecorationType({
     after: {

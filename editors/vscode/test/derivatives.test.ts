@@ -23,8 +23,8 @@ export function derivatives(): void {
 
   void test("sensitivities stand beside each let", async () => {
     await editor.runAt("chain (a", "Show Sensitivities");
-    await editor.expectResult("let product", /product.* 60\.0/);
-    await editor.expectResult("let squared", /squared.* 3\.0/);
+    await editor.expectResult("let product", /^∂\/∂product = 60\.0/);
+    await editor.expectResult("let squared", /^∂\/∂squared = 3\.0/);
   });
 
   void test("a gradient is checked", async () => {
@@ -44,6 +44,7 @@ export function derivatives(): void {
     await editor.runAt("chain (a", "Show Hessian");
     await editor.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
     await expectMatrix(/^Hessian/, /^150 120 120 24$/);
+    await expectText(editor.inspector.locator("header .caption"), /^rows and columns: a, b · inputs from the comment/);
   });
 }
 
@@ -57,8 +58,8 @@ export function performance(): void {
 
   void test("the normal form tells of its loops, and is linked to the source", async () => {
     await editor.runAt("energy", "Show Normal Form");
-    await editor.expectResult("reduce", /fused/i);
     const form = editor.page.locator('.monaco-editor[data-uri^="skald-ir"]');
+    await expectText(form.locator(".codelens-decoration"), /fused/);
     await form.locator(".view-line", { hasText: /\bexp\b/ }).click({ position: { x: 20, y: 8 } });
     const lit = editor.page.locator(
       '.monaco-editor[data-uri$="slopes.fut"] .view-overlays [class*="TextEditorDecorationType"]',

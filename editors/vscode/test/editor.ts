@@ -72,6 +72,8 @@ class Editor {
   async command(title: string): Promise<void> {
     await this.page.keyboard.press("F1");
     await this.input.fill(`>${title}`);
+    // Until the list is filtered, a row can turn into another under the pointer.
+    await this.page.locator(".quick-input-list .label-name .highlight").first().waitFor();
     await this.pick(title);
   }
 

@@ -142,4 +142,9 @@ export function inspecting(): void {
     await type("Go to index", "1000000");
     await expectText(inside("tr"), /^1000000 1000000000000$/);
   });
+
+  void test("Differentiate says that Heh has no floats", async () => {
+    await editor.runAt("squares =", "Differentiate");
+    await editor.expectResult("letrec squares", /^✗ Heh has no floating-point numbers/);
+  });
 }

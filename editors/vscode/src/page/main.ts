@@ -34,12 +34,12 @@ function show(subject: Subject): void {
   else if (content.kind === "curve") showCurve(content.curve, content.inputs);
 }
 
-function showHeader({ title, origin, following, content }: Subject, pane: ValuePane): void {
+function showHeader({ title, caption, following, content }: Subject, pane: ValuePane): void {
   const heading = element(
     "div",
     "heading",
     Object.assign(element("h1", "", title), { title }),
-    origin && element("p", "caption", origin),
+    caption && element("p", "caption", caption),
   );
   header.replaceChildren(heading);
   if (following === "yes") header.append(element("span", "badge", "Following edits"));

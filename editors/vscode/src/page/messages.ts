@@ -6,8 +6,8 @@ export interface Subject {
   /** The same for as long as the subject is the same code, so that the page keeps its place through a watch's new values. */
   id: number;
   title: string;
-  /** Where the inputs came from. */
-  origin?: string;
+  /** Where the inputs came from, and what a matrix's axes are. */
+  caption: string;
   following: "yes" | "possible" | "no";
   content: { kind: "value" } | { kind: "curve"; curve: Curve; inputs: string[] } | { kind: "message"; text: string };
 }
