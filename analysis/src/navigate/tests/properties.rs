@@ -136,8 +136,8 @@ fn every_question_has_an_answer_in_a_truncated_file() {
 
 fn check_file(db: &dyn Db, file: File) {
     let tokens = navigate::semantic_tokens(db, file, None);
-    let texts = tokens.iter().map(|token| &file.text(db)[token.range]);
-    assert_eq!(texts.filter(|it| it.is_empty() || it.contains(char::is_whitespace)).next(), None);
+    let mut texts = tokens.iter().map(|token| &file.text(db)[token.range]);
+    assert_eq!(texts.find(|it| it.is_empty() || it.contains(char::is_whitespace)), None);
     assert!(tokens.iter().tuple_windows().all(|(a, b)| a.range.end() <= b.range.start()));
     for (outer, inner) in navigate::folds(db, file).into_iter().tuple_windows() {
         assert!(inner.first_line > outer.last_line || inner.last_line <= outer.last_line);
