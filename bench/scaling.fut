@@ -5,9 +5,9 @@ def input (n: i64) : [n]f64 = opaque (tabulate n (\i -> f64.sin (f64.i64 i)))
 
 def far (n: i64) (i: i64) = (i * 7919) % n
 
-def value (f: []f64 -> f64) (n: i64) = f (input n)
+def value (n: i64) (f: [n]f64 -> f64) = f (input n)
 
-def gradient (f: []f64 -> f64) (n: i64) = f64.sum (map f64.abs (vjp f (input n) 1))
+def gradient (n: i64) (f: [n]f64 -> f64) = f64.sum (map f64.abs (vjp f (input n) 1))
 
 def gathered [n] (xs: [n]f64) = f64.sum (tabulate n (\i -> xs[far n i] * xs[i]))
 
@@ -43,19 +43,19 @@ def recursed [n] (xs: [n]f64) = descend xs n
 def converged [n] (xs: [n]f64) =
   (loop (x, i) = (1, 0) while i < n && x > -2 do (f64.cos (x * xs[i]), i + 1)).0
 
-entry gather n = value gathered n
-entry gather_gradient n = gradient gathered n
-entry aliases n = value aliased n
-entry aliases_gradient n = gradient aliased n
-entry updates n = value updated n
-entry updates_gradient n = gradient updated n
-entry windows n = value windowed n
-entry windows_gradient n = gradient windowed n
-entry slices n = value sliced n
-entry slices_gradient n = gradient sliced n
-entry recurrence n = value scanned n
-entry recurrence_gradient n = gradient scanned n
-entry recursion n = value recursed n
-entry recursion_gradient n = gradient recursed n
-entry converging n = value converged n
-entry converging_gradient n = gradient converged n
+entry gather n = value n gathered
+entry gather_gradient n = gradient n gathered
+entry aliases n = value n aliased
+entry aliases_gradient n = gradient n aliased
+entry updates n = value n updated
+entry updates_gradient n = gradient n updated
+entry windows n = value n windowed
+entry windows_gradient n = gradient n windowed
+entry slices n = value n sliced
+entry slices_gradient n = gradient n sliced
+entry recurrence n = value n scanned
+entry recurrence_gradient n = gradient n scanned
+entry recursion n = value n recursed
+entry recursion_gradient n = gradient n recursed
+entry converging n = value n converged
+entry converging_gradient n = gradient n converged
