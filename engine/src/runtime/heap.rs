@@ -5,8 +5,6 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rustc_hash::FxHashSet;
-
 use super::{Cause, Context, Status, lock};
 
 /// Where a buffer's elements start.
@@ -25,10 +23,16 @@ struct Header {
     bytes: usize,
     /// For a box, how many of its first words are buffers to which it holds a reference.
     held: AtomicUsize,
+    /// In its arena's list.
+    position: AtomicUsize,
 }
 
-static UNCOUNTED: Header =
-    Header { references: AtomicUsize::new(0), bytes: 0, held: AtomicUsize::new(0) };
+static UNCOUNTED: Header = Header {
+    references: AtomicUsize::new(0),
+    bytes: 0,
+    held: AtomicUsize::new(0),
+    position: AtomicUsize::new(0),
+};
 
 /// A buffer that is valid until its run ends or its last reference is released.
 #[repr(transparent)]
@@ -43,7 +47,7 @@ unsafe impl Sync for Buffer {}
 /// Every buffer that a run holds from the system.
 #[derive(Default)]
 pub(super) struct Arena {
-    buffers: FxHashSet<Buffer>,
+    buffers: Vec<Buffer>,
     bytes: usize,
     pub peak_bytes: usize,
 }
@@ -94,21 +98,26 @@ impl Arena {
                 references: AtomicUsize::new(0),
                 bytes,
                 held: AtomicUsize::new(0),
+                position: AtomicUsize::new(self.buffers.len()),
             })
         };
-        self.buffers.insert(Buffer(header));
+        self.buffers.push(Buffer(header));
         self.bytes += bytes;
         self.peak_bytes = self.peak_bytes.max(self.bytes);
         Some(Buffer(header))
     }
 
     fn free(&mut self, buffer: Buffer) {
-        assert!(self.buffers.remove(&buffer), "a buffer is freed once");
+        let position = buffer.header().position.load(Ordering::Relaxed);
+        assert!(self.buffers.swap_remove(position) == buffer, "a buffer is freed once");
+        if let Some(moved) = self.buffers.get(position) {
+            moved.header().position.store(position, Ordering::Relaxed);
+        }
         let bytes = buffer.header().bytes;
         self.bytes -= bytes;
         let (header, layout) =
             (buffer.0.as_ptr().cast(), layout(bytes).expect("it was allocated so"));
-        // SAFETY: the set held it, so it came from `allocate` and is still there.
+        // SAFETY: the list held it, so it came from `allocate` and is still there.
         unsafe {
             if bytes < HUGE_BYTES {
                 std::alloc::dealloc(header, layout)
@@ -121,7 +130,9 @@ impl Arena {
 
 impl Drop for Arena {
     fn drop(&mut self) {
-        self.buffers.clone().into_iter().for_each(|buffer| self.free(buffer));
+        while let Some(&buffer) = self.buffers.last() {
+            self.free(buffer);
+        }
     }
 }
 
