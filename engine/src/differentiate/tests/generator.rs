@@ -42,6 +42,8 @@ const FLOATS: &[&str] = &[
     "«p', q' = reduce commutative n [F, F] { i' => ⟨i':I | F F⟩ }
        { a', b', c', d' => (add a' c'), (max b' d') }; sub p' q'»",
     "for I [F] { s', i' => ⟨s':F i':I | F⟩ }",
+    "«c' = copy F; reduce commutative n [0.0] { i' =>
+       p', q' = for 3 [(index V [i']), 0.5] { s', u', k' => (sin (mul s' u')), (max (add s' c') u') }; mul p' q' } { a', b' => add a' b' }»",
     "sin (for (stripmine 2 5) [F] { s', k' => i' = mod k' n; sin («⟨s':F i':I | F⟩») })",
     "«r', k' = while [F, 0] { a', b' => and (lt b' 3) (lt (sin a') 0.7123) }
        { s', j' => («⟨s':F | F⟩»), (add j' 1) }; r'»",

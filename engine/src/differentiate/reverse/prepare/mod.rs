@@ -5,9 +5,11 @@ mod buffers;
 mod folds;
 mod identity;
 mod normalise;
+mod scans;
 mod scatters;
 mod shapes;
 mod strips;
+mod tangents;
 mod windows;
 
 use std::rc::Rc;

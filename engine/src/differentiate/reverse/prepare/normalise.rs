@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Marks, reader};
 use crate::differentiate::activity::Activity;
 use crate::differentiate::reverse::tape::is_plain;
-use crate::differentiate::{Pass, atoms, contains, copies, deeper, types};
+use crate::differentiate::{Pass, atoms, chosen, contains, copies, deeper, types};
 use crate::ir::{Atom, BinaryOp, Body, Builder, LoopForm, Op, Stmt, Substitution, Type, Var};
 
 pub struct Normaliser<'a> {
@@ -17,6 +17,8 @@ pub struct Normaliser<'a> {
     pub marks: Marks,
     /// The levels that were asked for, by the count or the condition of the loop.
     pub strips: FxHashMap<Var, u8>,
+    /// How many maps are around the statement in hand.
+    pub maps: usize,
     /// The source of each flattened array in repeated code.
     flattened: FxHashMap<Var, Atom>,
     map_indices: FxHashSet<Var>,
@@ -24,8 +26,8 @@ pub struct Normaliser<'a> {
 
 impl<'a> Normaliser<'a> {
     pub fn new(pass: &'a mut Pass, varying: Activity) -> Self {
-        let (marks, strips, flattened, map_indices) = Default::default();
-        Normaliser { pass, varying, marks, strips, flattened, map_indices }
+        let (marks, strips, maps, flattened, map_indices) = Default::default();
+        Normaliser { pass, varying, marks, strips, maps, flattened, map_indices }
     }
 
     pub fn builder(&mut self) -> &mut Builder {
@@ -59,7 +61,10 @@ impl<'a> Normaliser<'a> {
         let restated = self.builder().end(Vec::new(), Vec::new()).stmts;
         let Some(results) = results else {
             let repeats = repeats || !matches!(stmt.op, Op::Branch { .. });
+            let is_map = usize::from(!matches!(stmt.op, Op::Branch { .. } | Op::Loop { .. }));
+            self.maps += is_map;
             stmt.op.bodies_mut().for_each(|body| *body = self.body(std::mem::take(body), repeats));
+            self.maps -= is_map;
             return self.builder().push(stmt);
         };
         for mut part in restated {
@@ -76,9 +81,10 @@ impl<'a> Normaliser<'a> {
             Op::Reduce { .. } => self.reduce(&stmt.op, &varying, repeats),
             Op::Scan { .. } => Some(self.scan(&stmt.op, &varying)),
             Op::Scatter { .. } => self.scatter(&stmt.op, &varying, repeats),
-            Op::Loop { start, form, body } => {
-                self.with_windows(stmt, repeats).or_else(|| self.in_strips(start, form, body))
-            }
+            Op::Loop { start, form, body } => self
+                .with_windows(stmt, repeats)
+                .or_else(|| self.in_strips(start, form, body))
+                .or_else(|| self.by_tangents(stmt)),
             Op::Index { array, indices } => self.read_unflattened(*array, indices),
             Op::Custom { function, at, saved, backward } => {
                 // The function runs outside, so that the backward part can name what it saved.
@@ -163,7 +169,9 @@ impl<'a> Normaliser<'a> {
     /// An array for each result of an element of scalars.
     pub fn elements(&mut self, extent: Atom, element: &Body) -> Vec<Atom> {
         let shapes = vec![Vec::new(); element.results.len()];
+        self.maps += 1;
         let element = self.nest([Type::I64], |this, index| this.apply(element, index));
+        self.maps -= 1;
         self.builder().emit(Op::Build { extent, shapes, element })
     }
 
@@ -177,12 +185,27 @@ impl<'a> Normaliser<'a> {
     }
 
     /// `values`, whose adjoints `backward` turns into those of `at`.
-    pub fn steer(&mut self, values: &[Atom], at: &[Atom], backward: Body) -> Vec<Atom> {
+    fn steer(&mut self, values: &[Atom], at: &[Atom], backward: Body) -> Vec<Atom> {
         let function = self.builder().body(types(at), |_, _| values.to_vec());
         let results =
             self.builder().emit(Op::Custom { function, at: at.to_vec(), saved: 0, backward });
         self.marks.steering.extend(results.first().and_then(|result| result.as_var()));
         results
+    }
+
+    /// The same values, of which the chosen ones are steered.
+    pub fn steer_some(
+        &mut self,
+        values: Vec<Atom>,
+        mask: &[bool],
+        at: &[Atom],
+        backward: Body,
+    ) -> Vec<Atom> {
+        let mut steered = self.steer(&chosen(&values, mask), at, backward).into_iter();
+        let pick = |(value, &is_chosen): (Atom, &bool)| {
+            is_chosen.then(|| steered.next()).flatten().unwrap_or(value)
+        };
+        values.into_iter().zip(mask).map(pick).collect()
     }
 
     /// `value`, with the slope of `equal`.
