@@ -47,13 +47,8 @@ pub fn function(checked: &Checked<'_>, extraction: &Extraction) -> Option<Vec<De
         let results = results.chain([String::new()]);
         headings.extend(results.map(|result| format!("def {}{params}{result} =", extraction.name)));
     }
-    Some(
-        headings
-            .into_iter()
-            .unique()
-            .map(|heading| Declaration { at, heading, call: call.clone() })
-            .collect(),
-    )
+    let declare = |heading| Declaration { at, heading, call: call.clone() };
+    Some(headings.into_iter().unique().map(declare).collect())
 }
 
 impl<'a> Heading<'a> {
@@ -73,32 +68,7 @@ impl<'a> Heading<'a> {
         let is_passed =
             |id: &BindingId| is_value(id) || body[*id].kind == BindingKind::Size && !is_read(id);
         let values = free.iter().copied().filter(is_passed).collect_vec();
-        let is_given = |var: &Var| values.iter().any(|&id| var.id == VarId::Local(id));
-        let is_known = |var: &Var| {
-            is_given(var)
-                || checked.sees(var, range.start()) && shapes.contains(&&Size::var(var.clone()))
-        };
-        let mut names = free_size_names(checked);
-        let sizes = shapes.iter().filter_map(|&size| {
-            let is_nameless = size
-                .find(&mut |it| matches!(it.head(), Head::Existential(..)).then_some(()))
-                .is_some();
-            let name = match size.as_var() {
-                Some(var) if is_given(var) => return None,
-                Some(var)
-                    if is_known(var)
-                        || checked.inference.scheme.params.contains(&Param::Size(var.clone()))
-                            && matches!(var.id, VarId::Fresh(_)) =>
-                {
-                    var.name.clone()
-                }
-                None if !is_nameless && size.vars().iter().all(is_known) => return None,
-                _ => names.next()?,
-            };
-            let id = size.as_var().map_or(VarId::Fresh(u32::MAX), |var| var.id);
-            Some((size.clone(), Var { id, name }))
-        });
-        let sizes = sizes.collect();
+        let sizes = size_params(checked, &shapes, &values, range.start());
         let written = free.iter().filter(|id| matches!(body[**id].kind, BindingKind::Type(_)));
         let types = type_params(values.iter().chain(written).map(type_of).chain([result]));
         Self { checked, values, range, sizes, types }
@@ -125,6 +95,38 @@ impl<'a> Heading<'a> {
         };
         Some(names.display(&writable(&renamed, &is_named)?))
     }
+}
+
+/// A parameter for each of the shapes' sizes that the values and the other sizes can't express.
+/// It keeps the name that the user knows it by, if it has one.
+fn size_params(
+    checked: &Checked<'_>,
+    shapes: &[&Size],
+    values: &[BindingId],
+    offset: TextSize,
+) -> IndexMap<Size, Var> {
+    let is_given = |var: &Var| values.iter().any(|&id| var.id == VarId::Local(id));
+    let is_read =
+        |var: &Var| checked.sees(var, offset) && shapes.contains(&&Size::var(var.clone()));
+    let is_inferred = |var: &Var| {
+        matches!(var.id, VarId::Fresh(_))
+            && checked.inference.scheme.params.contains(&Param::Size(var.clone()))
+    };
+    let is_beyond = &mut |part: &Size| match part.head() {
+        Head::Var(var) => (!is_given(var) && !is_read(var)).then_some(()),
+        head => matches!(head, Head::Existential(..)).then_some(()),
+    };
+    let mut names = free_size_names(checked);
+    let params = shapes.iter().filter_map(|&size| {
+        let var = match size.as_var() {
+            Some(var) if is_given(var) => return None,
+            Some(var) if is_read(var) || is_inferred(var) => var.clone(),
+            None if size.find(is_beyond).is_none() => return None,
+            _ => Var { id: VarId::Fresh(u32::MAX), name: names.next()? },
+        };
+        Some((size.clone(), var))
+    });
+    params.collect()
 }
 
 /// A parameter can't be polymorphic, so a local function has the type of its first use in the range.
