@@ -22,10 +22,11 @@ pub struct Host {
     mailbox: mpsc::Sender<Job>,
 }
 
+type Changer = Box<dyn FnOnce(&mut Workspace) -> Option<Change> + Send>;
 type Observer = Box<dyn FnMut(&Workspace, &Change) + Send>;
 
 enum Job {
-    Change(Box<dyn FnOnce(&mut Workspace) -> Option<Change> + Send>),
+    Change(Changer),
     Read(Box<dyn FnOnce(&Workspace) + Send>),
     Observe(Observer),
 }

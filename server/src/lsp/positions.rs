@@ -93,7 +93,7 @@ fn lines(db: &dyn Db, file: File) -> LineIndex {
 }
 
 /// To LSP, a carriage return ends a line even by itself.
-pub fn index(text: &str) -> LineIndex {
+fn index(text: &str) -> LineIndex {
     if text.match_indices('\r').all(|(at, _)| text[at..].starts_with("\r\n")) {
         return LineIndex::new(text);
     }

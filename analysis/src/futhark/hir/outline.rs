@@ -77,7 +77,7 @@ impl Reader<'_> {
     fn index(&self, node: &SyntaxNode) -> usize {
         let first = self.bones.partition_point(|it| it.range.start() < node.text_range().start());
         let mut later = self.bones[first..].iter();
-        let found = later.position(|it| std::ptr::eq(&*it.green, &*node.green()));
+        let found = later.position(|it| std::ptr::eq(&*it.green, node.green()));
         first + found.expect("no item is inside a closed node")
     }
 
