@@ -1,6 +1,7 @@
 //! A real LSP session: `skald.evaluate` and `skald.differentiate`, and what happens when they run away.
 
 mod derivatives;
+mod heh;
 mod inputs;
 mod inspecting;
 mod performance;
