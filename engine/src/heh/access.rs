@@ -136,12 +136,33 @@ impl Value {
         }
     }
 
+    /// How many elements a defined value has, unless they are infinitely many.
+    pub fn count(&self) -> Option<u64> {
+        match self {
+            Value::Imap(imap) => memo::count(&imap.shape),
+            Value::Dense(dense) => Some(dense.count() as u64),
+            _ => memo::count(&self.outline()),
+        }
+    }
+
     pub fn shape(&self) -> Step<Ordinals> {
         let array = self.defined()?;
         if let Value::Filter(filter) = &*array {
             length(filter)?;
         }
         Ok(array.outline())
+    }
+
+    /// The commonest selection, `i.[0]`: from a vector that is at hand, within its bounds.
+    #[inline]
+    pub fn entry(&self, position: u64) -> Option<Value> {
+        match self {
+            &Value::Single(n) if position == 0 => Some(Value::natural(n)),
+            Value::Dense(dense) if matches!(dense.shape[..], [Ordinal::Finite(n)] if position < n) => {
+                Some(dense.get(position as usize))
+            }
+            _ => None,
+        }
     }
 
     /// Always a scalar.
@@ -175,6 +196,9 @@ impl Value {
     pub fn nth(&self, position: u64) -> Step<Value> {
         match self {
             Value::Dense(dense) => Ok(dense.get(position as usize)),
+            Value::Imap(imap) if imap.shape.len() == 1 => {
+                self.element(&[Ordinal::Finite(position)])
+            }
             _ => self.element(&memo::index_at(&self.outline(), position)),
         }
     }
@@ -215,6 +239,11 @@ fn check_index(shape: &[Ordinal], index: &[Ordinal], place: &str) -> Step<()> {
     if shape.len() == index.len() && index.iter().zip(shape).all(|(entry, extent)| entry < extent) {
         return Ok(());
     }
+    bad_index(shape, index, place)
+}
+
+#[cold]
+fn bad_index(shape: &[Ordinal], index: &[Ordinal], place: &str) -> Step<()> {
     let fault =
         if shape.len() == index.len() { "is out of bounds" } else { "has the wrong length" };
     fail(format!("the index {} {fault} for an {place} of shape {}", listed(index), listed(shape)))

@@ -10,7 +10,6 @@ use smallvec::{SmallVec, smallvec};
 use super::access::{Fault, Step, fail, holdable};
 use super::code::{Address, RoutineId};
 use super::machine::{Machine, Program};
-use super::memo;
 use super::value::{Dense, Filter, Held, Imap, Ordinals, Value};
 
 /// Literals.
@@ -160,7 +159,7 @@ impl Machine {
     pub(super) fn start_fold(&mut self) -> Step<()> {
         let function = self.top(2).function("the first argument of `reduce`")?;
         let array = self.top(0).defined()?.into_owned();
-        let Some(count) = memo::count(&array.outline()) else {
+        let Some(count) = array.count() else {
             return fail(format!("`reduce` would never end on {}", array.described()));
         };
         let site = self.program.code.origins[self.frame.next as usize];
@@ -178,7 +177,7 @@ impl Machine {
         let &Value::Ordinal(Ordinal::Finite(position)) = self.top(0) else {
             unreachable!("a position is a number")
         };
-        if Some(position) == memo::count(&self.top(1).outline()) {
+        if Some(position) == self.top(1).count() {
             self.replace(4, self.top(2).clone());
             self.frame.next = exit;
             return Ok(());

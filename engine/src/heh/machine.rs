@@ -191,6 +191,12 @@ impl Machine {
     }
 
     fn select_at(&mut self, rank: usize) -> Step<()> {
+        if let (1, &Value::Ordinal(Ordinal::Finite(position))) = (rank, self.top(0))
+            && let Some(entry) = self.top(1).entry(position)
+        {
+            self.replace(2, entry);
+            return Ok(());
+        }
         let mut index = Ordinals::new();
         for entry in &self.stack[self.stack.len() - rank..] {
             index.push(match entry {
@@ -324,7 +330,15 @@ impl Machine {
     /// Puts a value in the place of the top `count`.
     #[inline]
     pub(super) fn replace(&mut self, count: usize, value: Value) {
-        self.stack.truncate(self.stack.len() - count);
+        for _ in 0..count {
+            match self.stack.pop() {
+                // Most values hold nothing to free, and this spares them the call that would find so.
+                Some(plain @ (Value::Ordinal(Ordinal::Finite(_)) | Value::Single(_))) => {
+                    std::mem::forget(plain);
+                }
+                other => drop(other),
+            }
+        }
         self.stack.push(value);
     }
 }
