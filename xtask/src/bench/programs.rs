@@ -100,6 +100,7 @@ fn race(
     Ok(best)
 }
 
+/// All, or those that `PROGRAMS` lists with commas.
 pub fn cases(bench: &Bench) -> Result<Vec<Case>> {
     let sizes = bench.sh.read_file(bench.source("programs/sizes.json"))?;
     let mut cases = Vec::new();
@@ -109,6 +110,10 @@ pub fn cases(bench: &Bench) -> Result<Vec<Case>> {
             let (small, large) = (size("small")?, size("large")?);
             cases.push(Case { name: name.clone(), entry: entry.clone(), small, large });
         }
+    }
+    if let Ok(names) = std::env::var("PROGRAMS") {
+        cases.retain(|case| names.split(',').any(|name| name == case.name));
+        ensure!(!cases.is_empty(), "PROGRAMS names none of those in bench/programs");
     }
     Ok(cases)
 }
