@@ -44,7 +44,8 @@ pub fn run(bench: &Bench) -> Result<()> {
     for lines in [2_000, 20_000] {
         let text = program(lines);
         let path = bench.write("long.fut", &text)?;
-        let reference = peer("FUTHARK", "futhark").map(|it| reference(&it, &path)).transpose()?;
+        let reference =
+            peer("FUTHARK", "futhark").map(|it| reference(bench, &it, &text)).transpose()?;
         let [first, again] = reference.unwrap_or([f64::NAN; 2]);
         let row = |what: &str, ours: f64, theirs: f64| {
             print_row(&format!("{lines}: {what}"), &[ours, theirs, theirs / ours]);
@@ -84,12 +85,17 @@ fn program(lines: usize) -> String {
 
 /// The times of the reference's first check and of a later one. Its server checks a file as its
 /// `repl` loads one, and not every build has the server.
-fn reference(futhark: &Path, file: &Path) -> Result<[f64; 2]> {
+fn reference(bench: &Bench, futhark: &Path, text: &str) -> Result<[f64; 2]> {
     const RELOADS: usize = 3;
-    let load = format!(":load {}\n", file.display());
-    let time = |loads| measure::run(Command::new(futhark).arg("repl"), &load.repeat(loads));
-    let first = time(1)?.ms;
-    Ok([first, (time(1 + RELOADS)?.ms - first) / RELOADS as f64])
+    // It would not check the same file twice.
+    let load = |copy| {
+        let file = bench.write(&format!("copy{copy}.fut"), text)?;
+        Ok(format!(":load {}\n", file.display()))
+    };
+    let loads: Vec<String> = (0..=RELOADS).map(load).collect::<Result<_>>()?;
+    let time = |input: &str| measure::run(Command::new(futhark).arg("repl"), input);
+    let first = time(&loads[0])?.ms;
+    Ok([first, (time(&loads.concat())?.ms - first) / RELOADS as f64])
 }
 
 /// A session in which one line in the middle of the file is broken and mended by turns.
