@@ -19,7 +19,9 @@ const MOST_CELLS: u64 = 10_000;
 /// In bytes.
 const LONGEST_CELL: usize = 200;
 
-pub const COMMANDS: [(&str, fn(&Context<'_>, &Viewed<'_>) -> Reply); 6] = [
+type Run = fn(&Context<'_>, &Viewed<'_>) -> Reply;
+
+pub const COMMANDS: [(&str, Run); 6] = [
     ("skald.describe", describe),
     ("skald.window", window),
     ("skald.plot", plots::line),

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use analysis::File;
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::Client;
 use tower_lsp::lsp_types::Range;
 use tower_lsp::lsp_types::notification::Notification;
 
-use super::{MOST_WATCHES, Watch, Watches, is_trusted};
+use super::{MOST_WATCHES, State, Watch, Watches, is_trusted};
 use crate::lsp::host::Host;
 use crate::lsp::live::commands::Runner;
 use crate::lsp::live::recipes;
@@ -90,44 +91,14 @@ impl Refresher {
         self.watches.changed.notified().await;
     }
 
-    /// Goes round from the watch `after`, so that steady typing starves none.
     async fn next_task(&mut self, after: Option<String>) -> Option<Task> {
         let watches = self.watches.clone();
         let find = move |workspace: &Workspace| {
             let state = watches.state();
-            let of_file = |file| {
-                state
-                    .documents
-                    .get(&file)
-                    .into_iter()
-                    .flatten()
-                    .take(MOST_WATCHES)
-                    .map(move |it| (file, it))
-            };
-            let all: Vec<(File, &Watch)> = workspace
-                .open_files()
-                .into_iter()
-                .flat_map(of_file)
-                .filter(|it| it.1.may_run(workspace))
-                .collect();
-            let start = all
-                .iter()
-                .position(|(_, it)| Some(&it.id) == after.as_ref())
-                .map_or(0, |at| at + 1);
-            let stale = all[start..]
-                .iter()
-                .chain(&all[..start])
-                .find(|it| it.1.checked != Some(state.revision));
-            let task = stale.map(|&(file, watch)| Task {
-                file,
-                id: watch.id.clone(),
-                revision: state.revision,
-                recipe: recipes::recipe(workspace, file, watch.range, watch.question.clone()),
-                limits: recipes::limits(workspace, true),
-            });
-            let files =
-                all.iter().flat_map(|(file, watch)| watch.data_files(file.path(&workspace.db)));
-            (task, files.collect::<Vec<_>>())
+            let files = state
+                .active(workspace)
+                .flat_map(|(file, it)| it.data_files(file.path(&workspace.db)));
+            (state.stale(workspace, after.as_deref()), files.collect_vec())
         };
         let (task, files) = self.host.read(find).await.ok()?;
         if task.is_some() || files.is_empty() {
@@ -182,23 +153,9 @@ impl Refresher {
         let describe = move |workspace: &Workspace| {
             let state = watches.state();
             told.retain(|file, _| state.documents.contains_key(file));
-            let mut news = Vec::new();
-            for (&file, all) in &state.documents {
-                let shown = || all.iter().take(MOST_WATCHES).filter(|it| it.may_run(workspace));
-                let mut list: Value = shown().map(|it| it.outline(workspace, file)).collect();
-                let outline = shown().next().map(|_| json!([workspace.version(file), list]));
-                if told.get(&file) == outline.as_ref() {
-                    continue;
-                }
-                told.remove(&file);
-                told.extend(outline.map(|outline| (file, outline)));
-                for (at, run) in
-                    shown().enumerate().filter_map(|(at, it)| Some((at, it.last.as_ref()?)))
-                {
-                    list[at]["answer"] = json!(run.answer);
-                }
-                news.push(json!({ "uri": workspace.uri(file), "version": workspace.version(file), "watches": list }));
-            }
+            let files = state.documents.keys();
+            let news =
+                files.filter_map(|&file| state.news(workspace, file, &mut told)).collect_vec();
             (told, news, workspace.abilities)
         };
         let Ok((told, news, abilities)) = self.host.read(describe).await else { return };
@@ -211,6 +168,54 @@ impl Refresher {
             let client = self.client.clone();
             tokio::spawn(async move { client.code_lens_refresh().await });
         }
+    }
+}
+
+impl State {
+    /// Those of a document that may run.
+    fn active_in(&self, workspace: &Workspace, file: File) -> impl Iterator<Item = &Watch> {
+        let all = self.documents.get(&file).into_iter().flatten();
+        all.take(MOST_WATCHES).filter(|it| it.may_run(workspace))
+    }
+
+    fn active(&self, workspace: &Workspace) -> impl Iterator<Item = (File, &Watch)> {
+        let of_file = |file| self.active_in(workspace, file).map(move |it| (file, it));
+        workspace.open_files().into_iter().flat_map(of_file)
+    }
+
+    /// Goes round from the watch `after`, so that steady typing starves none.
+    fn stale(&self, workspace: &Workspace, after: Option<&str>) -> Option<Task> {
+        let mut all = self.active(workspace).collect_vec();
+        let last = all.iter().position(|(_, it)| Some(it.id.as_str()) == after);
+        all.rotate_left(last.map_or(0, |at| at + 1));
+        let (file, watch) = all.into_iter().find(|(_, it)| it.checked != Some(self.revision))?;
+        Some(Task {
+            file,
+            id: watch.id.clone(),
+            revision: self.revision,
+            recipe: recipes::recipe(workspace, file, watch.range, watch.question.clone()),
+            limits: recipes::limits(workspace, true),
+        })
+    }
+
+    /// The notification about a document, unless it would say what the client was `told` last.
+    fn news(
+        &self,
+        workspace: &Workspace,
+        file: File,
+        told: &mut HashMap<File, Value>,
+    ) -> Option<Value> {
+        let (active, version) =
+            (self.active_in(workspace, file).collect_vec(), workspace.version(file));
+        let mut list = active.iter().map(|it| it.outline(workspace, file)).collect_vec();
+        let outline = if list.is_empty() { Value::Null } else { json!([version, list]) };
+        if told.insert(file, outline.clone()).unwrap_or_default() == outline {
+            return None;
+        }
+        for (entry, watch) in list.iter_mut().zip(active) {
+            watch.last.iter().for_each(|run| entry["answer"] = json!(run.answer));
+        }
+        Some(json!({ "uri": workspace.uri(file), "version": version, "watches": list }))
     }
 }
 
