@@ -93,7 +93,7 @@ impl Parts<'_> {
         saved: &FxHashSet<Var>,
     ) -> (Vec<Stmt>, FxHashSet<Var>) {
         let wholes = self.whole_accumulators();
-        let mut replay = Vec::new();
+        let (mut replay, mut skipped) = (Vec::new(), Vec::new());
         for stmt in self.forward.stmts.iter().rev() {
             let mut is_needed = stmt
                 .results
@@ -107,9 +107,14 @@ impl Parts<'_> {
             if is_needed {
                 stmt.for_each_use(&mut |var| _ = needed.insert(var));
                 replay.push(stmt.clone());
+            } else if let Op::Close(Atom::Var(accumulator)) = stmt.op {
+                skipped.push((accumulator, stmt));
             }
         }
         replay.reverse();
+        // A statement that is needed for its results may add to a sum that isn't.
+        let opened = skipped.into_iter().filter(|(accumulator, _)| needed.contains(accumulator));
+        replay.extend(opened.map(|(_, close)| close.clone()));
         (replay, needed)
     }
 

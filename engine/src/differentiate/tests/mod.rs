@@ -287,3 +287,15 @@ fn derivatives_nested_past_the_budget_are_refused() {
         differentiate(ir::parse(&format!("fn main(x: f64) {{ {nest} }}")).unwrap()).unwrap_err();
     assert!(failure.message.contains("too much code"));
 }
+
+#[test]
+fn a_replay_closes_an_accumulator_whose_sum_it_does_not_need() {
+    check(
+        "fn main(xs: []f64) {
+           build 3 { i =>
+             sum = open xs;
+             ys = build 3 { j => accumulate sum [i] (index xs [j]); exp (index xs [j]) };
+             add (index (close sum) [i]) (reduce 3 [0.0] { k => sin (index ys [k]) } { s, y => add s y }) } }",
+        &[&[3]],
+    );
+}
