@@ -8,12 +8,18 @@ use engine::ir::{Array, Prim, Scalar, Value};
 use itertools::Itertools;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
+const OTHER_FORMAT: &str = "it isn't in NumPy's .npy format";
+const RECORDS: &str = "it holds records, not numbers or booleans";
+
 pub fn read(path: &Path) -> Result<Value> {
     parse(&std::fs::read(path)?)
 }
 
 pub fn parse(mut data: &[u8]) -> Result<Value> {
-    let header = NpyHeader::from_reader(&mut data).context("it isn't in NumPy's .npy format")?;
+    let text = header_text(data).context(OTHER_FORMAT)?;
+    // The header's parser takes time that is exponential in its nesting. A plain array needs two brackets.
+    ensure!(text.iter().filter(|byte| b"([{".contains(byte)).count() <= 4, RECORDS);
+    let header = NpyHeader::from_reader(&mut data).context(OTHER_FORMAT)?;
     let (prim, endianness) = element_type(&header.dtype())?;
     let shape: Vec<usize> = header.shape().iter().map(|&extent| extent as usize).collect();
     let wanted = shape.iter().try_fold(prim.bytes(), |size, &extent| size.checked_mul(extent));
@@ -49,6 +55,14 @@ pub fn parse(mut data: &[u8]) -> Result<Value> {
     Ok(Value::from_scalars(prim, shape.clone(), (0..data.len() / prim.bytes()).map(element)))
 }
 
+fn header_text(file: &[u8]) -> Option<&[u8]> {
+    match file.strip_prefix(b"\x93NUMPY")? {
+        &[1, _, a, b, ref rest @ ..] => rest.get(..u16::from_le_bytes([a, b]).into()),
+        &[_, _, a, b, c, d, ref rest @ ..] => rest.get(..u32::from_le_bytes([a, b, c, d]) as usize),
+        _ => None,
+    }
+}
+
 /// In version 1.0 of the format. npyz writes one typed element at a time, where the bytes are ready.
 pub fn write(value: &Value, out: &mut impl Write) -> io::Result<()> {
     const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
@@ -69,7 +83,7 @@ pub fn write(value: &Value, out: &mut impl Write) -> io::Result<()> {
 }
 
 fn element_type(dtype: &DType) -> Result<(Prim, Endianness)> {
-    let DType::Plain(plain) = dtype else { bail!("it holds records, not numbers or booleans") };
+    let DType::Plain(plain) = dtype else { bail!(RECORDS) };
     let bits = plain.size_field().saturating_mul(8);
     let prim = match plain.type_char() {
         TypeChar::Bool => Some(Prim::Bool),
@@ -94,4 +108,15 @@ fn stored_position(mut position: usize, shape: &[usize], strides: &[u64]) -> usi
         position /= extent;
     }
     stored
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_deeply_nested_or_overlong_header_is_refused() {
+        let nested = [&b"\x93NUMPY\x01\x00\x40\x00"[..], &[b'{'; 64]].concat();
+        assert_eq!(super::parse(&nested).unwrap_err().to_string(), super::RECORDS);
+        let overlong = b"\x93NUMPY\x02\x00\xff\xff\xff\xff{}";
+        assert_eq!(super::parse(overlong).unwrap_err().to_string(), super::OTHER_FORMAT);
+    }
 }
