@@ -28,3 +28,5 @@ const readme = readFileSync("README.md", "utf8").replace(/!\[(.*?)\]\((.*?)\)/g,
   return `![](${packaged} "${title}")`;
 });
 writeFileSync("out/README.md", readme);
+// Show Guide opens a copy, since VS Code warns of such pictures in an extension's README once it's open.
+writeFileSync("out/guide.md", readme.replaceAll("](out/", "]("));

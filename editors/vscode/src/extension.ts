@@ -75,7 +75,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "skald.clearResults": results.clear.bind(results, "single runs"),
     "skald.openExample": () => openExample(context.extensionUri),
     "skald.showGuide": () =>
-      vscode.commands.executeCommand("markdown.showPreview", vscode.Uri.joinPath(context.extensionUri, "readme.md")),
+      vscode.commands.executeCommand(
+        "markdown.showPreview",
+        vscode.Uri.joinPath(context.extensionUri, "out", "guide.md"),
+      ),
     "skald.restart": server.restart.bind(server),
     "skald.showLog": server.showLog.bind(server),
   };

@@ -61,8 +61,11 @@ class Editor {
   async open(name: string): Promise<void> {
     await this.closeAll();
     this.source = readFileSync(this.path(name), "utf8");
-    if (!(await this.page.locator(".explorer-folders-view").isVisible())) await this.command("View: Show Explorer");
-    await this.page.getByRole("treeitem", { name, exact: true }).dblclick();
+    // By its whole path, which needs no search. The explorer's rows can move under the pointer.
+    await this.page.keyboard.press("Control+p");
+    await this.input.fill(this.path(name));
+    await this.page.locator(".quick-input-list .highlight").first().waitFor();
+    await this.pick(name);
     await this.page
       .locator(`.monaco-editor.focused[data-uri$="${encodeURIComponent(name)}"] .view-line`)
       .first()

@@ -31,7 +31,8 @@ export class Slice {
     this.axes = segments.map((axis) => new Axis(axis));
     this.held = segments.map(() => ({ segment: 0, offset: 0 }));
     const rank = shape.length;
-    this.channels = rank >= 3 && shape.at(-1) === 3 ? rank - 1 : undefined;
+    // A stack of 3 × 3 matrices is likelier than an image three pixels wide.
+    this.channels = rank >= 3 && shape.at(-1) === 3 && shape.at(-2) !== 3 ? rank - 1 : undefined;
     const end = this.channels ?? rank;
     [this.rows, this.columns] = rank === 1 ? [0, undefined] : [end - 2, end - 1];
   }

@@ -230,7 +230,7 @@ class Table {
 /** A long float is rounded, and is whole in the tooltip. */
 function cellOf(text: string): HTMLElement {
   const rounded = /^-?\d+\.\d+(e[-+]?\d+)?$/.test(text) && text.length > 9 ? short(Number(text)) : text;
-  return Object.assign(element("td", /^-?(\w+\.)?(nan|inf)/i.test(text) ? "odd" : "", rounded), { title: text });
+  return Object.assign(element("td", /^(✗|-?(\w+\.)?(nan|inf))/i.test(text) ? "odd" : "", rounded), { title: text });
 }
 
 function characterWidth(): number {
