@@ -16,6 +16,8 @@ const QUICK: Range<u64> = 0..160;
 /// Every program of this many is rewritten before and after, and every of that many compiled too.
 const REWRITTEN: u64 = 8;
 const COMPILED: u64 = 40;
+/// No step is short enough to measure a steeper slope.
+const STEEPEST: f64 = 1e9;
 
 #[test]
 fn both_modes_agree_on_generated_programs() {
@@ -76,6 +78,9 @@ fn check(seed: u64) {
         }
     }
 
+    if forward.abs() > STEEPEST {
+        return;
+    }
     let plain = bare(program.clone());
     let difference = |step: f64| {
         let [ahead, behind] = [step, -step].map(|step| {
