@@ -56,9 +56,9 @@ pub fn parse(mut data: &[u8]) -> Result<Value> {
 }
 
 fn header_text(file: &[u8]) -> Option<&[u8]> {
-    match file.strip_prefix(b"\x93NUMPY")? {
-        &[1, _, a, b, ref rest @ ..] => rest.get(..u16::from_le_bytes([a, b]).into()),
-        &[_, _, a, b, c, d, ref rest @ ..] => rest.get(..u32::from_le_bytes([a, b, c, d]) as usize),
+    match *file.strip_prefix(b"\x93NUMPY")? {
+        [1, _, a, b, ref rest @ ..] => rest.get(..u16::from_le_bytes([a, b]).into()),
+        [_, _, a, b, c, d, ref rest @ ..] => rest.get(..u32::from_le_bytes([a, b, c, d]) as usize),
         _ => None,
     }
 }
