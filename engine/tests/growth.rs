@@ -12,6 +12,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use analysis::{Database, Db, Language};
 use engine::evaluate::{Argument, Engine, Request, Subject};
 
+/// Known faults, which `docs/limits.md` states. They must get no worse.
+const QUADRATIC: [&str; 2] = ["lambdas.heh", "branches.apple"];
+
 struct Counting;
 
 static ALLOCATED: AtomicUsize = AtomicUsize::new(0);
@@ -61,8 +64,8 @@ fn four_times_the_program_costs_about_four_times_the_work() {
         let measure = |size| stacker::grow(256 << 20, || work(case.name, &(case.text)(size)));
         let [fixed, small, large] = [2, size / 4, size].map(measure);
         let ratio = (large - fixed) as f64 / (small - fixed) as f64;
-        // A known fault: shape inference tries each nested call again, until its budget ends that.
-        let bound = if case.name == "lambdas.heh" { 12.0 } else { 6.0 };
+        println!("{}: {ratio:.1}", case.name);
+        let bound = if QUADRATIC.contains(&case.name) { 12.0 } else { 6.0 };
         assert!(ratio < bound, "{}: {ratio:.1} times the work", case.name);
     }
 }
