@@ -1,16 +1,20 @@
-//! Runs a loop that applies elementary functions a block of iterations at a time, in stages.
+//! Runs a loop a block of iterations at a time, in stages that meet in buffers on the stack. The last
+//! stage is the loop itself.
 //!
-//! Each stage writes the functions' arguments to buffers on the stack, where a kernel with wide
-//! vectors replaces them by the results. The last stage is the loop itself, and reads those.
+//! One stage writes the arguments of elementary functions, and a kernel with wide vectors replaces
+//! them by the results. And additions at neighbouring indices, as in a stencil's gradient, get a stage
+//! each: a processor stalls when it loads a vector that overlaps one that it has just stored.
 
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, StackSlotData, StackSlotKind, Value};
+use indexmap::IndexSet;
+use itertools::izip;
 use kernels::{Function, LANES};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::elementary::elementary;
 use super::emitter::Emitter;
-use super::lanes::{Facts, is_arithmetic};
+use super::lanes::{Facts, Sink, is_arithmetic, survey};
 use super::parallel::Range;
 use super::place::{Place, Val};
 use super::unit::Unit;
@@ -103,12 +107,13 @@ impl Emitter<'_, '_> {
 /// The stages, of which the last has the element's results. There are none unless every check can be
 /// in the first, so that failures keep their order.
 fn plan(element: &Body, unit: &mut Unit<'_>) -> Option<Vec<Stage>> {
-    let is_wanted = element.stmts.iter().any(|stmt| elementary(&stmt.op).is_some());
+    let may_gain = |op: &Op| elementary(op).is_some() || matches!(op, Op::Accumulate { .. });
+    let is_wanted = element.stmts.iter().any(|stmt| may_gain(&stmt.op));
     (is_wanted && makes_only_scalars(element)).then_some(())?;
     let facts = Facts::of(element);
     let is_call =
         |stmt: &Stmt| elementary(&stmt.op).is_some() && facts.varies(stmt.results[0].into());
-    let (homes, last) = homes(element, is_call)?;
+    let (homes, last) = homes(element, is_call, turns(element, &facts))?;
     let mut plan = Plan::new(element, &facts, last);
     for (stmt, home) in element.stmts.iter().zip(homes) {
         stmt.for_each_use(&mut |var| plan.obtain(var, home, unit));
@@ -144,9 +149,30 @@ fn makes_only_scalars(body: &Body) -> bool {
         })
 }
 
+/// For each statement, how many stages ahead of the last it should be, so that the additions to one
+/// accumulator in each stage are all in one column.
+fn turns(element: &Body, facts: &Facts) -> Vec<usize> {
+    let mut columns: FxHashMap<Atom, IndexSet<Atom>> = FxHashMap::default();
+    let turns = element.stmts.iter().rev().map(|stmt| {
+        let Op::Accumulate { accumulator, indices, .. } = &stmt.op else { return None };
+        let column = indices.last().filter(|&&it| facts.varies(it) && !facts.is_loaded(it))?;
+        Some(columns.entry(*accumulator).or_default().insert_full(*column).0)
+    });
+    let mut turns: Vec<usize> = turns.map(Option::unwrap_or_default).collect();
+    turns.reverse();
+    if turns.iter().any(|&turn| turn > 0) && survey(element, Sink::Store(&[]), None).is_err() {
+        turns.fill(0);
+    }
+    turns
+}
+
 /// The stage of each statement, and the last stage. A function's argument is made as soon as it can
 /// be, and anything else only when it's needed.
-fn homes(element: &Body, is_call: impl Fn(&Stmt) -> bool) -> Option<(Vec<usize>, usize)> {
+fn homes(
+    element: &Body,
+    is_call: impl Fn(&Stmt) -> bool,
+    turns: Vec<usize>,
+) -> Option<(Vec<usize>, usize)> {
     let (mut ready, mut homes) = (FxHashMap::default(), Vec::new());
     for stmt in &element.stmts {
         let mut earliest = 0;
@@ -154,15 +180,17 @@ fn homes(element: &Body, is_call: impl Fn(&Stmt) -> bool) -> Option<(Vec<usize>,
         ready.extend(stmt.results.iter().map(|&var| (var, earliest + usize::from(is_call(stmt)))));
         homes.push(earliest);
     }
-    let last = ready.into_values().max().filter(|last| (1..=MOST_BUFFERS).contains(last))?;
+    let last = ready.into_values().max()? + turns.iter().max()?;
+    (1..=MOST_BUFFERS).contains(&last).then_some(())?;
     let mut needed: FxHashMap<Var, usize> = FxHashMap::default();
-    for (stmt, home) in element.stmts.iter().zip(&mut homes).rev() {
+    for (stmt, home, turn) in izip!(&element.stmts, &mut homes, turns).rev() {
         let mut can_fail = false;
         stmt.for_each_stmt(&mut |inner| can_fail |= matches!(inner.op, Op::Assert { .. }));
         if can_fail {
             (*home == 0).then_some(())?;
         } else if !is_call(stmt) {
-            *home = *stmt.results.iter().filter_map(|var| needed.get(var)).min().unwrap_or(&last);
+            let first_use = stmt.results.iter().filter_map(|var| needed.get(var)).min();
+            *home = first_use.copied().unwrap_or(last - turn);
         }
         stmt.for_each_use(&mut |var| {
             let stage = needed.entry(var).or_insert(last);
@@ -233,6 +261,7 @@ impl<'a> Plan<'a> {
 
     /// Whether it's a step from the index, which lanes need to see as such, or a read at one.
     fn is_cheap(&self, atom: Atom, steps: usize) -> bool {
+        use BinaryOp::*;
         let Some((maker, _)) = atom.as_var().and_then(|var| self.makers.get(&var)) else {
             return true;
         };
@@ -241,8 +270,11 @@ impl<'a> Plan<'a> {
         };
         match &maker.op {
             Op::Index { indices, .. } => indices.iter().all(is_step),
-            Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, a, b) => {
+            Op::Binary(Add | Sub | Mul | Min | Max | Lt | Le | Eq, a, b) => {
                 a.ty() == Type::I64 && is_step(a) && is_step(b)
+            }
+            Op::Select(holds, a, b) => {
+                a.ty() == Type::I64 && [holds, a, b].into_iter().all(is_step)
             }
             _ => false,
         }

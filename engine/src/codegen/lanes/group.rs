@@ -64,14 +64,6 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
         self.lanes.insert(body.params[0], Lanes::Linear(index));
         self.unwrapped.insert(index);
         let results = self.body(body);
-        // Nothing reads an accumulator, so its additions can wait until no retreat is left.
-        for stmt in &body.stmts {
-            if let Op::Accumulate { accumulator, indices, value } = &stmt.op {
-                let (place, indices) = (self.e.place(*accumulator), self.all(indices));
-                let value = self.get(*value);
-                self.accumulate(&place, &indices, &value);
-            }
-        }
         match self.sink {
             Sink::Store(arrays) => {
                 arrays
@@ -106,6 +98,14 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
             let is_asserted = stmt.results.first().is_some_and(|result| asserted.contains(result));
             let results = self.statement(stmt, is_asserted);
             self.bind(&stmt.results, results);
+        }
+        // Nothing reads an accumulator, so its additions can wait until no retreat is left.
+        for stmt in &body.stmts {
+            if let Op::Accumulate { accumulator, indices, value } = &stmt.op {
+                let (place, indices) = (self.e.place(*accumulator), self.all(indices));
+                let value = self.get(*value);
+                self.accumulate(&place, &indices, &value);
+            }
         }
         self.all(&body.results)
     }

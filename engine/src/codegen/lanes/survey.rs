@@ -8,7 +8,7 @@ use crate::codegen::elementary::elementary;
 use crate::codegen::fold::reordered;
 use crate::codegen::remarks::{LITTLE_WORK, Reason};
 use crate::codegen::scalar::calls_library;
-use crate::ir::{Body, LoopForm, Op, Prim, Stmt};
+use crate::ir::{BinaryOp, Body, LoopForm, Op, Prim, Stmt};
 
 /// Past this many operations, more code costs more to compile than it's likely to save.
 const LARGEST_BODY: usize = 600;
@@ -36,6 +36,10 @@ pub fn survey(element: &Body, sink: Sink<'_>, length: Option<i64>) -> Result<Pla
     }
     let facts = Facts::of(element);
     element.stmts.iter().try_for_each(|stmt| lanes_agree(stmt, &facts))?;
+    let mut from_first_addition = element.stmts.iter().skip_while(|stmt| !adds_inside(stmt));
+    if !from_first_addition.all(|stmt| assumes_nothing(stmt, &facts)) {
+        return Err("it adds to an accumulator inside a branch or a loop");
+    }
     let choices = Packing::ALL.map(|packing| (packing, estimate(element, sink, &facts, packing)));
     let fits = |(_, estimate): &(Packing, Estimate)| {
         length.is_none_or(|length| length >= estimate.least_count as i64)
@@ -93,7 +97,7 @@ fn possible(body: &Body, depth: usize) -> Result<(), Reason> {
         return Err("its body is nested too deeply");
     }
     for stmt in &body.stmts {
-        possible_here(stmt, depth)?;
+        possible_here(stmt)?;
         stmt.op.bodies().try_for_each(|body| possible(body, depth + 1))?;
         if stmt.results.iter().any(|result| result.ty.rank() > 0) {
             return Err(HAS_ARRAYS);
@@ -108,7 +112,7 @@ fn possible(body: &Body, depth: usize) -> Result<(), Reason> {
 const HAS_ARRAYS: Reason = "its body makes or changes an array";
 const HAS_LOOP: Reason = "it isn't the innermost loop";
 
-fn possible_here(stmt: &Stmt, depth: usize) -> Result<(), Reason> {
+fn possible_here(stmt: &Stmt) -> Result<(), Reason> {
     let unless = |holds: bool, reason| if holds { Ok(()) } else { Err(reason) };
     match &stmt.op {
         Op::Copy(_) | Op::Opaque(_) | Op::Extent { .. } | Op::Assert { .. } | Op::Index { .. } => {
@@ -125,8 +129,7 @@ fn possible_here(stmt: &Stmt, depth: usize) -> Result<(), Reason> {
         Op::Build { .. } | Op::Scan { .. } | Op::Scatter { .. } => Err(HAS_LOOP),
         Op::Accumulate { value, .. } => {
             unless(value.ty().rank() == 0, HAS_ARRAYS)?;
-            unless(value.ty().prim() != Prim::F16, USES_LIBRARY)?;
-            unless(depth == 0, "it adds to an accumulator inside a branch or a loop")
+            unless(value.ty().prim() != Prim::F16, USES_LIBRARY)
         }
         Op::Call { .. } => Err("it calls a function that wasn't inlined"),
         Op::Probe { .. } => Err("it's being traced"),
@@ -154,4 +157,25 @@ fn lanes_agree(stmt: &Stmt, facts: &Facts) -> Result<(), Reason> {
         }
         op => op.bodies().flat_map(|body| &body.stmts).try_for_each(|it| lanes_agree(it, facts)),
     }
+}
+
+fn adds_inside(stmt: &Stmt) -> bool {
+    let mut inner = stmt.op.bodies().flat_map(|body| &body.stmts);
+    inner.any(|stmt| matches!(stmt.op, Op::Accumulate { .. }) || adds_inside(stmt))
+}
+
+/// Whether a group is sure not to retreat from it. An addition in an inner body can't be put off, so
+/// all from there on must be so.
+fn assumes_nothing(stmt: &Stmt, facts: &Facts) -> bool {
+    use BinaryOp::*;
+    let holds_here = match stmt.op {
+        Op::Assert { .. } => false,
+        Op::Branch { condition, .. } if facts.varies(condition) => stmt.op.bodies().all(is_total),
+        Op::Binary(Eq | Ne | Lt | Le | Min | Max, a, b) if a.ty().prim() == Prim::I64 => {
+            !facts.varies(a) && !facts.varies(b)
+        }
+        ref op => elementary(op).is_none(),
+    };
+    let mut inner = stmt.op.bodies().flat_map(|body| &body.stmts);
+    holds_here && inner.all(|stmt| assumes_nothing(stmt, facts))
 }

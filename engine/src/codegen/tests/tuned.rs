@@ -56,6 +56,10 @@ fn lanes_give_what_single_iterations_do() {
         "a = open xs; reduce n [] { i => x = index reversed [0]; y = convert f64 (index fs [i])
            accumulate a [i] (mul x y); accumulate a [0] y; accumulate a [(div i 3)] (neg y)
            accumulate a [(min last (add i 1))] (add y y) } { }; close a",
+        "a = open xs; reduce n [] { i => x = index xs [(max 0 (sub i 1))]
+           y = for (min n 3) [x] { s, j => accumulate a [j] s; mul s x } } { }; close a",
+        "a = open xs; reduce n [] { i => x = index xs [i]; y = for (min n 3) [x] { s, j => accumulate a [j] s; mul s x }
+           accumulate a [(max 0 (sub i 1))] y } { }; close a",
     ];
     check_all(&bodies, &[0, 1, 7, 8, 16, 17, 53]);
     // A short, constant length is one group.
@@ -118,6 +122,11 @@ fn stages_give_what_one_loop_does() {
         "scan n [1.0] { i => round (mul 9.0 (tanh (index xs [i]))) } { a, b => sub b a }",
         "histogram n [xs] { i => (convert i64 (exp (add 0.5 (index xs [i])))), 1.0 } { a, b => add a b }",
         "a = open xs; reduce n [] { i => accumulate a [i] (round (exp (index xs [i]))) } { }; close a",
+        "a = open xs; reduce n [] { i => x = mul (index xs [i]) 3.0; accumulate a [(max 0 (sub i 1))] x
+           accumulate a [i] (neg x); accumulate a [(min last (add i 1))] (round (exp (mul x 0.1))) } { }; close a",
+        r#"a = open xs; ys = build n { i => x = index xs [i]; next = add i 1; y = mul x x
+           accumulate a [(select (lt next n) next 0)] y; accumulate a [i] (neg y)
+           copy y after (assert (lt i 400) ["at ", i]) }; (close a), ys"#,
         "build 10 { i => round (exp (reduce commutative n [0.0] { j => convert f64 (eq i j) } { a, b => add a b })) }",
         r#"build n { i => round (exp (index xs [(add i 9)] after (assert (lt (add i 9) n) ["at ", i]))) }"#,
         r#"build n { i => x = exp (index xs [i]) after (assert (lt i 20) ["early ", i])
