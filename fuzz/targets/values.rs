@@ -14,7 +14,7 @@ mod ir {
 
     pub use scalar::Scalar;
     pub use types::{Prim, Type};
-    pub use value::{Array, Value};
+    pub use value::{Array, Value, element_count};
 }
 
 #[path = "../../server/src/futhark"]

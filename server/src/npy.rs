@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use engine::ir::{Array, Prim, Scalar, Value};
+use engine::ir::{Array, Prim, Scalar, Value, element_count};
 use itertools::Itertools;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
@@ -21,10 +21,10 @@ pub fn parse(mut data: &[u8]) -> Result<Value> {
     ensure!(text.iter().filter(|byte| b"([{".contains(byte)).count() <= 4, RECORDS);
     let header = NpyHeader::from_reader(&mut data).context(OTHER_FORMAT)?;
     let (prim, endianness) = element_type(&header.dtype())?;
+    ensure!(header.shape().iter().all(|&extent| isize::try_from(extent).is_ok()), OTHER_FORMAT);
     let shape: Vec<usize> = header.shape().iter().map(|&extent| extent as usize).collect();
-    let wanted = shape.iter().try_fold(prim.bytes(), |size, &extent| size.checked_mul(extent));
     ensure!(
-        wanted == Some(data.len()),
+        element_count(&shape).saturating_mul(prim.bytes()) == data.len(),
         "its {} bytes of data don't fit its shape, {shape:?}",
         data.len()
     );

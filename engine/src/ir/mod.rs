@@ -28,7 +28,7 @@ use smol_str::SmolStr;
 pub use text::parse;
 pub use traverse::Substitution;
 pub use types::{Prim, Type};
-pub use value::{Array, Value};
+pub use value::{Array, Value, element_count};
 pub use verify::verify;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

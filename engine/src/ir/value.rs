@@ -19,6 +19,11 @@ pub struct Array {
     words: Arc<Vec<u64>>,
 }
 
+/// It saturates, as the other extents of an empty array may be of any size.
+pub fn element_count(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |count, &extent| count.saturating_mul(extent))
+}
+
 impl Value {
     /// A scalar if the shape is empty.
     pub fn from_scalars(
@@ -55,13 +60,13 @@ impl Value {
     }
 
     pub fn scalars(&self) -> impl ExactSizeIterator<Item = Scalar> {
-        (0..self.shape().iter().product()).map(|position| self.get(position))
+        (0..element_count(self.shape())).map(|position| self.get(position))
     }
 }
 
 impl Array {
     pub fn zeros(prim: Prim, shape: Vec<usize>) -> Array {
-        let bytes = shape.iter().product::<usize>() * prim.bytes();
+        let bytes = element_count(&shape) * prim.bytes();
         Array { prim, shape, words: Arc::new(vec![0; bytes.div_ceil(8)]) }
     }
 
@@ -90,7 +95,7 @@ impl Array {
     }
 
     pub fn element_count(&self) -> usize {
-        self.shape.iter().product()
+        element_count(&self.shape)
     }
 
     /// The elements, little-endian.

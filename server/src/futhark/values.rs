@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use engine::ir::{Array, Prim, Scalar, Value};
+use engine::ir::{Array, Prim, Scalar, Value, element_count};
 
 const BINARY_START: &[u8] = b"b\x02";
 
@@ -162,8 +162,7 @@ impl<'a> Reader<'a> {
             .map(|&bytes| usize::try_from(i64::from_le_bytes(bytes)))
             .collect::<Result<Vec<_>, _>>();
         let shape = shape.map_err(|_| self.fail("this binary value has a negative size"))?;
-        let bytes = self
-            .take(shape.iter().fold(prim.bytes(), |size, &extent| size.saturating_mul(extent)))?;
+        let bytes = self.take(element_count(&shape).saturating_mul(prim.bytes()))?;
         if prim == Prim::Bool && bytes.iter().any(|&byte| byte > 1) {
             return Err(self.fail("a binary boolean must be 0 or 1"));
         }
@@ -372,7 +371,9 @@ mod tests {
 
     #[test]
     fn binary_values_read_back_between_textual_ones() {
-        let values = Reader::new(b"[[1.5f16], [2]] true -3i64 empty([2][0]u8)").values().unwrap();
+        let text =
+            b"[[1.5f16], [2]] true -3i64 empty([2][0]u8) empty([9999999999][9999999999][0]i64)";
+        let values = Reader::new(text).values().unwrap();
         let mut bytes = Vec::new();
         for value in &values {
             write_binary(value, &mut bytes).unwrap();

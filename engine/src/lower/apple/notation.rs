@@ -80,7 +80,7 @@ impl Printer<'_> {
 
     /// All of an array's elements as one list, row after row.
     fn elements(&mut self, array: Part<'_>) -> fmt::Result {
-        let count = array.shape().iter().product();
+        let count = crate::ir::element_count(array.shape());
         let element =
             |this: &mut Printer<'_>, position| this.value(element_at(array, position, count), "*");
         let on_one_line = |this: &mut Printer<'_>| {

@@ -99,7 +99,7 @@ fn columns(data: &Data, name: &str) -> Result<Vec<Column>, Refusal> {
 /// The grid's box of a value whose leading axes are the grid's.
 fn boxed(value: &Value, grid: &Grid<'_>) -> Value {
     let (outer, inner) = value.shape().split_at(grid.axes.len());
-    let cell: usize = inner.iter().product();
+    let cell = engine::ir::element_count(inner);
     let scalars = grid.indices().flat_map(|index| {
         let place = itertools::izip!(outer, &grid.start, index);
         let first =
