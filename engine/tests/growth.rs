@@ -12,9 +12,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use analysis::{Database, Db, Language};
 use engine::evaluate::{Argument, Engine, Request, Subject};
 
-/// Known faults, which `docs/limits.md` states. They must get no worse.
-const QUADRATIC: [&str; 2] = ["lambdas.heh", "branches.apple"];
-
 struct Counting;
 
 static ALLOCATED: AtomicUsize = AtomicUsize::new(0);
@@ -65,7 +62,6 @@ fn four_times_the_program_costs_about_four_times_the_work() {
         let [fixed, small, large] = [2, size / 4, size].map(measure);
         let ratio = (large - fixed) as f64 / (small - fixed) as f64;
         println!("{}: {ratio:.1}", case.name);
-        let bound = if QUADRATIC.contains(&case.name) { 12.0 } else { 6.0 };
-        assert!(ratio < bound, "{}: {ratio:.1} times the work", case.name);
+        assert!(ratio < 6.0, "{}: {ratio:.1} times the work", case.name);
     }
 }

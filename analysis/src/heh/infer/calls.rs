@@ -29,10 +29,12 @@ struct Guess {
 }
 
 impl Interpreter<'_> {
+    /// The survey binds its parameters to the values `given`, if there are any.
     pub(super) fn lambda(
         &mut self,
         id: ExprId,
         own: Option<BindingId>,
+        given: &[Value],
         scope: &mut Scope,
     ) -> Value {
         let Expr::Lambda(lambda) = &self.hir[id] else { return Value::unknown() };
@@ -41,10 +43,35 @@ impl Interpreter<'_> {
         if !self.is_trial {
             self.found.exprs.insert(id, value.clone());
             scope.extend(own.map(|own| (own, value.clone())));
-            self.bind(scope, lambda.parameter, Value::parameter(lambda.parameter));
-            self.expr(lambda.body, scope).ok();
+            let argument = given.first().map(|argument| argument.clone().called(lambda.parameter));
+            let argument = argument.unwrap_or_else(|| Value::parameter(lambda.parameter));
+            self.bind(scope, lambda.parameter, argument);
+            match given {
+                [_, rest @ ..] if !rest.is_empty() => {
+                    _ = self.lambda(lambda.body, None, rest, scope)
+                }
+                _ => _ = self.expr(lambda.body, scope),
+            }
         }
         value
+    }
+
+    /// A lambda that is given all its arguments where it stands has no other caller, so the survey
+    /// needs no trial. Otherwise nested ones would each be tried once for every one around them.
+    pub(super) fn application(
+        &mut self,
+        function: ExprId,
+        arguments: &[ExprId],
+        scope: &mut Scope,
+    ) -> Outcome {
+        let (parameters, body) = self.hir.uncurried(function);
+        if !self.is_trial && parameters.len() == arguments.len() {
+            let arguments = self.all(arguments, scope)?;
+            self.lambda(function, None, &arguments, scope);
+            return Ok(self.found.exprs[body].clone());
+        }
+        let (function, arguments) = (self.expr(function, scope)?, self.all(arguments, scope)?);
+        self.trial(|this| this.apply(function, arguments))
     }
 
     /// Only in a trial.

@@ -42,12 +42,8 @@ impl Interpreter<'_> {
                 self.define(binding, value, scope)?;
                 self.expr(body, scope)
             }
-            Expr::Lambda(_) => Ok(self.lambda(id, None, scope)),
-            Expr::Apply { function, ref arguments } => {
-                let (function, arguments) =
-                    (self.expr(function, scope)?, self.all(arguments, scope)?);
-                self.trial(|this| this.apply(function, arguments))
-            }
+            Expr::Lambda(_) => Ok(self.lambda(id, None, &[], scope)),
+            Expr::Apply { function, ref arguments } => self.application(function, arguments, scope),
             Expr::Imap(ref imap) => self.imap(id, imap, scope),
             Expr::Reduce { function, start, array } => {
                 let operands = self.all(&[function, start, array], scope)?;
@@ -111,7 +107,7 @@ impl Interpreter<'_> {
             self.check_early_uses(binding, value);
         }
         let defined = match self.hir[value] {
-            Expr::Lambda(_) => self.lambda(value, Some(binding), scope),
+            Expr::Lambda(_) => self.lambda(value, Some(binding), &[], scope),
             _ if self.is_trial => self.expr(value, scope)?,
             _ => self.expr(value, scope)?.called(binding),
         };

@@ -47,7 +47,11 @@ impl Lowerer<'_> {
             return self.force(arm(known.to_bool()));
         }
         self.blame(expr);
-        self.branch(condition, |this, holds| this.force_data(arm(holds))).map(Value::Data)
+        let data = self.branch(condition, |this, holds| {
+            this.rebind_arm(arm(holds), expr);
+            this.force_data(arm(holds))
+        });
+        data.map(Value::Data)
     }
 }
 

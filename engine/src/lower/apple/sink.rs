@@ -63,7 +63,7 @@ impl Sinker<'_> {
     }
 
     fn move_into_arms(&mut self, body: &mut Body) {
-        let mut uses = Uses::default();
+        let mut uses = Uses::of_results_in(body);
         body.results
             .iter()
             .filter_map(|atom| atom.as_var())
@@ -80,7 +80,10 @@ impl Sinker<'_> {
                 None => {}
                 Some(place @ Place::Arms(arms)) if self.affords(&stmt, arms.len() - 1) => {
                     stmt.for_each_use(&mut |var| uses.add(var, place));
-                    arms.iter().for_each(|&arm| placed.entry(arm).or_default().push(stmt.clone()));
+                    // The last arm has the statement itself, which may hold all the deeper ones.
+                    for (&arm, stmt) in arms.iter().zip(std::iter::repeat_n(stmt, arms.len())) {
+                        placed.entry(arm).or_default().push(stmt);
+                    }
                 }
                 Some(_) => {
                     uses.add_kept(&stmt, position);
@@ -118,12 +121,20 @@ fn can_fail(stmt: &Stmt, fallible: &FxHashSet<FunctionId>) -> bool {
     can_fail
 }
 
-#[derive(Default)]
-struct Uses(FxHashMap<Var, Place>);
+/// Where each result of a body's own statements is used, if anywhere so far.
+struct Uses(FxHashMap<Var, Option<Place>>);
 
 impl Uses {
+    fn of_results_in(body: &Body) -> Uses {
+        Uses(body.stmts.iter().flat_map(|stmt| &stmt.results).map(|&var| (var, None)).collect())
+    }
+
     fn add(&mut self, var: Var, place: &Place) {
-        self.0.entry(var).and_modify(|known| known.join(place)).or_insert_with(|| place.clone());
+        match self.0.get_mut(&var) {
+            Some(Some(known)) => known.join(place),
+            Some(unused) => *unused = Some(place.clone()),
+            None => {}
+        }
     }
 
     fn add_kept(&mut self, stmt: &Stmt, position: usize) {
@@ -141,7 +152,7 @@ impl Uses {
 
     /// `None` if nothing uses it.
     fn place_for(&self, stmt: &Stmt) -> Option<Place> {
-        let mut places = stmt.results.iter().filter_map(|var| self.0.get(var));
+        let mut places = stmt.results.iter().filter_map(|var| self.0.get(var)?.as_ref());
         let mut place = places.next()?.clone();
         places.for_each(|other| place.join(other));
         Some(place)

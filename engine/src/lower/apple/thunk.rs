@@ -4,9 +4,10 @@
 //! shared from then on; [`sink`](super::sink) takes it back into a branch that is its only user.
 //! One that can fail is *displaced*: it moves outwards only as far as it is certain to be needed.
 
-use analysis::apple::hir::ExprId;
+use analysis::apple::hir::{Expr, ExprId};
 use analysis::with_stack;
 use la_arena::Idx;
+use syntax::parser::NESTING_LIMIT;
 
 use super::scope::{Closed, Entry, ScopeId};
 use super::{Context, Data, Env, Lowerer, Result, Value};
@@ -73,6 +74,18 @@ impl Lowerer<'_> {
             cached: Some((home, value)),
             is_watched: false,
         })
+    }
+
+    /// An arm's own expression has no other user, so it counts as bound inside the arm, and needn't be
+    /// sunk there later. Far down, it stays outside, so that a long chain of calls isn't refused.
+    pub(super) fn rebind_arm(&mut self, arm: Lazy, conditional: ExprId) {
+        if let Some((Source::Expr(expr, _), _)) = self.thunks[arm].source
+            && let Expr::If { then, otherwise, .. } = *self.hir.expr(conditional)
+            && [then, otherwise].contains(&expr)
+            && self.scopes.top_level() < NESTING_LIMIT / 2
+        {
+            self.thunks[arm].home = self.scopes.top().id;
+        }
     }
 
     pub(super) fn force_data(&mut self, lazy: Lazy) -> Result<Data> {
