@@ -16,6 +16,8 @@ use std::process::ExitCode;
 use std::thread::{self, JoinHandle};
 
 use clap::Parser;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 use failure::Failure;
 
@@ -27,11 +29,18 @@ const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
     let arguments = cli::Arguments::parse();
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(arguments.log).init();
+    start_log(arguments.log);
     let outcome = spawn_with_large_stack(|| cli::run(arguments))
         .join()
         .unwrap_or_else(|_| Err(Failure::internal("it panicked")));
     outcome.map_or_else(Failure::finish, |()| ExitCode::SUCCESS)
+}
+
+fn start_log(level: LevelFilter) {
+    // Salsa notes each of thousands of queries as information.
+    let queries = if level == LevelFilter::TRACE { level } else { level.min(LevelFilter::WARN) };
+    let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).finish();
+    log.with(Targets::new().with_default(level).with_target("salsa", queries)).init();
 }
 
 fn spawn_with_large_stack<T: Send + 'static>(
