@@ -5,10 +5,10 @@ use anyhow::{Result, ensure};
 use super::Bench;
 use super::measure::{self, Finished, print_heading, print_row};
 
-/// Each program of `bench/heh`, at a small size and a large one.
+/// Each program of `bench/heh`, at a small size and at one that takes seconds lazily.
 const PROGRAMS: [(&str, [u32; 2]); 4] = [
-    ("matmul", [28, 400]),
-    ("life", [20, 400]),
+    ("matmul", [28, 160]),
+    ("life", [20, 200]),
     ("stream", [1000, 1_000_000]),
     ("primes", [600, 20_000]),
 ];

@@ -7,6 +7,7 @@
 mod apple;
 mod dense;
 mod editing;
+mod gradients;
 mod growth;
 mod heh;
 mod limits;
@@ -14,7 +15,6 @@ mod live;
 mod lsp;
 mod measure;
 mod programs;
-mod scaling;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -34,7 +34,8 @@ const BENCHMARKS: &[Benchmark] = &[
     ("dense", "values and gradients, against JAX", dense::run),
     ("growth", "compile time, for a program ten times as long", growth::run),
     ("limits", "large programs, and the refusal of those past a limit", limits::run),
-    ("scaling", "time and memory of gradients, at ten times the size", scaling::run),
+    ("gradients", "the time of a gradient, over its function's", gradients::ratios),
+    ("scaling", "time and memory of gradients, at ten times the size", gradients::scaling),
     ("apple", "Apple against Futhark, both on skald", apple::run),
     ("editing", "what an editor waits for, against `futhark repl`", editing::run),
     ("heh", "Heh, compiled against lazily evaluated", heh::run),

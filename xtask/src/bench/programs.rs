@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::measure::{self, geometric_mean, print_heading, print_row, quantile};
+use super::measure::{self, Finished, geometric_mean, print_heading, print_row, quantile};
 use super::{Bench, peer};
 
 /// Each side keeps its best of this many turns, and of this many runs in each.
@@ -18,7 +18,7 @@ pub struct Case {
     pub name: String,
     pub entry: String,
     small: u64,
-    large: u64,
+    pub large: u64,
 }
 
 pub struct Sample {
@@ -140,19 +140,24 @@ impl Case {
         Ok((executable, measure::run(&mut command, "")?.ms))
     }
 
-    /// The best time that a process reports for its runs at the large size.
+    /// At the large size.
     pub fn kernel(&self, bench: &Bench, command: &mut Command) -> Result<Sample> {
-        let report = bench.scratch("times");
-        command.args(["-e", &self.entry, "-r", &TURNS.to_string(), "-t"]).arg(&report);
-        let sample = Sample::of(measure::run(command, &self.large.to_string())?)?;
-        let times = bench.sh.read_file(report)?;
-        let times = times.lines().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
-        Ok(Sample { ms: quantile(&times, 0.0) / 1000.0, ..sample })
+        Sample::of(best_time(bench, command, &self.entry, self.large)?)
     }
 }
 
+/// Runs an entry point several times in one process, whose `ms` is the best time that it reports.
+pub fn best_time(bench: &Bench, command: &mut Command, entry: &str, size: u64) -> Result<Finished> {
+    let report = bench.scratch("times");
+    command.args(["-e", entry, "-r", &TURNS.to_string(), "-t"]).arg(&report);
+    let finished = measure::run(command, &size.to_string())?;
+    let times = bench.sh.read_file(report)?;
+    let times = times.lines().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+    Ok(Finished { ms: quantile(&times, 0.0) / 1000.0, ..finished })
+}
+
 impl Sample {
-    fn of(finished: measure::Finished) -> Result<Sample> {
+    fn of(finished: Finished) -> Result<Sample> {
         let digits = finished.output.split(['f', 'i', 'u']).next().unwrap_or_default();
         let result = digits.parse().context(format!("{:?} is no number", finished.output))?;
         Ok(Sample { ms: finished.ms, result, peak_mib: finished.peak_mib })
