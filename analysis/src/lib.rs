@@ -13,6 +13,9 @@ pub mod futhark;
 pub mod heh;
 mod language;
 pub mod navigate;
+#[cfg(test)]
+#[path = "../../tests/samples.rs"]
+mod samples;
 
 pub use assist::{Completion, Description, Shape};
 pub use db::{Database, Db, File, MAX_FILE_BYTES, Span, line_index};

@@ -67,3 +67,13 @@ impl Language {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_file_comes_back_from_its_tree_unchanged() {
+        for (_, language, text) in crate::samples::by_folder(&["."]).concat() {
+            assert_eq!(language.parse(&text).text(), text);
+        }
+    }
+}

@@ -10,6 +10,7 @@ mod language;
 mod parse;
 pub mod parser;
 #[cfg(test)]
+#[path = "../../tests/samples.rs"]
 mod samples;
 
 pub use language::Language;

@@ -74,3 +74,12 @@ fn no_query_panics_on_half_typed_text() {
         assert!(faults.chain(hovered).chain(unit).all(|range| range.end() <= length), "{edited}");
     }
 }
+
+#[test]
+fn a_literal_with_no_items_is_only_a_syntax_error() {
+    for text in ["⟨⟩", "⟨", ":⟨ f ← λz. z", "(+)/⟨⟩"] {
+        let (db, file, _) = fixture(text);
+        let codes = crate::diagnostics(&db, file).into_iter().map(|it| it.code).dedup();
+        assert_eq!(codes.collect_vec(), ["syntax"], "{text}");
+    }
+}

@@ -1,32 +1,18 @@
 //! What must hold of any real program: the project's own, and those of `SKALD_EXTRA_SOURCES`.
 
-use std::path::{Path, PathBuf};
-
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use walkdir::WalkDir;
 
 use crate::assist::{self, Docs, HintKind, RefactoringKind};
-use crate::{Database, File, Language, TextRange, TextSize};
+use crate::{Database, File, TextRange, TextSize, samples};
 
-/// Further folders to try, separated as in `PATH`.
-const EXTRA_SOURCES: &str = "SKALD_EXTRA_SOURCES";
 /// How many places of each file are tried.
 const SAMPLES: usize = 4;
 /// In bytes. Before a cut, every offset this near is asked about.
 const REACH: usize = 12;
 
-fn sources() -> Vec<(PathBuf, Language, String)> {
-    let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let extra = std::env::var_os(EXTRA_SOURCES).unwrap_or_default();
-    let extra = std::env::split_paths(&extra).filter(|path| !path.as_os_str().is_empty());
-    let folders = extra.chain(["examples".into(), "tests/projects".into()]);
-    let entries = folders.flat_map(|it| WalkDir::new(project.join(it)).sort_by_file_name());
-    let sources = entries.map(|entry| entry.unwrap().into_path()).filter_map(|path| {
-        let (language, text) = (Language::from_path(&path)?, std::fs::read_to_string(&path).ok()?);
-        Some((path, language, text))
-    });
-    sources.collect()
+fn sources() -> Vec<samples::Sample> {
+    samples::by_folder(&["examples", "tests/projects"]).concat()
 }
 
 fn errors(db: &Database, file: File) -> Vec<String> {

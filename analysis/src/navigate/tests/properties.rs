@@ -1,18 +1,16 @@
 //! What must hold for any program, tried on the project's own and on `SKALD_EXTRA_SOURCES`.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 use itertools::Itertools;
-use walkdir::WalkDir;
 
 use crate::navigate::search::occurrences;
 use crate::navigate::{self, Occurrence, Symbol, SymbolKind, Wanted, text_of};
-use crate::{Database, Db, File, Language, TextRange, TextSize, diagnostics, reachable_files};
+use crate::{
+    Database, Db, File, Language, TextRange, TextSize, diagnostics, reachable_files, samples,
+};
 
-/// Further folders to try, separated as in `PATH`.
-const EXTRA_SOURCES: &str = "SKALD_EXTRA_SOURCES";
 /// How many files to take from each folder, in place of `FILES_PER_FOLDER`.
 const SAMPLE: &str = "SKALD_SAMPLE";
 const FILES_PER_FOLDER: usize = 40;
@@ -23,20 +21,12 @@ const CUTS_PER_FILE: usize = 2;
 /// Every offset is tried in so many bytes before a cut, and a few others.
 const WINDOW: usize = 40;
 
-fn sources(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let paths =
-        WalkDir::new(folder).sort_by_file_name().into_iter().map(|it| it.unwrap().into_path());
-    paths.filter(|path| path.is_file() && Language::from_path(path).is_some())
-}
-
 /// Tries every file before it fails, and names all that did. `check` says how much it tried.
 fn for_sources(check: impl Fn(&mut Database, File, &mut Rng) -> usize) {
-    let project = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let extra = std::env::var_os(EXTRA_SOURCES).unwrap_or_default();
-    let extra = std::env::split_paths(&extra).filter(|path| !path.as_os_str().is_empty());
     let count = std::env::var(SAMPLE).map_or(FILES_PER_FOLDER, |count| count.parse().unwrap());
-    let sample = |folder| Rng::with_seed(1).choose_multiple(sources(&project.join(folder)), count);
-    let mut paths = extra.chain(["examples".into(), "tests".into()]).flat_map(sample).collect_vec();
+    let sample = |folder| Rng::with_seed(1).choose_multiple(folder, count);
+    let sampled = samples::by_folder(&["examples", "tests"]).into_iter().flat_map(sample);
+    let mut paths = sampled.map(|(path, ..)| path).collect_vec();
     let (mut db, mut tried) = (Database::default(), 0);
     let total = paths.len();
     paths.retain(|path| {

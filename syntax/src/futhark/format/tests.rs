@@ -159,10 +159,10 @@ fn long_flat_things_are_formatted() {
 
 #[test]
 fn any_file_keeps_its_meaning_and_comments() {
-    let sources = crate::samples::sources().into_iter();
+    let sources = crate::samples::by_folder(&["."]).into_iter().flatten();
     sources
-        .filter(|source| source.0 == Language::Futhark)
-        .for_each(|source| _ = formatted(&source.1));
+        .filter(|(_, language, _)| *language == Language::Futhark)
+        .for_each(|(.., text)| _ = formatted(&text));
 }
 
 /// Line breaks and comments may stand between any two tokens that white space parts.
