@@ -3,7 +3,6 @@
 //! In chunks, the first starts from the start value, so that enters once. Each other starts from a
 //! neutral element if one is known, and else from its own first element.
 
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::emitter::Emitter;
@@ -26,8 +25,6 @@ struct Fold<'a> {
 /// One thread's share of a fold.
 struct Share<'a> {
     range: Range,
-    /// At this index the state is replaced by the element. It holds no references until then.
-    restart: Option<Value>,
     /// If the condition holds, these go ahead of each state that is written.
     carry: Option<(Value, Vec<Val>)>,
     /// A scan writes each state to these.
@@ -93,7 +90,7 @@ impl Emitter<'_, '_> {
             Some(team) => self.fold_in_chunks(team, &fold, start, &outputs),
             None => {
                 let range = (self.word(0), extent);
-                let whole = Share { range, restart: None, carry: None, outputs: &outputs };
+                let whole = Share { range, carry: None, outputs: &outputs };
                 self.fold_range(&fold, &whole, start)
             }
         };
@@ -129,17 +126,23 @@ impl Emitter<'_, '_> {
         index: Value,
         state: Vec<Val>,
     ) -> Vec<Val> {
-        let state = self.with_element(element, index, |e, element| {
-            let Some(restart) = share.restart else { return e.combine(fold, state, element) };
-            let usual = e.ins().icmp(IntCC::NotEqual, index, restart);
-            e.choose(usual, |e, usual| match usual {
-                true => e.combine(fold, state.clone(), element.clone()),
-                false => element.iter().inspect(|val| e.retain(val)).cloned().collect(),
-            })
-        });
-        let (whole, places) = (self.carried(fold, share, &state), self.parts(share.outputs, index));
-        self.write_all(places, whole);
+        let state = self.with_element(element, index, |e, element| e.combine(fold, state, element));
+        self.write_state(fold, share, index, &state);
         state
+    }
+
+    /// Takes a share's first element as the state, in place of one that holds no references.
+    fn restart(&mut self, fold: &Fold<'_>, share: &Share<'_>) -> Vec<Val> {
+        let state = self.with_element(fold.element, share.range.0, |e, element| {
+            element.into_iter().inspect(|val| e.retain(val)).collect::<Vec<_>>()
+        });
+        self.write_state(fold, share, share.range.0, &state);
+        state
+    }
+
+    fn write_state(&mut self, fold: &Fold<'_>, share: &Share<'_>, index: Value, state: &[Val]) {
+        let (whole, places) = (self.carried(fold, share, state), self.parts(share.outputs, index));
+        self.write_all(places, whole);
     }
 
     fn carried(&mut self, fold: &Fold<'_>, share: &Share<'_>, state: &[Val]) -> Vec<Val> {
@@ -209,19 +212,6 @@ impl Emitter<'_, '_> {
         let (states, in_order) = (states.clone().into_place(), in_order.scalar());
         let (start, outputs) = rest.split_at(fold.types.len());
         let is_later = chunk.number;
-        let (state, restart) = match &fold.ops {
-            Some(ops) => {
-                let fields = start.iter().zip(ops).zip(&fold.types).map(|((start, &op), ty)| {
-                    let neutral = self.constant(neutral(op, ty.prim()).expect("it's fieldwise"));
-                    Val::Scalar(self.ins().select(is_later, neutral, start.scalar()))
-                });
-                (fields.collect(), None)
-            }
-            None => {
-                let never = self.word(-1);
-                (start.to_vec(), Some(self.ins().select(is_later, chunk.range.0, never)))
-            }
-        };
         let carry = self.known(in_order).is_none().then(|| {
             let applies = self.ins().umin(in_order, is_later);
             let before = self.choose(applies, |e, applies| {
@@ -231,7 +221,25 @@ impl Emitter<'_, '_> {
             });
             (applies, before)
         });
-        let share = Share { range: chunk.range, restart, carry, outputs };
+        let mut share = Share { range: chunk.range, carry, outputs };
+        let state = match &fold.ops {
+            Some(ops) => {
+                let fields = start.iter().zip(ops).zip(&fold.types).map(|((start, &op), ty)| {
+                    let neutral = self.constant(neutral(op, ty.prim()).expect("it's fieldwise"));
+                    Val::Scalar(self.ins().select(is_later, neutral, start.scalar()))
+                });
+                fields.collect()
+            }
+            None => {
+                let state = self.choose(is_later, |e, is_later| match is_later {
+                    true => e.restart(fold, &share),
+                    false => start.to_vec(),
+                });
+                let second = self.ins().iadd_imm_s(share.range.0, 1);
+                share.range.0 = self.ins().select(is_later, second, share.range.0);
+                state
+            }
+        };
         let state = self.fold_range(fold, &share, state);
         let (total, frame) =
             (self.carried(fold, &share, &state), self.part(&states, &[chunk.number]));
