@@ -14,12 +14,13 @@ const PROGRAMS: [(&str, &str, &str, &str); 3] = [
     ("a.heh", "; сумма 和 ➕\n1+\n  2\n", "; сумма 和 ➕\n1 +\n  2\n", "3"),
 ];
 
-const WAYS_OF_SAVING: [fn(&str) -> String; 5] = [
+const WAYS_OF_SAVING: [fn(&str) -> String; 6] = [
     |text| text.replace('\n', "\r\n"),
     |text| format!("\u{feff}{text}"),
     |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
     |text| text.replace("  ", "\t"),
     |text| text.trim_end().into(),
+    |text| text.replace('\n', "\r"),
 ];
 
 #[test]
@@ -65,10 +66,10 @@ fn input_values_may_be_saved_in_any_way() {
 fn test_blocks_and_their_data_may_be_saved_in_any_way() {
     for save in WAYS_OF_SAVING {
         let program =
-            save("-- ==\n-- input @ a.in\n-- output { 3 }\ndef main (xs: []i32) =\n  i32.sum xs\n");
+            save("-- ==\n-- input @ a.in\n-- output { 3 }\n-- input { [4] } output { 4 }\ndef main (xs: []i32) =\n  i32.sum xs\n");
         let project = Project::new(&[("a.fut", &program), ("a.in", &save("[1,\n  2]\n"))]);
         assert!(
-            project.run(&["test", "a.fut"]).printed().ends_with("1 passed, 0 failed, 0 skipped")
+            project.run(&["test", "a.fut"]).printed().ends_with("2 passed, 0 failed, 0 skipped")
         );
     }
 }

@@ -204,7 +204,7 @@ impl<'a> Reader<'a> {
             if !rest.starts_with(b"--") {
                 return;
             }
-            self.position += rest.iter().position(|&byte| byte == b'\n').unwrap_or(rest.len());
+            self.position += rest.iter().take_while(|byte| !b"\r\n".contains(byte)).count();
         }
     }
 
@@ -330,6 +330,7 @@ mod tests {
         for (text, wanted, expected) in [
             ("1_000", None, "1000i32"),
             ("\u{feff} -- a comment\r\n2", Some(Prim::F32), "2.0f32"),
+            ("-- a comment\r3", None, "3i32"),
             ("-0.0", None, "-0.0f64"),
             ("[1u8, 0xff, 0b11,]", None, "[1u8, 255u8, 3u8]"),
             ("0x1f32", None, "7986i32"),

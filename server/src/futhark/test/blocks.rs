@@ -48,14 +48,19 @@ pub enum Expected {
 pub fn uncommented(text: &str) -> String {
     let blank =
         |line: &str| line.strip_prefix("--").map_or(line.to_owned(), |rest| format!("  {rest}"));
-    text.split_inclusive('\n').map(blank).collect()
+    with_line_feeds(text).split_inclusive('\n').map(blank).collect()
+}
+
+/// Each kind of line end as a line feed, with every position kept.
+fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", " \n").replace('\r', "\n")
 }
 
 /// `plain` is the [`uncommented`] `text`.
 pub fn parse(text: &str, plain: &str) -> Result<Spec, BadValue> {
     let mut spec = Spec::default();
     let (mut offset, mut start) = (0, None);
-    for line in text.split_inclusive('\n').chain([""]) {
+    for line in with_line_feeds(text).split_inclusive('\n').chain([""]) {
         match line.strip_prefix("--") {
             Some(comment) if comment.trim() == "==" => start = start.or(Some(offset + line.len())),
             Some(_) => {}
