@@ -65,8 +65,9 @@ fn input_values_may_be_saved_in_any_way() {
 #[test]
 fn test_blocks_and_their_data_may_be_saved_in_any_way() {
     for save in WAYS_OF_SAVING {
-        let program =
-            save("-- ==\n-- input @ a.in\n-- output { 3 }\n-- input { [4] } output { 4 }\ndef main (xs: []i32) =\n  i32.sum xs\n");
+        let program = save(
+            "-- ==\n-- input @ a.in\n-- output { 3 }\n-- input { [4] } output { 4 }\ndef main (xs: []i32) =\n  i32.sum xs\n",
+        );
         let project = Project::new(&[("a.fut", &program), ("a.in", &save("[1,\n  2]\n"))]);
         assert!(
             project.run(&["test", "a.fut"]).printed().ends_with("2 passed, 0 failed, 0 skipped")
@@ -131,4 +132,12 @@ fn a_symbolic_link_works_as_its_file_and_stays_a_link() {
     assert!(
         std::fs::read_to_string(project.path("real/a.fut")).unwrap().ends_with("def main = b\n")
     );
+}
+
+#[test]
+fn however_a_program_is_saved_its_errors_are_on_the_same_line() {
+    for save in WAYS_OF_SAVING {
+        let project = Project::new(&[("a.fut", &save("-- note\ndef a =\nb\n"))]);
+        project.run(&["check", "a.fut"]).assert_fails(1, "a.fut:3:1");
+    }
 }

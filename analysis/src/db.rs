@@ -1,5 +1,6 @@
 //! The salsa database, whose only inputs are files: each one's text and green tree.
 
+use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -205,7 +206,15 @@ impl Database {
 
 #[salsa::tracked]
 pub fn line_index(db: &dyn Db, file: File) -> LineIndex {
-    LineIndex::new(file.text(db))
+    LineIndex::new(&with_line_feeds(file.text(db)))
+}
+
+/// Ends each line with a line feed, and keeps every position. A carriage return ends one even by itself.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    match text.contains('\r') {
+        true => text.replace("\r\n", " \n").replace('\r', "\n").into(),
+        false => text.into(),
+    }
 }
 
 #[derive(Default)]

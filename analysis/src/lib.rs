@@ -18,7 +18,7 @@ pub mod navigate;
 mod samples;
 
 pub use assist::{Completion, Description, Shape};
-pub use db::{Database, Db, File, MAX_FILE_BYTES, Span, line_index};
+pub use db::{Database, Db, File, MAX_FILE_BYTES, Span, line_index, with_line_feeds};
 pub use diagnostic::{Diagnostic, Edit, Fix, Label, Severity};
 pub use language::{
     Definition, Input, LanguageSupport, OpenNumbers, Unit, diagnostics, reachable_errors,

@@ -68,3 +68,8 @@ pub fn allow_huge_pages(allowed: bool) {
 /// Elsewhere, a process gets huge pages only by asking.
 #[cfg(not(target_os = "linux"))]
 pub fn allow_huge_pages(_: bool) {}
+
+/// On Linux this is the running program even after an update has replaced its file.
+pub fn own_binary() -> std::io::Result<std::path::PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}

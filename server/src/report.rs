@@ -117,10 +117,11 @@ fn excerpt<T: Clone>(
     range: TextRange,
 ) -> (Snippet<'_, T>, impl Fn(TextRange) -> Range<usize>) {
     let text = file.text(db);
-    let first = line_index(db, file).line_col(range.start());
+    let index = line_index(db, file);
+    let first = index.line_col(range.start());
     let start = usize::from(range.start()) - first.col as usize;
-    let end = usize::from(range.end());
-    let end = text[end..].find('\n').map_or(text.len(), |length| end + length + 1);
+    let last = index.line(index.line_col(range.end()).line);
+    let end = last.map_or(text.len(), |line| line.end().into());
     let snippet =
         Snippet::source(&text[start..end]).line_start(first.line as usize + 1).path(name(db, file));
     (snippet, move |range: TextRange| {

@@ -50,7 +50,7 @@ pub struct Positions<'a> {
 
 impl<'a> Positions<'a> {
     pub fn of(db: &'a dyn Db, file: File, encoding: Encoding) -> Self {
-        Self::new(file.text(db), lines(db, file), encoding)
+        Self::new(file.text(db), analysis::line_index(db, file), encoding)
     }
 
     pub fn new(text: &'a str, index: &'a LineIndex, encoding: Encoding) -> Self {
@@ -85,19 +85,6 @@ impl<'a> Positions<'a> {
     pub fn range(&self, range: TextRange) -> Range {
         Range::new(self.position(range.start()), self.position(range.end()))
     }
-}
-
-#[salsa::tracked(no_eq)]
-fn lines(db: &dyn Db, file: File) -> LineIndex {
-    index(file.text(db))
-}
-
-/// To LSP, a carriage return ends a line even by itself.
-fn index(text: &str) -> LineIndex {
-    if text.match_indices('\r').all(|(at, _)| text[at..].starts_with("\r\n")) {
-        return LineIndex::new(text);
-    }
-    LineIndex::new(&text.replace("\r\n", " \n").replace('\r', "\n"))
 }
 
 /// The one edit that turns `old` into `new`, without their common start and end.

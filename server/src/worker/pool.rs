@@ -1,7 +1,6 @@
 //! The server's side: evaluations queue for one of a few child processes.
 
 use std::io;
-use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
@@ -13,8 +12,8 @@ use tokio::sync::Semaphore;
 use super::memory::OVER_LIMIT;
 use super::{Job, Recipe, Report};
 use crate::failure::INTERNAL;
-use crate::report;
 use crate::selection::{Answer, Question, Status};
+use crate::{platform, report};
 
 /// Each worker uses every core, so more would only wait in a different place.
 const WORKERS: usize = 3;
@@ -130,7 +129,7 @@ struct Worker {
 
 impl Worker {
     fn start(threads: Option<usize>, is_background: bool) -> io::Result<Self> {
-        let mut child = Command::new(own_binary()?)
+        let mut child = Command::new(platform::own_binary()?)
             .arg("worker")
             .args(threads.map(|threads| format!("--threads={threads}")))
             .stdin(Stdio::piped())
@@ -169,9 +168,4 @@ impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
         Fault::Ended(error.to_string())
     }
-}
-
-/// On Linux this is the running program even after an update has replaced its file.
-fn own_binary() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use analysis::with_line_feeds;
+
 use crate::futhark::values::{BadValue, Reader};
 
 #[derive(Debug, Default, PartialEq)]
@@ -49,11 +51,6 @@ pub fn uncommented(text: &str) -> String {
     let blank =
         |line: &str| line.strip_prefix("--").map_or(line.to_owned(), |rest| format!("  {rest}"));
     with_line_feeds(text).split_inclusive('\n').map(blank).collect()
-}
-
-/// Each kind of line end as a line feed, with every position kept.
-fn with_line_feeds(text: &str) -> String {
-    text.replace("\r\n", " \n").replace('\r', "\n")
 }
 
 /// `plain` is the [`uncommented`] `text`.
