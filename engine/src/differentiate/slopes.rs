@@ -127,11 +127,11 @@ impl Maths<'_> {
             Mul => y,
             Div | Quot => self.div(one, y),
             Pow => {
-                let lower = self.builder.sub(y, one);
-                let power = self.builder.binary(Pow, x, lower);
-                let slope = self.mul(y, power);
                 let flat = [self.builder.binary(Eq, x, zero), self.builder.binary(Lt, y, one)];
                 let flat = self.builder.all(flat);
+                let (base, lower) = (self.harmless_if(flat, x), self.builder.sub(y, one));
+                let power = self.builder.binary(Pow, base, lower);
+                let slope = self.mul(y, power);
                 self.builder.select(flat, zero, slope)
             }
             Atan2 => self.over_squared_length(y, x, y),
@@ -154,9 +154,10 @@ impl Maths<'_> {
             And | Or | Mul | Hypot => return self.of_left(op, y, x, result, seed),
             Min | Max => return self.unless_equal(result, x, seed, zero),
             Pow => {
-                let log = self.apply(UnaryOp::Log, x);
-                let slope = self.mul(result, log);
                 let flat = self.builder.binary(Le, x, zero);
+                let base = self.harmless_if(flat, x);
+                let log = self.apply(UnaryOp::Log, base);
+                let slope = self.mul(result, log);
                 let slope = self.builder.select(flat, zero, slope);
                 return self.mul(seed, slope);
             }
@@ -174,6 +175,13 @@ impl Maths<'_> {
         };
         let scaled = self.mul(seed, descent);
         self.neg(scaled)
+    }
+
+    /// One in place of `x`, where what is made of it will be discarded. A further derivative would
+    /// multiply that by zero, so it must be finite.
+    fn harmless_if(&mut self, is_discarded: Atom, x: Atom) -> Atom {
+        let one = self.number(1.0);
+        self.builder.select(is_discarded, one, x)
     }
 
     /// The slope of `lgamma`: reflect a negative argument, step up by ten, then sum the asymptotic series.

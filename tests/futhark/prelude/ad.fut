@@ -31,3 +31,10 @@ entry own_derivative (x: f64) =
 -- input { 3.0 } output { 9.0 7.0 }
 entry own_tape (x: f64) =
   vjp2 (with_vjp_tape (\x -> ([x, 4], x * x)) (\(saved, dy) -> f64.sum saved * dy)) x 1
+
+-- A power has no slope in its exponent where its base is negative, and that leaves no NaN in higher ones.
+-- ==
+-- entry: power_twice
+-- input { -3.0 2.0 } output { 2.0 }
+entry power_twice (x: f64) (y: f64) =
+  vjp (\x -> jvp (\(x, y) -> x ** y) (x, y) (1, 1)) x 1
