@@ -25,7 +25,8 @@ struct Fold<'a> {
 /// One thread's share of a fold.
 struct Share<'a> {
     range: Range,
-    /// If the condition holds, these go ahead of each state that is written.
+    /// If the condition holds, these go ahead of each state that is written. Otherwise they are
+    /// neutral, where that is known.
     carry: Option<(Value, Vec<Val>)>,
     /// A scan writes each state to these.
     outputs: &'a [Val],
@@ -147,6 +148,9 @@ impl Emitter<'_, '_> {
 
     fn carried(&mut self, fold: &Fold<'_>, share: &Share<'_>, state: &[Val]) -> Vec<Val> {
         let Some((applies, before)) = &share.carry else { return state.to_vec() };
+        if fold.ops.is_some() {
+            return self.combine(fold, before.clone(), state.to_vec());
+        }
         self.choose(*applies, |e, applies| match applies {
             true => e.combine(fold, before.clone(), state.to_vec()),
             false => state.to_vec(),
@@ -217,16 +221,18 @@ impl Emitter<'_, '_> {
             let before = self.choose(applies, |e, applies| {
                 let previous = e.ins().iadd_imm_s(chunk.number, -1);
                 let frame = e.part(&states, &[previous]).data;
-                if applies { e.read_frame(frame, fold.types.clone()) } else { start.to_vec() }
+                match applies {
+                    true => e.read_frame(frame, fold.types.clone()),
+                    false => e.neutrals(fold).unwrap_or_else(|| start.to_vec()),
+                }
             });
             (applies, before)
         });
         let mut share = Share { range: chunk.range, carry, outputs };
-        let state = match &fold.ops {
-            Some(ops) => {
-                let fields = start.iter().zip(ops).zip(&fold.types).map(|((start, &op), ty)| {
-                    let neutral = self.constant(neutral(op, ty.prim()).expect("it's fieldwise"));
-                    Val::Scalar(self.ins().select(is_later, neutral, start.scalar()))
+        let state = match self.neutrals(fold) {
+            Some(neutrals) => {
+                let fields = start.iter().zip(neutrals).map(|(start, neutral)| {
+                    Val::Scalar(self.ins().select(is_later, neutral.scalar(), start.scalar()))
                 });
                 fields.collect()
             }
@@ -244,6 +250,12 @@ impl Emitter<'_, '_> {
         let (total, frame) =
             (self.carried(fold, &share, &state), self.part(&states, &[chunk.number]));
         self.write_frame(frame.data, &total);
+    }
+
+    fn neutrals(&mut self, fold: &Fold<'_>) -> Option<Vec<Val>> {
+        let fields = fold.ops.as_ref()?.iter().zip(&fold.types);
+        let neutrals = fields.map(|(&op, ty)| neutral(op, ty.prim()).expect("it's fieldwise"));
+        Some(neutrals.map(|neutral| Val::Scalar(self.constant(neutral))).collect())
     }
 
     /// A scan's second pass, which puts all that came before a chunk ahead of each of its states.

@@ -11,6 +11,7 @@ mod boxes;
 mod cache;
 mod control;
 mod density;
+mod division;
 mod elementary;
 mod emitter;
 mod flow;

@@ -107,16 +107,17 @@ impl Emitter<'_, '_> {
     }
 
     fn library_call(&mut self, op: &Op, operands: &[Value]) -> Value {
+        use BinaryOp::{Atan2, Hypot, Mod, Pow};
         let code = |atom: crate::ir::Atom| atom.ty().prim() as usize;
         let (function, codes): (*const (), _) = match *op {
             Op::Unary(_, a) if let Some(function) = elementary(op) => {
                 (kernels::scalar_kernel(function, a.ty().prim().bytes()) as _, Vec::new())
             }
-            Op::Binary(BinaryOp::Pow, a, _) if a.ty().prim() == Prim::F64 => {
-                (library::power_f64 as _, Vec::new())
+            Op::Binary(op @ (Pow | Mod | Atan2 | Hypot), a, _) if a.ty().prim() == Prim::F64 => {
+                (library::binary_f64 as _, vec![op as usize])
             }
-            Op::Binary(BinaryOp::Pow, a, _) if a.ty().prim() == Prim::F32 => {
-                (library::power_f32 as _, Vec::new())
+            Op::Binary(op @ (Pow | Mod | Atan2 | Hypot), a, _) if a.ty().prim() == Prim::F32 => {
+                (library::binary_f32 as _, vec![op as usize])
             }
             Op::Unary(op, a) if a.ty().prim() == Prim::F32 => {
                 (library::unary_f32 as _, vec![op as usize])
@@ -290,50 +291,6 @@ impl Emitter<'_, '_> {
             let bound = self.ins().smax(n, zero);
             self.ins().icmp(IntCC::UnsignedLessThan, x, bound)
         })
-    }
-
-    /// The machine traps on a divisor of 0, and of -1 with the lowest dividend. For both, the
-    /// quotient is the product, and the remainder 0.
-    fn divide(&mut self, op: BinaryOp, prim: Prim, a: Value, b: Value) -> Value {
-        let wants_quotient = matches!(op, BinaryOp::Div | BinaryOp::Quot);
-        let divisor = self.known(b).map(|bits| Scalar::from_bits(prim, bits as u64).to_i128());
-        match divisor {
-            Some(power @ 1..) if power.count_ones() == 1 && op == BinaryOp::Div => {
-                let count = self.word(power.ilog2().into());
-                return self.integer_binary(BinaryOp::Shr, prim, a, count);
-            }
-            Some(power @ 1..) if power.count_ones() == 1 && op == BinaryOp::Mod => {
-                return self.ins().band_imm_u(a, (power - 1) as i64);
-            }
-            Some(..-1 | 1..) => return self.divide_safely(op, prim, a, b),
-            _ => {}
-        }
-        let shifted = self.ins().iadd_imm_s(b, i64::from(prim.is_signed()));
-        let bound = i64::from(prim.is_signed());
-        let traps = self.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, shifted, bound);
-        let [zero, one] = [0, 1].map(|bits| self.bits_as(machine_type(prim), bits));
-        let safe = self.ins().select(traps, one, b);
-        let usual = self.divide_safely(op, prim, a, safe);
-        let special = if wants_quotient { self.ins().imul(a, b) } else { zero };
-        self.ins().select(traps, special, usual)
-    }
-
-    fn divide_safely(&mut self, op: BinaryOp, prim: Prim, a: Value, b: Value) -> Value {
-        let quotient = if prim.is_signed() { self.ins().sdiv(a, b) } else { self.ins().udiv(a, b) };
-        let whole = self.ins().imul(quotient, b);
-        let remainder = self.ins().isub(a, whole);
-        if !prim.is_signed() || matches!(op, BinaryOp::Quot | BinaryOp::Rem) {
-            return if matches!(op, BinaryOp::Div | BinaryOp::Quot) { quotient } else { remainder };
-        }
-        // All ones if the remainder's sign is against the divisor's, so the quotient was rounded up.
-        let (signs, zero) = (self.ins().bxor(remainder, b), self.bits_as(machine_type(prim), 0));
-        let against = self.ins().sshr_imm_u(signs, i64::from(prim.bits() - 1));
-        let rounded_up = self.ins().select(remainder, against, zero);
-        if op == BinaryOp::Div {
-            return self.ins().iadd(quotient, rounded_up);
-        }
-        let correction = self.ins().band(b, rounded_up);
-        self.ins().iadd(remainder, correction)
     }
 
     fn convert(&mut self, to: Prim, from: Prim, a: Value) -> Value {

@@ -144,6 +144,9 @@ impl Emitter<'_, '_> {
 
     /// Does nothing if the indices are out of range.
     fn put(&mut self, scatter: Scatter<'_>, bins: &Bins<'_>, indices: &[Value], values: Vec<Val>) {
+        if scatter.combine.is_none() && values.iter().all(|it| matches!(it, Val::Scalar(_))) {
+            return self.put_or_discard(bins.targets, indices, values);
+        }
         let done = self.block_like(&[]);
         for target in bins.targets {
             for (&index, axis) in indices.iter().zip(&target.axes) {
@@ -164,6 +167,20 @@ impl Emitter<'_, '_> {
         self.deposit(places, values, scatter.combine.filter(|_| bins.filled.is_none()));
         self.jump(done, &[]);
         self.switch_to(done);
+    }
+
+    /// A filter skips at random, which no branch could predict. So what is out of range is written too,
+    /// where nothing reads it.
+    fn put_or_discard(&mut self, targets: &[Place], indices: &[Value], values: Vec<Val>) {
+        let nowhere = self.scratch(1);
+        for (target, value) in targets.iter().zip(values) {
+            let mut place = self.part(target, indices);
+            for (&index, axis) in indices.iter().zip(&target.axes) {
+                let inside = self.ins().icmp(IntCC::UnsignedLessThan, index, axis.extent);
+                place.data = self.ins().select(inside, place.data, nowhere);
+            }
+            self.write(place, value);
+        }
     }
 
     fn deposit(&mut self, places: Vec<Place>, values: Vec<Val>, combine: Option<&Body>) {

@@ -183,7 +183,7 @@ impl BinaryOp {
         })
     }
 
-    fn on_floats(self, a: f64, b: f64) -> f64 {
+    pub fn on_floats(self, a: f64, b: f64) -> f64 {
         use BinaryOp::*;
         match self {
             Add => a + b,

@@ -15,12 +15,12 @@ pub extern "C" fn unary_f32(op: usize, a: u64) -> u64 {
     in_double([a], |[a]| UnaryOp::ALL[op].float_function()(a))
 }
 
-pub extern "C" fn power_f64(a: u64, b: u64) -> u64 {
-    f64::from_bits(a).powf(f64::from_bits(b)).to_bits()
+pub extern "C" fn binary_f64(op: usize, a: u64, b: u64) -> u64 {
+    BinaryOp::ALL[op].on_floats(f64::from_bits(a), f64::from_bits(b)).to_bits()
 }
 
-pub extern "C" fn power_f32(a: u64, b: u64) -> u64 {
-    in_double([a, b], |[a, b]| a.powf(b))
+pub extern "C" fn binary_f32(op: usize, a: u64, b: u64) -> u64 {
+    in_double([a, b], |[a, b]| BinaryOp::ALL[op].on_floats(a, b))
 }
 
 fn in_double<const N: usize>(singles: [u64; N], function: impl Fn([f64; N]) -> f64) -> u64 {
