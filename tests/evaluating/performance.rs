@@ -45,6 +45,21 @@ fn the_normal_form_says_what_became_of_each_loop() {
 }
 
 #[test]
+fn the_normal_form_generates_inputs_of_a_real_size() {
+    for (file, text) in [
+        ("a.fut", "def «f» (xs: []f64) = f64.sum (map2 (*) xs xs)"),
+        (
+            "a.fut",
+            "def «f» [n] (m: [n][n][3]f32) (xs: [n]f32) = map (\\x -> f32.sum (map2 (*) x[:, 0] xs)) m",
+        ),
+        ("a.apple", "«[(+)/ ((*)`(x::Vec n float) x)]»"),
+    ] {
+        let loops = loops(&ask("normalForm", file, text, json!({}))).join("\n");
+        assert!(loops.contains("threaded when large") && !loops.contains("little"), "{loops}");
+    }
+}
+
+#[test]
 fn the_normal_form_of_a_gradient_has_no_derivative_left() {
     let text = "def «f» (x: f64) = f64.sin x";
     let [value, gradient] =

@@ -1,4 +1,4 @@
-//! Small values for the inputs that nobody gave. A language finds their types and shapes, and the
+//! Values for the inputs that nobody gave. A language finds their types and shapes, and the
 //! numbers are drawn here.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -14,6 +14,18 @@ use crate::lower;
 /// less than it needs.
 pub(crate) const GENERATED_LENGTH: usize = 4;
 
+/// About how many elements the largest of realistic inputs has.
+const REALISTIC_ELEMENTS: f64 = (1 << 18) as f64;
+
+/// How large generated arrays are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scale {
+    /// For a value that someone will read.
+    Small,
+    /// For code that should be compiled as it would be for real data.
+    Realistic,
+}
+
 impl Engine {
     /// Fills the gaps in `given`, which has a place for each of the selection's inputs, with values
     /// whose sizes agree with the rest. The gap of a function stays.
@@ -23,12 +35,17 @@ impl Engine {
         focus: Focus,
         given: &[Option<Argument>],
         seed: u64,
+        scale: Scale,
     ) -> Result<Vec<Option<Argument>>, Error> {
         let language = focus.span.file.language(db);
         if let Some(evaluator) = lower::evaluator(language) {
             return Ok(evaluator.generate(db, focus, given, seed));
         }
-        let templates = lower::templates(self, db, focus, given)?;
+        let mut at_length = |length| lower::templates(self, db, focus, given, length);
+        let mut templates = at_length(GENERATED_LENGTH)?;
+        if scale == Scale::Realistic {
+            templates = enlarged(&templates, at_length).unwrap_or(templates);
+        }
         let inputs =
             analysis::support(language).unit_in(db, focus).map_err(Error::Internal)?.inputs;
         let argument =
@@ -37,6 +54,25 @@ impl Engine {
             };
         Ok(given.iter().zip(templates).zip(inputs).map(argument).collect())
     }
+}
+
+/// Sizes are any expressions, so one doubling shows how many more each array can take.
+fn enlarged(
+    small: &[Option<Data>],
+    mut at_length: impl FnMut(usize) -> Result<Vec<Option<Data>>, Error>,
+) -> Option<Vec<Option<Data>>> {
+    let counts = |templates: &[Option<Data>]| -> Vec<f64> {
+        let leaves = templates.iter().flatten().flat_map(|data| &data.leaves);
+        leaves.map(|leaf| leaf.scalars().len() as f64).collect()
+    };
+    let before = counts(small);
+    before.iter().all(|count| count * count <= REALISTIC_ELEMENTS).then_some(())?;
+    let after = counts(&at_length(2 * GENERATED_LENGTH).ok()?);
+    let growing = before.into_iter().zip(after).filter(|(before, after)| after > before);
+    let doublings =
+        growing.map(|(before, after)| (REALISTIC_ELEMENTS / before).log(after / before));
+    let doublings = doublings.reduce(f64::min)?.min(REALISTIC_ELEMENTS.log2()).round();
+    at_length(GENERATED_LENGTH << doublings as u32).ok()
 }
 
 impl Data {

@@ -19,6 +19,7 @@ pub use curve::Curve;
 pub use data::{Contents, Data, Layout, Notation, Part};
 pub use fingerprint::{Fingerprint, fingerprint};
 pub(crate) use generate::GENERATED_LENGTH;
+pub use generate::Scale;
 pub use gradient::Gradient;
 pub use lazy::{Axis, Element, Evaluator, LazyValue, Outcome, Position, Segment};
 pub use normal_form::{LoopRemark, NormalForm};

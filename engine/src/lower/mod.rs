@@ -26,16 +26,18 @@ pub fn evaluator(language: Language) -> Option<&'static dyn Evaluator> {
     }
 }
 
-/// For each input that isn't given and can be generated: zeros of its type and shape.
+/// For each input that isn't given and can be generated: zeros of its type and shape, in which each
+/// open size is `length`.
 pub(crate) fn templates(
     engine: &mut Engine,
     db: &dyn Db,
     focus: Focus,
     given: &[Option<Argument>],
+    length: usize,
 ) -> Result<Vec<Option<Data>>, Error> {
     match focus.span.file.language(db) {
-        Language::Futhark => futhark::templates(engine, db, focus, given),
-        _ => Ok(apple::templates(db, focus, given)),
+        Language::Futhark => futhark::templates(engine, db, focus, given, length),
+        _ => Ok(apple::templates(db, focus, given, length)),
     }
 }
 

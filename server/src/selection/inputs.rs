@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use analysis::focus::{Applied, ChosenBy, Enclosing, Example, Focus, InstanceSources, Reach};
 use analysis::{File, Input, LanguageSupport, Span, Unit};
-use engine::evaluate::{Argument, Request, Subject};
+use engine::evaluate::{Argument, Request, Scale, Subject};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -72,13 +72,17 @@ enum Binding {
 impl Context<'_> {
     /// The selection, as far as the command's reach goes, with a value for each input.
     pub fn resolve(&mut self) -> Result<Resolved, Refusal> {
+        self.resolve_at(Scale::Small)
+    }
+
+    pub fn resolve_at(&mut self, scale: Scale) -> Result<Resolved, Refusal> {
         let Options { expression, ask, .. } = self.options()?;
         let (subject, arguments, inputs) = match expression {
             Some(text) => (self.typed(&text)?, Vec::new(), Vec::new()),
             None => {
                 let mut found = self.find_inputs(self.reach)?;
                 if !ask && found.supplies.iter().any(Option::is_none) {
-                    self.generate(&mut found)?;
+                    self.generate(&mut found, scale)?;
                 }
                 let arguments = found.arguments()?;
                 (Subject::Focus(found.focus), arguments, found.unit.inputs)
@@ -238,11 +242,11 @@ impl Context<'_> {
     }
 
     /// Fills the gaps that can be filled. On the way it checks the inputs that are there.
-    pub(super) fn generate(&mut self, found: &mut Found) -> Result<(), Refusal> {
+    pub(super) fn generate(&mut self, found: &mut Found, scale: Scale) -> Result<(), Refusal> {
         let given =
             found.supplies.iter().map(|it| Some(it.as_ref()?.argument.clone())).collect_vec();
         let seed = self.options::<Options>()?.seed.unwrap_or_default();
-        let all = self.engine.generate(self.db, found.focus, &given, seed)?;
+        let all = self.engine.generate(self.db, found.focus, &given, seed, scale)?;
         for (supply, argument) in found.supplies.iter_mut().zip(all).filter(|it| it.0.is_none()) {
             *supply = argument.map(|argument| self.supply(argument, Source::Generated));
         }

@@ -80,6 +80,7 @@ fn inputs_are_made_up_from_their_uses() {
         request.subject.focus().unwrap(),
         &[None, None, None, None],
         1,
+        crate::evaluate::Scale::Small,
     );
     let types = made.unwrap().into_iter().map(|it| Some(it?.data()?.leaves[0].ty().to_string()));
     assert_eq!(

@@ -11,7 +11,7 @@ use super::inputs::Input;
 use super::selection::{Start, start};
 use super::types::{Extent, Type};
 use super::value::Value;
-use crate::evaluate::{Argument, Data, Engine, GENERATED_LENGTH, Layout};
+use crate::evaluate::{Argument, Data, Engine, Layout};
 use crate::ir::{Atom, Prim};
 
 pub fn templates(
@@ -19,6 +19,7 @@ pub fn templates(
     db: &dyn Db,
     focus: Focus,
     given: &[Option<Argument>],
+    length: usize,
 ) -> Result<Vec<Option<Data>>> {
     let Start { lowerer: mut this, selection, inputs, .. } = start(db, focus)?;
     let place = Span { range: selection.range, ..focus.span };
@@ -33,7 +34,7 @@ pub fn templates(
         inputs.iter().flat_map(|it| it.ty.free_sizes()).map(|it| it.id).collect();
     let (mut layouts, mut leaves) = (Vec::<Option<Layout>>::new(), Vec::new());
     for (input, given) in inputs.iter().zip(given) {
-        let template = if given.is_none() { this.template(input, &sizes)? } else { None };
+        let template = if given.is_none() { this.template(input, &sizes, length)? } else { None };
         layouts.push(template.as_ref().map(|value| this.layout(value, &input.ty)));
         leaves.extend(template.iter().flat_map(Value::leaves));
     }
@@ -50,8 +51,13 @@ pub fn templates(
 impl Lowerer<'_> {
     /// Zeros for an input, unless it holds a function. One of the `sizes`, the variables that types
     /// mention, gets its final value.
-    fn template(&mut self, input: &Input, sizes: &[VarId]) -> Result<Option<Value>> {
-        let length = Atom::i64(GENERATED_LENGTH as i64);
+    fn template(
+        &mut self,
+        input: &Input,
+        sizes: &[VarId],
+        open_size: usize,
+    ) -> Result<Option<Value>> {
+        let length = Atom::i64(open_size as i64);
         let mut open = Vec::new();
         input.ty.any(&mut |part| {
             if let Ty::Param(var, _) = part {
@@ -79,7 +85,7 @@ impl Lowerer<'_> {
             value = self.variable(var).unwrap_or_else(|_| {
                 value.map_leaves(&mut |leaf| {
                     let (prim, shape) = (leaf.ty().prim(), self.ir.shape(leaf));
-                    let number = if shape.is_empty() { GENERATED_LENGTH as f64 } else { 1.0 };
+                    let number = if shape.is_empty() { open_size as f64 } else { 1.0 };
                     self.ir.tabulate(&shape, &mut |_, _| Atom::number(prim, number))
                 })
             });

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use engine::evaluate::NormalForm;
+use engine::evaluate::{NormalForm, Scale};
 use engine::ir::Site;
 use itertools::Itertools;
 use serde::Deserialize;
@@ -19,7 +19,7 @@ struct Options {
 }
 
 pub fn normal_form(cx: &mut Context<'_>) -> Reply {
-    let (Options { gradient }, request) = (cx.options()?, cx.resolve()?.request);
+    let (Options { gradient }, request) = (cx.options()?, cx.resolve_at(Scale::Realistic)?.request);
     cx.untimed();
     let NormalForm { text, sites, loops } = NormalForm::of(cx.db, &request, gradient)?;
     // Code from the prelude belongs to the call that reached it.
