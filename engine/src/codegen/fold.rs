@@ -4,12 +4,14 @@
 //! neutral element if one is known, and else from its own first element.
 
 use cranelift_codegen::ir::{InstBuilder, Value};
+use itertools::izip;
 
 use super::emitter::Emitter;
 use super::lanes::Sink;
+use super::operator::{keeps_state, reordered, rounds};
 use super::parallel::{Chunk, Range, Team};
 use super::place::{Place, Val};
-use crate::ir::{Atom, BinaryOp, Body, Op, Order, Prim, Stmt, Type};
+use crate::ir::{BinaryOp, Body, Op, Order, Prim, Stmt, Type};
 use crate::runtime::array::words;
 use crate::runtime::region;
 use crate::runtime::scalar::neutral;
@@ -28,37 +30,8 @@ struct Share<'a> {
     /// If the condition holds, these go ahead of each state that is written. Otherwise they are
     /// neutral, where that is known.
     carry: Option<(Value, Vec<Val>)>,
-    /// A scan writes each state to these.
-    outputs: &'a [Val],
-}
-
-/// The operation for each field, if all that `combine` does is to apply one that is commutative
-/// and associative to each pair of fields.
-pub fn fieldwise(combine: &Body) -> Option<Vec<BinaryOp>> {
-    let fields = combine.results.len();
-    if combine.params.len() != 2 * fields || combine.stmts.len() != fields {
-        return None;
-    }
-    let ops = combine.results.iter().enumerate().map(|(field, result)| {
-        let pair = [field, fields + field].map(|at| Atom::Var(combine.params[at]));
-        match combine.stmts.iter().find(|stmt| stmt.results.first() == result.as_var().as_ref())?.op
-        {
-            Op::Binary(op, a, b) if pair == [a, b] || pair == [b, a] => {
-                op.identity(a.ty().prim()).map(|_| op)
-            }
-            _ => None,
-        }
-    });
-    ops.collect()
-}
-
-/// Likewise, if the order of the elements is free: as it is, whatever is declared, without rounding.
-pub fn reordered(order: Order, combine: &Body) -> Option<Vec<BinaryOp>> {
-    fieldwise(combine).filter(|_| order != Order::Sequential || !rounds(combine))
-}
-
-pub fn rounds(combine: &Body) -> bool {
-    combine.results.iter().any(|result| result.ty().prim().is_float())
+    /// A scan writes each state to these, but for the fields that nothing reads.
+    outputs: &'a [Option<Val>],
 }
 
 impl Emitter<'_, '_> {
@@ -73,22 +46,27 @@ impl Emitter<'_, '_> {
         let (extent, start) = (self.scalar(*extent), self.take_all(start));
 
         let is_scan = matches!(stmt.op, Op::Scan { .. });
-        let outputs = stmt.results.iter().zip(&start).filter(|_| is_scan);
-        let outputs = outputs.map(|(&var, val)| self.room_for(var, extent, &val.extents()).into());
-        let outputs: Vec<Val> = outputs.collect();
-
         let team = match &ops {
             None if *order == Order::Sequential => {
-                self.refuse_threads(element, "its operator isn't known to be associative")
+                self.refuse_threads(element, "its steps must run in order")
             }
             _ if is_scan && types.iter().any(|ty| ty.rank() > 0) => {
                 self.refuse_threads(element, "it scans arrays")
             }
             _ => self.team(extent, element, Some(combine)),
         };
+        // A second pass needs every field.
+        let outputs = stmt.results.iter().zip(&start).filter(|_| is_scan).map(|(&var, val)| {
+            let is_stored = team.is_some() || self.scope.uses(var);
+            is_stored.then(|| self.room_for(var, extent, &val.extents()).into())
+        });
+        let outputs: Vec<Option<Val>> = outputs.collect();
         let fold = Fold { element, combine, types, ops };
         let last = match team {
-            Some(team) => self.fold_in_chunks(team, &fold, start, &outputs),
+            Some(team) => {
+                let outputs: Vec<Val> = outputs.iter().flatten().cloned().collect();
+                self.fold_in_chunks(team, &fold, start, &outputs)
+            }
             None => {
                 let range = (self.word(0), extent);
                 let whole = Share { range, carry: None, outputs: &outputs };
@@ -99,7 +77,17 @@ impl Emitter<'_, '_> {
             return last;
         }
         self.release_all(&last);
-        outputs
+        let arrays = izip!(outputs, &fold.types, last).map(|(array, ty, state)| {
+            array.unwrap_or_else(|| self.shape_only(ty.prim(), extent, &state.extents()))
+        });
+        arrays.collect()
+    }
+
+    /// In place of an array whose elements nothing reads.
+    fn shape_only(&mut self, prim: Prim, extent: Value, inner: &[Value]) -> Val {
+        let (owner, data) = (self.no_owner(), self.word(0));
+        Place { prim, owner, data, axes: self.dense_axes(prim, &[&[extent], inner].concat()) }
+            .into()
     }
 
     fn fold_range(&mut self, fold: &Fold<'_>, share: &Share<'_>, state: Vec<Val>) -> Vec<Val> {
@@ -142,7 +130,10 @@ impl Emitter<'_, '_> {
     }
 
     fn write_state(&mut self, fold: &Fold<'_>, share: &Share<'_>, index: Value, state: &[Val]) {
-        let (whole, places) = (self.carried(fold, share, state), self.parts(share.outputs, index));
+        let fields = share.outputs.iter().cloned().zip(self.carried(fold, share, state));
+        let (arrays, whole): (Vec<Val>, _) =
+            fields.filter_map(|(array, field)| Some((array?, field))).unzip();
+        let places = self.parts(&arrays, index);
         self.write_all(places, whole);
     }
 
@@ -161,8 +152,15 @@ impl Emitter<'_, '_> {
     fn combine(&mut self, fold: &Fold<'_>, state: Vec<Val>, element: Vec<Val>) -> Vec<Val> {
         let (left, right) = fold.combine.params.split_at(state.len());
         self.bind(right, element);
-        let references = self.bind_owned(left, state);
-        self.evaluate(fold.combine, references)
+        let references = self.bind_owned(left, state.clone());
+        let Some((condition, keeps)) = keeps_state(fold.combine) else {
+            return self.evaluate(fold.combine, references);
+        };
+        // A search seldom finds better. So a branch is foreseen, where a select would wait for the last.
+        self.enter(fold.combine, references, |e| {
+            let (holds, next) = (e.scalar(condition), e.vals(&fold.combine.results));
+            e.choose(holds, |_, holds| if holds == keeps { state.clone() } else { next.clone() })
+        })
     }
 
     /// A scan that rounds has chunks even on one thread. But there each knows the total before it,
@@ -228,7 +226,8 @@ impl Emitter<'_, '_> {
             });
             (applies, before)
         });
-        let mut share = Share { range: chunk.range, carry, outputs };
+        let outputs: Vec<Option<Val>> = outputs.iter().cloned().map(Some).collect();
+        let mut share = Share { range: chunk.range, carry, outputs: &outputs };
         let state = match self.neutrals(fold) {
             Some(neutrals) => {
                 let fields = start.iter().zip(neutrals).map(|(start, neutral)| {

@@ -18,6 +18,7 @@ mod flow;
 mod fold;
 mod in_place;
 mod lanes;
+mod operator;
 mod outline;
 mod ownership;
 mod parallel;

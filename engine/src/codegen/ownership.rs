@@ -44,6 +44,11 @@ impl Scope {
         self.owned.iter().copied().collect()
     }
 
+    /// Whether anything uses a root that this body makes.
+    pub fn uses(&self, root: Var) -> bool {
+        self.last_uses.contains_key(&root)
+    }
+
     /// Gives up the references that the current statement is the last to use.
     pub fn give_up_dying(&mut self) -> Vec<Var> {
         let dying = self.dying.get(self.position).into_iter().flatten();
@@ -103,7 +108,7 @@ impl Emitter<'_, '_> {
     }
 
     fn adopt(&mut self, root: Var) {
-        match self.scope.last_uses.contains_key(&root) {
+        match self.scope.uses(root) {
             true => _ = self.scope.owned.insert(root),
             false => self.release_roots([root]),
         }

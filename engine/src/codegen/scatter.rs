@@ -7,7 +7,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::emitter::Emitter;
-use super::fold::{fieldwise, rounds};
+use super::operator::{fieldwise, rounds};
 use super::parallel::{Range, Team};
 use super::place::{Place, Val};
 use crate::ir::{Atom, Body, Prim, Scalar};

@@ -12,6 +12,7 @@ mod nature;
 mod pieces;
 mod prune;
 mod simplify;
+mod small_state;
 mod sums;
 #[cfg(test)]
 mod tests;
@@ -79,9 +80,13 @@ impl Rewriter {
                 break;
             }
         }
-        // This puts reads behind branches, where no other rule, and no derivative, would see them.
-        if !self.has_derivatives() && self.restructure("hoist reads", &hoist::everything) {
-            self.simplify();
+        // These hide reads, in branches and in operators, from the other rules and from derivatives.
+        let chain: Pass<'_> =
+            &|builder, body| fuse::chain(builder, body, &mut fusions.borrow_mut());
+        for (name, pass) in [("hoist reads", &hoist::everything as Pass<'_>), ("chain", chain)] {
+            if !self.has_derivatives() && self.restructure(name, pass) {
+                self.simplify();
+            }
         }
     }
 
@@ -97,8 +102,11 @@ impl Rewriter {
         self.prune();
         let summed =
             self.apply("sum rows", |builder, body| sums::accumulate(builder, body, &invariants));
+        let taken_apart = self.apply("take state apart", |builder, body| {
+            small_state::take_apart(builder, body, &invariants)
+        });
         self.invariants = invariants;
-        summed || self.size() < size || self.invariants.len() > known
+        summed || taken_apart || self.size() < size || self.invariants.len() > known
     }
 
     fn prune(&mut self) {

@@ -5,7 +5,7 @@ use super::cost::{Estimate, estimate};
 use super::facts::Facts;
 use super::forms::Packing;
 use crate::codegen::elementary::elementary;
-use crate::codegen::fold::reordered;
+use crate::codegen::operator::reordered;
 use crate::codegen::remarks::{LITTLE_WORK, Reason};
 use crate::codegen::scalar::calls_library;
 use crate::ir::{BinaryOp, Body, LoopForm, Op, Prim, Stmt};

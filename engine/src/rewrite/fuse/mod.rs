@@ -4,6 +4,7 @@
 //! they read: that would keep the old array alive, and make the update a copy.
 
 mod account;
+mod scans;
 mod survey;
 
 use std::mem;
@@ -12,6 +13,7 @@ use std::rc::Rc;
 pub use account::{Fusions, reasons_to_store};
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
+pub use scans::chain;
 use survey::{Survey, Traits, Use};
 
 use super::nature::{self, Roots, copy};
@@ -133,16 +135,21 @@ fn compute_in_step(consumer: &mut Stmt, mut producers: Vec<Stmt>) {
         items.extend(izip!(producer.results.iter().copied(), results));
     }
     if !items.is_empty() {
-        nature::inside_out(nature::first_body(&mut consumer.op), &mut |body| {
-            for stmt in &mut body.stmts {
-                if let Some(&item) = read_array(stmt).and_then(|array| items.get(&array)) {
-                    redirect(&mut stmt.op, item);
-                }
-            }
-            true
-        });
+        take_items(nature::first_body(&mut consumer.op), &items);
     }
     producers.into_iter().rev().for_each(|producer| run_first(consumer, producer));
+}
+
+/// Has an element take, in place of each read of one of these arrays, that array's item.
+fn take_items(element: &mut Body, items: &Substitution) {
+    nature::inside_out(element, &mut |body| {
+        for stmt in &mut body.stmts {
+            if let Some(&item) = read_array(stmt).and_then(|array| items.get(&array)) {
+                redirect(&mut stmt.op, item);
+            }
+        }
+        true
+    });
 }
 
 /// Puts one loop's element, with its results, ahead of another's. The first's statements stay where

@@ -3,34 +3,16 @@
 use std::rc::Rc;
 
 use itertools::{Itertools, izip};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Guarded, ScopeKind, Simplifier};
-use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Order, Site, Stmt, Var};
+use crate::ir::{Atom, Body, LoopForm, Op, Order, Site, Stmt, Var};
 use crate::rewrite::nature;
 
 /// The most that both arms of a branch may cost together, for both to be computed.
 const SPECULATION: usize = 12;
 /// The most statements in a loop that is compared with earlier ones.
 const COMPARED: usize = 48;
-
-/// What loops leave as it started, by their results. A walk finds that out at the end of a loop's
-/// body, and so it's the next walk that knows it inside.
-#[derive(Default)]
-pub struct Invariants {
-    values: FxHashSet<Var>,
-    extents: FxHashSet<(Var, usize)>,
-}
-
-impl Invariants {
-    pub fn keeps_shape(&self, result: Var) -> bool {
-        (0..result.ty.rank()).all(|axis| self.extents.contains(&(result, axis)))
-    }
-
-    pub fn len(&self) -> usize {
-        self.values.len() + self.extents.len()
-    }
-}
 
 impl Simplifier<'_> {
     pub(super) fn call(&mut self, results: Vec<Var>, op: Op) {
@@ -262,68 +244,10 @@ impl Simplifier<'_> {
                 self.body(&mut body, ScopeKind::Loop, |s| s.enter_state(&params, &results, &start));
             }
         }
-        for (&result, &first, &param, &next) in izip!(&results, &start, &params, &body.results) {
-            if self.stays(first, param.into(), next) {
-                self.invariants.values.insert(result);
-                self.replace(result, first);
-            }
-        }
+        self.drop_unchanged(&results, &start, &body);
+        self.note_small(&results, &[&start, &body.results]);
         let shapes = self.invariant_shapes(&results, &start, &body);
         self.finish(&results, Op::Loop { start, form, body }, shapes);
-    }
-
-    /// Whether `next` is `first` again, given that `state` is.
-    fn stays(&self, first: Atom, state: Atom, next: Atom) -> bool {
-        let is_first = |atom| atom == first || atom == state;
-        is_first(next)
-            || matches!(self.definition(next), Some(&Op::Binary(BinaryOp::Min | BinaryOp::Max, a, b)) if is_first(a) && is_first(b))
-    }
-
-    fn enter_state(&mut self, params: &[Var], results: &[Var], start: &[Atom]) {
-        for (&param, &result, &first) in izip!(params, results, start) {
-            if self.invariants.values.contains(&result) {
-                self.replacements.insert(param, Guarded { atom: first, proofs: Vec::new() });
-            }
-            let shape = self.kept_extents(result, first);
-            self.complete_shape(param, |axis| shape[axis].clone());
-        }
-    }
-
-    fn kept_extents(&self, result: Var, first: Atom) -> Vec<Option<Guarded>> {
-        let extents = self.shape(first).iter().enumerate();
-        extents
-            .map(|(axis, extent)| {
-                self.invariants.extents.contains(&(result, axis)).then(|| extent.clone())
-            })
-            .collect()
-    }
-
-    /// Takes every extent of the state to be invariant, and drops those for which the step doesn't
-    /// then give the same again. What remains holds by induction, even if arrays change places.
-    fn invariant_shapes(
-        &mut self,
-        results: &[Var],
-        start: &[Atom],
-        step: &Body,
-    ) -> Vec<Vec<Option<Guarded>>> {
-        let mut candidates = Vec::new();
-        for (&result, &first, &param, &next) in izip!(results, start, &step.params, &step.results) {
-            let extents =
-                izip!(self.shape(first), self.shape(param.into()), self.shape(next)).enumerate();
-            candidates
-                .extend(extents.map(|(axis, (a, b, c))| ((result, axis), a.atom, b.atom, c.atom)));
-        }
-        loop {
-            let assumed: FxHashMap<Atom, Atom> =
-                candidates.iter().map(|&(_, first, now, _)| (now, first)).collect();
-            let count = candidates.len();
-            candidates.retain(|(_, first, _, next)| assumed.get(next).unwrap_or(next) == first);
-            if candidates.len() == count {
-                break;
-            }
-        }
-        self.invariants.extents.extend(candidates.iter().map(|candidate| candidate.0));
-        izip!(results, start).map(|(&result, &first)| self.kept_extents(result, first)).collect()
     }
 
     fn fold(&mut self, results: Vec<Var>, mut op: Op) {
@@ -338,6 +262,9 @@ impl Simplifier<'_> {
         let params = combine.params.clone();
         self.body(combine, ScopeKind::Loop, |s| s.enter_state(&params, &results, start));
         let mut shapes = self.invariant_shapes(&results, start, combine);
+        if element.result_types() == combine.result_types() {
+            self.note_small(&results, &[start, &element.results, &combine.results]);
+        }
         if is_scan {
             shapes = self.shapes_of(start);
             shapes.iter_mut().for_each(|shape| shape.insert(0, Some(length.clone())));

@@ -10,14 +10,15 @@ mod array;
 mod control;
 mod range;
 mod scalar;
+mod state;
 
 use std::mem;
 use std::rc::Rc;
 
 use array::Formula;
-pub use control::Invariants;
 use range::Facts;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use state::Invariants;
 
 use super::nature::{self, Roots};
 use crate::ir::{Atom, Body, Builder, Op, Site, Stmt, Type, Var};

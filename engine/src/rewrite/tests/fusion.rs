@@ -52,6 +52,45 @@ fn maps_into_a_scan() {
 }
 
 #[test]
+fn a_light_scan_into_its_reader() {
+    let sums = "sums = scan n [0.0] { i => index zs [i] } SUM";
+    let item = "{ i => sub (index sums [i]) (index ys [i]) }";
+    check(&format!("{sums}; reduce n [0.0] {item} {{ s, y => max s y }}"), 1, 0);
+    check(&format!("{sums}; build n {item}"), 1, 1);
+    check(&format!("{sums}; scan n [x] {item} {{ s, y => sub y s }}"), 1, 1);
+}
+
+#[test]
+fn a_scan_is_stored_for_a_costly_reader_or_one_out_of_step() {
+    let sums = "sums = scan n [0.0] { i => index zs [i] } SUM";
+    check(&format!("{sums}; build n {{ i => tan (index sums [i]) }}"), 2, 2);
+    check(&format!("{sums}; build n {{ i => index sums [(div i 2)] }}"), 2, 2);
+}
+
+#[test]
+fn a_scan_stays_ahead_of_an_update_of_what_it_reads() {
+    let body = "own = opaque zs
+        sums = scan n [0.0] { i => index own [i] } SUM
+        new = scatter n [own] { i => i, x }
+        reduce n [0.0] { i => mul (index sums [i]) (index new [i]) } SUM";
+    check(body, 4, 2);
+}
+
+#[test]
+fn a_small_array_in_a_state_is_made_once() {
+    let turned = "(literal [(index v [1]), (add (index v [0]) y)])";
+    let start = "(literal [x, 1.0])";
+    check(&format!("for n [{start}] {{ v, i => y = index ys [i]; copy {turned} }}"), 1, 1);
+    let test = "{ v => lt (index v [1]) 50.0 }";
+    check(&format!("y = copy x; while [{start}] {test} {{ v => copy {turned} }}"), 1, 1);
+    let row = "{ i => literal [(literal [(index xs [i]), x]), (literal [1.0, (index ys [i])])] }";
+    let larger = "{ s, t => build 2 of [[2]] { i => build 2 { j =>
+        max (index s [i, j]) (add (index t [j, i]) 1.0) } } }";
+    let zeros = "(constant f64 [2, 2] [0.0, 0.0, 0.0, 9.0])";
+    check(&format!("index (reduce n [{zeros}] {row} {larger}) [0, 1]"), 1, 0);
+}
+
+#[test]
 fn maps_into_a_histogram() {
     check("histogram n [ys] { i => (mod i 3), (index ws [i]) } SUM", 1, 1);
 }
