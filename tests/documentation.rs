@@ -116,15 +116,15 @@ fn every_example_in_the_help_succeeds() {
 #[test]
 fn every_link_leads_somewhere() {
     let link = regex_lite::Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
+    let code = regex_lite::Regex::new("``.*?``|`[^`]*`").unwrap();
     let anchor = |heading: &str| {
         let kept = heading.chars().filter(|&c| c.is_alphanumeric() || " -_".contains(c));
         kept.collect::<String>().trim().replace(' ', "-").to_lowercase()
     };
     let mut broken = Vec::new();
     for (path, page) in pages() {
-        let prose: String =
-            page.split("\n```").step_by(2).flat_map(|it| it.split('`').step_by(2)).collect();
-        for found in link.captures_iter(&prose) {
+        let prose: String = page.split("\n```").step_by(2).collect();
+        for found in link.captures_iter(&code.replace_all(&prose, "")) {
             let target =
                 if found[1].is_empty() { path.clone() } else { path.with_file_name(&found[1]) };
             let has_heading = |wanted: &str| {
