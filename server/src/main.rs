@@ -30,6 +30,7 @@ const STACK_BYTES: usize = 256 << 20;
 fn main() -> ExitCode {
     let arguments = cli::Arguments::parse();
     start_log(arguments.log);
+    engine::on_large_buffer(platform::ask_for_huge_pages);
     let outcome = spawn_with_large_stack(|| cli::run(arguments))
         .join()
         .unwrap_or_else(|_| Err(Failure::internal("it panicked")));

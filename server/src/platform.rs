@@ -1,5 +1,7 @@
 //! The calls that only some systems have, each beside its counterpart.
 
+use std::ops::Range;
+
 /// Whether a process with this number exists.
 #[cfg(unix)]
 pub fn is_running(process: u32) -> bool {
@@ -56,18 +58,23 @@ pub fn yield_to_others() {
     unsafe { SetPriorityClass(GetCurrentProcess(), BELOW_NORMAL_PRIORITY_CLASS) };
 }
 
-/// Huge pages speed large arrays up. For many small values on several threads, they only make the
-/// start slower and the process larger. A child inherits the choice.
+/// Huge pages speed large arrays up. The allocator turns them off for the process, since for small
+/// values they only make the start slower and the process larger.
 #[cfg(target_os = "linux")]
-pub fn allow_huge_pages(allowed: bool) {
-    let (disabled, unused) = (libc::c_ulong::from(!allowed), libc::c_ulong::default());
-    // SAFETY: this option takes only numbers. If it fails, the pages stay as they were.
-    unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, disabled, unused, unused, unused) };
+pub fn ask_for_huge_pages(addresses: Range<usize>) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = addresses.start / HUGE_PAGE * HUGE_PAGE;
+    let (bytes, zero) = (addresses.end.next_multiple_of(HUGE_PAGE) - start, 0 as libc::c_ulong);
+    // SAFETY: neither call reads or changes any memory. If one fails, the pages stay as they were.
+    unsafe {
+        libc::prctl(libc::PR_SET_THP_DISABLE, zero, zero, zero, zero);
+        libc::madvise(std::ptr::without_provenance_mut(start), bytes, libc::MADV_HUGEPAGE);
+    }
 }
 
-/// Elsewhere, a process gets huge pages only by asking.
+/// Elsewhere, they can't be asked for once memory is allocated.
 #[cfg(not(target_os = "linux"))]
-pub fn allow_huge_pages(_: bool) {}
+pub fn ask_for_huge_pages(_: Range<usize>) {}
 
 /// On Linux this is the running program even after an update has replaced its file.
 pub fn own_binary() -> std::io::Result<std::path::PathBuf> {

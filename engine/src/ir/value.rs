@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Prim, Scalar, Type};
+use crate::large_buffers;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
@@ -67,7 +68,9 @@ impl Value {
 impl Array {
     pub fn zeros(prim: Prim, shape: Vec<usize>) -> Array {
         let bytes = element_count(&shape) * prim.bytes();
-        Array { prim, shape, words: Arc::new(vec![0; bytes.div_ceil(8)]) }
+        let words = vec![0; bytes.div_ceil(8)];
+        large_buffers::announce(words.as_ptr(), bytes);
+        Array { prim, shape, words: Arc::new(words) }
     }
 
     pub fn from_scalars(

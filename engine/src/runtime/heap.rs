@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Cause, Context, Status, lock};
+use crate::large_buffers;
 
 /// Where a buffer's elements start.
 pub const HEADER_BYTES: usize = size_of::<Header>();
@@ -91,6 +92,7 @@ impl Arena {
         let header = NonNull::new(unsafe {
             if bytes < HUGE_BYTES { std::alloc::alloc(layout) } else { System.alloc(layout) }
         })?;
+        large_buffers::announce(header.as_ptr(), layout.size());
         let header = header.cast::<Header>();
         // SAFETY: the memory is fresh, and aligned for a header.
         unsafe {

@@ -21,7 +21,6 @@ use crate::failure::Failure;
 use backend::Backend;
 
 pub fn run(threads: Option<usize>) -> Result<(), Failure> {
-    crate::platform::allow_huge_pages(false);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_stack_size(crate::STACK_BYTES)

@@ -77,7 +77,6 @@ struct Worker {
 }
 
 pub fn serve() -> Result<(), Failure> {
-    crate::platform::allow_huge_pages(true);
     crate::platform::yield_to_others();
     let (mut worker, watchdog) = (Worker::default(), Watchdog::start());
     for line in incoming() {
