@@ -19,7 +19,7 @@ mod programs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, TempDir, cmd};
 
 use crate::build::{binary, cargo, target_directory};
@@ -59,10 +59,15 @@ pub fn run(sh: &Shell, names: &[&str]) -> Result<()> {
         _ => names.iter().map(|name| find(name)).collect::<Result<_>>()?,
     };
     let bench = Bench { sh, skald: skald(sh)?, scratch: sh.create_temp_dir()? };
+    let mut failed = Vec::new();
     for (name, about, measure) in chosen {
         println!("\n{name}: {about}");
-        measure(&bench).with_context(|| format!("in the benchmark `{name}`"))?;
+        if let Err(error) = measure(&bench) {
+            eprintln!("error: {error:#}");
+            failed.push(*name);
+        }
     }
+    ensure!(failed.is_empty(), "these benchmarks failed: {}", failed.join(", "));
     Ok(())
 }
 
