@@ -105,16 +105,16 @@ pub fn list_block(db: &dyn Db, block: Parent, env: Env, viewpoint: Viewpoint) ->
         let global = Global::within(db, def, env);
         match def.kind(db).namespace() {
             Some(namespace) => all.extend([((namespace, def.name(db).clone()), global)]),
-            None => all.extend(with_stack(|| opened(db, global)).clone()),
+            None => all.extend(with_stack(|| members_of(db, global)).clone()),
         }
     }
     all
 }
 
-/// Remembered, for many files may open the same one.
+/// Those of a named or opened module. Remembered, for many files may open the same one.
 #[salsa::tracked]
-fn opened(db: &dyn Db, open: Global) -> Members {
-    members(db, module_of(db, open))
+pub fn members_of(db: &dyn Db, module: Global) -> Members {
+    members(db, module_of(db, module))
 }
 
 impl Lookup {

@@ -16,6 +16,7 @@ pub use global::{Env, Global, link};
 pub use instances::{first_instance, type_definition, type_in, value_scheme};
 pub use lookup::{
     Lookup, Members, find_before, find_in_block, hidden_member, list_block, member, members,
+    members_of,
 };
 pub use matching::implementations;
 pub use report::{diagnostics, display_spec};

@@ -380,9 +380,9 @@ fn qualified_names(
     text: &str,
 ) -> Vec<Name> {
     let modules = globals.values().filter(|global| global.def(db).kind(db).is_module());
-    let has_name = |it: &&Global| {
-        modules::member(db, modules::module_of(db, **it), namespace, name.clone()).found().is_some()
-    };
+    // Asking each for the one name would keep an answer for every module and half-typed name.
+    let key = (namespace, name.clone());
+    let has_name = |it: &&Global| modules::members_of(db, **it).contains_key(&key);
     let owners = modules.filter(has_name).map(|module| module.name(db));
     let best = owners.k_largest_by_key(3, |owner| (text.contains(owner.as_str()), *owner));
     best.map(|owner| format!("{owner}.{name}").into()).collect()

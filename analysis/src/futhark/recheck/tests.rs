@@ -94,6 +94,14 @@ fn runs<const N: usize>(text: &str, from: &str, to: &str, queries: [&str; N]) ->
 }
 
 #[test]
+fn an_unknown_name_is_remembered_in_no_unrelated_module() {
+    let modules =
+        (0..300).map(|n| format!("module unrelated{n} = {{ def x = {n}i32 }}\n")).join("");
+    let lookups = |text: &str| runs(text, "scale x)", "scal x)", ["member"]);
+    assert_eq!(lookups(&format!("{modules}{PROGRAM}")), lookups(PROGRAM));
+}
+
+#[test]
 fn an_edit_inside_a_definition_visits_no_unrelated_one() {
     let padding = (0..300).map(|n| format!("def unrelated{n} (x: i32) = x + {n}\n")).join("");
     let padded = format!("{PROGRAM}{padding}");
