@@ -57,7 +57,12 @@ impl Session {
 
     /// A server that hasn't been initialised.
     pub fn spawn(project: Project, log: Stdio) -> Session {
-        let mut server = project.command().args(["lsp", "--stdio"]).stderr(log).spawn().unwrap();
+        Session::spawn_with(project, log, &[])
+    }
+
+    pub fn spawn_with(project: Project, log: Stdio, flags: &[&str]) -> Session {
+        let mut command = project.command();
+        let mut server = command.args(["lsp", "--stdio"]).args(flags).stderr(log).spawn().unwrap();
         let (output, (sender, incoming)) = (server.stdout.take().unwrap(), channel());
         std::thread::spawn(move || relay(BufReader::new(output), &sender));
         let (capabilities, backlog) = (Value::Null, VecDeque::new());
@@ -121,7 +126,8 @@ impl Session {
     #[track_caller]
     pub fn errors_at(&mut self, uri: &str, version: Value, count: usize) -> Vec<Value> {
         loop {
-            let report = &self.receive(|it| it["params"]["uri"] == uri)["params"];
+            let is_report = |it: &Value| it["method"] == "textDocument/publishDiagnostics";
+            let report = &self.receive(|it| is_report(it) && it["params"]["uri"] == uri)["params"];
             let all = report["diagnostics"].as_array().unwrap();
             let errors: Vec<Value> = all.iter().filter(|it| it["severity"] == 1).cloned().collect();
             if report["version"] == version && errors.len() == count {
@@ -188,6 +194,15 @@ impl Session {
         let mut request = self.receive(|it| it["method"] == method);
         self.send(json!({ "id": request["id"], "result": result }));
         request["params"].take()
+    }
+
+    /// Waits for a line with this text in the log, which must be piped, and closes the log.
+    #[track_caller]
+    pub fn await_log(&mut self, text: &'static str) {
+        let (log, (sender, found)) = (self.server.stderr.take().unwrap(), channel());
+        let mut lines = BufReader::new(log).lines().map_while(Result::ok);
+        std::thread::spawn(move || sender.send(lines.any(|line| line.contains(text))));
+        assert_eq!(found.recv_timeout(PATIENCE), Ok(true));
     }
 
     /// What has come, and hasn't been asked for.

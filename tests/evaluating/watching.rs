@@ -70,6 +70,31 @@ fn a_pin_follows_its_code_its_imports_and_its_data() {
     settled(&mut session, &file, &[]);
 }
 
+#[cfg(unix)]
+#[test]
+fn the_database_is_renewed_after_many_edits_and_nothing_is_lost() {
+    let project = crate::project::Project::new(&[("real.fut", "def k = true")]);
+    std::os::unix::fs::symlink("real.fut", project.path("link.fut")).unwrap();
+    let capabilities = json!({ "experimental": { "skaldWatches": true } });
+    let mut session =
+        Session::spawn_with(project, std::process::Stdio::piped(), &["--log", "info"])
+            .initialize(json!({ "capabilities": capabilities }));
+    let mut library = session.open("real.fut", "def k = 1i32");
+    let mut file = session.open("a.fut", "import \"link\"\n-- >>> k\ndef name0 = 2 * (k + 10)");
+    command(&mut session, "watch", json!({ "uri": file.uri, "range": file.range("k + 10") }));
+    for count in 0..1000 {
+        session.edit(&mut file, &format!("name{count}"), &format!("name{}", count + 1));
+    }
+    session.await_log("renewed the database");
+    assert!(session.hover(&file, "name1000").contains("i32"));
+    session.edit(&mut library, "1i32", "4i32");
+    session.edit(&mut file, "2 *", "30 *");
+    let watches = settled(&mut session, &file, &["14", "4"]);
+    assert_eq!(watches[0]["range"], file.range("k + 10"));
+    session.edit(&mut file, "30", "true");
+    session.errors(&file, 1);
+}
+
 #[test]
 fn background_work_has_a_short_limit_of_its_own() {
     let mut session = watching(json!({ "backgroundTimeLimit": 1 }));

@@ -2,6 +2,7 @@
 //! a handler, since an editor may take any time to answer.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -84,9 +85,16 @@ pub async fn register(client: Client, abilities: Abilities) {
 /// hints, lenses and colours of others may have changed.
 pub fn refresh_after_changes(client: Client, host: &Host, abilities: Abilities) {
     let (sender, mut changes) = mpsc::unbounded_channel();
-    host.observe(move |workspace, &change| {
+    host.observe(move |workspace, change| {
+        let document = match *change {
+            Change::Opened(file) | Change::Edited(file) | Change::Closed(file) => {
+                Some(file.path(&workspace.db).to_owned())
+            }
+            Change::Disk | Change::Settings => None,
+            Change::Renewed(_) => return,
+        };
         if !workspace.open_files().is_empty() {
-            let _ = sender.send(change);
+            let _ = sender.send(document);
         }
     });
     let host = host.clone();
@@ -94,14 +102,10 @@ pub fn refresh_after_changes(client: Client, host: &Host, abilities: Abilities) 
         while let Some(first) = changes.recv().await {
             tokio::time::sleep(REFRESH_DELAY).await;
             let later = std::iter::from_fn(|| changes.try_recv().ok());
-            let burst: HashSet<Change> = later.chain([first]).collect();
+            let burst: HashSet<Option<PathBuf>> = later.chain([first]).collect();
             let reaches_others = move |workspace: &Workspace| {
-                burst.iter().any(|change| match *change {
-                    Change::Disk | Change::Settings => true,
-                    Change::Opened(file) | Change::Edited(file) | Change::Closed(file) => {
-                        workspace.is_imported(file)
-                    }
-                })
+                let mut files = burst.iter().map(|path| workspace.db.known_file(path.as_ref()?));
+                files.any(|file| file.is_none_or(|file| workspace.is_imported(file)))
             };
             if host.query(reaches_others).await == Ok(false) {
                 continue;

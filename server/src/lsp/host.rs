@@ -107,13 +107,17 @@ impl Drop for CancelOnDrop {
 
 fn serve(jobs: &mpsc::Receiver<Job>, runtime: &Handle, publisher: &Publisher) {
     let (mut workspace, mut observers) = (Workspace::default(), Vec::new());
-    let mut looked = Instant::now();
+    let (mut looked, mut edits_then) = (Instant::now(), 0);
     loop {
         let first = match jobs.recv_timeout(DISK_INTERVAL.saturating_sub(looked.elapsed())) {
             Ok(job) => job,
             Err(RecvTimeoutError::Timeout) => {
                 looked = Instant::now();
-                Job::Change(Box::new(Workspace::look_at_disk))
+                let is_pause =
+                    std::mem::replace(&mut edits_then, workspace.edits) == workspace.edits;
+                Job::Change(Box::new(move |workspace| {
+                    workspace.look_at_disk().or_else(|| is_pause.then(|| workspace.renew())?)
+                }))
             }
             Err(RecvTimeoutError::Disconnected) => return,
         };

@@ -1,5 +1,7 @@
 //! The analysis database together with the client's open documents, folders and settings.
 
+use std::collections::HashMap;
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,6 +17,9 @@ use super::disk::{self, Disk};
 use super::positions::{self, Positions};
 use super::settings::Settings;
 use super::shipped;
+
+/// The database keeps something of each name that was ever typed, so it's replaced after this many edits.
+const EDITS_PER_DATABASE: u64 = 1000;
 
 /// A clone is a snapshot, which [`super::host`] keeps from outliving the next change.
 #[derive(Clone, Default)]
@@ -32,6 +37,8 @@ pub struct Workspace {
     disk: Arc<Disk>,
     /// The document that changed last, whose diagnostics the user is waiting for.
     latest: Option<File>,
+    /// What `edits` was when the database was made.
+    renewed_at: u64,
 }
 
 #[derive(Clone)]
@@ -43,7 +50,6 @@ struct Document {
 }
 
 /// What has just happened to the workspace.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Change {
     Opened(File),
     Edited(File),
@@ -52,6 +58,9 @@ pub enum Change {
     /// A file that isn't open has changed, appeared or gone.
     Disk,
     Settings,
+    /// There is a new database, with the same texts. These are the open documents in the old one and
+    /// in it. Any other `File` from before means nothing now, so none may be held across an `await`.
+    Renewed(HashMap<File, File>),
 }
 
 impl Workspace {
@@ -123,6 +132,31 @@ impl Workspace {
         }
         let changed = files.into_iter().filter(|&file| self.reload(file)).count();
         (changed > 0).then_some(Change::Disk)
+    }
+
+    /// Does nothing unless there have been many edits. The next check is as slow as a first one.
+    pub fn renew(&mut self) -> Option<Change> {
+        if self.edits - self.renewed_at < EDITS_PER_DATABASE {
+            return None;
+        }
+        self.db.trigger_cancellation();
+        let twins = self.open_files().into_iter().flat_map(|file| self.twins(file)).collect_vec();
+        let (old, documents) = (mem::take(&mut self.db), mem::take(&mut self.documents));
+        for twin in twins {
+            self.db.file(twin.path(&old), twin.language(&old));
+        }
+        let mut successors = HashMap::new();
+        for (file, document) in Arc::unwrap_or_clone(documents) {
+            let successor = self.db.set_text(file.path(&old), file.language(&old), file.text(&old));
+            self.documents.insert(successor, document);
+            successors.insert(file, successor);
+        }
+        self.latest = self.latest.and_then(|file| successors.get(&file).copied());
+        (self.disk, self.renewed_at) = (Arc::default(), self.edits);
+        // This finds marks, and gives the twins their open documents' texts.
+        self.look_at_disk();
+        tracing::info!("renewed the database after {} edits", self.edits);
+        Some(Change::Renewed(successors))
     }
 
     /// Gives a file that isn't open its text: that of an open link to it, or else the disk's.

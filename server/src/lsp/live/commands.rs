@@ -190,8 +190,10 @@ impl Commands {
             uri: Option<Url>,
         }
         let (Options { id, uri }, watches) = (call.options()?, self.watches.clone());
-        let file = move |workspace: &Workspace| workspace.open_file(&uri?);
-        watches.unpin(id.as_deref(), call.host.read(file).await?);
+        let unpin = move |workspace: &Workspace| {
+            watches.unpin(id.as_deref(), uri.and_then(|uri| workspace.open_file(&uri)));
+        };
+        call.host.read(unpin).await?;
         Ok(Answer::saying("no longer watching"))
     }
 

@@ -128,14 +128,19 @@ impl Watches {
             }
             Change::Closed(file) => drop(state.documents.remove(&file)),
             Change::Disk | Change::Settings => {}
+            Change::Renewed(ref successors) => {
+                let kept = state.documents.drain();
+                let kept = kept.filter_map(|(file, all)| Some((*successors.get(&file)?, all)));
+                state.documents = kept.collect();
+            }
         }
         state.revision += 1;
         self.changed.notify_one();
     }
 
     /// Gives nothing if the watch has gone.
-    fn update<T>(&self, file: File, id: &str, change: impl FnOnce(&mut Watch) -> T) -> Option<T> {
-        self.state().documents.get_mut(&file)?.iter_mut().find(|it| it.id == id).map(change)
+    fn update<T>(&self, id: &str, change: impl FnOnce(&mut Watch) -> T) -> Option<T> {
+        self.state().documents.values_mut().flatten().find(|it| it.id == id).map(change)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -11,8 +11,8 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::Client;
-use tower_lsp::lsp_types::Range;
 use tower_lsp::lsp_types::notification::Notification;
+use tower_lsp::lsp_types::{Range, Url};
 
 use super::{MOST_WATCHES, State, Watch, Watches, is_trusted};
 use crate::lsp::host::Host;
@@ -42,12 +42,13 @@ pub struct Refresher {
     client: Client,
     runner: Arc<Runner>,
     /// What the client was last told of each document, but for the answers.
-    told: HashMap<File, Value>,
+    told: HashMap<Url, Value>,
     data_files: Vec<(PathBuf, Option<SystemTime>)>,
 }
 
 /// A watch that may be stale.
 struct Task {
+    /// It means nothing once `revision` has passed.
     file: File,
     id: String,
     revision: u64,
@@ -113,7 +114,7 @@ impl Refresher {
         probe.question.command = FINGERPRINT.into();
         let fingerprint = self.runner.run(probe, limits).await;
         self.place(file, &id, revision, &fingerprint).await;
-        let is_stale = self.watches.update(file, &id, |watch| {
+        let is_stale = self.watches.update(&id, |watch| {
             watch.checked = Some(revision);
             watch.running =
                 watch.last.as_ref().is_none_or(|run| run.is_outdated_by(&fingerprint, limits));
@@ -128,7 +129,7 @@ impl Refresher {
             Status::Timeout => fingerprint.clone(),
             _ => self.runner.run(recipe, limits).await,
         };
-        self.watches.update(file, &id, |watch| {
+        self.watches.update(&id, |watch| {
             (watch.runs, watch.running) = (watch.runs + 1, false);
             watch.last = Some(Run { answer, fingerprint, limits });
         });
@@ -142,7 +143,7 @@ impl Refresher {
         let note = move |workspace: &Workspace| {
             let is_current = watches.state().revision == revision;
             let extent = is_current.then(|| workspace.positions(file).text_range(range))?;
-            watches.update(file, &id, |watch| watch.extent = Some(extent))
+            watches.update(&id, |watch| watch.extent = Some(extent))
         };
         self.host.read(note).await.ok()?
     }
@@ -152,7 +153,7 @@ impl Refresher {
         let (watches, mut told) = (self.watches.clone(), std::mem::take(&mut self.told));
         let describe = move |workspace: &Workspace| {
             let state = watches.state();
-            told.retain(|file, _| state.documents.contains_key(file));
+            told.retain(|uri, _| workspace.open_file(uri).is_some());
             let files = state.documents.keys();
             let news =
                 files.filter_map(|&file| state.news(workspace, file, &mut told)).collect_vec();
@@ -203,19 +204,20 @@ impl State {
         &self,
         workspace: &Workspace,
         file: File,
-        told: &mut HashMap<File, Value>,
+        told: &mut HashMap<Url, Value>,
     ) -> Option<Value> {
         let (active, version) =
             (self.active_in(workspace, file).collect_vec(), workspace.version(file));
         let mut list = active.iter().map(|it| it.outline(workspace, file)).collect_vec();
         let outline = if list.is_empty() { Value::Null } else { json!([version, list]) };
-        if told.insert(file, outline.clone()).unwrap_or_default() == outline {
+        let uri = workspace.uri(file)?;
+        if told.insert(uri.clone(), outline.clone()).unwrap_or_default() == outline {
             return None;
         }
         for (entry, watch) in list.iter_mut().zip(active) {
             watch.last.iter().for_each(|run| entry["answer"] = json!(run.answer));
         }
-        Some(json!({ "uri": workspace.uri(file), "version": version, "watches": list }))
+        Some(json!({ "uri": uri, "version": version, "watches": list }))
     }
 }
 
