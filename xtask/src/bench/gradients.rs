@@ -26,15 +26,17 @@ const OBJECTIVES: [(&str, u64); 11] = [
     ("warping", 2000),
 ];
 
-/// Likewise for `bench/scaling.fut`, with the smaller size.
+/// Likewise for `bench/scaling.fut`, with the smaller size. A step of `windows` or `recursion` tapes
+/// hundreds of bytes, and costs up to twice as much once the tape outgrows the processor's own cache.
+/// So both of their sizes are past that.
 const GROWING: [(&str, u64); 8] = [
     ("gather", 10_000),
     ("aliases", 10_000),
     ("updates", 10_000),
-    ("windows", 10_000),
+    ("windows", 30_000),
     ("slices", 10_000),
     ("recurrence", 10_000),
-    ("recursion", 5_000),
+    ("recursion", 30_000),
     ("converging", 10_000),
 ];
 
