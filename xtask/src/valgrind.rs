@@ -5,21 +5,26 @@ use xshell::{Shell, cmd};
 
 use crate::build;
 
+/// Those left out take many minutes each, and run if they are named.
+const USUAL: &[&str] = &["runtime::", "codegen::", "--skip=generated", "--skip=scalars::"];
+
 pub fn run(sh: &Shell, filters: &[&str]) -> Result<()> {
     let valgrind = which::which("valgrind").context("install valgrind first")?;
     let cargo = build::cargo();
-    let built =
-        cmd!(sh, "{cargo} test --package engine --lib --no-run --message-format json").read()?;
+    // Under valgrind, a debug build's checks of each function take minutes.
+    let build = cmd!(sh, "{cargo} test --release --package engine --lib --no-run");
+    let built = build.args(["--message-format", "json"]).read()?;
     let mut messages = built.lines().filter_map(|line| line.parse::<serde_json::Value>().ok());
     let tests = messages.find_map(|message| Some(message["executable"].as_str()?.to_owned()));
     let tests = tests.context("cargo named no test binary")?;
-    let filters = if filters.is_empty() { &["runtime::", "codegen::"] } else { filters };
+    let filters = if filters.is_empty() { USUAL } else { filters };
     // The JIT writes code, and large stacks are switched to as they are needed.
     cmd!(
         sh,
         "{valgrind} --quiet --error-exitcode=1 --smc-check=all-non-file --max-stackframe=1000000"
     )
     .args(["--leak-check=full", "--errors-for-leak-kinds=definite", "--show-leak-kinds=definite"])
+    .arg("--suppressions=xtask/valgrind.supp")
     .arg(tests)
     .args(filters)
     .run()?;
