@@ -17,6 +17,9 @@ mod ir {
     pub use value::{Array, Value, element_count};
 }
 
+#[path = "../../engine/src/large_buffers.rs"]
+mod large_buffers;
+
 #[path = "../../server/src/futhark"]
 mod futhark {
     #[path = "test/blocks.rs"]
