@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use ::line_index::LineIndex;
 use dashmap::DashMap;
+use salsa::plumbing::{AsId, FromId};
 use salsa::{Durability, Setter};
 use syntax::{Language, Parse, TextRange};
 
@@ -46,6 +47,19 @@ impl File {
 pub struct Span {
     pub file: File,
     pub range: TextRange,
+}
+
+impl Span {
+    /// A number that stands for this span in its database, for code that knows nothing of files.
+    pub fn to_bits(self) -> u128 {
+        let [start, end] = [self.range.start(), self.range.end()].map(u32::from);
+        u128::from(self.file.as_id().as_bits()) << 64 | u128::from(start) << 32 | u128::from(end)
+    }
+
+    pub fn from_bits(bits: u128) -> Span {
+        let file = File::from_id(salsa::Id::from_bits((bits >> 64) as u64));
+        Span { file, range: TextRange::new(((bits >> 32) as u32).into(), (bits as u32).into()) }
+    }
 }
 
 #[salsa::db]

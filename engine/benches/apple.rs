@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use analysis::{Database, Db, Language};
-use engine::evaluate::{Argument, Engine, Error, Executable, Lowered, Request, Subject};
 use engine::ir::{Atom, Prim, Scalar, Value};
+use engine::{Argument, Engine, Error, Executable, Lowered, Request, Subject};
 
 const MAX_RATIO: f64 = 1.25;
 /// Each side's time is the best of this many runs, taken in turns.
@@ -73,7 +73,7 @@ fn compile(db: &dyn Db, subject: Subject, data: &[Value]) -> Result<Executable, 
     let arguments = data.iter().cloned().map(Argument::Data).collect();
     let request = Request { subject, arguments, seed: 0 };
     let Lowered { mut builder, function, .. } =
-        engine::lower::lower(db, &request, analysis::OpenNumbers::Integers)?;
+        engine::lower(db, &request, analysis::OpenNumbers::Integers)?;
     let params = builder.fresh_all(data.iter().map(Value::ty));
     let results =
         builder.inline(&function, &params.iter().copied().map(Atom::Var).collect::<Vec<_>>());

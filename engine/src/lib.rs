@@ -1,17 +1,17 @@
-//! From checked source to values: lower, rewrite, differentiate, rewrite, compile, run.
+//! Requests and their reports: checked source goes in, and a value or located errors come out.
 //!
-//! This crate knows nothing of LSP and, outside `lower`, nothing of any source language.
+//! Each language has a folder that lowers it for [`compiler`]. No other folder knows a language, and
+//! none knows of LSP.
 
-pub mod codegen;
-pub mod differentiate;
-pub mod evaluate;
+mod apple;
+mod evaluate;
+pub mod futhark;
 pub mod heh;
-pub mod ir;
-mod large_buffers;
-pub mod lower;
-pub mod rewrite;
-pub mod runtime;
+mod languages;
+mod request;
 
-pub use large_buffers::on_large_buffer;
-pub use lower::notation;
-pub use runtime::set_threads;
+pub use compiler::runtime::{set_threads, threads};
+pub use compiler::{ir, on_large_buffer, optimise};
+pub use evaluate::*;
+pub use languages::{evaluator, lower, notation};
+pub use request::*;

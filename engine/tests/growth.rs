@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use analysis::{Database, Db, Language};
-use engine::evaluate::{Argument, Engine, Request, Subject};
+use engine::{Argument, Engine, Request, Subject};
 
 struct Counting;
 

@@ -6,7 +6,7 @@
 
 extern crate self as engine;
 
-#[path = "../../engine/src/ir"]
+#[path = "../../engine/compiler/src/ir"]
 mod ir {
     mod scalar;
     mod types;
@@ -17,7 +17,7 @@ mod ir {
     pub use value::{Array, Value, element_count};
 }
 
-#[path = "../../engine/src/large_buffers.rs"]
+#[path = "../../engine/compiler/src/large_buffers.rs"]
 mod large_buffers;
 
 #[path = "../../server/src/futhark"]

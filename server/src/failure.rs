@@ -4,7 +4,7 @@ use std::io;
 use std::process::ExitCode;
 
 use analysis::Db;
-use engine::evaluate::Error;
+use engine::Error;
 
 use crate::report;
 

@@ -16,10 +16,9 @@ use std::process::ExitCode;
 use std::thread::{self, JoinHandle};
 
 use clap::Parser;
+use failure::Failure;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
-
-use failure::Failure;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

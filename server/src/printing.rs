@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use analysis::{Db, Language};
-use engine::evaluate::{Data, Part, Probe, Witness};
 use engine::ir::{self, Prim, Scalar};
+use engine::{Data, Part, Probe, Witness};
 use itertools::Itertools;
 use regex_lite::{Captures, Regex};
 use serde_json::{Value, json};

@@ -1,7 +1,6 @@
 //! The words for a gradient check and for a search for a NaN. `names` are those of the inputs.
 
-use engine::differentiate::Direction;
-use engine::evaluate::gradient::{Check, Fault, Search};
+use engine::gradient::{Check, Direction, Fault, Search};
 use serde_json::{Value, json};
 
 use crate::printing::float_json;

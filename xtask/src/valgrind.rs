@@ -12,7 +12,7 @@ pub fn run(sh: &Shell, filters: &[&str]) -> Result<()> {
     let valgrind = which::which("valgrind").context("install valgrind first")?;
     let cargo = build::cargo();
     // Under valgrind, a debug build's checks of each function take minutes.
-    let build = cmd!(sh, "{cargo} test --release --package engine --lib --no-run");
+    let build = cmd!(sh, "{cargo} test --release --package compiler --lib --no-run");
     let built = build.args(["--message-format", "json"]).read()?;
     let mut messages = built.lines().filter_map(|line| line.parse::<serde_json::Value>().ok());
     let tests = messages.find_map(|message| Some(message["executable"].as_str()?.to_owned()));

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use analysis::{Db, OpenNumbers};
+use compiler::ir::Program;
 
 use super::{Engine, Error, Request, finish, gradient};
-use crate::ir::Program;
-use crate::lower::{evaluator, lower};
+use crate::languages::{evaluator, lower};
 
 /// It runs until this much time has passed, or this often.
 const ENOUGH: (Duration, usize) = (Duration::from_millis(500), 1000);

@@ -1,10 +1,10 @@
 //! A scalar function and its derivative, sampled along one input.
 
 use analysis::{Db, Diagnostic, OpenNumbers};
+use compiler::ir::{Atom, Op, Prim, Program, Scalar, Type, Value};
 
 use super::{Engine, Error, Layout, Lowered, LoweredInput, Request};
-use crate::ir::{Atom, Op, Prim, Program, Scalar, Type, Value};
-use crate::lower::lower;
+use crate::languages::lower;
 
 pub struct Curve {
     /// Which of the arguments varies.

@@ -4,10 +4,11 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use analysis::{Db, OpenNumbers};
+use compiler::ir::Body;
 
 use super::{Error, Request};
-use crate::ir::Body;
-use crate::lower;
+use crate::languages;
+use crate::request::Spans;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fingerprint {
@@ -20,12 +21,12 @@ pub struct Fingerprint {
 pub fn fingerprint(db: &dyn Db, request: &Request) -> Result<Fingerprint, Error> {
     let (mut meaning, mut places) = (DefaultHasher::new(), DefaultHasher::new());
     let file = request.subject.file();
-    if let Some(evaluator) = lower::evaluator(file.language(db)) {
+    if let Some(evaluator) = languages::evaluator(file.language(db)) {
         request.subject.scope().unwrap_or(file).text(db).hash(&mut places);
         let meaning = evaluator.fingerprint(db, request);
         return Ok(Fingerprint { meaning, places: places.finish() });
     }
-    let lowered = lower::lower(db, request, OpenNumbers::Integers)?;
+    let lowered = languages::lower(db, request, OpenNumbers::Integers)?;
     for (probe, layout) in &lowered.probes {
         (&probe.name, layout).hash(&mut meaning);
     }

@@ -5,14 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use analysis::Db;
 use analysis::focus::Focus;
+use compiler::ir::{Prim, Scalar, Value};
 
-use super::{Argument, Data, Engine, Error, Layout};
-use crate::ir::{Prim, Scalar, Value};
-use crate::lower;
-
-/// Every length that the types leave open. One length for all suits most code whose signature says
-/// less than it needs.
-pub(crate) const GENERATED_LENGTH: usize = 4;
+use super::{Argument, Data, Engine, Error, GENERATED_LENGTH, Layout};
+use crate::languages;
 
 /// About how many elements the largest of realistic inputs has.
 const REALISTIC_ELEMENTS: f64 = (1 << 18) as f64;
@@ -38,10 +34,10 @@ impl Engine {
         scale: Scale,
     ) -> Result<Vec<Option<Argument>>, Error> {
         let language = focus.span.file.language(db);
-        if let Some(evaluator) = lower::evaluator(language) {
+        if let Some(evaluator) = languages::evaluator(language) {
             return Ok(evaluator.generate(db, focus, given, seed));
         }
-        let mut at_length = |length| lower::templates(self, db, focus, given, length);
+        let mut at_length = |length| languages::templates(self, db, focus, given, length);
         let mut templates = at_length(GENERATED_LENGTH)?;
         if scale == Scale::Realistic {
             templates = enlarged(&templates, at_length).unwrap_or(templates);

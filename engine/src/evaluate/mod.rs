@@ -1,41 +1,22 @@
-//! The engine's front: a request goes in, and a value or located errors come out.
+//! What can be found out about a request: its value, its derivatives, its normal form, its time.
 
 mod benchmark;
 mod curve;
-mod data;
-mod failure;
 mod fingerprint;
 mod generate;
 pub mod gradient;
-mod json;
-mod lazy;
 mod normal_form;
-mod observe;
-mod pipeline;
-mod request;
 
 use analysis::{Db, OpenNumbers};
+use compiler::ir::{Program, Value};
 pub use curve::Curve;
-pub use data::{Contents, Data, Layout, Notation, Part};
 pub use fingerprint::{Fingerprint, fingerprint};
-pub(crate) use generate::GENERATED_LENGTH;
 pub use generate::Scale;
 pub use gradient::Gradient;
-pub use lazy::{Axis, Element, Evaluator, LazyValue, Outcome, Position, Segment};
 pub use normal_form::{LoopRemark, NormalForm};
-pub use observe::{Probe, ProbeKind, Recorder, Relay, Sighting, Witness};
-pub(crate) use pipeline::debugging;
-pub use pipeline::{Executable, optimise};
-pub use request::{Argument, Error, Lowered, LoweredInput, NOT_TAKEN, Request, Subject};
 
-use crate::ir::{Atom, Builder, Program, Value};
-use crate::lower::{evaluator, lower};
-
-/// Keeps compiled code from one request to the next.
-#[derive(Default)]
-pub struct Engine {
-    cache: crate::codegen::Cache,
-}
+use crate::languages::{evaluator, lower};
+use crate::request::*;
 
 impl Engine {
     /// A lazy result comes as its type and its text, as a function does.
@@ -84,24 +65,4 @@ impl Engine {
     ) -> Result<Vec<Value>, Error> {
         self.compile(db, program, request.subject.span(db))?.run(db, &[])
     }
-}
-
-impl Lowered {
-    /// The program that applies the function to its inputs, and the layout of its result.
-    pub fn into_program(mut self) -> (Program, Layout) {
-        let arguments = self.arguments();
-        let results = self.builder.inline(&self.function, &arguments);
-        (finish(self.builder, results), self.result)
-    }
-
-    fn arguments(&self) -> Vec<Atom> {
-        self.inputs.iter().flat_map(|input| input.atoms.clone()).collect()
-    }
-}
-
-fn finish(mut builder: Builder, results: Vec<Atom>) -> Program {
-    let body = builder.end(Vec::new(), results);
-    let main = builder.declare("main");
-    builder.define(main, body);
-    builder.finish(main)
 }

@@ -1,14 +1,14 @@
 //! The rewritten IR of a request, with the source of each line and what became of each loop.
 
 use analysis::Db;
+use compiler::codegen::{Remark, compile};
+use compiler::ir::{Body, Op, Program, Site, Stmt};
+use compiler::optimise_noting;
+use compiler::rewrite::{Fusions, reasons_to_store};
 use itertools::Itertools;
 
 use super::benchmark::function_of_inputs;
-use super::pipeline::optimise_noting;
-use super::{Error, Request};
-use crate::codegen::{Remark, compile};
-use crate::ir::{Body, Op, Program, Site, Stmt};
-use crate::rewrite::{Fusions, reasons_to_store};
+use super::{Error, Request, diagnose};
 
 /// Lines count from 0.
 pub struct NormalForm {
@@ -30,7 +30,7 @@ impl NormalForm {
     pub fn of(db: &dyn Db, request: &Request, of_gradient: bool) -> Result<NormalForm, Error> {
         let mut fusions = Fusions::default();
         let program = optimise_noting(function_of_inputs(db, request, of_gradient)?, &mut fusions)
-            .map_err(|failure| failure.to_diagnostic(db, request.subject.span(db)))?;
+            .map_err(|failure| diagnose(db, &failure, request.subject.span(db)))?;
         NormalForm::describe(&program, &fusions).map_err(Error::Internal)
     }
 

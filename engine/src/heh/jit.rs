@@ -8,16 +8,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use analysis::heh::hir::ExprId;
+use compiler::codegen::{self, Compiled};
+use compiler::{ir, optimise};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::machine::Program;
 use super::memo;
 use super::value::{Dense, Imap, Value};
-use crate::codegen::{self, Compiled};
-use crate::evaluate::optimise;
-use crate::ir;
-use crate::lower::heh::{Goal, Input, Kernel, Plan, plan};
+use crate::heh::lower::{Goal, Input, Kernel, Plan, plan};
 
 /// Fewer elements are never worth a look. Heavy work inside one gets its own.
 const MIN_ELEMENTS: u64 = 16;

@@ -1,9 +1,10 @@
-//! Heh's lazy, memoising evaluator. It hands finite work to [`crate::lower::heh`] when that pays.
+//! Heh's lazy, memoising evaluator. It hands finite work to [`crate::heh::lower`] when that pays.
 
 pub(crate) mod access;
 mod arrays;
 mod code;
 mod jit;
+pub(crate) mod lower;
 pub(crate) mod machine;
 pub(crate) mod memo;
 mod outcome;

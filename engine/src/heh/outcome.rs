@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use analysis::heh::Ordinal;
 use analysis::{Db, Diagnostic, Span};
+use compiler::ir;
 use serde_json::Value as Json;
 
 use super::access::{Fault, MAX_ELEMENTS, Step, fail, holdable};
@@ -11,8 +12,9 @@ use super::arrays::offset;
 use super::machine::{Failed, Machine};
 use super::preview::{self, Preview};
 use super::value::{Ordinals, Value};
-use crate::evaluate::{Axis, Data, Element, Error, Layout, LazyValue, Outcome, Position, Segment};
-use crate::ir::{self, Failure};
+use crate::request::{
+    Axis, Data, Element, Error, Layout, LazyValue, Outcome, Position, Segment, failed_check,
+};
 
 /// How many routines may be entered for a look at a value that nobody has asked for in full.
 pub(super) const PREVIEW_STEPS: u64 = 3_000_000;
@@ -118,7 +120,7 @@ impl Run {
             Fault::Limit(message) => message,
             Fault::OutOfSteps => "it takes too long to compute unasked".into(),
         };
-        let diagnostic = Failure { message, stack }.to_diagnostic(db, self.whole);
+        let diagnostic = failed_check(db, &message, stack, self.whole);
         if is_limit { Diagnostic { code: "limit", ..diagnostic } } else { diagnostic }
     }
 }

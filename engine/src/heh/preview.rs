@@ -5,14 +5,14 @@ use std::fmt;
 use analysis::heh::Ordinal;
 use analysis::heh::partition::listed;
 use analysis::{Db, line_index, with_stack};
+use compiler::ir::Prim;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::access::Fault;
 use super::outcome::{PREVIEW_STEPS, Run};
 use super::value::{Ordinals, Value};
-use crate::evaluate::{Contents, Layout, Notation, Part};
-use crate::ir::Prim;
+use crate::request::{Contents, Layout, Notation, Part};
 
 /// How many positions of each axis are shown, by the rank.
 const SHOWN: [u64; 4] = [10, 5, 3, 2];

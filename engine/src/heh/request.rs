@@ -6,6 +6,7 @@ use analysis::focus::Focus;
 use analysis::heh::hir::{Binder, BindingId, Expr, Hir};
 use analysis::heh::{Evaluation, Given, Observation, Ordinal, Sample, Watched};
 use analysis::{Db, Diagnostic, Span};
+use compiler::ir::{self, Prim, Scalar};
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -13,11 +14,10 @@ use super::Compiling;
 use super::machine::Machine;
 use super::outcome::{self, Run};
 use super::value::{Dense, Value};
-use crate::evaluate::{
+use crate::request::{
     Argument, Data, Engine, Error, Evaluator, GENERATED_LENGTH, Outcome, Probe, ProbeKind, Request,
     Subject, Witness,
 };
-use crate::ir::{self, Prim, Scalar};
 
 /// Set to `off`, it leaves all work to the lazy evaluator.
 const JIT_SWITCH: &str = "SKALD_HEH_JIT";

@@ -8,11 +8,11 @@ use std::rc::{Rc, Weak};
 use analysis::heh::Ordinal;
 use analysis::heh::hir::BindingId;
 use analysis::heh::partition::Block;
+use compiler::ir::{self, Prim, Scalar};
 use smallvec::SmallVec;
 
 use super::code::{Address, RoutineId};
 use super::memo::Memo;
-use crate::ir::{self, Prim, Scalar};
 
 /// A shape or an index.
 pub type Ordinals = SmallVec<[Ordinal; 3]>;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use analysis::{Db, Definition, File, Span, TextRange, TextSize, line_index};
 use anstyle::{AnsiColor, Style};
-use engine::evaluate::Engine;
+use engine::Engine;
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
@@ -57,7 +57,7 @@ pub fn run(path: &Path, inputs: Vec<(String, String)>, options: Options) -> Resu
         db,
         file,
         engine: Engine::default(),
-        pool: Pool::new(Some(engine::runtime::threads())),
+        pool: Pool::new(Some(engine::threads())),
         runtime: Builder::new_current_thread().enable_all().build()?,
         bindings: inputs.iter().cloned().collect(),
         seed: options.seed,

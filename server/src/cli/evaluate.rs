@@ -3,8 +3,8 @@
 use std::io::{BufWriter, Write};
 
 use analysis::{Db, File, Language};
-use engine::evaluate::gradient::Problem;
-use engine::evaluate::{Argument, Data, Engine, Outcome, Request, Subject};
+use engine::gradient::Problem;
+use engine::{Argument, Data, Engine, Outcome, Request, Subject};
 use serde_json::json;
 
 use super::Options;

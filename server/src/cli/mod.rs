@@ -11,15 +11,15 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use analysis::{Database, Db, File, Language};
+pub use arguments::Arguments;
+use arguments::{Command, Run};
+pub use check::require_no_errors;
 use clap::CommandFactory;
+pub use format::replace;
 use itertools::Itertools;
 
 use crate::failure::Failure;
 use crate::futhark;
-pub use arguments::Arguments;
-use arguments::{Command, Run};
-pub use check::require_no_errors;
-pub use format::replace;
 
 /// What the options that every command takes come to.
 #[derive(Clone, Copy)]

@@ -3,9 +3,9 @@
 use std::fmt::{self, Display};
 
 use analysis::{Db, File, Span};
-use engine::evaluate::{Data, Engine, Error, Executable, Layout, Notation, Part, Probe};
+use engine::futhark::FutharkNotation;
 use engine::ir::{Type, Value};
-use engine::lower::futhark::FutharkNotation;
+use engine::{Data, Engine, Error, Executable, Layout, Notation, Part, Probe};
 
 use super::values::{BadValue, Reader};
 
@@ -19,7 +19,7 @@ pub struct EntryPoint {
 
 impl EntryPoint {
     pub fn compile(db: &dyn Db, file: File, name: &str) -> Result<EntryPoint, Error> {
-        let entry = engine::lower::futhark::entry(db, file, name)?;
+        let entry = engine::futhark::entry(db, file, name)?;
         let executable = Engine::default().compile(
             db,
             entry.program,

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use analysis::{Db, File};
 use clap::Args;
-use engine::evaluate::Relay;
+use engine::Relay;
 
 use super::entry::{EntryPoint, text_of};
 use super::values::{Reader, write_binary};

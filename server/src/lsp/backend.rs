@@ -10,14 +10,13 @@ use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
 use super::abilities::Abilities;
-use super::capabilities;
 use super::client::{self, Configuration};
 use super::diagnostics::Publisher;
 use super::editing::{actions, assist, formatting, mark, navigate, search, structure};
 use super::host::Host;
 use super::live::commands::Commands;
-use super::settings;
 use super::workspace::Workspace;
+use super::{capabilities, settings};
 
 pub struct Backend {
     client: Client,

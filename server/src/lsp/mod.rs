@@ -15,10 +15,10 @@ mod shipped;
 mod transport;
 mod workspace;
 
+use backend::Backend;
 use tower_lsp::LspService;
 
 use crate::failure::Failure;
-use backend::Backend;
 
 pub fn run(threads: Option<usize>) -> Result<(), Failure> {
     let runtime = tokio::runtime::Builder::new_current_thread()

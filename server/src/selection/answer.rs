@@ -1,6 +1,6 @@
 //! What goes back to the editor, as `docs/protocol.md` describes it.
 
-use engine::evaluate::Error;
+use engine::Error;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 

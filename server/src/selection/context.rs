@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use analysis::focus::Reach;
 use analysis::{Db, File, Language, Span};
-use engine::evaluate::{Data, Engine, Error, Outcome, Probe, ProbeKind, Recorder, Sighting};
+use engine::{Data, Engine, Error, Outcome, Probe, ProbeKind, Recorder, Sighting};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use analysis::{Db, File, Input};
-use engine::evaluate::{Argument, Data};
 use engine::ir::{Prim, Value};
+use engine::{Argument, Data};
 
 use crate::futhark::test::contents;
 use crate::futhark::values::{BadValue, Reader};

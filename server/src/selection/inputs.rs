@@ -6,13 +6,12 @@ use std::time::Instant;
 
 use analysis::focus::{Applied, ChosenBy, Enclosing, Example, Focus, InstanceSources, Reach};
 use analysis::{File, Input, LanguageSupport, Span, Unit};
-use engine::evaluate::{Argument, Request, Scale, Subject};
+use engine::{Argument, Request, Scale, Subject};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::examples;
-use super::{Context, Refusal, files};
+use super::{Context, Refusal, examples, files};
 use crate::lsp::disk;
 use crate::printing::{Printed, summary};
 

@@ -16,14 +16,14 @@ use std::path::PathBuf;
 
 use analysis::focus::Reach;
 use analysis::{Db, Span};
-use engine::evaluate::{Engine, Outcome};
+pub use answer::{Answer, Note, NoteKind, Refusal, Reply, Status};
+pub use context::Context;
+use engine::{Engine, Outcome};
+pub use inputs::Resolved;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::lsp::live::Locator;
-pub use answer::{Answer, Note, NoteKind, Refusal, Reply, Status};
-pub use context::Context;
-pub use inputs::Resolved;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Question {

@@ -11,13 +11,13 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 
 use analysis::{Database, Db, File, Language, Span, TextRange};
-use engine::evaluate::{Engine, Outcome};
+use engine::{Engine, Outcome};
+use memory::Watchdog;
+pub use pool::{Limits, Pool};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;
 use crate::selection::{self, Answer, Question, Status, Surroundings};
-use memory::Watchdog;
-pub use pool::{Limits, Pool};
 
 /// The database never forgets a text that it has checked, so it's replaced after this many jobs.
 const JOBS_PER_DATABASE: usize = 200;

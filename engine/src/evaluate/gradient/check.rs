@@ -1,10 +1,10 @@
 //! Compares reverse mode's gradient with central differences of the compiled function.
 
+use compiler::ir::{Atom, Prim, Scalar, Value};
 use itertools::{Itertools, izip};
 
 use super::{Leaf, Problem, Role, without_probes};
-use crate::evaluate::{Engine, Error, Executable, Layout};
-use crate::ir::{Atom, Prim, Scalar, Value};
+use crate::request::{Engine, Error, Executable, Layout};
 
 /// Each element costs two runs or more. Of a larger input, this many are taken at even intervals.
 const MOST_ELEMENTS: usize = 1000;

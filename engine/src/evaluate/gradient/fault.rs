@@ -1,12 +1,12 @@
 //! Finds the operation that made a value or a gradient NaN or infinite.
 
 use analysis::Span;
+use compiler::differentiate::{Direction, Watched};
+use compiler::ir::{Observer, Op, Program, Scalar, Value};
 use indexmap::IndexMap;
 
 use super::{Problem, without_probes};
-use crate::differentiate::{Direction, Watched};
-use crate::evaluate::{Engine, Error};
-use crate::ir::{Observer, Op, Program, Scalar, Value};
+use crate::request::{Engine, Error, Spans, diagnose};
 
 /// Each is cleared or convicted by a program of its own.
 const MOST_SUSPECTS: usize = 16;
@@ -78,7 +78,7 @@ impl Engine {
         is_in_gradient: bool,
     ) -> Result<Option<Fault>, Error> {
         let (db, whole) = (problem.db, problem.span());
-        let watched = Watched::new(program).map_err(|failure| failure.to_diagnostic(db, whole))?;
+        let watched = Watched::new(program).map_err(|failure| diagnose(db, &failure, whole))?;
         let mut firsts = Firsts::default();
         let count = self
             .compile(db, watched.program.clone(), whole)?

@@ -2,11 +2,11 @@
 //! forward mode one for each number of the inputs, so the sizes decide between them.
 
 use analysis::Span;
+use compiler::ir::{Atom, BinaryOp, Body, Builder, Op, Prim, Program, Scalar, Value};
 use itertools::{Itertools, izip};
 
 use super::{Leaf, Objective, Problem, Role, refusal, roles, without_probes};
-use crate::evaluate::{Data, Engine, Error, Layout, Lowered};
-use crate::ir::{Atom, BinaryOp, Body, Builder, Op, Prim, Program, Scalar, Value};
+use crate::request::{Data, Engine, Error, Layout, Lowered};
 
 /// A larger Jacobian isn't copied into one matrix.
 const LARGEST_MATRIX: usize = 1 << 24;

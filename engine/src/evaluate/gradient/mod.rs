@@ -7,16 +7,16 @@ mod sensitivity;
 
 use analysis::{Db, Diagnostic, OpenNumbers, Span};
 pub use check::{Check, Comparison};
+pub use compiler::differentiate::Direction;
+use compiler::ir::{Atom, BinaryOp, Body, Builder, Op, Order, Prim, Program, Type, Var};
 pub use fault::{Fault, Search};
 use itertools::{Itertools, izip};
 pub(super) use jacobian::program;
 pub use jacobian::{Derivatives, Gradient, Kind, Mode};
-
 pub use sensitivity::Sensitivities;
 
 use super::{Error, Layout, Lowered, Probe, Request};
-use crate::ir::{Atom, BinaryOp, Body, Builder, Op, Order, Prim, Program, Type, Var};
-use crate::lower::lower;
+use crate::languages::lower;
 
 /// A request, and the arguments to differentiate for: if none are named, all.
 #[derive(Clone, Copy)]

@@ -4,15 +4,15 @@
 //! meets a repeated `let` in another order, or not at all, so both passes also show the indices of
 //! the loops around it.
 
+use compiler::differentiate::count_iterations;
+use compiler::ir::{
+    Array, Atom, Body, Builder, Observer, Op, Program, Scalar, Stmt, Substitution, Value,
+};
 use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 
 use super::{Problem, Role, roles};
-use crate::differentiate::count_iterations;
-use crate::evaluate::{Data, Engine, Error, Layout, Probe, ProbeKind, Recorder, Sighting};
-use crate::ir::{
-    Array, Atom, Body, Builder, Observer, Op, Program, Scalar, Stmt, Substitution, Value,
-};
+use crate::request::{Data, Engine, Error, Layout, Probe, ProbeKind, Recorder, Sighting};
 
 pub struct Sensitivities {
     /// The result, or the sum of its floats if it has several.

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::super::value::Value;
 use super::{Compiling, Machine, Outcome, assembled, check, evaluate, file, request, run};
-use crate::evaluate::Position;
+use crate::request::Position;
 
 const NATURALS: &str = "letrec upto = λn. imap [n] {_(i): i.[0] in ";
 

@@ -12,7 +12,7 @@ use super::machine::Machine;
 use super::outcome::Run;
 use super::request::assembled;
 use super::{Compiling, Heh, HehNotation};
-use crate::evaluate::{Data, Engine, Error, Evaluator, Notation, Outcome, Request, Subject};
+use crate::request::{Data, Engine, Error, Evaluator, Notation, Outcome, Request, Subject};
 
 fn file(db: &Database, text: &str) -> File {
     db.scratch_file("test.heh".as_ref(), Language::Heh, text)

@@ -2,11 +2,11 @@
 
 use analysis::focus::{Focus, Reach};
 use analysis::{Database, Span, TextRange};
+use compiler::ir::{Prim, Scalar, Value};
 use itertools::Itertools;
 
 use super::{described, file, printed};
-use crate::evaluate::{Argument, Engine, Recorder, Request, Subject, fingerprint};
-use crate::ir::{Prim, Scalar, Value};
+use crate::{Argument, Engine, Recorder, Request, Subject, fingerprint};
 
 /// `$0` stands at the cursor, or at both ends of the selection.
 fn selected(marked: &str, reach: Reach, arguments: &[&str]) -> (Database, Request) {
@@ -80,7 +80,7 @@ fn inputs_are_made_up_from_their_uses() {
         request.subject.focus().unwrap(),
         &[None, None, None, None],
         1,
-        crate::evaluate::Scale::Small,
+        crate::Scale::Small,
     );
     let types = made.unwrap().into_iter().map(|it| Some(it?.data()?.leaves[0].ty().to_string()));
     assert_eq!(

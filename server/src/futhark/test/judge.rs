@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use analysis::{Db, Diagnostic, File, Language, Span, TextSize, line_index};
-use engine::evaluate::Error;
+use engine::Error;
 use engine::ir::Value;
 use itertools::Itertools;
 

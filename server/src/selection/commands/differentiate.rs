@@ -1,9 +1,8 @@
 //! `skald.differentiate`, `skald.sensitivities`, `skald.checkGradient` and `skald.findNaN`.
 
 use analysis::OpenNumbers;
-use engine::evaluate::gradient::{Kind, Mode, Problem, Search};
-use engine::evaluate::{Data, Outcome, Request, Subject};
-use engine::lower::{evaluator, lower};
+use engine::gradient::{Kind, Mode, Problem, Search};
+use engine::{Data, Outcome, Request, Subject, evaluator, lower};
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::json;

@@ -1,7 +1,7 @@
 //! `skald.evaluate` and `skald.trace`: a selection's value, and those that the run saw on its way.
 
 use analysis::{Span, TextRange};
-use engine::evaluate::{Data, Error, NOT_TAKEN, Outcome, ProbeKind, Recorder, Sighting};
+use engine::{Data, Error, NOT_TAKEN, Outcome, ProbeKind, Recorder, Sighting};
 use itertools::Itertools;
 use serde_json::json;
 

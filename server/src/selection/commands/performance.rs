@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
-use engine::evaluate::{NormalForm, Scale};
 use engine::ir::Site;
+use engine::{NormalForm, Scale, Spans};
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::json;

@@ -1,8 +1,8 @@
 //! A box within an array, finite or not, and the numbers in it.
 
 use analysis::Db;
-use engine::evaluate::{Axis, Position};
 use engine::ir::{Prim, Value};
+use engine::{Axis, Position};
 use itertools::Itertools;
 use serde::Deserialize;
 

@@ -5,14 +5,14 @@ mod plots;
 mod save;
 
 use analysis::{Db, Language};
-use engine::evaluate::{Contents, Data, Layout, Outcome, Part};
+use engine::{Contents, Data, Layout, Outcome, Part};
+use grid::Grid;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Answer, Context, Refusal, Reply};
 use crate::printing::{Printed, summary, value_summary};
-use grid::Grid;
 
 /// How many elements one window may hold.
 const MOST_CELLS: u64 = 10_000;
@@ -33,7 +33,7 @@ pub const COMMANDS: [(&str, Run); 6] = [
 /// The part of a value that a question's `path` leads to.
 pub enum Viewed<'a> {
     Data(Data),
-    Lazy(&'a dyn engine::evaluate::LazyValue),
+    Lazy(&'a dyn engine::LazyValue),
 }
 
 /// The result that a handle belongs to, and which of its values it is.
@@ -159,8 +159,8 @@ fn cell(db: &dyn Db, language: Language, grid: &Grid<'_>, index: &[u64]) -> Stri
         }
         Viewed::Lazy(lazy) => match lazy.element(db, &grid.positions(index)) {
             Ok(element) => element.text,
-            Err(engine::evaluate::Error::Program(faults)) => format!("✗ {}", faults[0].message),
-            Err(engine::evaluate::Error::Internal(reason)) => crate::report::internal(&reason),
+            Err(engine::Error::Program(faults)) => format!("✗ {}", faults[0].message),
+            Err(engine::Error::Internal(reason)) => crate::report::internal(&reason),
         },
     }
 }

@@ -3,8 +3,8 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use engine::evaluate::{Data, Layout};
 use engine::ir::{Prim, Scalar, Value};
+use engine::{Data, Layout};
 use itertools::Itertools;
 use serde::Deserialize;
 

@@ -1,0 +1,227 @@
+//! The questions that several passes ask of a statement: what it costs, repeats, risks and consumes.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{
+    Atom, BinaryOp, Body, Builder, FunctionId, LoopForm, Op, Order, Program, Stmt, Type, UnaryOp,
+    Var,
+};
+
+/// The cost of a library function, and the least that a loop or a call is taken to cost.
+pub const COSTLY: usize = 20;
+
+/// A source of statements and names, for a program with this many variables.
+pub fn builder_from(var_count: u32) -> Builder {
+    Builder::extending(Program { functions: Vec::new(), main: FunctionId(0), var_count })
+}
+
+/// Visits each body after those inside it, and tells whether any visit returned true.
+pub fn inside_out(body: &mut Body, visit: &mut impl FnMut(&mut Body) -> bool) -> bool {
+    let nested = body.stmts.iter_mut().flat_map(|stmt| stmt.op.bodies_mut());
+    nested.fold(false, |changed, nested| inside_out(nested, visit) | changed) | visit(body)
+}
+
+/// A statement with the place and guards of `like`, that names a value.
+pub fn copy(like: &Stmt, var: Var, value: Atom) -> Stmt {
+    Stmt {
+        results: vec![var],
+        op: Op::Copy(value),
+        after: like.after.clone(),
+        site: like.site.clone(),
+    }
+}
+
+/// A `reduce` with no state, which runs `element` for its accumulations.
+pub fn for_each(extent: Atom, element: Body) -> Op {
+    Op::Reduce {
+        extent,
+        element,
+        start: Vec::new(),
+        combine: Body::default(),
+        order: Order::Commutative,
+    }
+}
+
+pub fn size(body: &Body) -> usize {
+    let mut size = 0;
+    body.for_each_stmt(&mut |_| size += 1);
+    size
+}
+
+pub fn contains(body: &Body, test: impl Fn(&Op) -> bool + Copy) -> bool {
+    body.stmts.iter().any(|stmt| is_or_contains(&stmt.op, test))
+}
+
+fn is_or_contains(op: &Op, test: impl Fn(&Op) -> bool + Copy) -> bool {
+    test(op) || op.bodies().any(|body| contains(body, test))
+}
+
+pub fn can_fail(op: &Op) -> bool {
+    is_or_contains(op, |op| match op {
+        Op::Assert { condition, .. } => *condition != Atom::bool(true),
+        _ => matches!(op, Op::Call { .. }),
+    })
+}
+
+pub fn has_probe(op: &Op) -> bool {
+    is_or_contains(op, |op| matches!(op, Op::Probe { .. }))
+}
+
+/// Whether it computes a scalar from scalars. Such an operation has no precondition.
+pub fn is_arithmetic(op: &Op) -> bool {
+    use Op::*;
+    matches!(op, Unary(..) | Binary(..) | Fma(..) | Convert(..) | Bitcast(..) | Select(..))
+}
+
+/// Roughly in additions, for one iteration of any loop.
+pub fn cost(op: &Op) -> usize {
+    use BinaryOp::*;
+    use UnaryOp::*;
+    match *op {
+        Op::Copy(_) | Op::Extent { .. } => 0,
+        Op::Unary(Neg | Abs | Sign | Not | PopCount | LeadingZeros | TrailingZeros, _) => 1,
+        Op::Unary(Floor | Ceil | Trunc | Round, _) => 2,
+        Op::Unary(Sqrt, _) | Op::Binary(Div | Quot | Rem, ..) => 8,
+        Op::Binary(Mod, a, _) if !a.ty().prim().is_float() => 8,
+        Op::Unary(..) | Op::Binary(Mod | Pow | Atan2 | Hypot | NextAfter | Ldexp, ..) => COSTLY,
+        Op::Index { .. } | Op::View { .. } | Op::Assert { .. } | Op::Opaque(_) => 1,
+        _ if is_arithmetic(op) => 1,
+        Op::Branch { .. } => 1 + op.bodies().map(body_cost).sum::<usize>(),
+        _ => COSTLY + op.bodies().map(body_cost).sum::<usize>(),
+    }
+}
+
+pub fn body_cost(body: &Body) -> usize {
+    body.stmts.iter().map(|stmt| cost(&stmt.op)).sum()
+}
+
+/// Whether it may run one of its bodies more than once.
+pub fn repeats(op: &Op) -> bool {
+    matches!(op, Op::Loop { .. }) || elementwise(op).is_some()
+}
+
+/// The extent and the element body of an array operation.
+pub fn elementwise(op: &Op) -> Option<(Atom, &Body)> {
+    match op {
+        Op::Build { extent, element, .. }
+        | Op::Reduce { extent, element, .. }
+        | Op::Scan { extent, element, .. }
+        | Op::Scatter { extent, element, .. } => Some((*extent, element)),
+        _ => None,
+    }
+}
+
+/// The count and the index of an array operation or a `for` loop. They belong to its first body.
+pub fn counted(op: &Op) -> Option<(Atom, Var)> {
+    let (count, body) = match op {
+        Op::Loop { form: LoopForm::For(count), body, .. } => (*count, body),
+        _ => elementwise(op)?,
+    };
+    Some((count, *body.params.last()?))
+}
+
+pub fn first_body(op: &mut Op) -> &mut Body {
+    op.bodies_mut().next().expect("the operation has a body")
+}
+
+/// Whether the operands' order matters to a derivative: on a tie, it follows the first.
+pub fn favours_first(op: BinaryOp, ty: Type) -> bool {
+    matches!(op, BinaryOp::Min | BinaryOp::Max) && ty.prim().is_float()
+}
+
+/// For a `combine` that joins each state with its own element by one commutative and associative
+/// operation, those operations.
+pub fn field_operations(combine: &Body) -> Option<Vec<BinaryOp>> {
+    let (states, elements) = combine.params.split_at(combine.results.len());
+    if states.len() != elements.len() || !combine.stmts.iter().all(|stmt| is_arithmetic(&stmt.op)) {
+        return None;
+    }
+    let definitions = combine.stmts.iter().filter_map(|stmt| Some((*stmt.results.first()?, stmt)));
+    let definitions: FxHashMap<Var, &Stmt> = definitions.collect();
+    let fields =
+        itertools::izip!(states, elements, &combine.results).map(|(&state, &element, result)| {
+            let Op::Binary(op, a, b) = definitions.get(&result.as_var()?)?.op else { return None };
+            let operands = [a.as_var()?, b.as_var()?];
+            op.identity(state.ty.prim())?;
+            let is_swapped = operands == [element, state] && !favours_first(op, state.ty);
+            (operands == [state, element] || is_swapped).then_some(op)
+        });
+    fields.collect()
+}
+
+/// The start from which such a `combine` can fold a part of the elements by itself.
+pub fn identities(combine: &Body) -> Option<Vec<Atom>> {
+    let fields = field_operations(combine)?.into_iter().zip(&combine.results);
+    fields.map(|(op, result)| op.identity(result.ty().prim()).map(Atom::Const)).collect()
+}
+
+/// Visits the arrays that it may update in place, or hand on to be, and an accumulator that it ends.
+pub fn for_each_consumed(op: &Op, visit: &mut impl FnMut(Var)) {
+    let mut visit = |atoms: &[Atom]| {
+        atoms
+            .iter()
+            .filter_map(|atom| atom.as_var())
+            .filter(|var| var.ty.rank() > 0)
+            .for_each(&mut *visit);
+    };
+    match op {
+        Op::Update { array, .. } | Op::UpdateView { array, .. } => visit(&[*array]),
+        Op::Open(array)
+        | Op::Close(array)
+        | Op::Opaque(array)
+        | Op::Unpack { packed: array, .. } => visit(&[*array]),
+        Op::Scatter { targets: arrays, .. }
+        | Op::Reduce { start: arrays, .. }
+        | Op::Scan { start: arrays, .. }
+        | Op::Loop { start: arrays, .. }
+        | Op::Call { args: arrays, .. }
+        | Op::Pack(arrays)
+        | Op::Jvp { at: arrays, .. }
+        | Op::Vjp { at: arrays, .. }
+        | Op::Custom { at: arrays, .. } => visit(arrays),
+        _ => {}
+    }
+    if matches!(op, Op::Branch { .. } | Op::Loop { .. }) {
+        op.bodies().for_each(|body| visit(&body.results));
+    }
+}
+
+/// The array or accumulator whose buffer the statement's result may share.
+pub fn viewed(stmt: &Stmt) -> Option<Var> {
+    match stmt.op {
+        Op::Copy(array) | Op::Flatten(array) | Op::Index { array, .. } | Op::View { array, .. } => {
+            array.as_var().filter(|_| stmt.results[0].ty.rank() > 0)
+        }
+        _ => None,
+    }
+}
+
+/// For each view in a function, the variable that owns its buffer.
+pub struct Roots(FxHashMap<Var, Var>);
+
+impl Roots {
+    pub fn new(body: &Body) -> Roots {
+        let mut roots = Roots(FxHashMap::default());
+        body.for_each_stmt(&mut |stmt| {
+            if let Some(source) = viewed(stmt) {
+                roots.0.insert(stmt.results[0], roots.of(source));
+            }
+        });
+        roots
+    }
+
+    /// Those whose buffers these statements may update in place, or hand on to be.
+    pub fn consumed(&self, stmts: &[Stmt]) -> FxHashSet<Var> {
+        let mut consumed = FxHashSet::default();
+        for stmt in stmts {
+            stmt.for_each_stmt(&mut |inner| {
+                for_each_consumed(&inner.op, &mut |var| _ = consumed.insert(self.of(var)))
+            });
+        }
+        consumed
+    }
+
+    pub fn of(&self, var: Var) -> Var {
+        self.0.get(&var).copied().unwrap_or(var)
+    }
+}

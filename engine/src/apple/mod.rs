@@ -1,0 +1,267 @@
+//! Lowers Apple by staged evaluation: functions, tuples and ranks are worked out here, and the IR
+//! is left with scalars and arrays.
+
+mod choice;
+mod control;
+mod eval;
+mod fold;
+mod lift;
+mod make;
+mod notation;
+mod observe;
+mod outline;
+mod random;
+mod scalar;
+mod scope;
+mod sink;
+mod structure;
+mod template;
+#[cfg(test)]
+mod tests;
+mod thunk;
+mod value;
+
+use analysis::apple::hir::{Expr, ExprId, Hir, ShapeTerm, TypeExpr};
+use analysis::apple::ty::Printer;
+use analysis::apple::{Evaluation, Given, Observation, Types};
+use analysis::{Db, Diagnostic, OpenNumbers};
+use compiler::ir::{self, Atom, Builder, Op, Prim, Site, Var};
+use eval::{Env, Frame};
+use indexmap::IndexSet;
+use la_arena::Arena;
+pub use notation::AppleNotation;
+use outline::Outlines;
+use random::Stream;
+use rustc_hash::{FxHashMap, FxHashSet};
+use scope::{Entry, Scopes};
+pub use template::templates;
+use thunk::{Lazy, Thunk};
+use value::{Data, Leaf, Value};
+
+use crate::request::{
+    self, Argument, Error, Layout, Lowered, LoweredInput, Part, Probe, ProbeKind, Request, Subject,
+    site_at,
+};
+
+type Result<T> = std::result::Result<T, Error>;
+
+pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered> {
+    let given: Vec<Given> = request.arguments.iter().map(given).collect();
+    let evaluation = match request.subject {
+        Subject::Expression { source, scope } => {
+            Evaluation::of_expression(db, source, scope, &given, numbers)
+        }
+        Subject::Selection(span) => Evaluation::of_selection(db, span.into(), &given, numbers),
+        Subject::Focus(focus) => Evaluation::of_selection(db, focus, &given, numbers),
+    };
+    let evaluation = evaluation.map_err(Error::Program)?;
+    Lowerer::new(&evaluation, request.seed, numbers).request(db, &evaluation, &request.arguments)
+}
+
+struct Lowerer<'a> {
+    hir: &'a Hir,
+    types: &'a Types,
+    b: Builder,
+    scopes: Scopes,
+    frames: Arena<Frame>,
+    thunks: Arena<Thunk>,
+    outlines: Outlines,
+    context: Context,
+    /// The expression to blame for a failure.
+    current: ExprId,
+    /// The loop indices that a random number depends on.
+    drawn_from: FxHashSet<Var>,
+    wanted: FxHashMap<ExprId, Probe>,
+    /// By key.
+    probes: IndexSet<(Probe, Layout)>,
+    /// How many more statements may be copied into the arms that need them.
+    spare_copies: usize,
+}
+
+/// What an expression's evaluation depends on, other than names. A thunk keeps it.
+#[derive(Clone)]
+struct Context {
+    caller: Site,
+    stream: Stream,
+}
+
+impl<'a> Lowerer<'a> {
+    fn new(evaluation: &'a Evaluation, seed: u64, numbers: OpenNumbers) -> Self {
+        let Evaluation { hir, types, subject, .. } = evaluation;
+        Self {
+            hir,
+            types,
+            b: Builder::default(),
+            scopes: Scopes::default(),
+            frames: Arena::new(),
+            thunks: Arena::new(),
+            outlines: Outlines::new(hir.nodes.len()),
+            context: Context { caller: Site::default(), stream: Stream::new(seed) },
+            current: *subject,
+            drawn_from: FxHashSet::default(),
+            wanted: observe::wanted(evaluation),
+            probes: IndexSet::new(),
+            spare_copies: if numbers == OpenNumbers::Floats { sink::MOST_COPIES } else { 0 },
+        }
+    }
+
+    fn request(
+        mut self,
+        db: &dyn Db,
+        evaluation: &Evaluation,
+        arguments: &[Argument],
+    ) -> Result<Lowered> {
+        self.open(Entry::Uncertain);
+        let env = self.frames.alloc(Frame::default());
+        for &binding in &evaluation.outer {
+            self.define(binding, env);
+        }
+        let given = evaluation.arguments.iter().zip(arguments);
+        let values = given
+            .map(|(&expr, argument)| self.argument(expr, argument, env))
+            .collect::<Result<Vec<_>>>()?;
+
+        let (mut inputs, mut params) = (Vec::new(), Vec::new());
+        self.open(Entry::Uncertain);
+        let env = self.frame_in(env);
+        let mut args: Vec<Lazy> =
+            values.into_iter().map(|value| self.input(value, &mut inputs, &mut params)).collect();
+        if let Observation::Bindings { parameters, .. } = &evaluation.observation {
+            for ((name, span), arg) in parameters.iter().zip(&mut args) {
+                let probe = Probe { span: *span, kind: ProbeKind::Parameter, name: name.clone() };
+                let value = self.force(*arg)?;
+                let value = self.probe(probe, value);
+                *arg = self.ready(value);
+            }
+        }
+        let (enclosing, applied) = args.split_at(evaluation.params.len());
+        self.frames[env]
+            .slots
+            .extend(evaluation.params.iter().copied().zip(enclosing.iter().copied()));
+        for &binding in &evaluation.inner {
+            self.define(binding, env);
+        }
+        let subject = self.eval(evaluation.subject, env)?;
+
+        let (result, atoms) = match self.apply(subject, applied)? {
+            _ if let Observation::Part { expr, .. } = evaluation.observation => {
+                // Known even if nothing reaches it.
+                self.probes.insert((self.wanted[&expr].clone(), Layout::Tuple(Vec::new())));
+                (Layout::Tuple(Vec::new()), vec![Atom::bool(false)])
+            }
+            Value::Data(data) => (data.layout.clone(), data.atoms()),
+            _ => {
+                let ty = Printer::new(&self.types.table)
+                    .qualified(&self.types.of_expr(evaluation.result));
+                (
+                    Layout::Function { text: format!("{} : {ty}", evaluation.text(db)), ty },
+                    Vec::new(),
+                )
+            }
+        };
+        let mut function = self.end_body(params, atoms)?;
+        self.sink(&mut function);
+        let probes = self.probes.into_iter().collect();
+        Ok(Lowered { builder: self.b, inputs, function, result, probes })
+    }
+
+    fn argument(&mut self, expr: ExprId, argument: &Argument, env: Env) -> Result<Value> {
+        let Some(data) = argument.data() else { return self.eval(expr, env) };
+        let leaves = data.leaves.iter().map(|leaf| self.constant(leaf)).collect();
+        Ok(Data { layout: widened_layout(&data.layout), leaves }.into())
+    }
+
+    fn constant(&mut self, value: &ir::Value) -> Leaf {
+        let prim = widened(value.ty().prim());
+        let value = match value.ty().prim() == prim {
+            true => value.clone(),
+            false => ir::Value::from_scalars(
+                prim,
+                value.shape().to_vec(),
+                value.scalars().map(|x| x.convert(prim)),
+            ),
+        };
+        let shape: Vec<Atom> =
+            value.shape().iter().map(|&extent| Atom::i64(extent as i64)).collect();
+        let atom = match value {
+            ir::Value::Scalar(scalar) => scalar.into(),
+            ir::Value::Array(array) => self.b.value(Op::Constant(array)),
+        };
+        Leaf { atom, shape }
+    }
+
+    /// Makes an argument a parameter of the request's function, unless it holds a function itself.
+    fn input(
+        &mut self,
+        value: Value,
+        inputs: &mut Vec<LoweredInput>,
+        params: &mut Vec<Var>,
+    ) -> Lazy {
+        let Value::Data(data) = value else {
+            let layout = Layout::Function { ty: "function".into(), text: "function".into() };
+            inputs.push(LoweredInput { layout, atoms: Vec::new() });
+            return self.ready(value);
+        };
+        inputs.push(LoweredInput { layout: data.layout.clone(), atoms: data.atoms() });
+        let param = self.parameter_like(&data, params);
+        self.ready(param.into())
+    }
+
+    /// Gives the statements that follow this expression's place.
+    fn blame(&mut self, expr: ExprId) {
+        self.current = expr;
+        self.b.site = site_at(self.hir.span(expr), &self.context.caller);
+    }
+
+    /// For a program that has a type but can't be run.
+    fn refusal(&self, message: impl Into<String>) -> Error {
+        Diagnostic::error("cannot-evaluate", self.hir.span(self.current), message).into()
+    }
+
+    /// For a value that the checker should have ruled out.
+    fn ill_typed(&self) -> Error {
+        let expr: &Expr = self.hir.expr(self.current);
+        Error::Internal(format!("an operand of {expr:?} doesn't have the type that was inferred"))
+    }
+}
+
+fn given(argument: &Argument) -> Given {
+    match argument {
+        Argument::Source(file) => Given::Source(*file),
+        Argument::Data(value) => {
+            Given::Data(written_type(request::Data::from(value.clone()).part()))
+        }
+        Argument::Compound(data) => Given::Data(written_type(data.part())),
+    }
+}
+
+fn written_type(part: Part<'_>) -> TypeExpr {
+    match part.layout {
+        Layout::Array(_) => {
+            let axis = ShapeTerm::Axis { constant: part.shape()[0] as u64, names: Vec::new() };
+            TypeExpr::Array(vec![axis], Box::new(written_type(part.item(0))))
+        }
+        Layout::Scalar(Prim::Bool) => TypeExpr::Bool,
+        Layout::Scalar(prim) if prim.is_float() => TypeExpr::Float,
+        Layout::Scalar(_) => TypeExpr::Int,
+        _ => TypeExpr::Tuple(part.fields().into_iter().map(written_type).collect()),
+    }
+}
+
+fn widened_layout(layout: &Layout) -> Layout {
+    match layout {
+        Layout::Scalar(prim) => Layout::Scalar(widened(*prim)),
+        Layout::Array(element) => widened_layout(element).array(1),
+        Layout::Tuple(fields) => Layout::Tuple(fields.iter().map(widened_layout).collect()),
+        _ => layout.clone(),
+    }
+}
+
+/// Apple has one type of each kind.
+fn widened(prim: Prim) -> Prim {
+    match prim {
+        Prim::Bool => Prim::Bool,
+        _ if prim.is_float() => Prim::F64,
+        _ => Prim::I64,
+    }
+}

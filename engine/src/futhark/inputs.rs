@@ -1,0 +1,175 @@
+//! The values that come from outside a program, and the layout of those that go out.
+
+use std::slice::Iter;
+
+use analysis::Db;
+use analysis::futhark::hir::{self, ExprId};
+use analysis::futhark::ty::{Ty, VarId, is_tuple};
+use compiler::ir::{self, Atom};
+
+use super::context::{Key, Lowerer, Result, Slot};
+use super::types::Type;
+use super::value::{TAG, UNIT, Value, constructor_field, is_sum, numbered};
+use crate::request::{Argument, Layout};
+
+#[derive(Clone)]
+pub struct Input {
+    pub name: String,
+    pub ty: Ty,
+    /// Its type as the code of a parametric module sees it.
+    pub generic_ty: Ty,
+    /// What the code, or a size in a later input, calls it.
+    pub var: Option<VarId>,
+}
+
+/// An input for each parameter of a function's type, and the type of its final result.
+pub fn parameters(mut ty: &Ty) -> (Vec<Input>, &Ty) {
+    let mut inputs = Vec::new();
+    while let Ty::Function(arrow) = ty {
+        let (name, var) = match &arrow.name {
+            Some(var) => (var.name.to_string(), Some(var.id)),
+            None => (format!("argument {}", inputs.len() + 1), None),
+        };
+        inputs.push(Input { name, ty: arrow.param.clone(), generic_ty: arrow.param.clone(), var });
+        ty = &arrow.result;
+    }
+    (inputs, ty)
+}
+
+impl Input {
+    /// The message for a value of another type.
+    pub fn complaint(&self, db: &dyn Db) -> String {
+        format!("`{}` needs a value of type `{}`", self.name, self.ty.display(db))
+    }
+}
+
+impl Lowerer<'_> {
+    /// The function and the arguments of the application that is the current code.
+    pub fn applied(&self) -> Result<(ExprId, Vec<ExprId>)> {
+        let applied = self.code().body.application();
+        let owned = applied.map(|(function, args)| (function, args.to_vec()));
+        owned.ok_or_else(|| self.unexpected("arguments that aren't applied"))
+    }
+
+    pub fn given(&mut self, expr: ExprId, argument: &Argument) -> Result<Value> {
+        let Some(data) = argument.data() else { return self.expr(expr) };
+        let value = self.constant_data(&data.layout, &mut data.leaves.iter(), 0);
+        self.record_sizes(expr, &value);
+        Ok(value)
+    }
+
+    /// A value from the next of `leaves`, inside `depth` arrays.
+    fn constant_data(
+        &mut self,
+        layout: &Layout,
+        leaves: &mut Iter<'_, ir::Value>,
+        depth: usize,
+    ) -> Value {
+        let mut all = |this: &mut Self, layouts: &[Layout]| -> Vec<Value> {
+            layouts.iter().map(|layout| this.constant_data(layout, leaves, depth)).collect()
+        };
+        match layout {
+            Layout::Tuple(fields) if !fields.is_empty() => Value::tuple(all(self, fields)),
+            Layout::Record(fields) => {
+                let field = |(name, layout): &(hir::Name, Layout)| {
+                    (name.clone(), self.constant_data(layout, leaves, depth))
+                };
+                Value::record(fields.iter().map(field))
+            }
+            Layout::Array(element) => {
+                let length = leaves.as_slice()[0].shape()[depth];
+                Value::array(
+                    Atom::i64(length as i64),
+                    self.constant_data(element, leaves, depth + 1),
+                )
+            }
+            Layout::Sum(constructors) => {
+                let tag = all(self, &[Layout::Scalar(ir::Prim::U8)]).remove(0);
+                let payloads = constructors.iter().map(|(name, payload)| {
+                    (constructor_field(name), Value::Record(numbered(all(self, payload)).into()))
+                });
+                Value::Record([(TAG.into(), tag)].into_iter().chain(payloads).collect())
+            }
+            Layout::Scalar(_) | Layout::Tuple(_) | Layout::Function { .. } => {
+                let leaf =
+                    Value::Leaf(match leaves.next().expect("an argument holds no function") {
+                        ir::Value::Scalar(scalar) => (*scalar).into(),
+                        ir::Value::Array(array) => self.constant_array(array.clone()),
+                    });
+                let is_unit = matches!(layout, Layout::Tuple(_));
+                if is_unit { Value::record([(UNIT.into(), leaf)]) } else { leaf }
+            }
+        }
+    }
+
+    /// Binds the inputs' names, and what their shapes tell of sizes and type parameters.
+    fn bind_inputs(&mut self, inputs: &[Input], values: &[Value]) {
+        inputs.iter().zip(values).for_each(|(input, value)| self.bind_input(input, value));
+        inputs.iter().zip(values).for_each(|(input, value)| self.learn_from(&input.ty, value));
+    }
+
+    fn bind_input(&mut self, input: &Input, value: &Value) {
+        input.var.into_iter().for_each(|var| self.set(Key::Var(var), Slot::Value(value.clone())));
+    }
+
+    /// A function doesn't show its type, as data shows its shape, so the checker's are needed too.
+    pub fn learn_types(&mut self, inputs: &[Input], types: &[Type]) {
+        for (input, ty) in inputs.iter().zip(types) {
+            let pattern = self.ty(&input.ty);
+            self.learn(&pattern, ty);
+        }
+    }
+
+    /// Binds the inputs in the current scope, and checks their shapes against their types. The
+    /// proofs are for the result to be guarded by, which may well ignore an input.
+    pub fn accept(
+        &mut self,
+        inputs: &[Input],
+        values: &[Value],
+    ) -> Result<(Vec<Value>, Vec<ir::Var>)> {
+        self.bind_inputs(inputs, values);
+        let mut proofs = Vec::new();
+        let check = |(input, value): (&Input, &Value)| {
+            let (name, ty) = (&input.name, self.ty(&input.ty));
+            if !ty.agrees_with(&Type::of(value)) {
+                return Err(self.error("bad-input", input.complaint(self.db)));
+            }
+            let message =
+                format!("`{name}` has the shape {{found}}, but its type calls for {{wanted}}");
+            let value = self.coerce(value, &ty, &message, &mut proofs)?;
+            self.bind_input(input, &value);
+            Ok(value)
+        };
+        let values = inputs.iter().zip(values).map(check).collect::<Result<_>>()?;
+        Ok((values, proofs))
+    }
+
+    /// `ty` serves only to describe a function.
+    pub fn layout(&self, value: &Value, ty: &Ty) -> Layout {
+        let fields = match value {
+            Value::Leaf(atom) => return Layout::Scalar(atom.ty().prim()),
+            Value::Array(_, elements) => return self.layout(elements, &Ty::Error).array(1),
+            Value::Function(_) => {
+                return Layout::Function { ty: ty.display(self.db), text: "<function>".into() };
+            }
+            Value::Record(fields) => fields,
+        };
+        let part =
+            |(name, field): &(hir::Name, Value)| self.layout(field, ty.field(name).unwrap_or(ty));
+        if is_sum(fields) {
+            let constructor = |(name, payload): &(hir::Name, Value)| {
+                (
+                    name[1..].into(),
+                    self.as_record(payload).unwrap_or_default().iter().map(part).collect(),
+                )
+            };
+            Layout::Sum(fields[1..].iter().map(constructor).collect())
+        } else if fields[0].0 == UNIT {
+            Layout::Tuple(Vec::new())
+        } else if is_tuple(fields.iter().map(|(name, _)| name)) {
+            Layout::Tuple(fields.iter().map(part).collect())
+        } else {
+            Layout::Record(fields.iter().map(|field| (field.0.clone(), part(field))).collect())
+        }
+    }
+}

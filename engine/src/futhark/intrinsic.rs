@@ -1,0 +1,144 @@
+//! The bodies of the definitions in `intrinsics.fut`, which the rest of the prelude is built on.
+
+use analysis::futhark::hir::{self, Expr, Operator};
+use compiler::ir::{Atom, Body, Op, Order};
+
+use super::context::{Lowerer, Result};
+use super::types::Type;
+use super::value::Value;
+
+impl Lowerer<'_> {
+    /// Whether this function of the current scope is one of the prelude's, with a hole as its body.
+    pub fn is_intrinsic(&self, function: &hir::Function) -> bool {
+        let code = self.code();
+        code.spans.is_none() && code.body[function.body] == Expr::Hole
+    }
+
+    pub fn intrinsic(&mut self, function: &hir::Function, args: &[Value]) -> Result<Value> {
+        let name = self.code().def.name(self.db).as_str();
+        let result = self.type_of(function.body);
+        match (name, args, &result) {
+            ("build", [Value::Leaf(n), f], Type::Array(_, element)) => self.build(*n, f, element),
+            ("tabulate", [Value::Leaf(n), f], Type::Array(_, element)) => {
+                let is_length = self.is_length(*n);
+                let proof = self.require(is_length, "an array can't have {} elements", &[*n]);
+                let length = self.guard_length(*n, proof.as_slice());
+                self.build(length, f, element)
+            }
+            ("at", [array, Value::Leaf(index)], _) => self.element(array, *index),
+            ("blank", _, _) => self.blank(&result),
+            // An update never changes what another name sees, so there is nothing to copy.
+            ("copy", [value], _) => Ok(value.clone()),
+            ("opaque", [value], _) => Ok(self.opaque(value)),
+            ("zip", [columns], _) => self.zip(columns),
+            ("unzip", [rows], _) => self.unzip(rows),
+            ("concat", [front, back], _) => self.concat(front, back),
+            ("transpose", [matrix], _) => self.transpose(matrix),
+            ("flatten", [matrix], _) => self.flatten(matrix),
+            ("unflatten", [Value::Leaf(n), Value::Leaf(m), array], _) => {
+                self.unflatten(*n, *m, array)
+            }
+            ("reduce", [op, start, array], _) => self.reduce(op, start, array, Order::Associative),
+            ("reduce_comm", [op, start, array], _) => {
+                self.reduce(op, start, array, Order::Commutative)
+            }
+            ("scan", [op, start, array], _) => self.scan(op, start, array),
+            ("scatter", [target, places, values], _) => self.scatter(target, places, values, None),
+            ("histogram", [target, op, neutral, places, values], _) => {
+                let combine = self.combiner(op, neutral)?;
+                self.scatter(target, places, values, Some(combine))
+            }
+            ("jvp2", [function, at, tangent], _) => self.jvp(function, at, tangent),
+            ("vjp2", [function, at, adjoint], _) => self.vjp(function, at, adjoint),
+            ("custom", [function, backward, at], _) => self.custom(function, backward, at),
+            (_, [left, right], _)
+                if let Some(operator) = Operator::from_name(name)
+                    && operator != Operator::ShiftRight =>
+            {
+                self.operator(operator, left, right)
+            }
+            (_, _, Type::Leaf(prim)) => {
+                let args: Vec<Atom> = args.iter().flat_map(Value::leaves).collect();
+                let result = self.scalar_intrinsic(name, &args, *prim);
+                result.map(Value::Leaf).ok_or_else(|| self.unexpected("an unknown intrinsic"))
+            }
+            _ => Err(self.unexpected("an unknown intrinsic")),
+        }
+    }
+
+    /// A body that applies `function` to parameters with the shapes of `args`.
+    fn abstraction(&mut self, function: &Value, args: &[&Value]) -> Result<(Body, Value)> {
+        let mut params = Vec::new();
+        let args: Vec<Value> =
+            args.iter().map(|arg| self.parameter_like(arg, &mut params)).collect();
+        self.nested(params, |this| this.apply(function, &args))
+    }
+
+    fn combiner(&mut self, op: &Value, like: &Value) -> Result<Body> {
+        Ok(self.abstraction(op, &[like, like])?.0)
+    }
+
+    /// The extent of an array, and a body that reads it.
+    fn reader(&mut self, array: &Value) -> Result<(Atom, Body)> {
+        Ok((self.as_array(array)?.0, self.indexed(|this, index| this.element(array, index))?.0))
+    }
+
+    fn reduce(&mut self, op: &Value, start: &Value, array: &Value, order: Order) -> Result<Value> {
+        let ((extent, element), combine) = (self.reader(array)?, self.combiner(op, start)?);
+        let leaves =
+            self.ir.emit(Op::Reduce { extent, element, start: start.leaves(), combine, order });
+        Ok(start.with_leaves(&mut leaves.into_iter()))
+    }
+
+    fn scan(&mut self, op: &Value, start: &Value, array: &Value) -> Result<Value> {
+        let ((extent, element), combine) = (self.reader(array)?, self.combiner(op, start)?);
+        let (start, order) = (start.leaves(), Order::Associative);
+        let leaves = self.ir.emit(Op::Scan { extent, element, start, combine, order });
+        Ok(array.with_leaves(&mut leaves.into_iter()))
+    }
+
+    fn scatter(
+        &mut self,
+        target: &Value,
+        places: &Value,
+        values: &Value,
+        combine: Option<Body>,
+    ) -> Result<Value> {
+        let writes = self.zip(&Value::tuple([places.clone(), values.clone()]))?;
+        let (extent, element) = self.reader(&writes)?;
+        let leaves =
+            self.ir.emit(Op::Scatter { targets: target.leaves(), extent, element, combine });
+        Ok(target.with_leaves(&mut leaves.into_iter()))
+    }
+
+    fn jvp(&mut self, function: &Value, at: &Value, tangent: &Value) -> Result<Value> {
+        let mut is_outside = self.existing();
+        let (function, result) = self.abstraction(function, &[at])?;
+        let op = Op::Jvp { function, at: at.leaves(), tangents: tangent.leaves() };
+        let mut leaves = self.ir.emit(op).into_iter();
+        let result = self.measure(&result.with_leaves(&mut leaves), &mut is_outside);
+        let tangent = result.with_leaves(&mut leaves);
+        Ok(Value::tuple([result, tangent]))
+    }
+
+    fn vjp(&mut self, function: &Value, at: &Value, adjoint: &Value) -> Result<Value> {
+        let (function, _) = self.abstraction(function, &[at])?;
+        let op = Op::Vjp { function, at: at.leaves(), adjoints: adjoint.leaves() };
+        let leaves = self.ir.emit(op);
+        Ok(Value::tuple([adjoint.clone(), at.clone()]).with_leaves(&mut leaves.into_iter()))
+    }
+
+    fn custom(&mut self, function: &Value, backward: &Value, at: &Value) -> Result<Value> {
+        let mut is_outside = self.existing();
+        let (function, pair) = self.abstraction(function, &[at])?;
+        let mut params = Vec::new();
+        let given = self.parameter_like(&pair, &mut params);
+        let (backward, _) = self.nested(params, |this| {
+            let given = this.measure(&given, &mut is_outside);
+            this.apply(backward, &[given])
+        })?;
+        let (saved, result) = (self.field(&pair, "0")?.leaves().len(), self.field(&pair, "1")?);
+        let leaves = self.ir.emit(Op::Custom { function, at: at.leaves(), saved, backward });
+        Ok(self.measure(&result.with_leaves(&mut leaves.into_iter()), &mut is_outside))
+    }
+}

@@ -1,0 +1,64 @@
+//! Compiles lowered programs and runs them, with their failures as diagnostics.
+
+use std::sync::Arc;
+
+use analysis::{Db, Span};
+use compiler::codegen::{Cache, Compiled};
+use compiler::ir::{self, Observer, Program, Value};
+use compiler::{debugging, optimise};
+
+use super::{Error, diagnose};
+
+/// A compiled program, which can be run any number of times.
+pub struct Executable {
+    code: Code,
+    /// Blamed for a failure that has no place of its own.
+    whole: Span,
+}
+
+enum Code {
+    Compiled(Arc<Compiled>),
+    /// For finding out which pass is wrong. Only a debug build can ask for it.
+    Interpreted(Program),
+}
+
+/// Keeps compiled code from one request to the next.
+#[derive(Default)]
+pub struct Engine {
+    cache: Cache,
+}
+
+impl Engine {
+    pub fn compile(
+        &mut self,
+        db: &dyn Db,
+        program: Program,
+        whole: Span,
+    ) -> Result<Executable, Error> {
+        let program = optimise(program).map_err(|failure| diagnose(db, &failure, whole))?;
+        let code = match debugging("interpret") {
+            true => Code::Interpreted(program),
+            false => Code::Compiled(self.cache.compile(program).map_err(Error::Internal)?),
+        };
+        Ok(Executable { code, whole })
+    }
+}
+
+impl Executable {
+    pub fn run(&self, db: &dyn Db, arguments: &[Value]) -> Result<Vec<Value>, Error> {
+        self.run_observed(db, arguments, &mut ())
+    }
+
+    pub fn run_observed(
+        &self,
+        db: &dyn Db,
+        arguments: &[Value],
+        observer: &mut dyn Observer,
+    ) -> Result<Vec<Value>, Error> {
+        let results = match &self.code {
+            Code::Compiled(compiled) => compiled.run_observed(arguments, observer),
+            Code::Interpreted(program) => ir::interpret_observed(program, arguments, observer),
+        };
+        results.map_err(|failure| diagnose(db, &failure, self.whole).into())
+    }
+}

@@ -1,0 +1,170 @@
+//! What can be asked of the engine, and what each language's lowering gives back.
+
+mod data;
+mod executable;
+mod failure;
+mod json;
+mod lazy;
+mod observe;
+mod sites;
+
+use analysis::focus::Focus;
+use analysis::{Db, Diagnostic, File, Span, TextRange, TextSize};
+use compiler::ir::{Atom, Body, Builder, Program, Value};
+pub use data::{Contents, Data, Layout, Notation, Part};
+pub use executable::{Engine, Executable};
+pub(crate) use failure::{diagnose, failed_check};
+pub use lazy::{Axis, Element, Evaluator, LazyValue, Outcome, Position, Segment};
+pub use observe::{Probe, ProbeKind, Recorder, Relay, Sighting, Witness};
+pub use sites::Spans;
+pub(crate) use sites::site_at;
+
+/// Every length that the types leave open. One length for all suits most code whose signature says
+/// less than it needs.
+pub(crate) const GENERATED_LENGTH: usize = 4;
+
+/// The message that ends a run whose selection is in a branch that it doesn't take.
+pub const NOT_TAKEN: &str = "this is in a branch not taken, with these inputs";
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub subject: Subject,
+    /// For a selection, one for each of its unit's inputs, in order. Otherwise the subject is
+    /// applied to them; with too few, the result is a function.
+    pub arguments: Vec<Argument>,
+    /// Decides every random number.
+    pub seed: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Subject {
+    /// A file whose whole text is one expression: a scratch file, or an Apple program. It sees the
+    /// top-level definitions of `scope`.
+    Expression { source: File, scope: Option<File> },
+    /// The unit at this range. Its arguments see the file's top-level definitions.
+    Selection(Span),
+    /// A selection with more of the code around it in force.
+    Focus(Focus),
+}
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    /// A scratch file that holds an expression, which takes its type from the parameter.
+    Source(File),
+    Data(Value),
+    /// Data with tuples, records or sums in it.
+    Compound(Data),
+}
+
+#[derive(Clone, Debug)]
+pub enum Error {
+    /// The program or its inputs are at fault, before or during the run. Never empty.
+    Program(Vec<Diagnostic>),
+    /// Skald is at fault.
+    Internal(String),
+}
+
+/// A request in IR, as a function of its inputs, so that it can be called or differentiated.
+pub struct Lowered {
+    /// Has exactly one body open, which has computed the inputs and all that `function` captures.
+    pub builder: Builder,
+    /// One for each argument. One that holds only a function has no atoms.
+    pub inputs: Vec<LoweredInput>,
+    /// Takes the inputs' atoms, in order, and gives the leaves of `result`.
+    pub function: Body,
+    pub result: Layout,
+    /// What the key of each probe stands for, and the layout of its values.
+    pub probes: Vec<(Probe, Layout)>,
+}
+
+pub struct LoweredInput {
+    pub layout: Layout,
+    /// The leaves of `layout`.
+    pub atoms: Vec<Atom>,
+}
+
+impl Subject {
+    pub fn span(self, db: &dyn Db) -> Span {
+        match self {
+            Subject::Expression { source: file, .. } => {
+                Span { file, range: TextRange::up_to(TextSize::of(file.text(db).trim_end())) }
+            }
+            Subject::Selection(span) | Subject::Focus(Focus { span, .. }) => span,
+        }
+    }
+
+    pub fn file(self) -> File {
+        match self {
+            Subject::Expression { source, .. } => source,
+            Subject::Selection(span) | Subject::Focus(Focus { span, .. }) => span.file,
+        }
+    }
+
+    /// The file whose definitions it sees.
+    pub fn scope(self) -> Option<File> {
+        match self {
+            Subject::Expression { scope, .. } => scope,
+            _ => Some(self.file()),
+        }
+    }
+
+    /// For either kind of selection.
+    pub fn focus(self) -> Option<Focus> {
+        match self {
+            Subject::Expression { .. } => None,
+            Subject::Selection(span) => Some(span.into()),
+            Subject::Focus(focus) => Some(focus),
+        }
+    }
+}
+
+impl Lowered {
+    /// The program that applies the function to its inputs, and the layout of its result.
+    pub fn into_program(mut self) -> (Program, Layout) {
+        let arguments = self.arguments();
+        let results = self.builder.inline(&self.function, &arguments);
+        (finish(self.builder, results), self.result)
+    }
+
+    pub(crate) fn arguments(&self) -> Vec<Atom> {
+        self.inputs.iter().flat_map(|input| input.atoms.clone()).collect()
+    }
+}
+
+pub(crate) fn finish(mut builder: Builder, results: Vec<Atom>) -> Program {
+    let body = builder.end(Vec::new(), results);
+    let main = builder.declare("main");
+    builder.define(main, body);
+    builder.finish(main)
+}
+
+impl Argument {
+    /// Unless it's source.
+    pub fn data(&self) -> Option<Data> {
+        match self {
+            Argument::Source(_) => None,
+            Argument::Data(value) => Some(value.clone().into()),
+            Argument::Compound(data) => Some(data.clone()),
+        }
+    }
+}
+
+impl From<Data> for Argument {
+    fn from(data: Data) -> Self {
+        let plain = data.part().as_value().cloned();
+        plain.map_or(Argument::Compound(data), Argument::Data)
+    }
+}
+
+impl Error {
+    /// Whether all that is wrong is [`NOT_TAKEN`].
+    pub fn is_not_taken(&self) -> bool {
+        matches!(self, Error::Program(faults) if faults[0].message == NOT_TAKEN)
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Error::Program(vec![diagnostic])
+    }
+}
