@@ -28,12 +28,12 @@ pub const INTERNAL: u8 = 70;
 impl Failure {
     /// Tells the user why the engine gave no value.
     pub fn report(db: &dyn Db, error: Error) -> Failure {
-        match error {
-            Error::Program(faults) => {
-                report::print(db, &faults);
+        match error.diagnostics() {
+            Ok(faults) => {
+                report::print(db, faults);
                 Failure::Reported
             }
-            Error::Internal(reason) => Failure::internal(&reason),
+            Err(reason) => Failure::internal(reason),
         }
     }
 

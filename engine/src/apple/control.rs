@@ -1,7 +1,7 @@
 //! The IR's operations with bodies, over structured values: branches, builds, folds and loops.
 
 use analysis::apple::hir::MAX_RANK;
-use compiler::ir::{Atom, BinaryOp, Body, LoopForm, Op, Order, Stmt, Type, Var};
+use compiler::ir::{Atom, BinaryOp, Body, FailureKind, LoopForm, Op, Order, Stmt, Type, Var};
 use rustc_hash::FxHashSet;
 
 use super::scope::Entry;
@@ -141,7 +141,7 @@ impl<'a> Lowerer<'a> {
         let mut proofs = Vec::new();
         for (&this, &first) in unknown.iter().zip(&measured) {
             let equal = self.b.binary(BinaryOp::Eq, this, first);
-            proofs.extend(self.check(equal, message, &[this, first]));
+            proofs.extend(self.check(FailureKind::SizeMismatch, equal, message, &[this, first]));
         }
         let checks = self.end_body(Vec::new(), Vec::new())?.stmts;
         // As early as they can be, so that no item of the wrong shape is ever made.

@@ -6,7 +6,7 @@ use analysis::apple::Instance;
 use analysis::apple::hir::{BindingId, Expr, ExprId, Mode, Pattern, Primitive};
 use analysis::apple::ty::Ty;
 use analysis::with_stack;
-use compiler::ir::{Atom, BinaryOp, Op, Prim, Scalar, Var};
+use compiler::ir::{Atom, BinaryOp, FailureKind, Op, Prim, Scalar, Var};
 use la_arena::Idx;
 use rustc_hash::FxHashMap;
 use syntax::apple::Builtin;
@@ -174,7 +174,7 @@ impl Lowerer<'_> {
         let witness = self.equal(data, &hidden)?;
         let again = self.b.value(Op::Opaque(witness));
         let same = self.b.binary(BinaryOp::Eq, witness, again);
-        Ok(self.b.assert(same, Vec::new()))
+        Ok(self.b.assert(FailureKind::Other, same, Vec::new()))
     }
 
     fn tuple(&mut self, fields: &[ExprId], env: Env) -> Result<Value> {

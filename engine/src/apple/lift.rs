@@ -1,7 +1,7 @@
 //! The builtins that apply a function at many places: maps, cells, windows, tables and filters.
 
 use analysis::apple::hir::Primitive;
-use compiler::ir::{Atom, Axis, BinaryOp, Op, Prim, Type};
+use compiler::ir::{Atom, Axis, BinaryOp, FailureKind, Op, Prim, Type};
 use syntax::apple::Builtin;
 
 use super::{Data, Lowerer, Result, Value};
@@ -85,6 +85,7 @@ impl Lowerer<'_> {
             let window = Atom::i64(size.into());
             let fits = self.b.binary(BinaryOp::Le, window, extent);
             proofs.extend(self.check(
+                FailureKind::SizeMismatch,
                 fits,
                 "a window of {} doesn't fit in a length of {}",
                 &[window, extent],

@@ -1,7 +1,7 @@
 //! Arrays made from scalars: literals, ranges and the identity matrix.
 
 use analysis::apple::ty::{Axes, Ty};
-use compiler::ir::{Array, Atom, BinaryOp, Op, Prim, Scalar, UnaryOp};
+use compiler::ir::{Array, Atom, BinaryOp, FailureKind, Op, Prim, Scalar, UnaryOp};
 
 use super::eval::number_type;
 use super::{Data, Lowerer, Result};
@@ -32,7 +32,12 @@ impl Lowerer<'_> {
 
     pub(super) fn range(&mut self, from: Atom, to: Atom, step: Atom) -> Result<Data> {
         let moves = self.b.binary(BinaryOp::Ne, step, Atom::i64(0));
-        let proofs = self.check(moves, "a step of 0 never gets from {} to {}", &[from, to]);
+        let proofs = self.check(
+            FailureKind::BadRange,
+            moves,
+            "a step of 0 never gets from {} to {}",
+            &[from, to],
+        );
         let ascends = self.is_positive(step);
         let (low, high) = (self.b.select(ascends, from, to), self.b.select(ascends, to, from));
         // Unsigned, the distance can't overflow. A count that would is too large to allocate anyway.

@@ -2,7 +2,7 @@
 //! around it. They need no state, so they vectorise, and don't depend on the order of evaluation.
 
 use analysis::apple::ty::Ty;
-use compiler::ir::{Atom, BinaryOp, Builder, Prim, Scalar, Var};
+use compiler::ir::{Atom, BinaryOp, Builder, FailureKind, Prim, Scalar, Var};
 
 use super::{Data, Lowerer, Result};
 
@@ -48,7 +48,12 @@ impl Lowerer<'_> {
         let mut proofs = Vec::new();
         if !prim.is_float() {
             let ordered = self.b.binary(BinaryOp::Le, low, high);
-            proofs = self.check(ordered, "there is no integer from {} to {}", &[low, high]);
+            proofs = self.check(
+                FailureKind::BadRange,
+                ordered,
+                "there is no integer from {} to {}",
+                &[low, high],
+            );
         }
         let width = self.b.sub(high, low);
         self.tabulate(&shape, &proofs, &mut |this, _| {

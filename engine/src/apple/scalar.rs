@@ -1,6 +1,6 @@
 //! Arithmetic, logic and comparison.
 
-use compiler::ir::{Atom, BinaryOp, Prim, Type, UnaryOp};
+use compiler::ir::{Atom, BinaryOp, FailureKind, Prim, Type, UnaryOp};
 use syntax::apple::Builtin;
 
 use super::{Data, Lowerer, Result};
@@ -73,7 +73,8 @@ impl Lowerer<'_> {
 
     fn divide(&mut self, op: BinaryOp, a: Atom, divisor: Atom) -> Atom {
         let nonzero = self.b.binary(BinaryOp::Ne, divisor, Atom::i64(0));
-        let proofs = self.check(nonzero, "{} is divided by zero", &[a]);
+        let proofs =
+            self.check(FailureKind::DivisionByZero, nonzero, "{} is divided by zero", &[a]);
         let result = self.b.binary(op, a, divisor);
         self.b.guarded(result, &proofs)
     }

@@ -1,6 +1,6 @@
 //! The builtins that take no function. Those that only rearrange an array give views of it.
 
-use compiler::ir::{Atom, Axis, BinaryOp, Op, Scalar, UnaryOp};
+use compiler::ir::{Atom, Axis, BinaryOp, FailureKind, Op, Scalar, UnaryOp};
 use syntax::apple::Builtin;
 
 use super::{Data, Leaf, Lowerer, Result};
@@ -63,6 +63,7 @@ impl Lowerer<'_> {
             Builtin::Index => {
                 let inside = self.b.in_bounds(b.atom(), a.length());
                 let proofs = self.check(
+                    FailureKind::BadIndex,
                     inside,
                     "index {} is out of bounds for a length of {}",
                     &[b.atom(), a.length()],
@@ -100,6 +101,7 @@ impl Lowerer<'_> {
     ) -> Result<Data> {
         let has_item = self.is_positive(v.length());
         let proofs = self.check(
+            FailureKind::BadIndex,
             has_item,
             "this needs an item, but the array has a length of {}",
             &[v.length()],
@@ -131,8 +133,12 @@ impl Lowerer<'_> {
             self.b.binary(BinaryOp::Le, Atom::i64(0), extent),
         ];
         let fits = self.b.all(conditions);
-        let proofs =
-            self.check(fits, "{} times {} items are too many for one array", &[rows, columns]);
+        let proofs = self.check(
+            FailureKind::OutOfMemory,
+            fits,
+            "{} times {} items are too many for one array",
+            &[rows, columns],
+        );
         let extent = self.natural(extent);
         v.reshaped(
             2,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use analysis::apple::hir::ExprId;
 use analysis::apple::ty::Ty;
-use compiler::ir::{Atom, Axis, BinaryOp, Op, Var, View};
+use compiler::ir::{Atom, Axis, BinaryOp, FailureKind, Op, Var, View};
 
 use super::choice::Choice;
 use super::{Env, Lazy, Lowerer, Result};
@@ -209,19 +209,25 @@ impl Lowerer<'_> {
     }
 
     /// A check, unless it is known to pass. The message has a `{}` for each value.
-    pub(super) fn check(&mut self, condition: Atom, message: &str, values: &[Atom]) -> Vec<Var> {
+    pub(super) fn check(
+        &mut self,
+        kind: FailureKind,
+        condition: Atom,
+        message: &str,
+        values: &[Atom],
+    ) -> Vec<Var> {
         if condition == Atom::bool(true) {
             return Vec::new();
         }
         self.scopes.top().effects.can_fail = true;
-        vec![self.b.check(condition, message, values)]
+        vec![self.b.check(kind, condition, message, values)]
     }
 
     /// Types can claim that lengths agree where they don't, so each such claim is checked.
     pub(super) fn same_extents(&mut self, a: &[Atom], b: &[Atom]) -> Vec<Var> {
         let check = |(&a, &b): (&Atom, &Atom)| {
             let equal = self.b.binary(BinaryOp::Eq, a, b);
-            self.check(equal, "lengths {} and {} must be equal", &[a, b])
+            self.check(FailureKind::SizeMismatch, equal, "lengths {} and {} must be equal", &[a, b])
         };
         a.iter().zip(b).filter(|(a, b)| a != b).flat_map(check).collect()
     }

@@ -1,7 +1,9 @@
 //! Making and rearranging arrays.
 
 use analysis::futhark::hir::RangeKind;
-use compiler::ir::{self, Array, Atom, Axis, BinaryOp, Body, Op, Prim, UnaryOp, View};
+use compiler::ir::{
+    self, Array, Atom, Axis, BinaryOp, Body, Failure, FailureKind, Op, Prim, UnaryOp, View,
+};
 use itertools::Itertools;
 
 use super::context::{Lowerer, Result};
@@ -15,8 +17,9 @@ impl Lowerer<'_> {
         self.check_rank(first.rank() + 1)?;
         let message = "an element of shape {found} can't stand beside one of shape {wanted}";
         let others = items.iter().filter(|item| item.lengths() != first.lengths());
-        let proofs =
-            others.filter_map(|item| self.require_shape(item, first, message)).collect_vec();
+        let proofs = others
+            .filter_map(|item| self.require_shape(FailureKind::SizeMismatch, item, first, message))
+            .collect_vec();
         let rows = items.iter().map(Value::leaves).collect_vec();
         let mut columns = (0..rows[0].len()).map(|leaf| {
             let column = rows.iter().map(|row| row[leaf]).collect_vec();
@@ -79,13 +82,15 @@ impl Lowerer<'_> {
         }
         conditions.retain(|&condition| condition != Atom::bool(true));
         let is_valid = self.ir.all(conditions);
-        let message = format!(
-            "the range {{}}{}{}{{}} is invalid",
-            if second.is_some() { "..{}" } else { "" },
-            kind.symbol()
+        let second_text = if second.is_some() { "..{}" } else { "" };
+        let range = Failure::detail(&format!("{{}}{second_text}{}{{}}", kind.symbol()));
+        let message = format!("the range {range} is invalid");
+        let proof = self.require(
+            FailureKind::BadRange,
+            is_valid,
+            &message,
+            &[&[start], second.as_slice(), &[end]].concat(),
         );
-        let proof =
-            self.require(is_valid, &message, &[&[start], second.as_slice(), &[end]].concat());
         let length = self.guard_length(count, proof.as_slice());
         let elements = self.ir.build(length, vec![Vec::new()], |ir, index| {
             let offset = ir.mul(index, step);
@@ -174,7 +179,7 @@ impl Lowerer<'_> {
     pub fn concat(&mut self, front: &Value, back: &Value) -> Result<Value> {
         let ((n, first), (m, second)) = (self.as_array(front)?, self.as_array(back)?);
         let message = "elements of shape {found} can't follow those of shape {wanted}";
-        let proof = self.require_shape(second, first, message);
+        let proof = self.require_shape(FailureKind::SizeMismatch, second, first, message);
         let length = self.ir.add(n, m);
         let length = self.guard_length(length, &[]);
         let pairs = first.leaves().into_iter().zip(second.leaves());
@@ -211,7 +216,8 @@ impl Lowerer<'_> {
         ];
         let is_valid = self.ir.all(conditions);
         let message = "an array of {} elements can't be cut into {} rows of {}";
-        let proof = self.require(is_valid, message, &[length, rows, columns]);
+        let proof =
+            self.require(FailureKind::BadReshape, is_valid, message, &[length, rows, columns]);
         let [rows, columns] = [rows, columns].map(|it| self.guard_length(it, proof.as_slice()));
         let leading = [Axis { extent: rows, steps: vec![(0, columns)] }, Axis::along(0, columns)];
         Ok(Value::array(

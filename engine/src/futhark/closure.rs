@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use analysis::futhark::hir::{self, Operator};
 use analysis::futhark::ty::{Arg, VarId};
-use compiler::ir::Atom;
+use compiler::ir::{Atom, FailureKind};
 
 use super::context::{Code, Key, Lowerer, Result, ScopeId, Slot};
 use super::select::Step;
@@ -116,7 +116,8 @@ impl<'db> Lowerer<'db> {
             }
             Callee::Path(steps) => self.follow(&args[0], steps),
             Callee::Guarded(function, passed) => {
-                let proof = self.ir.check(*passed, "the assertion is false", &[]);
+                let proof =
+                    self.ir.check(FailureKind::Assertion, *passed, "the assertion is false", &[]);
                 let result = self.apply(function, args)?;
                 Ok(self.guard(&result, &[proof]))
             }

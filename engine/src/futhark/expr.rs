@@ -2,7 +2,7 @@
 
 use analysis::futhark::hir::{self, Attribute, Expr, ExprId, Literal, Operator, Statement};
 use analysis::futhark::ty::{Ty, VarId};
-use compiler::ir::{Array, Atom, Op, Prim, Scalar, UnaryOp};
+use compiler::ir::{Array, Atom, Failure, FailureKind, Op, Prim, Scalar, UnaryOp};
 
 use super::closure::Callee;
 use super::context::{Key, Lowerer, Result, Slot};
@@ -256,7 +256,7 @@ impl<'db> Lowerer<'db> {
 
     fn hole(&mut self, expr: ExprId) -> Result<Value> {
         let message = "evaluation reached a hole";
-        let proof = self.ir.check(Atom::bool(false), message, &[]);
+        let proof = self.ir.check(FailureKind::Hole, Atom::bool(false), message, &[]);
         let ty = self.type_of(expr);
         let blank = self.blank(&ty).map_err(|_| self.error("failed-check", message))?;
         Ok(self.guard(&blank, &[proof]))
@@ -268,7 +268,7 @@ impl<'db> Lowerer<'db> {
         }
         let holds = self.scalar(condition)?;
         let (message, values) = self.complaint(condition);
-        let proof = self.require(holds, &message, &values);
+        let proof = self.require(FailureKind::Assertion, holds, &message, &values);
         let value = self.expr(body)?;
         Ok(self.guard(&value, proof.as_slice()))
     }
@@ -281,7 +281,7 @@ impl<'db> Lowerer<'db> {
             let words: Vec<&str> = span.file.text(self.db)[span.range].split_whitespace().collect();
             let quoted = words.join(" ").replace("{}", "()");
             if quoted.chars().count() <= QUOTED {
-                message = format!("the assertion `{quoted}` is false");
+                message = format!("the assertion `{}` is false", Failure::detail(&quoted));
             }
         }
         let mut values = Vec::new();

@@ -1,7 +1,7 @@
 //! The bodies of the definitions in `intrinsics.fut`, which the rest of the prelude is built on.
 
 use analysis::futhark::hir::{self, Expr, Operator};
-use compiler::ir::{Atom, Body, Op, Order};
+use compiler::ir::{Atom, Body, Failure, FailureKind, Op, Order};
 
 use super::context::{Lowerer, Result};
 use super::types::Type;
@@ -21,7 +21,8 @@ impl Lowerer<'_> {
             ("build", [Value::Leaf(n), f], Type::Array(_, element)) => self.build(*n, f, element),
             ("tabulate", [Value::Leaf(n), f], Type::Array(_, element)) => {
                 let is_length = self.is_length(*n);
-                let proof = self.require(is_length, "an array can't have {} elements", &[*n]);
+                let message = format!("an array can't have {} elements", Failure::detail("{}"));
+                let proof = self.require(FailureKind::NegativeSize, is_length, &message, &[*n]);
                 let length = self.guard_length(*n, proof.as_slice());
                 self.build(length, f, element)
             }

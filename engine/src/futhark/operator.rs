@@ -1,7 +1,7 @@
 //! The overloaded operators, and the prelude's other operations on scalars.
 
 use analysis::futhark::hir::Operator;
-use compiler::ir::{self, Atom, BinaryOp, Op, Order, Prim, Scalar, UnaryOp};
+use compiler::ir::{self, Atom, BinaryOp, FailureKind, Op, Order, Prim, Scalar, UnaryOp};
 
 use super::context::{Lowerer, Result};
 use super::value::Value;
@@ -49,16 +49,20 @@ impl Lowerer<'_> {
         use Operator::{Divide, Modulo, Power, Quotient, Remainder};
         let prim = b.ty().prim();
         let zero = Scalar::zero(prim).into();
-        let (condition, fault) = match operator {
-            Divide | Modulo | Quotient | Remainder if prim.is_integer() => {
-                (self.ir.binary(BinaryOp::Ne, b, zero), "division by zero")
-            }
-            Power if prim.is_signed() => {
-                (self.ir.binary(BinaryOp::Le, zero, b), "negative exponent")
-            }
+        let (condition, kind, fault) = match operator {
+            Divide | Modulo | Quotient | Remainder if prim.is_integer() => (
+                self.ir.binary(BinaryOp::Ne, b, zero),
+                FailureKind::DivisionByZero,
+                "division by zero",
+            ),
+            Power if prim.is_signed() => (
+                self.ir.binary(BinaryOp::Le, zero, b),
+                FailureKind::NegativeExponent,
+                "negative exponent",
+            ),
             _ => return None,
         };
-        self.require(condition, &format!("{fault} in {{}} {} {{}}", operator.name()), &[a, b])
+        self.require(kind, condition, &format!("{fault} in {{}} {} {{}}", operator.name()), &[a, b])
     }
 
     /// Unused payloads are all zeros, so sums compare as the records that they are.

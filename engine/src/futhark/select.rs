@@ -1,7 +1,7 @@
 //! Indexing, slicing and updating, with their bounds checks.
 
 use analysis::futhark::hir::Name;
-use compiler::ir::{Atom, Axis, BinaryOp, Op, Prim, UnaryOp, Var, View};
+use compiler::ir::{Atom, Axis, BinaryOp, Failure, FailureKind, Op, Prim, UnaryOp, Var, View};
 use itertools::Itertools;
 
 use super::context::{Lowerer, Result};
@@ -134,7 +134,12 @@ impl Lowerer<'_> {
             return new.clone();
         }
         let message = "a value of shape {found} can't replace a part of shape {wanted}";
-        place.proofs.extend(self.require_shape(new, &place.wrap(inner.clone()), message));
+        place.proofs.extend(self.require_shape(
+            FailureKind::SizeMismatch,
+            new,
+            &place.wrap(inner.clone()),
+            message,
+        ));
         let indices = place.indices();
         let parts = itertools::izip!(inner.leaves(), inner.shapes(), new.leaves());
         inner.with_leaves(&mut parts.map(|(array, further, value)| {
@@ -164,8 +169,10 @@ impl Lowerer<'_> {
             valid.extend(Some(is_valid).filter(|&it| it != Atom::bool(true)));
         }
         let condition = self.ir.all(valid);
+        let is_slice = picks.iter().any(|pick| pick.run.is_some());
+        let kind = if is_slice { FailureKind::BadSlice } else { FailureKind::BadIndex };
         let (message, values) = complaint(subscripts, &shape);
-        let proof = self.require(condition, &message, &values);
+        let proof = self.require(kind, condition, &message, &values);
         for run in picks.iter_mut().filter_map(|pick| pick.run.as_mut()) {
             if !shape.contains(&run.count) {
                 run.count = self.guard_length(run.count, proof.as_slice());
@@ -243,12 +250,12 @@ fn complaint(subscripts: &[Subscript], shape: &[Atom]) -> (String, Vec<Atom>) {
             format!("{}:{}:{}", show(start), show(end), show(stride))
         }
     });
-    let written = written.collect_vec().join(", ");
+    let written = Failure::detail(&written.collect_vec().join(", "));
     values.extend(shape);
     (
         format!(
             "index [{written}] is out of bounds for an array of shape {}",
-            "[{}]".repeat(shape.len())
+            Failure::detail(&"[{}]".repeat(shape.len()))
         ),
         values,
     )

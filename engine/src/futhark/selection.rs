@@ -5,7 +5,7 @@ use analysis::futhark::hir::{self, BindingId, DefId, ExprId, PatId};
 use analysis::futhark::ide::{self, Approach, Observation, Selection};
 use analysis::futhark::ty::{Ty, VarId};
 use analysis::{Db, Diagnostic, OpenNumbers, Span};
-use compiler::ir::{Atom, Op};
+use compiler::ir::{Atom, FailureKind, Op};
 
 use super::context::{Lowerer, Result};
 use super::global::{errors, reject};
@@ -120,7 +120,8 @@ impl<'db> Lowerer<'db> {
     ) -> Result<Value> {
         let (then, value) = self.nested(Vec::new(), then)?;
         let (otherwise, _) = self.nested(Vec::new(), |this| {
-            let proof = this.ir.check(Atom::bool(false), NOT_TAKEN, &[]);
+            let proof =
+                this.ir.check(FailureKind::BranchNotTaken, Atom::bool(false), NOT_TAKEN, &[]);
             Ok(value.map_leaves(&mut |leaf| {
                 let empty = this.ir.zeros(leaf.ty().prim(), &vec![Atom::i64(0); leaf.ty().rank()]);
                 this.ir.guarded(empty, &[proof])

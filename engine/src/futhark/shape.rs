@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use compiler::ir::{self, Atom, BinaryOp, Prim, Scalar, Var};
+use compiler::ir::{self, Atom, BinaryOp, Failure, FailureKind, Prim, Scalar, Var};
 use itertools::Itertools;
 
 use super::closure::Callee;
@@ -79,8 +79,14 @@ impl Lowerer<'_> {
     }
 
     /// A check, unless it's known to pass. Each `{}` of the message shows one of `values`.
-    pub fn require(&mut self, condition: Atom, message: &str, values: &[Atom]) -> Option<Var> {
-        (condition != Atom::bool(true)).then(|| self.ir.check(condition, message, values))
+    pub fn require(
+        &mut self,
+        kind: FailureKind,
+        condition: Atom,
+        message: &str,
+        values: &[Atom],
+    ) -> Option<Var> {
+        (condition != Atom::bool(true)).then(|| self.ir.check(kind, condition, message, values))
     }
 
     /// The same value, of which no part can be had before the checks have passed.
@@ -168,7 +174,7 @@ impl Lowerer<'_> {
                     *length = self.force(&extent)?.unwrap_or(*length);
                 }
                 let coerced = value.with_lengths(&mut wanted.into_iter());
-                let proof = self.require_shape(value, &coerced, message);
+                let proof = self.require_shape(FailureKind::BadCoercion, value, &coerced, message);
                 proofs.extend(proof);
                 Ok(self.guard(&coerced, proof.as_slice()))
             }
@@ -209,14 +215,20 @@ impl Lowerer<'_> {
     }
 
     /// Checks that two values of one type have one shape. See [`Self::coerce`] for the message.
-    pub fn require_shape(&mut self, found: &Value, wanted: &Value, message: &str) -> Option<Var> {
+    pub fn require_shape(
+        &mut self,
+        kind: FailureKind,
+        found: &Value,
+        wanted: &Value,
+        message: &str,
+    ) -> Option<Var> {
         let (found, wanted) = (found.lengths(), wanted.lengths());
         let pairs = found.iter().zip(&wanted).filter(|(a, b)| a != b);
         let equal = pairs.map(|(&a, &b)| self.equal_lengths(a, b)).collect_vec();
         let condition = self.ir.all(equal);
-        let shape = "[{}]".repeat(found.len());
+        let shape = Failure::detail(&"[{}]".repeat(found.len()));
         let message = message.replace("{found}", &shape).replace("{wanted}", &shape);
-        self.require(condition, &message, &[found, wanted].concat())
+        self.require(kind, condition, &message, &[found, wanted].concat())
     }
 }
 

@@ -31,10 +31,10 @@ fn request(db: &mut Database, source: &str, expression: &str, arguments: &[&str]
 /// The value, or the message with the source text of each place that it names.
 fn show(db: &Database, result: Result<Data, Error>) -> String {
     let mut text = String::new();
-    match result {
+    match result.as_ref().map_err(Error::diagnostics) {
         Ok(data) => crate::notation(Language::Futhark).write_value(data.part(), &mut text).unwrap(),
-        Err(Error::Internal(message)) => panic!("{message}"),
-        Err(Error::Program(errors)) => {
+        Err(Err(message)) => panic!("{message}"),
+        Err(Ok(errors)) => {
             let spans =
                 [errors[0].span].into_iter().chain(errors[0].related.iter().map(|it| it.span));
             let places = spans.map(|span| &span.file.text(db)[span.range]).join(" < ");

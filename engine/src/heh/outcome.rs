@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use analysis::heh::Ordinal;
 use analysis::{Db, Diagnostic, Span};
-use compiler::ir;
+use compiler::ir::{self, FailureKind};
 use serde_json::Value as Json;
 
 use super::access::{Fault, MAX_ELEMENTS, Step, fail, holdable};
@@ -57,7 +57,7 @@ impl Run {
         data: Vec<Value>,
         may_stay_lazy: bool,
     ) -> Result<Shown, Error> {
-        let value = self.machine.start(data).map_err(|failed| self.diagnostic(db, failed))?;
+        let value = self.machine.start(data).map_err(|failed| self.error(db, failed))?;
         let (value, shape) = self.demand(db, || Ok((value.unwrapped()?, value.shape()?)))?;
         if shape.len() > MAX_RANK {
             let message =
@@ -106,11 +106,19 @@ impl Run {
     }
 
     fn demand<T>(&mut self, db: &dyn Db, read: impl FnMut() -> Step<T>) -> Result<T, Error> {
-        self.machine.demand(read).map_err(|failed| self.diagnostic(db, failed).into())
+        self.machine.demand(read).map_err(|failed| self.error(db, failed))
+    }
+
+    fn error(&self, db: &dyn Db, failed: Failed) -> Error {
+        Error::Failed {
+            kind: kind_of(&failed.fault),
+            details: Vec::new(),
+            diagnostic: Box::new(self.diagnostic(db, failed)),
+        }
     }
 
     pub fn diagnostic(&self, db: &dyn Db, Failed { fault, mut stack }: Failed) -> Diagnostic {
-        let is_limit = matches!(fault, Fault::Limit(_) | Fault::OutOfSteps);
+        let kind = kind_of(&fault);
         let message = match fault {
             Fault::Check(message, place) => {
                 stack.first_mut().into_iter().zip(place).for_each(|(first, place)| *first = place);
@@ -120,8 +128,14 @@ impl Run {
             Fault::Limit(message) => message,
             Fault::OutOfSteps => "it takes too long to compute unasked".into(),
         };
-        let diagnostic = failed_check(db, &message, stack, self.whole);
-        if is_limit { Diagnostic { code: "limit", ..diagnostic } } else { diagnostic }
+        failed_check(db, kind, &message, stack, self.whole)
+    }
+}
+
+fn kind_of(fault: &Fault) -> FailureKind {
+    match fault {
+        Fault::Limit(_) | Fault::OutOfSteps => FailureKind::Limit,
+        Fault::Check(..) | Fault::Unfinished(_) => FailureKind::Other,
     }
 }
 

@@ -62,12 +62,10 @@ impl Evaluator for Heh {
             .iter()
             .filter_map(Argument::data)
             .for_each(|it| it.leaves.hash(&mut hasher));
-        match assembled(db, request) {
-            Ok(evaluation) => hash_code(&evaluation, &mut hasher),
-            Err(Error::Program(errors)) => {
-                errors.iter().for_each(|it| it.message.hash(&mut hasher))
-            }
-            Err(Error::Internal(reason)) => reason.hash(&mut hasher),
+        match assembled(db, request).as_ref().map_err(Error::diagnostics) {
+            Ok(evaluation) => hash_code(evaluation, &mut hasher),
+            Err(Ok(errors)) => errors.iter().for_each(|it| it.message.hash(&mut hasher)),
+            Err(Err(reason)) => reason.hash(&mut hasher),
         }
         hasher.finish()
     }

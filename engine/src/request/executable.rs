@@ -59,6 +59,6 @@ impl Executable {
             Code::Compiled(compiled) => compiled.run_observed(arguments, observer),
             Code::Interpreted(program) => ir::interpret_observed(program, arguments, observer),
         };
-        results.map_err(|failure| diagnose(db, &failure, self.whole).into())
+        results.map_err(|failure| diagnose(db, &failure, self.whole))
     }
 }

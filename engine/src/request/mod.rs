@@ -10,7 +10,7 @@ mod sites;
 
 use analysis::focus::Focus;
 use analysis::{Db, Diagnostic, File, Span, TextRange, TextSize};
-use compiler::ir::{Atom, Body, Builder, Program, Value};
+use compiler::ir::{Atom, Body, Builder, FailureKind, Program, Value};
 pub use data::{Contents, Data, Layout, Notation, Part};
 pub use executable::{Engine, Executable};
 pub(crate) use failure::{diagnose, failed_check};
@@ -58,8 +58,15 @@ pub enum Argument {
 
 #[derive(Clone, Debug)]
 pub enum Error {
-    /// The program or its inputs are at fault, before or during the run. Never empty.
+    /// The program or its inputs are at fault, before any run. Never empty.
     Program(Vec<Diagnostic>),
+    /// A run stopped, or passed a limit on its way to one.
+    Failed {
+        kind: FailureKind,
+        /// See [`compiler::ir::Failure::details`].
+        details: Vec<String>,
+        diagnostic: Box<Diagnostic>,
+    },
     /// Skald is at fault.
     Internal(String),
 }
@@ -157,9 +164,17 @@ impl From<Data> for Argument {
 }
 
 impl Error {
-    /// Whether all that is wrong is [`NOT_TAKEN`].
     pub fn is_not_taken(&self) -> bool {
-        matches!(self, Error::Program(faults) if faults[0].message == NOT_TAKEN)
+        matches!(self, Error::Failed { kind: FailureKind::BranchNotTaken, .. })
+    }
+
+    /// What the program did wrong, which is never nothing, or else what skald did.
+    pub fn diagnostics(&self) -> Result<&[Diagnostic], &str> {
+        match self {
+            Error::Program(faults) => Ok(faults),
+            Error::Failed { diagnostic, .. } => Ok(std::slice::from_ref(diagnostic)),
+            Error::Internal(reason) => Err(reason),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use analysis::focus::Reach;
 use analysis::{Db, File, Language, Span};
-use engine::{Data, Engine, Error, Outcome, Probe, ProbeKind, Recorder, Sighting};
+use engine::{Data, Engine, Outcome, Probe, ProbeKind, Recorder, Sighting};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -170,10 +170,16 @@ impl<'a> Context<'a> {
                 Answer::error(format!("this needs a value for {}", names.join(", ")))
                     .with("missing", missing.collect_vec())
             }
-            Refusal::Engine(Error::Internal(reason)) => {
-                Answer { internal: true, ..Answer::error(report::internal(&reason)) }
-            }
-            Refusal::Engine(Error::Program(faults)) => {
+            Refusal::Engine(error) => {
+                let faults = match error.diagnostics() {
+                    Ok(faults) => faults,
+                    Err(reason) => {
+                        return Answer {
+                            internal: true,
+                            ..Answer::error(report::internal(reason))
+                        };
+                    }
+                };
                 let mut shown =
                     faults.iter().take(report::MOST_SHOWN).map(|it| report::plain(self.db, it));
                 let failure = self.place(faults[0].span);

@@ -43,7 +43,7 @@ pub use remarks::{Remark, Remarks};
 use unit::{Code, Tables, Unit};
 
 use crate::differentiate::has_derivatives;
-use crate::ir::{Array, Failure, MessagePart, Observer, Program, Scalar, Type, Value};
+use crate::ir::{Array, Failure, FailureKind, MessagePart, Observer, Program, Scalar, Type, Value};
 use crate::runtime::array::{Strided, lend, words};
 use crate::runtime::region::CHUNK_WORK;
 use crate::runtime::{self, Cause, Context, Fault, Run, STACK_BYTES, Status, Usage, heap};
@@ -150,8 +150,14 @@ impl Compiled {
 
     fn explain(&self, fault: Fault) -> Failure {
         let shown = |shape: &[i64]| shape.iter().map(|extent| format!("[{extent}]")).join("");
+        let kind = match fault.cause {
+            Cause::Check { message, .. } => self.tables.messages[message].0,
+            Cause::Memory { .. } => FailureKind::OutOfMemory,
+            Cause::Shape { .. } => FailureKind::SizeMismatch,
+            Cause::Depth => FailureKind::OutOfStack,
+        };
         let message = match fault.cause {
-            Cause::Check { message, values } => fill_in(&self.tables.messages[message], &values),
+            Cause::Check { message, values } => fill_in(&self.tables.messages[message].1, &values),
             Cause::Memory { shape } => {
                 format!("not enough memory for an array of shape {}", shown(&shape))
             }
@@ -167,7 +173,7 @@ impl Compiled {
         if fault.sites.is_empty() {
             stack.extend(self.tables.result_site.locations());
         }
-        Failure { message, stack }
+        Failure { stack, ..Failure::new(kind, message, &Default::default()) }
     }
 }
 

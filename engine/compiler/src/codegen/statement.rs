@@ -2,7 +2,7 @@
 
 use super::emitter::Emitter;
 use super::place::Val;
-use crate::ir::{Atom, LoopForm, MessagePart, Op, Stmt};
+use crate::ir::{Atom, FailureKind, LoopForm, MessagePart, Op, Stmt};
 use crate::runtime;
 
 impl Emitter<'_, '_> {
@@ -20,7 +20,9 @@ impl Emitter<'_, '_> {
                 let operands = self.scalars(&operands(&stmt.op));
                 Val::Scalar(self.arithmetic(&stmt.op, &operands))
             }
-            Op::Assert { condition, message } => return self.assert(*condition, message),
+            Op::Assert { kind, condition, message } => {
+                return self.assert(*kind, *condition, message);
+            }
 
             Op::Extent { array, axis } => {
                 Val::Scalar(self.place(*array).axes[usize::from(*axis)].extent)
@@ -96,7 +98,7 @@ impl Emitter<'_, '_> {
     }
 
     /// A proof has no value.
-    fn assert(&mut self, condition: Atom, message: &[MessagePart]) -> Vec<Val> {
+    fn assert(&mut self, kind: FailureKind, condition: Atom, message: &[MessagePart]) -> Vec<Val> {
         let condition = self.scalar(condition);
         self.require(condition, |e| {
             let values = message.iter().filter_map(|part| match part {
@@ -106,7 +108,7 @@ impl Emitter<'_, '_> {
             let values: Vec<Val> = values.collect();
             let (frame, count) = (e.spill(&values), e.word(values.len() as i64));
             let number = e.word(e.unit.tables.messages.len() as i64);
-            e.unit.tables.messages.push(message.to_vec());
+            e.unit.tables.messages.push((kind, message.to_vec()));
             e.call(runtime::fail_check as _, &[e.context, number, frame, count]);
         });
         Vec::new()

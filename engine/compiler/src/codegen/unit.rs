@@ -17,7 +17,7 @@ use super::emitter::Emitter;
 use super::in_place::InPlace;
 use super::remarks::Remarks;
 use super::roots::Roots;
-use crate::ir::{Array, FunctionId, MessagePart, Program, Site, Type, Var};
+use crate::ir::{Array, FailureKind, FunctionId, MessagePart, Program, Site, Type, Var};
 use crate::runtime::region::Region;
 use crate::runtime::{Context, Status};
 
@@ -41,7 +41,7 @@ static HOST: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(|| {
 #[derive(Default)]
 pub struct Tables {
     pub sites: Vec<Site>,
-    pub messages: Vec<Vec<MessagePart>>,
+    pub messages: Vec<(FailureKind, Vec<MessagePart>)>,
     /// The key of each probe, and the types of its values.
     pub probes: Vec<(u32, Vec<Type>)>,
     pub constants: Vec<Array>,

@@ -13,7 +13,8 @@ mod tests;
 pub use blame::{Direction, Suspect, Watched};
 
 use crate::ir::{
-    Atom, Body, Builder, Failure, FunctionId, LoopForm, Op, Program, Site, Stmt, Type, Var,
+    Atom, Body, Builder, Failure, FailureKind, FunctionId, LoopForm, Op, Program, Site, Stmt, Type,
+    Var,
 };
 
 /// Each order of derivative multiplies the code. Differentiation may name this many values, and
@@ -108,7 +109,7 @@ impl Pass {
         if self.progress.get(function.0 as usize) == Some(&Progress::Started) {
             let message =
                 "this recursion passes through its own derivative, which has no finite order";
-            self.failure.get_or_insert_with(|| Failure::new(message, call));
+            self.failure.get_or_insert_with(|| Failure::new(FailureKind::Limit, message, call));
         }
         self.failure.is_none().then(|| self.builder.function(function).body.clone())
     }
@@ -154,7 +155,7 @@ impl Pass {
         if self.failure.is_none() && self.builder.fresh(Type::Proof).id > self.most_vars {
             let message =
                 "this derivative needs too much code, as each level of nesting multiplies it";
-            self.failure = Some(Failure::new(message, &self.builder.site));
+            self.failure = Some(Failure::new(FailureKind::Limit, message, &self.builder.site));
         }
         self.failure.is_none()
     }

@@ -3,8 +3,8 @@
 use smol_str::SmolStr;
 
 use super::{
-    Atom, Axis, BinaryOp, Body, Function, FunctionId, MessagePart, Op, Prim, Program, Scalar, Site,
-    Stmt, Substitution, Type, UnaryOp, Var, View,
+    Atom, Axis, BinaryOp, Body, FailureKind, Function, FunctionId, MessagePart, Op, Prim, Program,
+    Scalar, Site, Stmt, Substitution, Type, UnaryOp, Var, View,
 };
 
 /// Bodies nest by [`Builder::begin`] and [`Builder::end`], a function's inside another's too.
@@ -107,16 +107,25 @@ impl Builder {
 
     /// The one constructor of checks. The proof must reach the `after` of what it guards, or the
     /// check is dead code.
-    pub fn assert(&mut self, condition: Atom, message: Vec<MessagePart>) -> Var {
-        self.value(Op::Assert { condition, message }).as_var().expect("a result is a variable")
+    pub fn assert(&mut self, kind: FailureKind, condition: Atom, message: Vec<MessagePart>) -> Var {
+        self.value(Op::Assert { kind, condition, message })
+            .as_var()
+            .expect("a result is a variable")
     }
 
     /// A check whose message has one of `values` in place of each `{}`.
-    pub fn check(&mut self, condition: Atom, template: &str, values: &[Atom]) -> Var {
+    pub fn check(
+        &mut self,
+        kind: FailureKind,
+        condition: Atom,
+        template: &str,
+        values: &[Atom],
+    ) -> Var {
         let texts = template.split("{}").map(|text| MessagePart::Text(text.into()));
         let message =
             itertools::interleave(texts, values.iter().map(|&atom| MessagePart::Value(atom)));
         self.assert(
+            kind,
             condition,
             message.filter(|part| *part != MessagePart::Text("".into())).collect(),
         )

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod builder;
+mod failure;
 mod interpret;
 mod op;
 mod probes;
@@ -19,11 +20,12 @@ mod verify;
 
 pub use arithmetic::{BinaryOp, UnaryOp};
 pub use builder::Builder;
+pub use failure::{Failure, FailureKind};
 pub use interpret::{interpret, interpret_observed};
 pub use op::{Axis, LoopForm, MessagePart, Op, Order, View};
 pub use probes::Observer;
 pub use scalar::Scalar;
-pub use site::{Failure, Location, Site};
+pub use site::{Location, Site};
 use smol_str::SmolStr;
 pub use text::parse;
 pub use traverse::Substitution;

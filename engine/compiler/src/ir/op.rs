@@ -5,7 +5,7 @@
 
 use smol_str::SmolStr;
 
-use super::{Array, Atom, BinaryOp, Body, FunctionId, Prim, Type, UnaryOp};
+use super::{Array, Atom, BinaryOp, Body, FailureKind, FunctionId, Prim, Type, UnaryOp};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -26,6 +26,7 @@ pub enum Op {
     /// Gives a proof, or fails. Of several failures in one array operation, the one with the lowest
     /// index is reported.
     Assert {
+        kind: FailureKind,
         condition: Atom,
         message: Vec<MessagePart>,
     },

@@ -16,14 +16,6 @@ struct Frame {
     caller: Site,
 }
 
-/// Why a run stopped.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
-    pub message: String,
-    /// The failed check, and then the calls that led to it.
-    pub stack: Vec<Location>,
-}
-
 impl Site {
     pub fn new(location: Location, caller: &Site) -> Site {
         Site(Some(Arc::new(Frame { location, caller: caller.clone() })))
@@ -42,11 +34,5 @@ impl Site {
             .into_iter()
             .rev()
             .fold(call.clone(), |caller, location| Site::new(location, &caller))
-    }
-}
-
-impl Failure {
-    pub fn new(message: impl Into<String>, site: &Site) -> Failure {
-        Failure { message: message.into(), stack: site.locations().collect() }
     }
 }

@@ -69,7 +69,7 @@ macro_rules! parts {
                         visit(value);
                         view.$view_operands(&mut visit);
                     }
-                    Op::Assert { condition, message } => {
+                    Op::Assert { condition, message, .. } => {
                         visit(condition);
                         for part in message {
                             if let MessagePart::Value(atom) = part {

@@ -119,7 +119,7 @@ fn a_view_too_long_to_count_is_refused() {
     let db = Database::default();
     let outcome = Engine::default().evaluate(&db, &request(&db, "⟨1,2⟩⊙0x7fffffffffffffff", &[]));
     assert!(
-        matches!(outcome, Err(Error::Program(errors)) if errors[0].message.contains("too many"))
+        matches!(outcome, Err(Error::Failed { diagnostic, .. }) if diagnostic.message.contains("too many"))
     );
 }
 

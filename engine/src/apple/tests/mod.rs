@@ -46,13 +46,13 @@ fn outcome(db: &Database, request: &Request) -> String {
         let interpreted = ir::interpret(&program, &[]).map(|leaves| Data { layout, leaves });
         assert_eq!(compiled.as_ref().ok().map(describe), interpreted.as_ref().ok().map(describe));
     }
-    match compiled {
-        Ok(data) => describe(&data),
-        Err(Error::Program(errors)) => {
+    match compiled.as_ref().map_err(Error::diagnostics) {
+        Ok(data) => describe(data),
+        Err(Ok(errors)) => {
             let at = errors[0].span;
             format!("at {}: {}", &at.file.text(db)[at.range], errors[0].message)
         }
-        Err(Error::Internal(message)) => panic!("{message}"),
+        Err(Err(message)) => panic!("{message}"),
     }
 }
 

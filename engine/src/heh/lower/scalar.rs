@@ -2,7 +2,7 @@
 
 use analysis::heh::Ordinal;
 use analysis::heh::hir::Operator;
-use compiler::ir::{Atom, BinaryOp, Body, Op, Prim, Var};
+use compiler::ir::{Atom, BinaryOp, Body, FailureKind, Op, Prim, Var};
 
 use super::Lowering;
 use super::staged::{Natural, Staged};
@@ -93,7 +93,7 @@ impl Lowering<'_> {
         match condition.as_const() {
             Some(truth) => truth.to_bool().then_some(()),
             None => {
-                let proof = self.b.assert(condition, Vec::new());
+                let proof = self.b.assert(FailureKind::Other, condition, Vec::new());
                 self.proofs.push(proof);
                 Some(())
             }

@@ -34,14 +34,14 @@ fn printed(data: &Data) -> String {
 
 /// The value, or the source at fault and the message.
 fn described(db: &Database, outcome: Result<Outcome, Error>) -> String {
-    match outcome {
-        Ok(Outcome::Data(data)) => printed(&data),
+    match outcome.as_ref().map_err(Error::diagnostics) {
+        Ok(Outcome::Data(data)) => printed(data),
         Ok(Outcome::Lazy(value)) => value.text(db, usize::MAX).unwrap(),
-        Err(Error::Program(faults)) => {
+        Err(Ok(faults)) => {
             let span = faults[0].span;
             format!("`{}`: {}", &span.file.text(db)[span.range], faults[0].message)
         }
-        Err(Error::Internal(reason)) => panic!("{reason}"),
+        Err(Err(reason)) => panic!("{reason}"),
     }
 }
 

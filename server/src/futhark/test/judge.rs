@@ -120,9 +120,9 @@ fn run(
         Err(reason) => return Err(reason),
     };
     Ok(match (results, &case.expected) {
-        (Err(Error::Program(_)), Expected::Failure { worded: false })
+        (Err(Error::Program(_) | Error::Failed { .. }), Expected::Failure { worded: false })
         | (Ok(_), Expected::Success) => Verdict::Passed,
-        (Err(Error::Program(_)), Expected::Failure { .. }) => {
+        (Err(Error::Program(_) | Error::Failed { .. }), Expected::Failure { .. }) => {
             Verdict::PassedWithout("the wording of an error")
         }
         (Err(error), _) => blame(db, &error),
@@ -155,11 +155,11 @@ fn skipped_by(tags: &[String], excluded: &[String]) -> Option<String> {
 }
 
 fn blame(db: &dyn Db, error: &Error) -> Verdict {
-    match error {
-        Error::Program(faults) => {
+    match error.diagnostics() {
+        Ok(faults) => {
             Verdict::Stopped(format!("it stopped\n{}", rendered(db, faults)), faults[0].span)
         }
-        Error::Internal(reason) => Verdict::Broken(report::internal(reason)),
+        Err(reason) => Verdict::Broken(report::internal(reason)),
     }
 }
 

@@ -159,8 +159,9 @@ fn cell(db: &dyn Db, language: Language, grid: &Grid<'_>, index: &[u64]) -> Stri
         }
         Viewed::Lazy(lazy) => match lazy.element(db, &grid.positions(index)) {
             Ok(element) => element.text,
-            Err(engine::Error::Program(faults)) => format!("✗ {}", faults[0].message),
-            Err(engine::Error::Internal(reason)) => crate::report::internal(&reason),
+            Err(error) => error
+                .diagnostics()
+                .map_or_else(crate::report::internal, |faults| format!("✗ {}", faults[0].message)),
         },
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prepare::Buffers;
 use crate::differentiate::{emit_as, has_axes};
-use crate::ir::{Atom, BinaryOp, Body, Builder, Op, Stmt, Type, UnaryOp, Var};
+use crate::ir::{Atom, BinaryOp, Body, Builder, FailureKind, Op, Stmt, Type, UnaryOp, Var};
 
 /// The most statements in a branch or a build that is computed again, rather than kept.
 const LARGEST_REPLAY: usize = 256;
@@ -155,7 +155,9 @@ impl Tape {
     pub fn play(&self, builder: &mut Builder, values: &[Atom], backward: Body) -> Vec<Atom> {
         for (&var, &value) in self.saved.iter().zip(values) {
             let op = match var.ty {
-                Type::Proof => Op::Assert { condition: value, message: Vec::new() },
+                Type::Proof => {
+                    Op::Assert { kind: FailureKind::Other, condition: value, message: Vec::new() }
+                }
                 _ => Op::Copy(value),
             };
             emit_as(builder, vec![var], op);

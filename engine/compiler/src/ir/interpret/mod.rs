@@ -122,7 +122,9 @@ impl<'a, 'r> Frame<'a, 'r> {
         }
         match &stmt.op {
             Op::Assert { condition, .. } if self.scalar(*condition).to_bool() => Ok(Vec::new()),
-            Op::Assert { message, .. } => Err(Failure::new(self.message(message), &stmt.site)),
+            Op::Assert { kind, message, .. } => {
+                Err(Failure::new(*kind, self.message(message), &stmt.site))
+            }
             Op::Accumulate { accumulator, indices, value } => {
                 let Accumulator { sum, places } =
                     self.accumulator(*accumulator).expect("it's open");

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::ORDERS;
 use super::lex::{Cursor, Parsed, constant, scalar};
 use crate::ir::{
-    Array, Atom, Axis, BinaryOp, Body, Builder, FunctionId, LoopForm, MessagePart, Op, Order, Prim,
-    Program, Stmt, Type, UnaryOp, Var, View,
+    Array, Atom, Axis, BinaryOp, Body, Builder, FailureKind, FunctionId, LoopForm, MessagePart, Op,
+    Order, Prim, Program, Stmt, Type, UnaryOp, Var, View,
 };
 
 /// The entry is the function named `main`. The program is not [verified](crate::ir::verify).
@@ -229,6 +229,7 @@ impl<'a> Parser<'a> {
             "assert" => Op::Assert {
                 condition: self.atom()?,
                 message: self.delimited("[", "]", Self::message_part)?,
+                kind: self.failure_kind()?,
             },
             "extent" => Op::Extent { array: self.atom()?, axis: self.natural()? },
             "index" => Op::Index { array: self.atom()?, indices: self.atoms()? },
@@ -301,6 +302,14 @@ impl<'a> Parser<'a> {
                 }
             },
         })
+    }
+
+    fn failure_kind(&mut self) -> Parsed<FailureKind> {
+        if !self.cursor.eat("as") {
+            return Ok(FailureKind::Assertion);
+        }
+        let named = FailureKind::NAMED.into_iter().find(|kind| self.cursor.eat(kind.1));
+        named.map(|kind| kind.0).ok_or_else(|| "expected a kind of failure after `as`".into())
     }
 
     fn message_part(&mut self) -> Parsed<MessagePart> {

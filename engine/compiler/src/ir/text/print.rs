@@ -145,12 +145,12 @@ impl Printer<'_, '_> {
             Op::Convert(prim, a) => format!("convert {prim} {}", x(a)),
             Op::Bitcast(prim, a) => format!("bitcast {prim} {}", x(a)),
             Op::Select(a, b, c) => format!("select {} {} {}", x(a), x(b), x(c)),
-            Op::Assert { condition, message } => {
+            Op::Assert { kind, condition, message } => {
                 let parts = message.iter().map(|part| match part {
                     MessagePart::Text(text) => serde_json::Value::from(text.as_str()).to_string(),
                     MessagePart::Value(atom) => x(atom),
                 });
-                format!("assert {} [{}]", x(condition), parts.format(", "))
+                format!("assert {} [{}] as {}", x(condition), parts.format(", "), kind.name())
             }
             Op::Extent { array, axis } => format!("extent {} {axis}", x(array)),
             Op::Index { array, indices } => format!("index {} {}", x(array), list(indices)),

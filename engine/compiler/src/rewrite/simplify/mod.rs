@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use state::Invariants;
 
 use super::nature::{self, Roots};
-use crate::ir::{Atom, Body, Builder, Op, Site, Stmt, Type, Var};
+use crate::ir::{Atom, Body, Builder, FailureKind, Op, Site, Stmt, Type, Var};
 
 /// `differentiable` says that a derivative may yet be taken of this code.
 pub fn simplify(
@@ -200,7 +200,11 @@ impl Simplifier<'_> {
             let joint = self.names.fresh(Type::Proof);
             self.place(
                 vec![joint],
-                Op::Assert { condition: Atom::bool(true), message: Vec::new() },
+                Op::Assert {
+                    kind: FailureKind::Other,
+                    condition: Atom::bool(true),
+                    message: Vec::new(),
+                },
             );
             self.guards = vec![joint];
         }
