@@ -1,6 +1,6 @@
 //! The readers of Futhark's text and binary values, of its test blocks, and of `.npy` files.
 //!
-//! They are taken by path, as they are private to the binary. That also spares instrumenting Cranelift.
+//! They are taken by path, which spares instrumenting Cranelift.
 #![no_main]
 #![expect(dead_code, reason = "only the readers are used")]
 
@@ -20,18 +20,17 @@ mod ir {
 #[path = "../../engine/compiler/src/large_buffers.rs"]
 mod large_buffers;
 
-#[path = "../../server/src/futhark"]
-mod futhark {
-    #[path = "test/blocks.rs"]
-    pub mod blocks;
-    pub mod values;
+#[path = "../../server/session/src/futhark/test/blocks.rs"]
+mod blocks;
+
+#[path = "../../server/session/src/formats"]
+mod formats {
+    pub mod futhark;
+    pub mod npy;
 }
 
-#[path = "../../server/src/npy.rs"]
-mod npy;
-
-use futhark::blocks;
-use futhark::values::{Reader, write_binary};
+use formats::futhark::{Reader, write_binary};
+use formats::npy;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut values = Reader::new(bytes).values().unwrap_or_else(|bad| {

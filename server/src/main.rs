@@ -1,39 +1,43 @@
 //! The `skald` binary: the command line, the language server, and the worker that evaluates for it.
 
 mod cli;
-mod failure;
-mod futhark;
 mod lsp;
-mod npy;
-mod platform;
-mod printing;
-mod report;
-mod selection;
-mod verdicts;
-mod worker;
 
 use std::process::ExitCode;
-use std::thread::{self, JoinHandle};
 
 use clap::Parser;
-use failure::Failure;
+use cli::{Arguments, Command, Failure};
+use session::platform;
+use session::stack::spawn_with_large_stack;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Address space only: a page costs memory once it's touched.
-const STACK_BYTES: usize = 256 << 20;
-
 fn main() -> ExitCode {
-    let arguments = cli::Arguments::parse();
+    let arguments = Arguments::parse();
     start_log(arguments.log);
     engine::on_large_buffer(platform::ask_for_huge_pages);
-    let outcome = spawn_with_large_stack(|| cli::run(arguments))
+    let outcome = spawn_with_large_stack(|| run(arguments))
         .join()
         .unwrap_or_else(|_| Err(Failure::internal("it panicked")));
     outcome.map_or_else(Failure::finish, |()| ExitCode::SUCCESS)
+}
+
+fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<(), Failure> {
+    let threads = threads.map(usize::from);
+    if let Some(threads) = threads {
+        engine::set_threads(threads);
+    }
+    match command {
+        Command::Lsp { stdio: _ } => Ok(lsp::run(threads)?),
+        Command::Worker => Ok(session::worker::serve()?),
+        Command::Task(task) => {
+            let seed = seed.unwrap_or_else(|| fastrand::u64(..));
+            cli::run(task, cli::Options { language: lang, seed }, threads)
+        }
+    }
 }
 
 fn start_log(level: LevelFilter) {
@@ -41,10 +45,4 @@ fn start_log(level: LevelFilter) {
     let queries = if level == LevelFilter::TRACE { level } else { level.min(LevelFilter::WARN) };
     let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).finish();
     log.with(Targets::new().with_default(level).with_target("salsa", queries)).init();
-}
-
-fn spawn_with_large_stack<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> JoinHandle<T> {
-    thread::Builder::new().stack_size(STACK_BYTES).spawn(work).expect("a thread can be started")
 }

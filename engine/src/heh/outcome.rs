@@ -5,7 +5,6 @@ use std::cell::RefCell;
 use analysis::heh::Ordinal;
 use analysis::{Db, Diagnostic, Span};
 use compiler::ir::{self, FailureKind};
-use serde_json::Value as Json;
 
 use super::access::{Fault, MAX_ELEMENTS, Step, fail, holdable};
 use super::arrays::offset;
@@ -13,7 +12,8 @@ use super::machine::{Failed, Machine};
 use super::preview::{self, Preview};
 use super::value::{Ordinals, Value};
 use crate::request::{
-    Axis, Data, Element, Error, Layout, LazyValue, Outcome, Position, Segment, failed_check,
+    Data, Dimension, Element, Error, Layout, LazyValue, Outcome, Position, Previewed, Segment,
+    failed_check,
 };
 
 /// How many routines may be entered for a look at a value that nobody has asked for in full.
@@ -164,12 +164,12 @@ impl LazyValue for Lazy {
         self.shown.preview.ty()
     }
 
-    fn axes(&self) -> Vec<Axis> {
+    fn axes(&self) -> Vec<Dimension> {
         let axis = |extent| {
             let segments = segments(extent).into_iter();
             let segments =
                 segments.map(|(base, length)| Segment { base: base.to_string(), length });
-            Axis { extent: preview::ordinal_json(extent), segments: segments.collect() }
+            Dimension { extent: preview::count(extent), segments: segments.collect() }
         };
         self.shown.preview.shape.iter().map(axis).collect()
     }
@@ -178,8 +178,16 @@ impl LazyValue for Lazy {
         Ok(self.shown.preview.text(most_bytes))
     }
 
-    fn json(&self, _: &dyn Db) -> Result<Json, Error> {
-        Ok(self.shown.preview.json())
+    fn preview_shape(&self) -> &[usize] {
+        &self.shown.preview.corner
+    }
+
+    fn is_preview_whole(&self) -> bool {
+        self.shown.preview.is_whole()
+    }
+
+    fn previewed(&self, position: usize) -> Option<Previewed> {
+        self.shown.preview.element(position)
     }
 
     fn element(&self, db: &dyn Db, index: &[Position]) -> Result<Element, Error> {

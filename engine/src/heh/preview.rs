@@ -1,4 +1,4 @@
-//! Values as text and as JSON: all of a finite one, and the leading corner of any other.
+//! Values as they are shown: all of a finite one, and the leading corner of any other.
 
 use std::fmt;
 
@@ -7,12 +7,11 @@ use analysis::heh::partition::listed;
 use analysis::{Db, line_index, with_stack};
 use compiler::ir::Prim;
 use itertools::Itertools;
-use serde_json::{Value as Json, json};
 
 use super::access::Fault;
 use super::outcome::{PREVIEW_STEPS, Run};
 use super::value::{Ordinals, Value};
-use crate::request::{Contents, Layout, Notation, Part};
+use crate::request::{Contents, Count, Layout, Notation, Part, Previewed};
 
 /// How many positions of each axis are shown, by the rank.
 const SHOWN: [u64; 4] = [10, 5, 3, 2];
@@ -23,7 +22,7 @@ pub struct HehNotation;
 pub(super) struct Preview {
     pub shape: Ordinals,
     /// How many positions of each axis are shown.
-    corner: Vec<usize>,
+    pub corner: Vec<usize>,
     elements: Elements,
 }
 
@@ -122,27 +121,16 @@ impl Preview {
         text.push_str(if self.shape[axis] > count.into() { ", …]" } else { "]" });
     }
 
-    pub fn json(&self) -> Json {
-        match self.elements {
-            Elements::All(_) => self.item_json(0, 0),
-            Elements::First(..) => {
-                json!({ "shape": self.shape.iter().map(ordinal_json).collect::<Json>(), "prefix": self.item_json(0, 0) })
-            }
-        }
+    pub fn is_whole(&self) -> bool {
+        matches!(self.elements, Elements::All(_))
     }
 
-    fn item_json(&self, axis: usize, position: usize) -> Json {
-        if let Some(&count) = self.corner.get(axis) {
-            return with_stack(|| {
-                (0..count).map(|it| self.item_json(axis + 1, position * count + it)).collect()
-            });
-        }
-        match self.get(position) {
-            Some(Value::Ordinal(ordinal)) => ordinal_json(&ordinal),
-            Some(Value::Boolean(truth)) => truth.into(),
-            Some(_) => json!({ "function": true }),
-            None => Json::Null,
-        }
+    pub fn element(&self, position: usize) -> Option<Previewed> {
+        Some(match self.get(position)? {
+            Value::Ordinal(ordinal) => Previewed::Ordinal(count(&ordinal)),
+            Value::Boolean(truth) => Previewed::Boolean(truth),
+            _ => Previewed::Function,
+        })
     }
 
     fn get(&self, position: usize) -> Option<Value> {
@@ -157,8 +145,8 @@ pub(super) fn scalar_text(scalar: &Value) -> String {
     if scalar.is_function() { "<function>".into() } else { scalar.described() }
 }
 
-pub(super) fn ordinal_json(ordinal: &Ordinal) -> Json {
-    ordinal.finite().map_or_else(|| ordinal.to_string().into(), Json::from)
+pub(super) fn count(ordinal: &Ordinal) -> Count {
+    ordinal.finite().map_or_else(|| Count::Infinite(ordinal.to_string()), Count::Finite)
 }
 
 impl Notation for HehNotation {

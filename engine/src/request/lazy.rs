@@ -1,7 +1,6 @@
 //! Languages that evaluate themselves, and the values of theirs that are computed as they're read.
 
 use analysis::Db;
-use serde_json::Value as Json;
 
 use super::{Argument, Data, Engine, Error, Request, Witness};
 
@@ -42,22 +41,40 @@ pub trait LazyValue {
     fn ty(&self) -> String;
 
     /// None for a scalar.
-    fn axes(&self) -> Vec<Axis>;
+    fn axes(&self) -> Vec<Dimension>;
 
     /// As the language prints it. It may stop once it has passed `most_bytes`.
     fn text(&self, db: &dyn Db, most_bytes: usize) -> Result<String, Error>;
 
-    /// The `value` of `--json`.
-    fn json(&self, db: &dyn Db) -> Result<Json, Error>;
+    /// How many positions of each axis are computed already, from the first on.
+    fn preview_shape(&self) -> &[usize];
+
+    fn is_preview_whole(&self) -> bool;
+
+    /// The element at a row-major position in the preview, unless it failed or took too long.
+    fn previewed(&self, position: usize) -> Option<Previewed>;
 
     /// Takes a position within bounds for each axis.
     fn element(&self, db: &dyn Db, index: &[Position]) -> Result<Element, Error>;
 }
 
+pub enum Previewed {
+    Ordinal(Count),
+    Boolean(bool),
+    Function,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Axis {
-    /// As `--json` gives it: a number, or an ordinal in a string.
-    pub extent: Json,
+pub enum Count {
+    Finite(u64),
+    /// An ordinal, in Cantor normal form.
+    Infinite(String),
+}
+
+/// One axis of an array that may be infinite.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dimension {
+    pub extent: Count,
     /// Its positions, in runs that each can be counted along. Only the first few, if there are many.
     pub segments: Vec<Segment>,
 }
@@ -83,9 +100,9 @@ pub struct Element {
     pub number: Option<f64>,
 }
 
-impl Axis {
-    pub fn finite(length: u64) -> Axis {
+impl Dimension {
+    pub fn finite(length: u64) -> Dimension {
         let segments = vec![Segment { base: "0".into(), length: Some(length) }];
-        Axis { extent: length.into(), segments }
+        Dimension { extent: Count::Finite(length), segments }
     }
 }

@@ -3,7 +3,6 @@
 mod data;
 mod executable;
 mod failure;
-mod json;
 mod lazy;
 mod observe;
 mod sites;
@@ -14,7 +13,9 @@ use compiler::ir::{Atom, Body, Builder, FailureKind, Program, Value};
 pub use data::{Contents, Data, Layout, Notation, Part};
 pub use executable::{Engine, Executable};
 pub(crate) use failure::{diagnose, failed_check};
-pub use lazy::{Axis, Element, Evaluator, LazyValue, Outcome, Position, Segment};
+pub use lazy::{
+    Count, Dimension, Element, Evaluator, LazyValue, Outcome, Position, Previewed, Segment,
+};
 pub use observe::{Probe, ProbeKind, Recorder, Relay, Sighting, Witness};
 pub use sites::Spans;
 pub(crate) use sites::site_at;

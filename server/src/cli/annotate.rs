@@ -10,14 +10,14 @@ use anstyle::{AnsiColor, Style};
 use engine::Engine;
 use itertools::Itertools;
 use serde_json::{Value, json};
+use session::selection::commands::{DIFFERENTIATE, EVALUATE, INPUTS, TRACE};
+use session::selection::{self, Answer, NoteKind, Question, Status, Surroundings, comments};
+use session::worker::{Document, Limits, Pool, Recipe};
 use tokio::runtime::{Builder, Runtime};
 use unicode_width::UnicodeWidthStr;
 
+use super::failure::Failure;
 use super::{Options, check};
-use crate::failure::Failure;
-use crate::selection::commands::{DIFFERENTIATE, EVALUATE, INPUTS, TRACE};
-use crate::selection::{self, Answer, NoteKind, Question, Status, Surroundings, comments};
-use crate::worker::{Document, Limits, Pool, Recipe};
 
 /// Notes line up after the longest line that has one, unless that would put them further right than this.
 const LAST_COLUMN: usize = 66;

@@ -42,6 +42,16 @@ pub enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    #[command(flatten)]
+    Task(Task),
+    /// Evaluate for `skald lsp`, which starts this itself
+    #[command(hide = true)]
+    Worker,
+}
+
+/// The commands that do one job and end.
+#[derive(Subcommand)]
+pub enum Task {
     /// Parse and type-check files, and what they import
     #[command(after_help = examples("check"))]
     Check {
@@ -105,9 +115,6 @@ pub enum Command {
     /// Print the script that completes skald's commands in a shell
     #[command(after_help = examples("completions"))]
     Completions { shell: clap_complete::Shell },
-    /// Evaluate for `skald lsp`, which starts this itself
-    #[command(hide = true)]
-    Worker,
 }
 
 #[derive(Args)]
@@ -130,7 +137,7 @@ pub struct Run {
     #[arg(long, help_heading = "Apple and Heh")]
     pub json: bool,
     #[command(flatten)]
-    pub futhark: crate::futhark::run::Flags,
+    pub futhark: super::run::Flags,
 }
 
 /// The help's examples for one command, or for all.

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use analysis::{Db, Diagnostic, File, Language};
 use itertools::Itertools;
+use session::report;
 
-use crate::failure::Failure;
-use crate::report;
+use super::failure::Failure;
+use super::terminal;
 
 pub fn run(paths: &[PathBuf], language: Option<Language>, json: bool) -> Result<(), Failure> {
     let db = &*super::database();
@@ -24,7 +25,7 @@ pub fn run(paths: &[PathBuf], language: Option<Language>, json: bool) -> Result<
             Err(failure) => return Err(failure),
         }
     } else {
-        report::print(db, &faults);
+        terminal::print(db, &faults);
     }
     verdict(&faults)
 }
@@ -32,7 +33,7 @@ pub fn run(paths: &[PathBuf], language: Option<Language>, json: bool) -> Result<
 /// Reports the errors in a file and its imports, and fails if there are any.
 pub fn require_no_errors(db: &dyn Db, file: File) -> Result<(), Failure> {
     let errors = analysis::reachable_errors(db, file);
-    report::print(db, &errors);
+    terminal::print(db, &errors);
     verdict(&errors)
 }
 

@@ -5,13 +5,14 @@ use std::io::{BufWriter, Write};
 use analysis::{Db, File, Language};
 use engine::gradient::Problem;
 use engine::{Argument, Data, Engine, Outcome, Request, Subject};
-use serde_json::json;
+use session::formats::json;
+use session::printing::Printed;
+use session::verdicts;
 
 use super::Options;
 use super::arguments::{Context, Run};
-use crate::failure::Failure;
-use crate::printing::{Printed, Tracer};
-use crate::verdicts;
+use super::failure::Failure;
+use super::terminal::Tracer;
 
 pub fn eval(context: &Context, expression: &str, options: Options) -> Result<(), Failure> {
     let db = &*super::database();
@@ -48,7 +49,7 @@ pub fn check_gradient(
     let names: Vec<String> =
         (1..=arguments.len()).map(|number| format!("<argument {number}>")).collect();
     let text = match context.json {
-        true => json!({ "agrees": check.agrees(), "worst": verdicts::worst_json(&check, &names) })
+        true => serde_json::json!({ "agrees": check.agrees(), "worst": verdicts::worst_json(&check, &names) })
             .to_string(),
         false => verdicts::of_check(&check, &names),
     };
@@ -67,12 +68,9 @@ fn evaluate(db: &dyn Db, request: &Request, json: bool) -> Result<(), Failure> {
     let text = match outcome {
         Outcome::Data(data) => return print(request.subject.file().language(db), &data, json),
         Outcome::Lazy(value) if json => {
-            let mut object =
-                json!({ "type": value.ty(), "value": value.json(db).map_err(report)? });
-            if !value.axes().is_empty() {
-                object["shape"] = value.axes().into_iter().map(|axis| axis.extent).collect();
-            }
-            object.to_string()
+            let mut out = BufWriter::new(std::io::stdout().lock());
+            json::write_lazy(&*value, &mut out)?;
+            return Ok(out.flush()?);
         }
         Outcome::Lazy(value) => value.text(db, usize::MAX).map_err(report)?,
     };
@@ -107,7 +105,7 @@ fn print(language: Language, data: &Data, json: bool) -> Result<(), Failure> {
     let printed = Printed { language, data };
     let mut out = BufWriter::new(std::io::stdout().lock());
     if json {
-        writeln!(out, "{}", printed.json())?
+        json::write_data(printed, &mut out)?
     } else {
         writeln!(out, "{printed}")?
     }

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use analysis::{Db, Diagnostic, File, Language};
 use itertools::Itertools;
+use session::writing::replace;
 
-use crate::failure::Failure;
-use crate::report;
+use super::failure::Failure;
+use super::terminal;
 
 pub fn run(paths: &[PathBuf], language: Option<Language>, check: bool) -> Result<(), Failure> {
     let db = &*super::database();
@@ -26,7 +27,7 @@ pub fn run(paths: &[PathBuf], language: Option<Language>, check: bool) -> Result
         let formatted = file.language(db).format(&text);
         all_well &= is_sound(db, file);
         if formatted != text && check {
-            report::print_error(&format!("{} is not formatted", path.display()));
+            terminal::print_error(&format!("{} is not formatted", path.display()));
             all_well = false;
         } else if formatted != text {
             replace(path, &formatted).map_err(failed)?;
@@ -55,16 +56,6 @@ fn filter(db: &dyn Db, language: Language, check: bool) -> Result<(), Failure> {
 fn is_sound(db: &dyn Db, file: File) -> bool {
     let errors = file.parse(db).errors.iter().map(|error| Diagnostic::from_syntax(file, error));
     let errors = errors.collect_vec();
-    report::print(db, &errors);
+    terminal::print(db, &errors);
     errors.is_empty()
-}
-
-/// All at once, so that a full disk loses nothing, and behind any symbolic link.
-pub fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize()?;
-    let permissions = fs::OpenOptions::new().write(true).open(&path)?.metadata()?.permissions();
-    let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    new.write_all(text.as_bytes())?;
-    new.as_file().set_permissions(permissions)?;
-    new.persist(path).map(drop).map_err(io::Error::from)
 }

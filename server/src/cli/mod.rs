@@ -4,22 +4,22 @@ mod annotate;
 mod arguments;
 mod check;
 mod evaluate;
+mod failure;
 mod format;
+mod run;
+mod terminal;
+mod test;
 
 use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use analysis::{Database, Db, File, Language};
-pub use arguments::Arguments;
-use arguments::{Command, Run};
-pub use check::require_no_errors;
+pub use arguments::{Arguments, Command};
+use arguments::{Run, Task};
 use clap::CommandFactory;
-pub use format::replace;
+pub use failure::Failure;
 use itertools::Itertools;
-
-use crate::failure::Failure;
-use crate::futhark;
 
 /// What the options that every command takes come to.
 #[derive(Clone, Copy)]
@@ -28,28 +28,22 @@ pub struct Options {
     pub seed: u64,
 }
 
-pub fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<(), Failure> {
-    let options = Options { language: lang, seed: seed.unwrap_or_else(|| fastrand::u64(..)) };
-    let threads = threads.map(usize::from);
-    if let Some(threads) = threads {
-        engine::set_threads(threads);
-    }
-    match command {
-        Command::Lsp { stdio: _ } => crate::lsp::run(threads),
-        Command::Completions { shell } => completions(shell),
-        Command::Worker => crate::worker::serve(),
-        Command::Check { files, json } => check::run(&files, lang, json),
-        Command::Eval { context, expression } => evaluate::eval(&context, &expression, options),
-        Command::Grad { context, check: true, function, arguments } => {
+pub fn run(task: Task, options: Options, threads: Option<usize>) -> Result<(), Failure> {
+    let lang = options.language;
+    match task {
+        Task::Completions { shell } => completions(shell),
+        Task::Check { files, json } => check::run(&files, lang, json),
+        Task::Eval { context, expression } => evaluate::eval(&context, &expression, options),
+        Task::Grad { context, check: true, function, arguments } => {
             evaluate::check_gradient(&context, &function, &arguments, options)
         }
-        Command::Grad { context, check: false, function, arguments } => {
+        Task::Grad { context, check: false, function, arguments } => {
             evaluate::grad(&context, &function, &arguments, options)
         }
-        Command::Run(run) => run_program(&run, options),
-        Command::Test { paths, exclude } => futhark::test::run(&paths, &exclude, threads),
-        Command::Fmt { files, check } => format::run(&files, lang, check),
-        Command::Annotate { file, bind } => annotate::run(&file, bind, options),
+        Task::Run(run) => run_program(&run, options),
+        Task::Test { paths, exclude } => test::run(&paths, &exclude, threads),
+        Task::Fmt { files, check } => format::run(&files, lang, check),
+        Task::Annotate { file, bind } => annotate::run(&file, bind, options),
     }
 }
 
@@ -68,7 +62,7 @@ fn run_program(run: &Run, options: Options) -> Result<(), Failure> {
             "a Futhark program reads its arguments from standard input; \
              for expressions or JSON, use `skald eval -f`",
         ),
-        Language::Futhark => futhark::run::run(db, file, &run.futhark),
+        Language::Futhark => run::run(db, file, &run.futhark),
         Language::Apple | Language::Heh if run.futhark.are_given() => {
             refuse("-e, -r, -t and -b are for Futhark only")
         }

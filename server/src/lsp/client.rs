@@ -125,10 +125,10 @@ pub fn refresh_after_changes(client: Client, host: &Host, abilities: Abilities) 
 /// Ends the server when the editor's process ends, even if another process holds our input open.
 pub async fn exit_with(editor: u32) {
     // In a container, the editor's number means nothing.
-    if !crate::platform::is_running(editor) {
+    if !session::platform::is_running(editor) {
         return;
     }
-    while crate::platform::is_running(editor) {
+    while session::platform::is_running(editor) {
         tokio::time::sleep(EDITOR_INTERVAL).await;
     }
     std::process::exit(1);

@@ -124,7 +124,7 @@ fn surviving<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 fn crash() -> lsp::Diagnostic {
-    let message = crate::report::internal("checking this file failed; see the server's log");
+    let message = session::report::internal("checking this file failed; see the server's log");
     lsp::Diagnostic::new_simple(lsp::Range::default(), message)
 }
 

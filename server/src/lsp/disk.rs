@@ -1,15 +1,11 @@
-//! What the server knows of the disk: when a file that isn't open changes, appears or goes, which
-//! paths are links to one file, and which source files a folder holds.
+//! What the server knows of the disk: when a file that isn't open changes, appears or goes, and which
+//! paths are links to one file.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
-use analysis::{Database, File, Language};
-use walkdir::{DirEntry, WalkDir};
-
-/// How many directory entries are read under one root, which may be a whole home folder.
-const MAX_ENTRIES: usize = 50_000;
+use analysis::{Database, File};
 
 #[derive(Clone, Default)]
 pub struct Disk {
@@ -50,25 +46,4 @@ impl Disk {
         let same = self.seen.iter().filter(|(_, seen)| real.is_some() && seen.real == real);
         same.map(|(&other, _)| other).filter(|&other| other != file).collect()
     }
-}
-
-/// The source files down to `depth` levels under a folder, but not those in hidden folders or in
-/// other tools' output.
-pub fn sources(
-    folder: &Path,
-    depth: usize,
-    language: Option<Language>,
-) -> Vec<(PathBuf, Language)> {
-    let is_wanted = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_output = || name == "node_modules" || entry.path().join("CACHEDIR.TAG").exists();
-        entry.depth() == 0 || !(name.starts_with('.') || entry.file_type().is_dir() && is_output())
-    };
-    let walk = WalkDir::new(folder).follow_links(true).max_depth(depth).sort_by_file_name();
-    let entries = walk.into_iter().filter_entry(is_wanted).take(MAX_ENTRIES).flatten();
-    let files = entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
-        let found = Language::from_path(entry.path())?;
-        language.is_none_or(|wanted| wanted == found).then(|| (entry.into_path(), found))
-    });
-    files.collect()
 }

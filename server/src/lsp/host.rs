@@ -35,7 +35,7 @@ impl Host {
     pub fn start(publisher: Publisher) -> Self {
         let (mailbox, jobs) = mpsc::channel();
         let runtime = Handle::current();
-        crate::spawn_with_large_stack(move || serve(&jobs, &runtime, &publisher));
+        session::stack::spawn_with_large_stack(move || serve(&jobs, &runtime, &publisher));
         Self { mailbox }
     }
 
@@ -93,7 +93,7 @@ impl Host {
 
 /// The answer to a request that panicked. The panic's hook has logged it.
 pub fn crashed() -> Error {
-    let message = crate::report::internal("this request failed; see the server's log");
+    let message = session::report::internal("this request failed; see the server's log");
     Error { message: message.into(), ..Error::internal_error() }
 }
 

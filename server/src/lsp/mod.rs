@@ -5,10 +5,10 @@ mod backend;
 mod capabilities;
 mod client;
 mod diagnostics;
-pub mod disk;
+mod disk;
 mod editing;
 mod host;
-pub mod live;
+mod live;
 mod positions;
 mod settings;
 mod shipped;
@@ -18,12 +18,10 @@ mod workspace;
 use backend::Backend;
 use tower_lsp::LspService;
 
-use crate::failure::Failure;
-
-pub fn run(threads: Option<usize>) -> Result<(), Failure> {
+pub fn run(threads: Option<usize>) -> std::io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .thread_stack_size(crate::STACK_BYTES)
+        .thread_stack_size(session::stack::STACK_BYTES)
         .build()?;
     let in_good_order = runtime.block_on(async {
         let (service, socket) = LspService::build(|client| Backend::new(client, threads))

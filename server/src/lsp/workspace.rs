@@ -13,7 +13,7 @@ use serde_json::Value;
 use tower_lsp::lsp_types::{DidChangeTextDocumentParams, Location, TextDocumentItem, Url};
 
 use super::abilities::Abilities;
-use super::disk::{self, Disk};
+use super::disk::Disk;
 use super::positions::{self, Positions};
 use super::settings::Settings;
 use super::shipped;
@@ -219,7 +219,7 @@ impl Workspace {
         let roots = self.roots.iter().map(|root| (root.as_path(), usize::MAX));
         let found = roots
             .chain(folders.map(|folder| (folder, 1)))
-            .flat_map(|(folder, depth)| disk::sources(folder, depth, language))
+            .flat_map(|(folder, depth)| session::sources::under(folder, depth, language))
             .map(|(path, language)| db.file(&path, language));
         let all = open.iter().copied().chain(found).unique();
         all.flat_map(|file| analysis::reachable_files(db, file)).unique().collect()

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use analysis::Database;
-use serde_json::json;
 
 use super::super::value::Value;
 use super::{Compiling, Machine, Outcome, assembled, check, evaluate, file, request, run};
@@ -210,10 +209,6 @@ fn a_lazy_result_is_read_past_its_limits_and_after_a_failure() {
         panic!()
     };
     assert_eq!(value.ty(), "[ω*2+3]ord");
-    assert_eq!(
-        value.json(&db).unwrap(),
-        json!({"shape": ["ω*2+3"], "prefix": [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]})
-    );
     let segments = value.axes().remove(0).segments.into_iter().map(|it| (it.base, it.length));
     assert_eq!(
         segments.collect::<Vec<_>>(),

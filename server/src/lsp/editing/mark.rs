@@ -35,7 +35,7 @@ pub fn remove(workspace: &Workspace, arguments: &[Value]) -> Result<()> {
         if !bare.lines().eq(shown.lines()) {
             return Err(io::Error::other("save it first"));
         }
-        crate::cli::replace(path, bare)
+        session::writing::replace(path, bare)
     };
     rewrite().map_err(|error| {
         super::search::refusal(format!("can't rewrite {}: {error}", path.display()))

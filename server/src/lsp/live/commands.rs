@@ -8,6 +8,9 @@ use analysis::{File, TextRange};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use session::selection::commands::{self, EVALUATE, FINGERPRINT, Offer};
+use session::selection::{Answer, Question, Status, comments, inspect};
+use session::worker::{Limits, Pool, Recipe};
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{
@@ -20,9 +23,6 @@ use super::recipes::{self, Recipes};
 use super::watches::{COMMENT_SEED, Watches};
 use crate::lsp::host::Host;
 use crate::lsp::workspace::Workspace;
-use crate::selection::commands::{self, EVALUATE, FINGERPRINT, Offer};
-use crate::selection::{Answer, Question, Status, comments, inspect};
-use crate::worker::{Limits, Pool, Recipe};
 
 pub const WATCH: &str = "skald.watch";
 pub const UNWATCH: &str = "skald.unwatch";

@@ -4,14 +4,14 @@
 use analysis::{File, Language, Span, TextRange};
 use itertools::Itertools;
 use serde_json::json;
+use session::selection::commands::{self, DIFFERENTIATE, EVALUATE, Offer};
+use session::selection::comments::{self, Comment};
+use session::selection::{Answer, Status};
 use tower_lsp::lsp_types::{CodeLens, Command, Range, Url};
 
 use super::commands::{UNWATCH, WATCH, WRITE_RESULT};
 use super::watches::{Shown, Watches};
 use crate::lsp::workspace::Workspace;
-use crate::selection::commands::{self, DIFFERENTIATE, EVALUATE, Offer};
-use crate::selection::comments::{self, Comment};
-use crate::selection::{Answer, Status};
 
 /// How many notes a message lists.
 const MOST_NOTES: usize = 40;
@@ -105,7 +105,7 @@ pub(super) fn message(answer: &Answer) -> String {
         Some(format!(
             "{} = {}",
             it["name"].as_str()?,
-            crate::printing::summary(it["text"].as_str()?)
+            session::printing::summary(it["text"].as_str()?)
         ))
     });
     let head =

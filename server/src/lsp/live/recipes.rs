@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use analysis::{File, TextRange};
 use itertools::Itertools;
+use session::locator::Locator;
+use session::selection::{Answer, Question, Surroundings};
+use session::worker::{Document, Limits, Recipe};
 
-use super::Locator;
 use crate::lsp::workspace::Workspace;
-use crate::selection::{Answer, Question, Surroundings};
-use crate::worker::{Document, Limits, Recipe};
 
 /// How many recipes are kept, and how many bytes of text beside the latest one's.
 const MOST_RECIPES: usize = 512;
@@ -33,10 +33,16 @@ pub fn recipe(workspace: &Workspace, file: File, range: TextRange, question: Que
     let surroundings = Surroundings {
         result: RESULTS.fetch_add(1, Ordering::Relaxed),
         roots: workspace.roots.clone(),
-        locator: Locator::new(workspace),
+        locator: locator(workspace),
     };
     let selection = (range.start().into(), range.end().into());
     Recipe { documents: documents.collect(), selection, question, surroundings }
+}
+
+fn locator(workspace: &Workspace) -> Locator {
+    let entry = |file: File| Some((file.path(&workspace.db).into(), workspace.uri(file)?));
+    let open = workspace.open_files().into_iter().filter_map(entry).collect();
+    Locator { encoding: Some(workspace.abilities.encoding.kind()), open }
 }
 
 pub fn limits(workspace: &Workspace, is_background: bool) -> Limits {

@@ -7,14 +7,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use analysis::{Edit, File, TextRange, TextSize};
 use serde_json::json;
+use session::selection::commands::EVALUATE;
+use session::selection::{Answer, Question, comments};
 use tokio::sync::Notify;
 use tower_lsp::Client;
 
 use super::commands::Runner;
 use crate::lsp::host::Host;
 use crate::lsp::workspace::{Change, Workspace};
-use crate::selection::commands::EVALUATE;
-use crate::selection::{Answer, Question, comments};
 
 /// In one document. Further comments can still be evaluated by their lenses.
 const MOST_WATCHES: usize = 200;

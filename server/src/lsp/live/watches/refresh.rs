@@ -10,6 +10,9 @@ use analysis::File;
 use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use session::selection::commands::FINGERPRINT;
+use session::selection::{Answer, Status};
+use session::worker::{Limits, Recipe};
 use tower_lsp::Client;
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::{Range, Url};
@@ -19,9 +22,6 @@ use crate::lsp::host::Host;
 use crate::lsp::live::commands::Runner;
 use crate::lsp::live::recipes;
 use crate::lsp::workspace::Workspace;
-use crate::selection::commands::FINGERPRINT;
-use crate::selection::{Answer, Status};
-use crate::worker::{Limits, Recipe};
 
 /// Gathers a burst of keystrokes into one run.
 const DELAY: Duration = Duration::from_millis(120);

@@ -1,0 +1,127 @@
+//! A compiled entry point, which takes and gives values as Futhark's executables do.
+
+use std::fmt::{self, Display};
+
+use analysis::{Db, File, Span};
+use engine::futhark::FutharkNotation;
+use engine::ir::{Type, Value};
+use engine::{Data, Engine, Error, Executable, Layout, Notation, Part, Probe};
+
+use crate::formats::futhark::{BadValue, Reader};
+
+pub struct EntryPoint {
+    pub executable: Executable,
+    /// Those of its traces.
+    pub probes: Vec<(Probe, Layout)>,
+    parameters: Vec<(String, Layout)>,
+    result: Layout,
+}
+
+impl EntryPoint {
+    pub fn compile(db: &dyn Db, file: File, name: &str) -> Result<EntryPoint, Error> {
+        let entry = engine::futhark::entry(db, file, name)?;
+        let executable = Engine::default().compile(
+            db,
+            entry.program,
+            Span { file, range: Default::default() },
+        )?;
+        Ok(EntryPoint {
+            executable,
+            probes: entry.probes,
+            parameters: entry.parameters,
+            result: entry.result,
+        })
+    }
+
+    pub fn takes_arguments(&self) -> bool {
+        !self.parameters.is_empty()
+    }
+
+    /// One value for each parameter, and nothing after them.
+    pub fn read_arguments(&self, mut reader: Reader<'_>) -> Result<Vec<Value>, BadValue> {
+        let mut arguments = Vec::new();
+        for (name, layout) in &self.parameters {
+            let position = reader.position();
+            let fail = |message| BadValue { position, message };
+            let wanted = parameter_type(name, layout).map_err(fail)?;
+            if reader.is_done() {
+                return Err(fail(format!("the input ends before the {wanted} for `{name}`")));
+            }
+            let value = reader.value(Some(wanted.prim()));
+            let value = value.map_err(|bad| BadValue {
+                message: format!("{}, for `{name}`", bad.message),
+                ..bad
+            })?;
+            fits(name, wanted, &value).map_err(fail)?;
+            arguments.push(value);
+        }
+        match reader.is_done() {
+            true => Ok(arguments),
+            false => Err(BadValue {
+                position: reader.position(),
+                message: "this comes after the last argument".into(),
+            }),
+        }
+    }
+
+    /// Whether values that were read some other way are fit to be its arguments.
+    pub fn check_arguments(&self, arguments: &[Value]) -> Result<(), String> {
+        if arguments.len() != self.parameters.len() {
+            return Err(format!(
+                "expected {} arguments, found {}",
+                self.parameters.len(),
+                arguments.len()
+            ));
+        }
+        let check = |((name, layout), value): (&(String, Layout), _)| {
+            fits(name, parameter_type(name, layout)?, value)
+        };
+        self.parameters.iter().zip(arguments).try_for_each(check)
+    }
+
+    /// The components of a result, with nested tuples flattened.
+    pub fn outputs(&self, leaves: Vec<Value>) -> Result<Vec<Value>, String> {
+        let data = Data { layout: self.result.clone(), leaves };
+        let mut outputs = Vec::new();
+        flatten(data.part(), &mut outputs).map(|()| outputs)
+    }
+}
+
+/// The value in the textual format.
+pub fn text_of(value: &Value) -> impl Display {
+    let data = Data::from(value.clone());
+    fmt::from_fn(move |out| FutharkNotation::Suffixed.write_value(data.part(), out))
+}
+
+pub fn type_of(value: &Value) -> String {
+    FutharkNotation::Suffixed.type_text(Data::from(value.clone()).part())
+}
+
+fn parameter_type(name: &str, layout: &Layout) -> Result<Type, String> {
+    match layout.element() {
+        (&Layout::Scalar(prim), rank) => Ok(Type::new(prim, rank)),
+        _ => Err(format!(
+            "`{name}` isn't a primitive or an array of them, so it can't be read; try `skald eval -f`"
+        )),
+    }
+}
+
+fn fits(name: &str, wanted: Type, value: &Value) -> Result<(), String> {
+    if value.ty() == wanted {
+        Ok(())
+    } else {
+        Err(format!("expected {wanted} for `{name}`, found {}", type_of(value)))
+    }
+}
+
+fn flatten(part: Part<'_>, outputs: &mut Vec<Value>) -> Result<(), String> {
+    if let Layout::Tuple(_) = part.layout {
+        return part.fields().into_iter().try_for_each(|field| flatten(field, outputs));
+    }
+    let value = part.as_value().ok_or_else(|| {
+        let ty = FutharkNotation::Suffixed.type_text(part);
+        format!("a result of type {ty} has no form in Futhark's value format; `skald eval -f` can print it")
+    })?;
+    outputs.push(value.clone());
+    Ok(())
+}

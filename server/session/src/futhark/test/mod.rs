@@ -1,0 +1,9 @@
+//! Futhark's test blocks: their cases, and a verdict on each.
+
+mod blocks;
+mod data;
+pub mod editor;
+mod judge;
+
+pub use data::contents;
+pub use judge::{Verdict, judge};

@@ -1,0 +1,189 @@
+//! Values as text, in their language's notation: whole for a terminal, or cut short for an editor.
+
+use std::fmt;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use analysis::Language;
+use engine::ir::{Prim, Scalar};
+use engine::{Data, Part};
+use itertools::Itertools;
+use regex_lite::{Captures, Regex};
+use serde_json::Value;
+
+use crate::formats::json;
+
+/// In characters.
+const SUMMARY_LENGTH: usize = 80;
+/// In characters, and about as far as a value goes at the end of a line.
+const INLINE_LENGTH: usize = 48;
+/// Significant ones.
+const SUMMARY_DIGITS: usize = 6;
+
+#[derive(Clone, Copy)]
+pub struct Printed<'a> {
+    pub language: Language,
+    pub data: &'a Data,
+}
+
+impl Printed<'_> {
+    pub fn ty(self) -> String {
+        engine::notation(self.language).type_text(self.data.part())
+    }
+
+    /// Present for an array.
+    pub fn shape(self) -> Option<Vec<usize>> {
+        Some(self.data.part().shape().to_vec()).filter(|shape| !shape.is_empty())
+    }
+
+    /// At most `length` bytes and an ellipsis. The rest is never formatted.
+    pub fn start(self, length: usize) -> String {
+        start_of(self.language, self.data.part(), length)
+    }
+}
+
+/// As [`Printed::start`], for a part of a value.
+pub fn start_of(language: Language, part: Part<'_>, length: usize) -> String {
+    let mut bounded = Bounded { text: String::new(), length };
+    match engine::notation(language).write_value(part, &mut bounded) {
+        Ok(()) => bounded.text,
+        Err(fmt::Error) => bounded.text + "…",
+    }
+}
+
+impl fmt::Display for Printed<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        engine::notation(self.language).write_value(self.data.part(), f)
+    }
+}
+
+/// The start of `text`, on one short line.
+pub fn summary(text: &str) -> String {
+    let line = text.split_whitespace().join(" ");
+    match line.char_indices().nth(SUMMARY_LENGTH) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
+/// The [`summary`] of a printed value, with fewer digits so that more of it fits.
+pub fn value_summary(text: &str) -> String {
+    static DECIMAL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\d+)\.(\d+)").expect("it is valid"));
+    let line = text.split_whitespace().join(" ");
+    // Undoes the layout of a list that was spread over lines.
+    let line = line.replace(" ,", ",").replace("[ ", "[").replace(" ]", "]");
+    summary(
+        &DECIMAL.replace_all(&line, |number: &Captures<'_>| {
+            rounded(&number[0], &number[1], &number[2])
+        }),
+    )
+}
+
+/// A printed value for the end of a line: a few elements and, unless the text shows it, the shape.
+pub fn inline(text: &str, ty: &str) -> String {
+    let line = value_summary(text);
+    let end = line.char_indices().nth(INLINE_LENGTH).map_or(line.len(), |(end, _)| end);
+    let shown = match line[..end].rfind(", ").filter(|_| end < line.len()) {
+        Some(comma) => closed(&line[..comma]),
+        None => line,
+    };
+    let is_bare_array = text.starts_with('[') && ty.starts_with('[') && ty.len() <= INLINE_LENGTH;
+    if is_bare_array { format!("{shown} : {ty}") } else { shown }
+}
+
+/// The start of a list, with an ellipsis and the brackets that it leaves open.
+fn closed(start: &str) -> String {
+    let mut open = Vec::new();
+    for character in start.chars() {
+        match character {
+            '[' => open.push(']'),
+            '(' => open.push(')'),
+            '{' => open.push('}'),
+            _ => drop(open.pop_if(|closer| *closer == character)),
+        }
+    }
+    format!("{start}, …{}", open.iter().rev().join(""))
+}
+
+/// The first of `count` values of one place, each on a line with its number.
+pub fn series(texts: &[&str], count: u64) -> String {
+    let lines = texts.iter().zip(1..).map(|(text, number)| format!("{number}: {text}"));
+    let rest = count - texts.len() as u64;
+    lines.chain((rest > 0).then(|| format!("and {rest} more"))).join("\n")
+}
+
+/// Likewise, for the end of a line.
+pub fn inline_series(texts: &[&str], count: u64) -> String {
+    let mut length = 0;
+    let shown = texts.iter().map(|text| inline(text, "")).take_while_inclusive(|text| {
+        length += text.chars().count() + 2;
+        length < INLINE_LENGTH * 2 / 3
+    });
+    let shown = shown.collect_vec();
+    match count - shown.len() as u64 {
+        0 => shown.join("; "),
+        rest => format!("{}; and {rest} more", shown.join("; ")),
+    }
+}
+
+/// With two or three digits.
+pub fn duration(taken: Duration) -> String {
+    match taken.as_secs_f64() * 1000.0 {
+        milliseconds @ ..9.95 => format!("{milliseconds:.1} ms"),
+        milliseconds @ ..999.5 => format!("{milliseconds:.0} ms"),
+        milliseconds => format!("{:.1} s", milliseconds / 1000.0),
+    }
+}
+
+/// A number, or the string that `--json` has for what isn't finite.
+pub fn float_json(number: f64) -> Value {
+    json::tree(Scalar::from_f64(Prim::F64, number))
+}
+
+/// Keeps its trailing zeros, which show that digits were dropped.
+fn rounded(number: &str, whole: &str, fraction: &str) -> String {
+    let decimals = match whole {
+        "0" => SUMMARY_DIGITS + fraction.bytes().take_while(|&digit| digit == b'0').count(),
+        _ => SUMMARY_DIGITS.saturating_sub(whole.len()).max(1),
+    };
+    match number.parse::<f64>() {
+        Ok(value) if fraction.len() > decimals => format!("{value:.decimals$}"),
+        _ => number.into(),
+    }
+}
+
+struct Bounded {
+    text: String,
+    length: usize,
+}
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        let fits = piece.floor_char_boundary(self.length - self.text.len());
+        self.text.push_str(&piece[..fits]);
+        if fits == piece.len() { Ok(()) } else { Err(fmt::Error) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_inline_value_is_cut_between_elements() {
+        let text = format!("[[{}], [1]]", (100..200).join(", "));
+        let expected = "[[100, 101, 102, 103, 104, 105, 106, 107, 108, …]] : [2][100]i32";
+        assert_eq!(inline(&text, "[2][100]i32"), expected);
+        assert_eq!(inline("(1, 2.123456789)", "(i32, f64)"), "(1, 2.12346)");
+    }
+
+    #[test]
+    fn a_summary_rounds_floats_and_nothing_else() {
+        let text = "[ 0.5\n, 0.00123456789\n, -12.3456789e-7\n, 0.99999999\n, 1234567.89, 9007199254740993 ]";
+        assert_eq!(
+            value_summary(text),
+            "[0.5, 0.00123457, -12.3457e-7, 1.000000, 1234567.9, 9007199254740993]"
+        );
+    }
+}

@@ -1,0 +1,318 @@
+//! From a selection to a request: which code, in which instance of its module, on which inputs.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use analysis::focus::{Applied, ChosenBy, Enclosing, Example, Focus, InstanceSources, Reach};
+use analysis::{File, Input, LanguageSupport, Span, Unit};
+use engine::{Argument, Request, Scale, Subject};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Context, Refusal, examples, files};
+use crate::printing::{Printed, summary};
+
+/// In bytes.
+const LONGEST_INPUT: usize = 400;
+
+/// A selection that is ready to run.
+pub struct Resolved {
+    /// It has an argument for each of the inputs.
+    pub request: Request,
+    pub inputs: Vec<Input>,
+}
+
+/// A selection, with the values that have been found for its inputs.
+pub(super) struct Found {
+    pub focus: Focus,
+    pub unit: Unit,
+    /// One for each input.
+    pub supplies: Vec<Option<Supply>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Supply {
+    pub argument: Argument,
+    pub source: Source,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Source {
+    Binding,
+    Comment,
+    Test,
+    Generated,
+}
+
+#[derive(Deserialize)]
+struct Options {
+    expression: Option<String>,
+    bindings: Option<BTreeMap<String, Binding>>,
+    #[serde(default)]
+    ask: bool,
+    seed: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = r#"a binding is an expression in a string, or {"file": PATH}"#)]
+enum Binding {
+    Expression(String),
+    /// The path starts from the source's folder.
+    File {
+        file: PathBuf,
+    },
+}
+
+impl Context<'_> {
+    /// The selection, as far as the command's reach goes, with a value for each input.
+    pub fn resolve(&mut self) -> Result<Resolved, Refusal> {
+        self.resolve_at(Scale::Small)
+    }
+
+    pub fn resolve_at(&mut self, scale: Scale) -> Result<Resolved, Refusal> {
+        let Options { expression, ask, .. } = self.options()?;
+        let (subject, arguments, inputs) = match expression {
+            Some(text) => (self.typed(&text)?, Vec::new(), Vec::new()),
+            None => {
+                let mut found = self.find_inputs(self.reach)?;
+                if !ask && found.supplies.iter().any(Option::is_none) {
+                    self.generate(&mut found, scale)?;
+                }
+                let arguments = found.arguments()?;
+                (Subject::Focus(found.focus), arguments, found.unit.inputs)
+            }
+        };
+        self.started = Some(Instant::now());
+        Ok(Resolved { request: Request { subject, arguments, seed: self.question.seed }, inputs })
+    }
+
+    fn typed(&mut self, text: &str) -> Result<Subject, Refusal> {
+        let source = self.db.scratch_file("<expression>".as_ref(), self.language(), text);
+        if !self.support().is_in_module(self.db, self.span) {
+            return Ok(Subject::Expression { source, scope: Some(self.span.file) });
+        }
+        let bindings = self.options::<Options>()?.bindings.unwrap_or_default();
+        let focus = self.focus(Reach::Alone, &bindings, None)?;
+        self.describe_origin(&[]);
+        Ok(Subject::Focus(Focus { typed: Some(source), ..focus }))
+    }
+
+    fn support(&self) -> &'static dyn LanguageSupport {
+        analysis::support(self.language())
+    }
+
+    /// Takes what the bindings, a comment or a test give.
+    pub(super) fn find_inputs(&mut self, reach: Reach) -> Result<Found, Refusal> {
+        let bindings = self.options::<Options>()?.bindings.unwrap_or_default();
+        let call = examples::commented_call(self.db, self.span);
+        let focus = self.focus(reach, &bindings, call.as_ref())?;
+        let mut found = self.supplied(focus, &bindings, call.as_ref())?;
+        if matches!(reach, Reach::Guarded | Reach::InPlace) && !bindings.is_empty() {
+            let alone =
+                self.supplied(Focus { reach: Reach::Alone, ..focus }, &bindings, call.as_ref())?;
+            if alone.is_meant_rather_than(&found) {
+                found = alone;
+            }
+        }
+        let place = self.place(Span { range: found.unit.range, ..self.span });
+        let function = self.support().enclosing(self.db, found.focus).map(|it| it.name);
+        self.about.extend(place.map(|it| ("range".into(), json!(it.range))));
+        self.about.extend(function.map(|it| ("function".into(), json!(it))));
+        self.describe_inputs(&found);
+        Ok(found)
+    }
+
+    /// The selection, in an instance of any parametric module around it.
+    fn focus(
+        &mut self,
+        reach: Reach,
+        bindings: &BTreeMap<String, Binding>,
+        call: Option<&Example>,
+    ) -> Result<Focus, String> {
+        let (db, language) = (self.db, self.language());
+        let named = |name: &str| match bindings.get(name)? {
+            Binding::Expression(text) => Some(text.clone()),
+            Binding::File { .. } => None,
+        };
+        let mentioning = |word: &str| -> Vec<File> {
+            let own = self.span.file.path(db).parent().filter(|folder| folder.is_absolute());
+            let roots = self.surroundings.roots.iter().map(|root| (root.as_path(), usize::MAX));
+            let found = roots.chain(own.map(|folder| (folder, 1)));
+            let found = found
+                .flat_map(|(folder, depth)| crate::sources::under(folder, depth, Some(language)));
+            let has_word =
+                |path: &PathBuf| std::fs::read_to_string(path).is_ok_and(|it| it.contains(word));
+            let open = self.surroundings.locator.open_paths().cloned();
+            let paths = open.chain(found.map(|it| it.0).filter(has_word)).unique();
+            paths
+                .map(|path| db.file(&path, language))
+                .filter(|it| it.language(db) == language)
+                .collect()
+        };
+        let example = call.and_then(|call| call.instance);
+        let sources = InstanceSources { named: &named, example, mentioning: &mentioning };
+        let mut focus = Focus::new(self.span, reach);
+        if let Some(applied) = self.support().instance(db, self.span, &sources)? {
+            focus.instance = applied.instance;
+            self.depend_on(applied.file);
+            self.about.insert("instance".into(), describe_instance(&applied));
+        }
+        Ok(focus)
+    }
+
+    fn supplied(
+        &self,
+        focus: Focus,
+        bindings: &BTreeMap<String, Binding>,
+        call: Option<&Example>,
+    ) -> Result<Found, Refusal> {
+        let unit = self.support().unit_in(self.db, focus)?;
+        let bound =
+            |input: &Input| bindings.get(&input.name).map(|it| self.bound(input, it)).transpose();
+        let mut supplies: Vec<Option<Supply>> = unit.inputs.iter().map(bound).try_collect()?;
+        if let Some(enclosing) = self.support().enclosing(self.db, focus) {
+            self.fill_from_examples(&unit, &enclosing, call, &mut supplies)?;
+        }
+        Ok(Found { focus, unit, supplies })
+    }
+
+    fn fill_from_examples(
+        &self,
+        unit: &Unit,
+        enclosing: &Enclosing,
+        call: Option<&Example>,
+        supplies: &mut [Option<Supply>],
+    ) -> Result<(), String> {
+        let test =
+            std::cell::LazyCell::new(|| examples::test_input(self.db, self.span.file, enclosing));
+        for ((supply, input), parameter) in
+            supplies.iter_mut().zip(&unit.inputs).zip(&enclosing.parameters)
+        {
+            let (None, Some(parameter)) = (&supply, parameter) else { continue };
+            *supply = match call.and_then(|call| call.arguments.get(parameter.position)) {
+                Some(text) => {
+                    Some(self.written(input, &parameter.in_argument(text), Source::Comment))
+                }
+                None if call.is_some() || parameter.projection.is_some() => None,
+                None => {
+                    let value = test.as_ref()?.get(parameter.position).cloned();
+                    value.map(|value| self.supply(Argument::Data(value), Source::Test))
+                }
+            };
+        }
+        Ok(())
+    }
+
+    fn bound(&self, input: &Input, binding: &Binding) -> Result<Supply, String> {
+        match binding {
+            Binding::Expression(text) => Ok(self.written(input, text, Source::Binding)),
+            Binding::File { file } => Ok(Supply {
+                argument: files::argument(self.db, self.span.file, input, file)?,
+                source: Source::Binding,
+                text: file.display().to_string(),
+            }),
+        }
+    }
+
+    fn written(&self, input: &Input, text: &str, source: Source) -> Supply {
+        let name = format!("<input {}>", input.name);
+        self.supply(
+            Argument::Source(self.db.scratch_file(name.as_ref(), self.language(), text)),
+            source,
+        )
+    }
+
+    fn supply(&self, argument: Argument, source: Source) -> Supply {
+        let text = match (&argument, argument.data()) {
+            (Argument::Source(file), _) if file.text(self.db).len() <= LONGEST_INPUT => {
+                file.text(self.db).into()
+            }
+            (Argument::Source(file), _) => summary(file.text(self.db)),
+            (_, data) => data
+                .map(|data| Printed { language: self.language(), data: &data }.start(LONGEST_INPUT))
+                .unwrap_or_default(),
+        };
+        Supply { argument, source, text }
+    }
+
+    /// Fills the gaps that can be filled. On the way it checks the inputs that are there.
+    pub(super) fn generate(&mut self, found: &mut Found, scale: Scale) -> Result<(), Refusal> {
+        let given =
+            found.supplies.iter().map(|it| Some(it.as_ref()?.argument.clone())).collect_vec();
+        let seed = self.options::<Options>()?.seed.unwrap_or_default();
+        let all = self.engine.generate(self.db, found.focus, &given, seed, scale)?;
+        for (supply, argument) in found.supplies.iter_mut().zip(all).filter(|it| it.0.is_none()) {
+            *supply = argument.map(|argument| self.supply(argument, Source::Generated));
+        }
+        self.describe_inputs(found);
+        Ok(())
+    }
+
+    fn describe_inputs(&mut self, found: &Found) {
+        let describe = |(input, supply): (&Input, &Option<Supply>)| {
+            let source = supply.as_ref().map_or(json!("missing"), |it| json!(it.source));
+            let text = supply.as_ref().map_or("", |it| &it.text);
+            json!({ "name": input.name, "type": input.ty, "source": source, "text": text })
+        };
+        let inputs = found.unit.inputs.iter().zip(&found.supplies).map(describe).collect();
+        self.about.insert("inputs".into(), inputs);
+        self.describe_origin(&found.supplies);
+    }
+
+    fn describe_origin(&mut self, supplies: &[Option<Supply>]) {
+        let sources = supplies.iter().flatten().map(|it| it.source).unique();
+        let instance = self.about.get("instance").and_then(|it| it["text"].as_str());
+        let mut phrases =
+            sources.map(|it| it.phrase().into()).chain(instance.map(|it| format!("in {it}")));
+        let origin = phrases.join(", ");
+        self.about.extend((!origin.is_empty()).then(|| ("origin".into(), origin.into())));
+    }
+}
+
+impl Found {
+    /// Whether the bindings are meant for the selection alone: they name a variable that the code
+    /// around it would bind, or are all that it needs and less than that code does.
+    fn is_meant_rather_than(&self, wider: &Found) -> bool {
+        let is_bound = |supply: &Option<Supply>| {
+            supply.as_ref().is_some_and(|it| it.source == Source::Binding)
+        };
+        let is_inner = |input: &Input| wider.unit.inputs.iter().all(|it| it.name != input.name);
+        let mut inputs = self.unit.inputs.iter().zip(&self.supplies);
+        let is_whole = !self.supplies.is_empty() && self.supplies.iter().all(is_bound);
+        inputs.any(|(input, supply)| is_bound(supply) && is_inner(input))
+            || is_whole && wider.supplies.iter().any(Option::is_none)
+    }
+
+    pub(super) fn arguments(&self) -> Result<Vec<Argument>, Refusal> {
+        let arguments = self.supplies.iter().map(|it| Some(it.as_ref()?.argument.clone()));
+        arguments.collect::<Option<_>>().ok_or_else(|| {
+            let gaps = self.unit.inputs.iter().zip(&self.supplies).filter(|it| it.1.is_none());
+            Refusal::Missing(gaps.map(|it| it.0.clone()).collect())
+        })
+    }
+}
+
+impl Source {
+    fn phrase(self) -> &'static str {
+        match self {
+            Source::Binding => "your inputs",
+            Source::Comment => "inputs from the comment",
+            Source::Test => "inputs from the test block",
+            Source::Generated => "generated inputs",
+        }
+    }
+}
+
+fn describe_instance(applied: &Applied) -> serde_json::Value {
+    let source = match applied.chosen_by {
+        ChosenBy::Binding => "binding",
+        ChosenBy::Comment => "comment",
+        ChosenBy::Workspace => "workspace",
+        ChosenBy::Default => "generated",
+    };
+    json!({ "name": applied.name, "text": applied.text, "source": source })
+}

@@ -1,0 +1,167 @@
+//! A box within an array, finite or not, and the numbers in it.
+
+use analysis::Db;
+use engine::ir::{Prim, Value};
+use engine::{Dimension, Position};
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::Viewed;
+use crate::selection::{Context, Refusal};
+
+/// How far a box goes along an endless axis, unless the question says.
+const ENDLESS_COUNT: u64 = 1000;
+
+#[derive(Clone)]
+pub struct Grid<'a> {
+    db: &'a dyn Db,
+    pub viewed: &'a Viewed<'a>,
+    pub axes: Vec<Dimension>,
+    /// For each axis: which of its segments the box is in, where it starts there, and how long it is.
+    segment: Vec<usize>,
+    pub start: Vec<u64>,
+    pub count: Vec<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Options {
+    start: Vec<u64>,
+    count: Vec<Option<u64>>,
+    base: Vec<Option<String>>,
+}
+
+impl<'a> Grid<'a> {
+    /// The question's box, cut to the array's bounds.
+    pub fn new(cx: &Context<'a>, viewed: &'a Viewed<'a>) -> Result<Self, Refusal> {
+        let options: Options = cx.options()?;
+        let axes = match viewed {
+            Viewed::Data(data) => {
+                data.part().shape().iter().map(|&n| Dimension::finite(n as u64)).collect()
+            }
+            Viewed::Lazy(lazy) => lazy.axes(),
+        };
+        let (mut segment, mut start, mut count) = (Vec::new(), Vec::new(), Vec::new());
+        for (at, axis) in axes.iter().enumerate() {
+            let base = options.base.get(at).and_then(Option::as_ref);
+            let chosen = base.map_or(Ok(0), |base| {
+                let found = axis.segments.iter().position(|it| it.base == *base);
+                found.ok_or_else(|| format!("axis {at} has no segment that starts at {base}"))
+            })?;
+            let length = axis.segments.get(chosen).map_or(Some(0), |it| it.length);
+            let bound = length.unwrap_or(u64::MAX);
+            let from = options.start.get(at).map_or(0, |&from| from.min(bound));
+            let wanted = options.count.get(at).copied().flatten().or(length);
+            segment.push(chosen);
+            start.push(from);
+            count.push(wanted.unwrap_or(ENDLESS_COUNT).min(bound - from));
+        }
+        Ok(Grid { db: cx.db, viewed, axes, segment, start, count })
+    }
+
+    /// The box with only these axes left free. Each other is fixed at its start.
+    pub fn along(&self, free: &[usize]) -> Result<Self, Refusal> {
+        if free.iter().any(|&axis| axis >= self.axes.len()) || !free.iter().all_unique() {
+            return Err(format!("an array of rank {} has no axes {free:?}", self.axes.len()).into());
+        }
+        let narrowed =
+            |(axis, &count): (usize, &u64)| if free.contains(&axis) { count } else { count.min(1) };
+        Ok(Grid { count: self.count.iter().enumerate().map(narrowed).collect(), ..self.clone() })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.count.iter().fold(1, |size, &count| size.saturating_mul(count))
+    }
+
+    /// From the box's corner, in row-major order.
+    pub fn indices(&self) -> impl Iterator<Item = Vec<u64>> + use<> {
+        corners(&self.count, self.size())
+    }
+
+    pub fn positions(&self, index: &[u64]) -> Vec<Position> {
+        let all = itertools::izip!(&self.segment, &self.start, index);
+        all.map(|(&segment, start, at)| Position { segment, offset: start + at }).collect()
+    }
+
+    pub fn label(&self, axis: usize, at: u64) -> String {
+        let (segment, offset) = (self.segment[axis], self.start[axis] + at);
+        match (segment, offset, &self.axes[axis].segments[segment].base) {
+            (0, ..) => offset.to_string(),
+            (_, 0, base) => base.clone(),
+            (_, _, base) => format!("{base}+{offset}"),
+        }
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        match self.viewed {
+            Viewed::Data(data) => data.part().as_value().is_some(),
+            Viewed::Lazy(lazy) => {
+                let first = self.positions(&vec![0; self.axes.len()]);
+                self.size() > 0 && lazy.element(self.db, &first).is_ok_and(|it| it.number.is_some())
+            }
+        }
+    }
+
+    /// Visits each element in row-major order, with its index from the box's corner. What isn't a
+    /// number counts as NaN.
+    pub fn for_each_number(&self, mut visit: impl FnMut(&[u64], f64)) -> Result<(), Refusal> {
+        let value = match self.viewed {
+            Viewed::Data(data) => {
+                data.part().as_value().ok_or("only numbers and booleans can be plotted")?
+            }
+            Viewed::Lazy(lazy) => {
+                return self.indices().try_for_each(|index| {
+                    let element = lazy.element(self.db, &self.positions(&index))?;
+                    visit(&index, element.number.unwrap_or(f64::NAN));
+                    Ok(())
+                });
+            }
+        };
+        let Some((&length, outer)) = self.count.split_last() else {
+            visit(&[], value.get(0).to_f64());
+            return Ok(());
+        };
+        for mut index in corners(outer, self.size() / length.max(1)) {
+            index.push(0);
+            let place = itertools::izip!(value.shape(), &self.start, &index);
+            let first =
+                place.fold(0, |flat, (extent, start, at)| flat * extent + (start + at) as usize);
+            for_each_in_row(value, first..first + length as usize, |number| {
+                visit(&index, number);
+                index[outer.len()] += 1;
+            });
+        }
+        Ok(())
+    }
+}
+
+/// The first `size` indices of an array of this shape.
+fn corners(shape: &[u64], size: u64) -> impl Iterator<Item = Vec<u64>> + use<> {
+    let shape = shape.to_vec();
+    (0..size).map(move |mut flat| {
+        let mut index = shape.clone();
+        for at in index.iter_mut().rev() {
+            (*at, flat) = (flat % *at, flat / *at);
+        }
+        index
+    })
+}
+
+/// The commonest types have loops of their own, as a row may hold 10⁸ elements.
+fn for_each_in_row(value: &Value, row: std::ops::Range<usize>, visit: impl FnMut(f64)) {
+    match value {
+        Value::Array(array) if array.prim() == Prim::F64 => array.bytes().as_chunks().0[row]
+            .iter()
+            .map(|&it| f64::from_le_bytes(it))
+            .for_each(visit),
+        Value::Array(array) if array.prim() == Prim::F32 => array.bytes().as_chunks().0[row]
+            .iter()
+            .map(|&it| f32::from_le_bytes(it).into())
+            .for_each(visit),
+        Value::Array(array) if array.prim() == Prim::I64 => array.bytes().as_chunks().0[row]
+            .iter()
+            .map(|&it| i64::from_le_bytes(it) as f64)
+            .for_each(visit),
+        _ => row.map(|at| value.get(at).to_f64()).for_each(visit),
+    }
+}

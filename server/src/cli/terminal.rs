@@ -1,0 +1,58 @@
+//! What the command line says on standard error: diagnostics, and what a program traces.
+
+use std::io::{BufWriter, Write};
+
+use analysis::{Db, Diagnostic, Language};
+use engine::{Data, Probe, Witness};
+use itertools::Itertools;
+use session::printing::Printed;
+use session::report::{self, MOST_SHOWN};
+
+/// Writes to standard error, in colour on a terminal. Where some must be left out, errors keep
+/// their place before warnings do.
+pub fn print(db: &dyn Db, faults: &[Diagnostic]) {
+    let shown = (0..faults.len()).sorted_by_key(|&at| faults[at].severity).take(MOST_SHOWN);
+    for at in shown.sorted() {
+        write_error(&report::styled(db, &faults[at]), "\n\n");
+    }
+    if let Some(left @ 1..) = faults.len().checked_sub(MOST_SHOWN) {
+        write_error(&format!("and {left} more, which `skald check --json` lists"), "\n");
+    }
+}
+
+pub fn print_error(message: &str) {
+    write_error(&report::styled_error(message), "\n");
+}
+
+fn write_error(text: &str, ending: &str) {
+    // With standard error closed there is nobody left to tell.
+    let _ = anstream::stderr().write_all(format!("{text}{ending}").as_bytes());
+}
+
+/// Prints what the program's own traces see on standard error, as they see it.
+#[derive(Default)]
+pub struct Tracer {
+    /// What comes before each probe's values.
+    labels: Vec<(Language, String)>,
+}
+
+impl Witness for Tracer {
+    fn enlist(&mut self, db: &dyn Db, Probe { span, name, .. }: &Probe) -> usize {
+        let line = analysis::line_index(db, span.file).line_col(span.range.start()).line + 1;
+        let tag = if name.is_empty() { "trace" } else { name };
+        let label = format!("{}:{line}: {tag}", span.file.path(db).display());
+        self.labels.push((span.file.language(db), label));
+        self.labels.len() - 1
+    }
+
+    fn wants(&mut self, _: usize) -> bool {
+        true
+    }
+
+    fn see(&mut self, probe: usize, value: Data) {
+        let &(language, ref label) = &self.labels[probe];
+        let mut out = BufWriter::new(std::io::stderr().lock());
+        // With standard error closed there is nobody left to tell.
+        let _ = writeln!(out, "{label}: {}", Printed { language, data: &value });
+    }
+}
