@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::process::Stdio;
 
-use crate::large::{LARGE, REFUSED, invocation};
+use crate::large::{LARGE, REFUSED, invocation, wide_record};
 use crate::project::{Outcome, Project};
 
 fn run(name: &str, text: &str) -> Outcome {
@@ -18,6 +18,25 @@ fn large_programs_work() {
         let expected = (case.result)(case.size).to_string();
         assert_eq!(outcome.printed().trim_end_matches("i64"), expected, "{}", case.name);
     }
+}
+
+#[test]
+fn a_record_may_have_many_fields() {
+    assert_eq!(run("wide.fut", &wide_record(100)).printed(), "9i64");
+}
+
+#[test]
+fn an_operator_that_is_not_associative_gives_one_result_on_any_threads() {
+    let text = "def op (a: i64) b = 3 * a - b
+        def main (n: i64) =
+          let xs = map (\\i -> i * i) (iota n)
+          in (reduce op 0 xs, i64.sum (scan op 0 xs), hist op 0 3 (map (% 3) (iota n)) xs)";
+    let project = Project::new(&[("a.fut", text)]);
+    let [one, two, five] = ["1", "2", "5"].map(|threads| {
+        let outcome = project.run_with_input(&["run", "--threads", threads, "a.fut"], b"1000000");
+        outcome.printed().to_owned()
+    });
+    assert_eq!([&two, &five], [&one; 2]);
 }
 
 #[test]

@@ -61,6 +61,15 @@ pub const LARGE: &[Large] = &[
     large("branches.heh", 200, |n| format!("λx. {}", nest("if x > 0 then 1 + (", "x", ") else 0", n)), |n| 3 + n),
 ];
 
+/// A record of `count` fields, and a loop that updates each. Checking it must cost in proportion.
+pub fn wide_record(count: usize) -> String {
+    let types = each(count, |i| format!("f{i}: i64, "));
+    let values = each(count, |i| format!("f{i} = x + {i}, "));
+    let updates = each(count, |i| format!("let r = r with f{i} = r.f{} + i\n", (i + 1) % count));
+    let main = futhark(format!("(loop r = make x for i < x do\n{updates}in r).f0"));
+    format!("type r = {{{types}}}\ndef make (x: i64) : r = {{{values}}}\n{main}")
+}
+
 /// A program that must end with status 1 and a short, located message.
 pub struct Refused {
     pub name: &'static str,
@@ -85,6 +94,7 @@ pub const REFUSED: &[Refused] = &[
     refused("nesting.heh", "2000 levels", || nest("(", "1", ")", 100_000)),
 
     refused("types.fut", "too large", || format!("def f0 x = (x, x)\n{}{}", tower(40, "def f@ x = f$ (f$ x)"), futhark("x".into()))),
+    refused("constructors.fut", "at most 255", || format!("type t = #a{}\n{}", each(255, |i| format!(" | #c{i}")), futhark("x".into()))),
     refused("types.apple", "50000 parts", || format!("λx. {{ a ← x; {} 1 }}", "a ← (a,a);".repeat(60))),
     refused("module_types.fut", "10000 modules", || {
         let types = tower(40, "module type s@ = { module a: s$ module b: s$ }");

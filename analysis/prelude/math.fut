@@ -101,7 +101,7 @@ module type integral = {
   val (^) : t -> t -> t
   -- | Flips every bit.
   val not : t -> t
-  -- | Shifts left, filling with zeros.
+  -- | Shifts left, filling with zeros. Every shift by the width or more moves all bits out.
   val (<<) : t -> t -> t
   -- | Shifts right, filling with the top bit. Unlike the built-in `>>`, it does so for unsigned types too.
   val (>>) : t -> t -> t
@@ -111,7 +111,7 @@ module type integral = {
   val num_bits : i32
   -- | `get_bit i x` is bit `i` of `x`, where bit 0 is the lowest.
   val get_bit : i32 -> t -> i32
-  -- | `set_bit i x b` is `x` with bit `i` changed to `b`, which is 0 or 1.
+  -- | `set_bit i x b` is `x` with bit `i` changed to `b`, which is 0 or 1. A bit that `x` lacks changes nothing.
   val set_bit : i32 -> t -> i32 -> t
   -- | How many bits are set.
   val popc : t -> i32
@@ -148,11 +148,11 @@ module type real = {
   val cos : t -> t
   -- | The tangent of an angle in radians.
   val tan : t -> t
-  -- | `sin (pi * x)`.
+  -- | `sin (pi * x)`, accurate for large `x` too.
   val sinpi : t -> t
-  -- | `cos (pi * x)`.
+  -- | `cos (pi * x)`, accurate for large `x` too.
   val cospi : t -> t
-  -- | `tan (pi * x)`.
+  -- | `tan (pi * x)`, accurate for large `x` too.
   val tanpi : t -> t
   -- | The angle with this sine, from `-pi / 2` to `pi / 2`.
   val asin : t -> t
@@ -281,22 +281,61 @@ local module numbers (P: {type t val lowest : t val highest : t}) = {
   def minimum [n] (xs: [n]t) : t = intrinsics.reduce_comm min highest xs
 }
 
+-- The count of a shift to this bit. One out of range mustn't wrap into it in a narrower type.
+local def distance (width: i32) (bit: i32) : i32 = if bit < 0 || bit > width then width else bit
+
 local module integers (P: {type t val num_bits : i32 val lowest : t val highest : t}) = {
   open numbers P
   open intrinsics.integer P
   def num_bits : i32 = P.num_bits
-  def get_bit (bit: i32) (x: t) : i32 = intrinsics.convert ((x >>> i32 bit) & i32 1)
-  def set_bit (bit: i32) (x: t) (b: i32) : t = (x & not (i32 1 << i32 bit)) | (i32 b << i32 bit)
+  def get_bit (bit: i32) (x: t) : i32 = intrinsics.convert ((x >> i32 (distance num_bits bit)) & i32 1)
+  def set_bit (bit: i32) (x: t) (b: i32) : t =
+    let count = i32 (distance num_bits bit) in (x & not (i32 1 << count)) | (i32 b << count)
   def mad_hi (a: t) (b: t) (c: t) : t = mul_hi a b + c
 }
 
-local module floats (Bits: integral) (P: {type t val epsilon : t}) = {
+-- The functions that take several steps. These are done in the type `wide`, and rounded to `t` once.
+local module composites (P: {type t type wide}) = {
+  local module W = {type t = P.wide}
+  local open intrinsics.number W
+  local open intrinsics.float W
+  local def wide 'a (x: a) : P.wide = intrinsics.convert x
+  local def narrow (x: P.wide) : P.t = intrinsics.convert x
+  local def pi = wide 3.141592653589793f64
+  local def is_odd (whole: P.wide) : bool = trunc (whole * wide 0.5f64) * wide 2f64 != whole
+
+  -- Whole half turns come off exactly, before the product with `pi` rounds.
+  local def sine (x: P.wide) : P.wide =
+    let turns = round x
+    in sin (pi * (if turns == wide 0f64 then x else if is_odd turns then turns - x else x - turns))
+
+  local def cosine (x: P.wide) : P.wide =
+    let turns = round x
+    let rest = x - turns
+    let size = if abs rest <= wide 0.25f64 then cos (pi * rest) else sin (pi * (wide 0.5f64 - abs rest))
+    in if is_odd turns then neg size else size
+
+  def from_fraction (a: i64) (b: i64) : P.t = narrow (wide a / wide b)
+  def rsqrt (x: P.t) : P.t = narrow (wide 1f64 / sqrt (wide x))
+  def sinpi (x: P.t) : P.t = narrow (sine (wide x))
+  def cospi (x: P.t) : P.t = narrow (cosine (wide x))
+  def tanpi (x: P.t) : P.t = narrow (sine (wide x) / cosine (wide x))
+  def asinpi (x: P.t) : P.t = narrow (asin (wide x) / pi)
+  def acospi (x: P.t) : P.t = narrow (acos (wide x) / pi)
+  def atanpi (x: P.t) : P.t = narrow (atan (wide x) / pi)
+  def atan2pi (y: P.t) (x: P.t) : P.t = narrow (atan2 (wide y) (wide x) / pi)
+  def lerp (a: P.t) (b: P.t) (w: P.t) : P.t = narrow (wide a + (wide b - wide a) * wide w)
+  def mad (a: P.t) (b: P.t) (c: P.t) : P.t = narrow (wide a * wide b + wide c)
+}
+
+local module floats (Bits: integral) (P: {type t type wide val epsilon : t}) = {
   open numbers {
     type t = P.t
     def lowest : t = intrinsics.convert (-1f64 / 0)
     def highest : t = intrinsics.convert (1f64 / 0)
   }
   open intrinsics.float P
+  open composites P
   type int_t = Bits.t
   def num_bits : i32 = Bits.num_bits
   def epsilon : t = P.epsilon
@@ -305,7 +344,6 @@ local module floats (Bits: integral) (P: {type t val epsilon : t}) = {
   def pi : t = f64 3.141592653589793
   def e : t = f64 2.718281828459045
   def to_f64 (x: t) : f64 = intrinsics.convert x
-  def from_fraction (a: i64) (b: i64) : t = i64 a / i64 b
   def from_bits (bits: int_t) : t = intrinsics.reinterpret bits
   def to_bits (x: t) : int_t = intrinsics.reinterpret x
   def get_bit (bit: i32) (x: t) : i32 = Bits.get_bit bit (to_bits x)
@@ -313,16 +351,6 @@ local module floats (Bits: integral) (P: {type t val epsilon : t}) = {
   def isnan (x: t) : bool = x != x
   def isinf (x: t) : bool = abs x == inf
   def recip (x: t) : t = i32 1 / x
-  def rsqrt (x: t) : t = recip (sqrt x)
-  def sinpi (x: t) : t = sin (pi * x)
-  def cospi (x: t) : t = cos (pi * x)
-  def tanpi (x: t) : t = tan (pi * x)
-  def asinpi (x: t) : t = asin x / pi
-  def acospi (x: t) : t = acos x / pi
-  def atanpi (x: t) : t = atan x / pi
-  def atan2pi (y: t) (x: t) : t = atan2 y x / pi
-  def lerp (a: t) (b: t) (w: t) : t = a + (b - a) * w
-  def mad (a: t) (b: t) (c: t) : t = a * b + c
 }
 
 -- | Conversions to `bool`: every number but zero is `true`.
@@ -362,12 +390,12 @@ module u64 : integral with t = u64 =
 
 -- | Double precision: 64 bits, about 16 decimal digits.
 module f64 : float with t = f64 with int_t = u64 =
-  floats u64 {type t = f64 def epsilon = 2.220446049250313e-16f64}
+  floats u64 {type t = f64 type wide = f64 def epsilon = 2.220446049250313e-16f64}
 
 -- | Single precision: 32 bits, about 7 decimal digits.
 module f32 : float with t = f32 with int_t = u32 =
-  floats u32 {type t = f32 def epsilon = 1.1920929e-7f32}
+  floats u32 {type t = f32 type wide = f32 def epsilon = 1.1920929e-7f32}
 
 -- | Half precision: 16 bits, about 3 decimal digits.
 module f16 : float with t = f16 with int_t = u16 =
-  floats u16 {type t = f16 def epsilon = 9.765625e-4f16}
+  floats u16 {type t = f16 type wide = f32 def epsilon = 9.765625e-4f16}

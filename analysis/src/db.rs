@@ -269,7 +269,7 @@ fn read_text(path: &Path) -> io::Result<String> {
 }
 
 /// Resolves `.` and `..` without asking the disk, where an unsaved file may not be.
-fn normalise(path: &Path) -> PathBuf {
+pub(crate) fn normalise(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {

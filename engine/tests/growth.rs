@@ -53,6 +53,13 @@ fn work(name: &str, text: &str) -> usize {
     ALLOCATED.load(Ordering::Relaxed) - before
 }
 
+fn work_of_checking(text: &str) -> usize {
+    let (db, before) = (&Database::default(), ALLOCATED.load(Ordering::Relaxed));
+    let program = db.scratch_file(Path::new("wide.fut"), Language::Futhark, text);
+    assert_eq!(analysis::reachable_errors(db, program), []);
+    ALLOCATED.load(Ordering::Relaxed) - before
+}
+
 #[test]
 fn four_times_the_program_costs_about_four_times_the_work() {
     for case in large::LARGE {
@@ -64,4 +71,7 @@ fn four_times_the_program_costs_about_four_times_the_work() {
         println!("{}: {ratio:.1}", case.name);
         assert!(ratio < 6.0, "{}: {ratio:.1} times the work", case.name);
     }
+    // In this test, as another would run beside it and be counted too.
+    let [small, large] = [500, 2000].map(|fields| work_of_checking(&large::wide_record(fields)));
+    assert!(large < 5 * small, "a wide record: {small} bytes, and then {large}");
 }

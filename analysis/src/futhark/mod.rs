@@ -1,5 +1,6 @@
 //! Futhark: from syntax trees to names, modules, types and sizes, one definition a query.
 
+pub mod application;
 mod flow;
 pub mod hir;
 pub mod ide;

@@ -51,10 +51,7 @@ impl<'a> Lowerer<'a> {
     ) -> Result<T> {
         self.open(Entry::Loop(extent));
         let stream = self.context.stream.indexed(index);
-        let outer = std::mem::replace(&mut self.context.stream, stream);
-        let result = lower(self);
-        self.context.stream = outer;
-        result
+        self.drawing_from(stream, lower)
     }
 
     /// The array of `element` at each index of `frame`, once the checks have passed.

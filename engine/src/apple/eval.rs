@@ -40,8 +40,15 @@ impl Lowerer<'_> {
 
     fn form(&mut self, expr: ExprId, env: Env) -> Result<Value> {
         let scalar = |scalar: Scalar| Ok(Data::from(Atom::Const(scalar)).into());
-        let closure =
-            |arity| Ok(Value::Function(Closure { code: expr, env, arity, args: Vec::new() }));
+        let closure = |arity| {
+            Ok(Value::Function(Closure {
+                code: expr,
+                env,
+                arity,
+                args: Vec::new(),
+                after: Vec::new(),
+            }))
+        };
         match self.hir.expr(expr) {
             Expr::Integer(value) => {
                 scalar(Scalar::from_i64(number_type(&self.type_of(expr, env)), *value))
@@ -55,7 +62,7 @@ impl Lowerer<'_> {
             }
             Expr::Primitive(primitive) => closure(arity(primitive)),
             Expr::Lambda { .. } => closure(self.lambdas(expr).count()),
-            Expr::Apply { function, args } => self.application(*function, args, env),
+            Expr::Apply { function, args } => self.application(expr, *function, args, env),
             Expr::If { condition, then, otherwise } => {
                 let condition = self.delay(*condition, env);
                 let arms = [*then, *otherwise].map(|arm| self.delay(arm, env));
@@ -111,7 +118,8 @@ impl Lowerer<'_> {
         }
         let inner = self.frames.alloc(Frame { parent: Some(owner), instance, ..Frame::default() });
         if self.hir.bindings[binding].draws {
-            return self.eval(value, inner);
+            return self
+                .drawing_from(self.context.stream.at(usage), |this| this.eval(value, inner));
         }
         let specialised = self.suspend_like(lazy, value, inner);
         self.frames[owner].specialised.insert(key, specialised);
@@ -154,15 +162,32 @@ impl Lowerer<'_> {
             let could_fail = std::mem::take(&mut self.scopes.top().effects.can_fail);
             if let Value::Data(data) = self.force(lazy)?
                 && self.scopes.top().effects.can_fail
-                && !self.hir.bindings[binding].is_used
             {
                 proofs.push(self.keep_alive(&data)?);
             }
             self.scopes.top().effects.can_fail |= could_fail;
         }
-        Ok(match self.eval(body, env)? {
-            Value::Data(data) => self.guarded(&data, &proofs).into(),
-            other => other,
+        let value = self.eval(body, env)?;
+        self.after(value, &proofs)
+    }
+
+    /// The same value, from which no data can be had before the checks have passed.
+    fn after(&mut self, value: Value, proofs: &[Var]) -> Result<Value> {
+        Ok(match value {
+            _ if proofs.is_empty() => value,
+            Value::Data(data) => self.guarded(&data, proofs).into(),
+            Value::Function(mut closure) => {
+                closure.after.push(self.b.guarded(Atom::bool(true), proofs));
+                Value::Function(closure)
+            }
+            Value::Choice(choice, result) => {
+                let condition = self.force(choice.condition)?;
+                let condition = self.after(condition, proofs)?;
+                Value::Choice(Choice { condition: self.ready(condition), ..choice }, result)
+            }
+            Value::Tuple(fields) => Value::Tuple(
+                fields.iter().map(|it| self.after(it.clone(), proofs)).collect::<Result<_>>()?,
+            ),
         })
     }
 
@@ -197,7 +222,13 @@ impl Lowerer<'_> {
         field.ok_or_else(|| self.ill_typed())
     }
 
-    fn application(&mut self, function: ExprId, args: &[ExprId], env: Env) -> Result<Value> {
+    fn application(
+        &mut self,
+        expr: ExprId,
+        function: ExprId,
+        args: &[ExprId],
+        env: Env,
+    ) -> Result<Value> {
         let value = self.eval(function, env)?;
         let args: Vec<Lazy> = args.iter().map(|&arg| self.delay(arg, env)).collect();
         let caller = self.context.caller.clone();
@@ -205,7 +236,8 @@ impl Lowerer<'_> {
             self.blame(function);
             self.context.caller = site_at(self.hir.span(function), &caller);
         }
-        let result = self.apply(value, &args);
+        let stream = self.context.stream.at(expr);
+        let result = self.drawing_from(stream, |this| this.apply(value, &args));
         self.context.caller = caller;
         result
     }
@@ -239,18 +271,24 @@ impl Lowerer<'_> {
         self.data(result)
     }
 
-    fn call(&mut self, &Closure { code, env, ref args, .. }: &Closure) -> Result<Value> {
+    fn call(&mut self, &Closure { code, env, ref args, ref after, .. }: &Closure) -> Result<Value> {
         self.step()?;
         let saved = (self.current, self.b.site.clone());
-        let result = with_stack(|| match self.hir.expr(code) {
+        let stream = self.context.stream.for_call();
+        let run = |this: &mut Self| match this.hir.expr(code) {
             Expr::Primitive(Primitive { builtin: Builtin::Compose, .. }) => {
-                self.shared(code, env, args, &Self::compose)
+                this.shared(code, env, args, &Self::compose)
             }
-            Expr::Primitive(primitive) => self.primitive(primitive, code, env, args),
-            _ => self.shared(code, env, args, &|this, args| this.enter(code, env, args)),
-        });
+            Expr::Primitive(primitive) => this.primitive(primitive, code, env, args),
+            _ => this.shared(code, env, args, &|this, args| this.enter(code, env, args)),
+        };
+        let result = with_stack(|| self.drawing_from(stream, run));
         (self.current, self.b.site) = saved;
-        result
+        let proofs: Vec<Var> = after
+            .iter()
+            .flat_map(|&passed| self.check(FailureKind::Other, passed, "", &[]))
+            .collect();
+        self.after(result?, &proofs)
     }
 
     fn compose(&mut self, args: &[Lazy]) -> Result<Value> {

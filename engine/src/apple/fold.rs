@@ -1,6 +1,6 @@
 //! The builtins that carry a state: folds, scans and recurrences.
 
-use compiler::ir::{Atom, BinaryOp, Op, Prim, Scalar, Var};
+use compiler::ir::{Atom, BinaryOp, Op, Var};
 use syntax::apple::Builtin;
 
 use super::control::Combine;
@@ -75,7 +75,7 @@ impl Lowerer<'_> {
 
     /// `f` as the body of a fold over all the elements of `v`.
     fn step_of(&mut self, f: &Value, takes: Takes, state: &Data, v: &Data) -> Result<Combine> {
-        let (count, element) = (self.size(v), element_like(v));
+        let (count, element) = (self.size(v).0, element_like(v));
         self.combine(count, [state, &element], |this, total, element| match takes {
             Takes::TotalFirst => this.invoke(f, [total, element]),
             Takes::ElementFirst => this.invoke(f, [element, total]),
@@ -178,15 +178,5 @@ fn monoid(Combine { body, .. }: &Combine) -> Option<(BinaryOp, Atom)> {
     if body.results != [stmt.results[0].into()] || operands != (a, b) && operands != (b, a) {
         return None;
     }
-    let prim = a.ty.prim();
-    let neutral = match op {
-        BinaryOp::Add | BinaryOp::Or | BinaryOp::Xor => Scalar::zero(prim),
-        BinaryOp::Mul => Scalar::from_i64(prim, 1),
-        BinaryOp::And if prim == Prim::Bool => Scalar::from_bool(true),
-        BinaryOp::And => Scalar::from_i64(prim, -1),
-        BinaryOp::Max => Scalar::lowest(prim),
-        BinaryOp::Min => Scalar::highest(prim),
-        _ => return None,
-    };
-    Some((op, neutral.into()))
+    Some((op, op.neutral(a.ty.prim())?.into()))
 }

@@ -32,7 +32,7 @@ impl Lowerer<'_> {
 
     pub(super) fn range(&mut self, from: Atom, to: Atom, step: Atom) -> Result<Data> {
         let moves = self.b.binary(BinaryOp::Ne, step, Atom::i64(0));
-        let proofs = self.check(
+        let mut proofs = self.check(
             FailureKind::BadRange,
             moves,
             "a step of 0 never gets from {} to {}",
@@ -40,15 +40,17 @@ impl Lowerer<'_> {
         );
         let ascends = self.is_positive(step);
         let (low, high) = (self.b.select(ascends, from, to), self.b.select(ascends, to, from));
-        // Unsigned, the distance can't overflow. A count that would is too large to allocate anyway.
-        let signed =
-            [self.b.sub(high, low), self.b.unary(UnaryOp::Abs, step), Atom::i64(i64::MAX - 1)];
-        let [distance, stride, most] = signed.map(|atom| self.b.convert(Prim::U64, atom));
-        let steps = self.b.binary(BinaryOp::Quot, distance, stride);
-        let steps = self.b.binary(BinaryOp::Min, steps, most);
-        let steps = self.b.convert(Prim::I64, steps);
+        let stride = self.b.unary(UnaryOp::Abs, step);
+        let (steps, fits) = self.b.steps_between(low, high, stride);
         let (reaches, count) =
             (self.b.binary(BinaryOp::Le, low, high), self.b.add(steps, Atom::i64(1)));
+        let fits = self.b.select(reaches, fits, Atom::bool(true));
+        proofs.extend(self.check(
+            FailureKind::OutOfMemory,
+            fits,
+            "from {} to {} is too far for one array",
+            &[from, to],
+        ));
         let count = self.b.select(reaches, count, Atom::i64(0));
         let count = self.b.guarded(count, &proofs);
         self.build(count, &[], |this, i| {

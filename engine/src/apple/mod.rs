@@ -167,6 +167,12 @@ impl<'a> Lowerer<'a> {
 
     fn argument(&mut self, expr: ExprId, argument: &Argument, env: Env) -> Result<Value> {
         let Some(data) = argument.data() else { return self.eval(expr, env) };
+        let unsigned = data.leaves.iter().filter(|leaf| leaf.ty().prim() == Prim::U64);
+        if let Some(found) = unsigned.flat_map(ir::Value::scalars).find(|it| it.to_i64() < 0) {
+            let message =
+                format!("Apple's integers end at {}, but this input holds {found}", i64::MAX);
+            return Err(Diagnostic::error("bad-input", self.hir.span(expr), message).into());
+        }
         let leaves = data.leaves.iter().map(|leaf| self.constant(leaf)).collect();
         Ok(Data { layout: widened_layout(&data.layout), leaves }.into())
     }

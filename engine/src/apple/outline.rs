@@ -5,6 +5,7 @@ use analysis::apple::hir::ExprId;
 use compiler::ir::{Atom, Body, FunctionId, Substitution, Type, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::random::Stream;
 use super::scope::{Closed, Entry, ScopeId};
 use super::{Data, Env, Lazy, Lowerer, Result, Value};
 use crate::request::Layout;
@@ -152,11 +153,7 @@ impl<'a> Lowerer<'a> {
         }
         // Each call draws anew, but a thunk, which has no arguments, keeps its numbers.
         let key = self.b.fresh(Type::I64);
-        let stream = if args.is_empty() {
-            self.context.stream.clone()
-        } else {
-            self.context.stream.keyed(key)
-        };
+        let stream = if args.is_empty() { self.context.stream.clone() } else { Stream::keyed(key) };
         let outer = std::mem::replace(&mut self.context.stream, stream);
         let caller = std::mem::take(&mut self.context.caller);
         let value = code(self, &inside);
@@ -206,7 +203,7 @@ impl<'a> Lowerer<'a> {
             self.place(closed.stmts, closed.effects, top);
         }
         atoms.extend(&function.captured);
-        atoms.extend(function.draws.then(|| self.random_bits()));
+        atoms.extend(function.draws.then(|| self.stream_key()));
         self.scopes.top().effects.can_fail |= self.outlines.fallible.contains(&function.id);
         if let Some(level) = function.pinned_to.and_then(|scope| self.scopes.level(scope)) {
             self.scopes.note_displaced(level);

@@ -1,6 +1,8 @@
-//! Random numbers as a hash of the seed, the place in the program and the indices of the loops
-//! around it. They need no state, so they vectorise, and don't depend on the order of evaluation.
+//! Random numbers as a hash of the seed and the path to the draw: the applications that led to it,
+//! and the indices of the loops around it. They need no state, so they vectorise, and don't depend
+//! on the order of evaluation, on what else is evaluated, or on which calls are inlined.
 
+use analysis::apple::hir::ExprId;
 use analysis::apple::ty::Ty;
 use compiler::ir::{Atom, BinaryOp, Builder, FailureKind, Prim, Scalar, Var};
 
@@ -11,34 +13,64 @@ const GAMMA: u64 = 0x9E37_79B9_7F4A_7C15;
 const ROUNDS: [(u64, u64); 2] = [(30, 0xBF58_476D_1CE4_E5B9), (27, 0x94D0_49BB_1331_11EB)];
 const LAST_SHIFT: u64 = 31;
 
-/// A source of independent draws.
+/// What a path's key is multiplied by at each step: an odd number with no pattern in its bits.
+const STEP: u64 = 0xD134_2543_DE82_EF95;
+
+/// A source of independent draws. Its key is linear in the variables, so a function that is passed
+/// its caller's key goes on exactly as an inlined copy would.
 #[derive(Clone)]
 pub(super) struct Stream {
-    salts: fastrand::Rng,
-    indices: Vec<Var>,
+    constant: u64,
+    /// Each variable that is added to the constant, with its factor.
+    terms: Vec<(Var, u64)>,
+    /// How many streams have been split from this one.
+    splits: u64,
+    is_outermost: bool,
 }
 
 impl Stream {
     pub fn new(seed: u64) -> Self {
-        Self { salts: fastrand::Rng::with_seed(seed), indices: Vec::new() }
+        Self { constant: scramble(seed), terms: Vec::new(), splits: 0, is_outermost: true }
+    }
+
+    /// One that goes on from the key in a function's parameter.
+    pub fn keyed(key: Var) -> Self {
+        Self { constant: 0, terms: vec![(key, 1)], splits: 0, is_outermost: false }
+    }
+
+    /// The stream of an expression, whatever has been drawn around it.
+    pub fn at(&self, expr: ExprId) -> Stream {
+        self.step(u64::from(expr.into_raw().into_u32()))
     }
 
     /// Another stream, which shares no draw with this one.
     pub fn split(&mut self) -> Stream {
-        Stream { salts: self.salts.fork(), indices: self.indices.clone() }
+        self.splits += 1;
+        self.step(self.splits.wrapping_neg())
+    }
+
+    /// The stream of a function's body. That of the request's own function is the outermost, so that
+    /// a part of it draws the same numbers when it is selected alone.
+    pub fn for_call(&mut self) -> Stream {
+        if self.is_outermost { self.clone() } else { self.split() }
     }
 
     /// One that differs on each turn of a loop.
     pub fn indexed(&mut self, index: Var) -> Stream {
         let mut stream = self.split();
-        stream.indices.push(index);
+        stream.terms.push((index, GAMMA));
         stream
     }
 
-    /// One that depends on nothing but a function's parameter.
-    pub fn keyed(&mut self, key: Var) -> Stream {
-        Stream { indices: vec![key], ..self.split() }
+    fn step(&self, label: u64) -> Stream {
+        let terms = self.terms.iter().map(|&(var, factor)| (var, factor.wrapping_mul(STEP)));
+        let constant = self.constant.wrapping_mul(STEP).wrapping_add(scramble(label));
+        Stream { constant, terms: terms.collect(), splits: 0, is_outermost: false }
     }
+}
+
+fn scramble(number: u64) -> u64 {
+    fastrand::Rng::with_seed(number).u64(..)
 }
 
 impl Lowerer<'_> {
@@ -67,18 +99,35 @@ impl Lowerer<'_> {
         })
     }
 
+    /// Does `work` with its draws from this stream.
+    pub(super) fn drawing_from<T>(
+        &mut self,
+        stream: Stream,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = std::mem::replace(&mut self.context.stream, stream);
+        let result = work(self);
+        self.context.stream = outer;
+        result
+    }
+
+    /// The key of the current stream, as an integer.
+    pub(super) fn stream_key(&mut self) -> Atom {
+        let Stream { constant, terms, .. } = &self.context.stream;
+        self.drawn_from.extend(terms.iter().map(|term| term.0));
+        terms.iter().fold(Atom::i64(*constant as i64), |key, &(var, factor)| {
+            let term = self.b.mul(var.into(), Atom::i64(factor as i64));
+            self.b.add(key, term)
+        })
+    }
+
     /// An integer with 64 new random bits.
-    pub(super) fn random_bits(&mut self) -> Atom {
-        let Stream { salts, indices } = &mut self.context.stream;
-        self.drawn_from.extend(indices.iter().copied());
-        let b = &mut self.b;
-        let hash = indices.iter().fold(word(salts.u64(..)), |key, &index| {
-            let index = b.convert(Prim::U64, index.into());
-            let stride = b.mul(index, word(GAMMA));
-            let state = b.add(key, stride);
-            mix(b, state)
-        });
-        b.convert(Prim::I64, hash)
+    fn random_bits(&mut self) -> Atom {
+        let stream = self.context.stream.split();
+        let key = self.drawing_from(stream, Self::stream_key);
+        let key = self.b.convert(Prim::U64, key);
+        let hash = mix(&mut self.b, key);
+        self.b.convert(Prim::I64, hash)
     }
 }
 

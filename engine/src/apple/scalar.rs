@@ -93,10 +93,26 @@ impl Lowerer<'_> {
             }
             Some(_) => Atom::number(prim, 1.0),
             None => {
-                let exponent = self.b.convert(prim, exponent);
-                self.b.binary(BinaryOp::Pow, base, exponent)
+                let rounded = self.b.convert(prim, exponent);
+                let power = self.b.binary(BinaryOp::Pow, base, rounded);
+                if prim.is_float() { self.with_lost_sign(power, base, exponent) } else { power }
             }
         }
+    }
+
+    /// As a float, every large exponent is even. This gives an odd power back the sign of its base.
+    fn with_lost_sign(&mut self, power: Atom, base: Atom, exponent: Atom) -> Atom {
+        let b = &mut self.b;
+        let (size, last_bit) =
+            (b.unary(UnaryOp::Abs, exponent), b.binary(BinaryOp::And, exponent, Atom::i64(1)));
+        let conditions = [
+            b.binary(BinaryOp::Lt, Atom::i64(1 << f64::MANTISSA_DIGITS), size),
+            b.binary(BinaryOp::Eq, last_bit, Atom::i64(1)),
+        ];
+        let (is_lost, one) = (b.all(conditions), Atom::number(Prim::F64, 1.0));
+        let sign = b.binary(BinaryOp::CopySign, one, base);
+        let factor = b.select(is_lost, sign, one);
+        b.mul(power, factor)
     }
 
     fn by_squaring(&mut self, base: Atom, exponent: i64) -> Atom {

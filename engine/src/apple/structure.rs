@@ -23,7 +23,16 @@ impl Lowerer<'_> {
             Ok(this.slice(v, from, length))
         };
         match builtin {
-            Builtin::Size => Ok(self.size(v).into()),
+            Builtin::Size => {
+                let (size, fits) = self.size(v);
+                let proofs = self.check(
+                    FailureKind::OutOfMemory,
+                    fits,
+                    "the array has too many elements to count",
+                    &[],
+                );
+                Ok(self.b.guarded(size, &proofs).into())
+            }
             Builtin::Length => Ok(v.length().into()),
             Builtin::First | Builtin::TryFirst => {
                 self.if_nonempty(v, |this, v| Ok(this.at(v, &[zero])))
@@ -111,8 +120,16 @@ impl Lowerer<'_> {
         Ok(self.guarded(&result, &proofs))
     }
 
-    pub(super) fn size(&mut self, v: &Data) -> Atom {
-        v.shape().iter().copied().reduce(|a, b| self.b.mul(a, b)).unwrap_or(Atom::i64(1))
+    /// How many elements it has, and whether that fits an integer.
+    pub(super) fn size(&mut self, v: &Data) -> (Atom, Atom) {
+        let mut size = v.shape().first().copied().unwrap_or(Atom::i64(1));
+        let mut conditions = Vec::new();
+        for &extent in v.shape().iter().skip(1) {
+            let (product, fits) = self.b.multiply_lengths(size, extent);
+            size = product;
+            conditions.push(fits);
+        }
+        (size, self.b.all(conditions))
     }
 
     pub(super) fn reversed(&mut self, v: &Data) -> Data {
@@ -126,20 +143,14 @@ impl Lowerer<'_> {
 
     fn merge_axes(&mut self, v: &Data) -> Data {
         let (rows, columns) = (v.shape()[0], v.shape()[1]);
-        let (extent, overflow) =
-            (self.b.mul(rows, columns), self.b.binary(BinaryOp::MulHigh, rows, columns));
-        let conditions = [
-            self.b.binary(BinaryOp::Eq, overflow, Atom::i64(0)),
-            self.b.binary(BinaryOp::Le, Atom::i64(0), extent),
-        ];
-        let fits = self.b.all(conditions);
+        let (extent, fits) = self.b.multiply_lengths(rows, columns);
         let proofs = self.check(
             FailureKind::OutOfMemory,
             fits,
             "{} times {} items are too many for one array",
             &[rows, columns],
         );
-        let extent = self.natural(extent);
+        let extent = self.b.guarded(extent, &proofs);
         v.reshaped(
             2,
             &[extent],
@@ -158,12 +169,15 @@ impl Lowerer<'_> {
 
     pub(super) fn concatenate(&mut self, u: &Data, v: &Data) -> Result<Data> {
         let v = self.conformed(v, &u.reshaped(1, &[v.length()], u.atoms()))?;
-        let length = self.b.add(u.length(), v.length());
+        let (length, fits) = self.b.add_lengths(u.length(), v.length());
+        let message = "{} and {} items are too many for one array";
+        let proofs = self.check(FailureKind::OutOfMemory, fits, message, &[u.length(), v.length()]);
+        let length = self.b.guarded(length, &proofs);
         let joined = u
             .leaves
             .iter()
             .zip(&v.leaves)
-            .map(|(u, v)| self.b.value(Op::Concat(vec![u.atom, v.atom])));
+            .map(|(u, v)| self.b.value_after(Op::Concat(vec![u.atom, v.atom]), &proofs));
         Ok(u.reshaped(1, &[length], joined))
     }
 

@@ -56,7 +56,11 @@ impl Lowerer<'_> {
     }
 
     fn thunk(&mut self, source: Source) -> Lazy {
-        let context = Context { stream: self.context.stream.split(), ..self.context.clone() };
+        let mut context = self.context.clone();
+        // An expression has a place of its own to draw from.
+        if !matches!(source, Source::Expr(..)) {
+            context.stream = self.context.stream.split();
+        }
         let home = self.scopes.top().id;
         self.thunks.alloc(Thunk {
             source: Some((source, context)),

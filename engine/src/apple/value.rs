@@ -27,6 +27,8 @@ pub(super) struct Closure {
     pub env: Env,
     pub arity: usize,
     pub args: Vec<Lazy>,
+    /// Booleans that are true once the `⟜` values around it have been computed.
+    pub after: Vec<Atom>,
 }
 
 /// A value that exists at run time. Every leaf starts with the axes of the outer arrays.

@@ -67,7 +67,7 @@ impl Lowerer<'_> {
             None if kind == RangeKind::DownTo => (Atom::i64(-1), Atom::bool(true)),
             None => (Atom::i64(1), Atom::bool(false)),
         };
-        let count = self.range_count(from, to, step, kind);
+        let (count, fits) = self.range_count([from, to], step, is_down, kind);
         let ir = &mut self.ir;
         let (low, high) = (ir.select(is_down, end, start), ir.select(is_down, start, end));
         let heads_for_end = match kind {
@@ -75,8 +75,7 @@ impl Lowerer<'_> {
             RangeKind::UpTo => ir.unary(UnaryOp::Not, is_down),
             RangeKind::DownTo => is_down,
         };
-        let mut conditions =
-            vec![heads_for_end, ir.binary(BinaryOp::Ne, step, Atom::i64(0)), self.is_length(count)];
+        let mut conditions = vec![heads_for_end, ir.binary(BinaryOp::Ne, step, Atom::i64(0)), fits];
         if low != Atom::i64(0) || high != count {
             conditions.push(self.ir.binary(BinaryOp::Le, low, high));
         }
@@ -100,22 +99,34 @@ impl Lowerer<'_> {
         Value::array(length, Value::Leaf(elements[0]))
     }
 
-    fn range_count(&mut self, from: Atom, to: Atom, step: Atom, kind: RangeKind) -> Atom {
+    /// The length of a range that heads for its end, and whether that fits an `i64`.
+    fn range_count(
+        &mut self,
+        [from, to]: [Atom; 2],
+        step: Atom,
+        is_down: Atom,
+        kind: RangeKind,
+    ) -> (Atom, Atom) {
         let ir = &mut self.ir;
-        let distance = if from == Atom::i64(0) { to } else { ir.sub(to, from) };
-        match kind {
-            RangeKind::UpTo if step == Atom::i64(1) => distance,
-            RangeKind::Inclusive => {
-                let steps = ir.binary(BinaryOp::Div, distance, step);
-                ir.add(steps, Atom::i64(1))
+        let (low, high) = (ir.select(is_down, to, from), ir.select(is_down, from, to));
+        let backwards = ir.unary(UnaryOp::Neg, step);
+        let stride = ir.select(is_down, backwards, step);
+        if stride == Atom::i64(1) {
+            let distance = if low == Atom::i64(0) { high } else { ir.sub(high, low) };
+            if kind != RangeKind::Inclusive {
+                return (distance, self.is_length(distance));
             }
-            // Division rounds down, so this rounds the count up.
-            RangeKind::UpTo | RangeKind::DownTo => {
-                let behind = ir.unary(UnaryOp::Neg, distance);
-                let steps = ir.binary(BinaryOp::Div, behind, step);
-                ir.unary(UnaryOp::Neg, steps)
-            }
+            let count = ir.add(distance, Atom::i64(1));
+            return (count, ir.binary(BinaryOp::Lt, Atom::i64(0), count));
         }
+        // Leaving the end out is stopping one short of it.
+        let (is_empty, last) = match kind {
+            RangeKind::Inclusive => (Atom::bool(false), high),
+            _ => (ir.binary(BinaryOp::Eq, low, high), ir.sub(high, Atom::i64(1))),
+        };
+        let (steps, fits) = ir.steps_between(low, last, stride);
+        let count = ir.add(steps, Atom::i64(1));
+        (ir.select(is_empty, Atom::i64(0), count), ir.select(is_empty, Atom::bool(true), fits))
     }
 
     /// A body that takes an index.
@@ -179,12 +190,21 @@ impl Lowerer<'_> {
     pub fn concat(&mut self, front: &Value, back: &Value) -> Result<Value> {
         let ((n, first), (m, second)) = (self.as_array(front)?, self.as_array(back)?);
         let message = "elements of shape {found} can't follow those of shape {wanted}";
-        let proof = self.require_shape(FailureKind::SizeMismatch, second, first, message);
-        let length = self.ir.add(n, m);
-        let length = self.guard_length(length, &[]);
-        let pairs = first.leaves().into_iter().zip(second.leaves());
-        let mut joined =
-            pairs.map(|(a, b)| self.ir.value_after(Op::Concat(vec![a, b]), proof.as_slice()));
+        let (length, fits) = self.ir.add_lengths(n, m);
+        let counted = self.require(
+            FailureKind::OutOfMemory,
+            fits,
+            "an array can't have {} + {} elements",
+            &[n, m],
+        );
+        let length = self.guard_length(length, counted.as_slice());
+        let proofs = self
+            .require_shape(FailureKind::SizeMismatch, second, first, message)
+            .into_iter()
+            .chain(counted);
+        let (pairs, proofs) =
+            (first.leaves().into_iter().zip(second.leaves()), proofs.collect_vec());
+        let mut joined = pairs.map(|(a, b)| self.ir.value_after(Op::Concat(vec![a, b]), &proofs));
         Ok(Value::array(length, first.with_leaves(&mut joined)))
     }
 
@@ -198,21 +218,27 @@ impl Lowerer<'_> {
     pub fn flatten(&mut self, matrix: &Value) -> Result<Value> {
         let (rows, row) = self.as_array(matrix)?;
         let (columns, elements) = self.as_array(row)?;
-        let length = self.ir.mul(rows, columns);
-        let length = self.guard_length(length, &[]);
-        Ok(Value::array(length, elements.map_leaves(&mut |leaf| self.ir.value(Op::Flatten(leaf)))))
+        let (length, fits) = self.ir.multiply_lengths(rows, columns);
+        let proof = self.require(
+            FailureKind::OutOfMemory,
+            fits,
+            "an array can't have {} * {} elements",
+            &[rows, columns],
+        );
+        let length = self.guard_length(length, proof.as_slice());
+        let mut merged = |leaf| self.ir.value_after(Op::Flatten(leaf), proof.as_slice());
+        Ok(Value::array(length, elements.map_leaves(&mut merged)))
     }
 
     pub fn unflatten(&mut self, rows: Atom, columns: Atom, array: &Value) -> Result<Value> {
         self.check_rank(array.rank() + 1)?;
         let (length, elements) = self.as_array(array)?;
-        let product = self.ir.mul(rows, columns);
-        let overflow = self.ir.binary(BinaryOp::MulHigh, rows, columns);
+        let (product, fits) = self.ir.multiply_lengths(rows, columns);
         let conditions = [
             self.is_length(rows),
             self.is_length(columns),
             self.equal_lengths(product, length),
-            self.equal_lengths(overflow, Atom::i64(0)),
+            fits,
         ];
         let is_valid = self.ir.all(conditions);
         let message = "an array of {} elements can't be cut into {} rows of {}";

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use analysis::futhark::hir::{self, Operator};
 use analysis::futhark::ty::{Arg, VarId};
-use compiler::ir::{Atom, FailureKind};
+use compiler::ir::{Atom, FailureKind, Site};
 
 use super::context::{Code, Key, Lowerer, Result, ScopeId, Slot};
 use super::select::Step;
@@ -19,6 +19,8 @@ pub struct Closure<'db> {
     callee: Callee<'db>,
     /// Those supplied so far, which are too few.
     args: Vec<Value>,
+    /// Where the program last named or applied it, if it is a top-level function.
+    named_at: Option<Site>,
 }
 
 #[derive(Clone)]
@@ -44,6 +46,13 @@ pub struct Source<'db> {
     pub generics: Generics,
 }
 
+impl Source<'_> {
+    /// Whether it is one of the prelude's functions that have a hole as their body.
+    pub fn is_intrinsic(&self) -> bool {
+        self.code.spans.is_none() && self.code.body[self.function.body] == hir::Expr::Hole
+    }
+}
+
 impl Callee<'_> {
     fn arity(&self) -> usize {
         match self {
@@ -58,10 +67,17 @@ impl Callee<'_> {
 
 impl<'db> Lowerer<'db> {
     pub fn closure(&mut self, callee: Callee<'db>) -> Value {
-        self.store(Closure { callee, args: Vec::new() })
+        self.store(Closure { callee, args: Vec::new(), named_at: None })
     }
 
-    fn store(&mut self, closure: Closure<'db>) -> Value {
+    fn store(&mut self, mut closure: Closure<'db>) -> Value {
+        if let Callee::Source(source) = &closure.callee
+            && source.parent.is_none()
+            && self.code().spans.is_some()
+            && !source.is_intrinsic()
+        {
+            closure.named_at = Some(self.ir.site.clone());
+        }
         self.closures.push(closure);
         Value::Function(ClosureId(self.closures.len() - 1))
     }
@@ -100,11 +116,22 @@ impl<'db> Lowerer<'db> {
             closure.args.extend_from_slice(taken);
             args = rest;
             value = match closure.args.len() == arity {
-                true => self.invoke(&closure.callee, &closure.args)?,
+                true => self.invoke_where_named(&closure)?,
                 false => self.store(closure),
             };
         }
         Ok(value)
+    }
+
+    /// A call that the prelude makes, as for `x |> trace`, belongs where the program names the function.
+    fn invoke_where_named(&mut self, closure: &Closure<'db>) -> Result<Value> {
+        let Some(site) = closure.named_at.clone().filter(|_| self.code().spans.is_none()) else {
+            return self.invoke(&closure.callee, &closure.args);
+        };
+        let outer = std::mem::replace(&mut self.ir.site, site);
+        let result = self.invoke(&closure.callee, &closure.args);
+        self.ir.site = outer;
+        result
     }
 
     fn invoke(&mut self, callee: &Callee<'db>, args: &[Value]) -> Result<Value> {
@@ -129,7 +156,7 @@ impl<'db> Lowerer<'db> {
     pub fn expand(&mut self, source: &Source<'db>, args: &[Value]) -> Result<Value> {
         let scope = self.enter(source, args)?;
         let caller = std::mem::replace(&mut self.caller, self.ir.site.clone());
-        let result = self.within(scope, |this| match this.is_intrinsic(source.function) {
+        let result = self.within(scope, |this| match source.is_intrinsic() {
             true => this.intrinsic(source.function, args),
             false => this.expr(source.function.body),
         });

@@ -1,5 +1,6 @@
 //! The state of one lowering: the IR so far, the scopes of the calls under way, and what is cached.
 
+use analysis::futhark::application::Application;
 use analysis::futhark::hir::{self, BindingId, DefId, ExprId, Name};
 use analysis::futhark::ide::Observation;
 use analysis::futhark::infer::{self, Inference};
@@ -11,7 +12,6 @@ use compiler::ir::{Atom, Body, Builder, Site, Stmt, Var};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::arguments::Application;
 use super::closure::Closure;
 use super::outline::Outlines;
 use super::types::{Extent, Type};

@@ -8,7 +8,7 @@ use super::closure::Callee;
 use super::context::{Key, Lowerer, Result, Slot};
 use super::select::{Step, Subscript};
 use super::shape::tag_constant;
-use super::types::{Extent, Type, tag_prim};
+use super::types::{Extent, Type};
 use super::value::{self, Value, constructor_field, numbered};
 
 /// The most characters of a condition that the message of its `assert` quotes.
@@ -166,7 +166,7 @@ impl<'db> Lowerer<'db> {
         let mut fields = Vec::with_capacity(types.len());
         for (index, (name, ty)) in types.iter().enumerate() {
             let field = match index {
-                0 => Value::Leaf(tag_constant(tag_prim(types.len() - 1), chosen - 1)),
+                0 => Value::Leaf(tag_constant(chosen - 1)),
                 _ if index == chosen => payload.clone(),
                 _ => self.blank(ty)?,
             };

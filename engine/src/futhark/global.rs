@@ -5,8 +5,8 @@ use std::rc::Rc;
 use analysis::futhark::hir::{self, DefId};
 use analysis::futhark::modules::{self, Global};
 use analysis::futhark::ty::Arg;
-use analysis::futhark::{self, names};
-use analysis::{Db, Diagnostic};
+use analysis::futhark::{self, infer, names};
+use analysis::{Db, Diagnostic, File, Span, TextRange};
 
 use super::closure::{Callee, Source};
 use super::context::{Code, Key, Lowerer, Result};
@@ -26,6 +26,9 @@ impl<'db> Lowerer<'db> {
             let message = format!("`{name}` has no definition until its module is given one");
             return Err(self.error("cannot-evaluate", message));
         };
+        if let Some(site) = modules::mismatch_behind(db, self.code().env, global) {
+            reject(modules::diagnostics(db, site))?;
+        }
         if let Some(constant) = self.constants.get(&target) {
             return Ok(constant.clone());
         }
@@ -95,10 +98,37 @@ impl<'db> Lowerer<'db> {
 
     fn require_sound(&mut self, def: DefId) -> Result<()> {
         match self.sound.insert(def) && !names::is_prelude(self.db, def.file(self.db)) {
-            true => reject(errors(self.db, def)),
+            true => require_sound(self.db, def),
             false => Ok(()),
         }
     }
+}
+
+pub fn require_sound(db: &dyn Db, def: DefId) -> Result<()> {
+    reject(errors(db, def))?;
+    require_whole_types(db, def)
+}
+
+/// Generated code trusts the sizes in types. A broken type agrees with any other, so a definition
+/// that uses one is no safer than a broken one.
+pub fn require_whole_types(db: &dyn Db, def: DefId) -> Result<()> {
+    match (infer::infer(db, def).has_broken_type(), def.parent(db)) {
+        (false, _) => Ok(()),
+        (true, hir::Parent::Expression { context, .. }) => {
+            reject(context.map(|file| analysis::reachable_errors(db, file)).unwrap_or_default())
+        }
+        (true, parent) => reject(analysis::reachable_errors(db, parent.file(db))),
+    }
+}
+
+/// What stands in the prelude's files sees its unchecked operations, which only the prelude may use.
+pub fn require_outside_prelude(db: &dyn Db, file: File) -> Result<()> {
+    if !names::is_prelude(db, file) {
+        return Ok(());
+    }
+    let span = Span { file, range: TextRange::default() };
+    let message = "nothing can be evaluated inside the prelude; call it from a file of your own";
+    Err(Diagnostic::error("cannot-evaluate", span, message).into())
 }
 
 /// The errors of one definition, in its syntax too.

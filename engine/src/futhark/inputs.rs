@@ -2,7 +2,7 @@
 
 use std::slice::Iter;
 
-use analysis::Db;
+use analysis::futhark::application::complaint;
 use analysis::futhark::hir::{self, ExprId};
 use analysis::futhark::ty::{Ty, VarId, is_tuple};
 use compiler::ir::{self, Atom};
@@ -34,13 +34,6 @@ pub fn parameters(mut ty: &Ty) -> (Vec<Input>, &Ty) {
         ty = &arrow.result;
     }
     (inputs, ty)
-}
-
-impl Input {
-    /// The message for a value of another type.
-    pub fn complaint(&self, db: &dyn Db) -> String {
-        format!("`{}` needs a value of type `{}`", self.name, self.ty.display(db))
-    }
 }
 
 impl Lowerer<'_> {
@@ -132,7 +125,7 @@ impl Lowerer<'_> {
         let check = |(input, value): (&Input, &Value)| {
             let (name, ty) = (&input.name, self.ty(&input.ty));
             if !ty.agrees_with(&Type::of(value)) {
-                return Err(self.error("bad-input", input.complaint(self.db)));
+                return Err(self.error("bad-input", complaint(self.db, name, &input.ty)));
             }
             let message =
                 format!("`{name}` has the shape {{found}}, but its type calls for {{wanted}}");

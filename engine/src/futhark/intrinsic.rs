@@ -1,6 +1,6 @@
 //! The bodies of the definitions in `intrinsics.fut`, which the rest of the prelude is built on.
 
-use analysis::futhark::hir::{self, Expr, Operator};
+use analysis::futhark::hir::{self, Operator};
 use compiler::ir::{Atom, Body, Failure, FailureKind, Op, Order};
 
 use super::context::{Lowerer, Result};
@@ -8,12 +8,6 @@ use super::types::Type;
 use super::value::Value;
 
 impl Lowerer<'_> {
-    /// Whether this function of the current scope is one of the prelude's, with a hole as its body.
-    pub fn is_intrinsic(&self, function: &hir::Function) -> bool {
-        let code = self.code();
-        code.spans.is_none() && code.body[function.body] == Expr::Hole
-    }
-
     pub fn intrinsic(&mut self, function: &hir::Function, args: &[Value]) -> Result<Value> {
         let name = self.code().def.name(self.db).as_str();
         let result = self.type_of(function.body);

@@ -22,6 +22,8 @@ mod select;
 mod selection;
 mod shape;
 mod size;
+#[cfg(test)]
+mod sweep;
 mod template;
 mod types;
 mod value;

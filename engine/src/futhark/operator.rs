@@ -41,8 +41,26 @@ impl Lowerer<'_> {
         let (a, b) = (self.as_scalar(left)?, self.as_scalar(right)?);
         Ok(Value::Leaf(match self.precondition(operator, a, b) {
             Some(proof) => self.ir.value_after(Op::Binary(op, a, b), &[proof]),
+            None if matches!(op, BinaryOp::Shl | BinaryOp::Shr) => self.shift(op, a, b),
             None => self.ir.binary(op, a, b),
         }))
+    }
+
+    /// A count of the width or more moves every bit out, and so does a negative one. The IR's own
+    /// shifts take it modulo the width.
+    fn shift(&mut self, op: BinaryOp, x: Atom, count: Atom) -> Atom {
+        let prim = x.ty().prim();
+        let unsigned = integer(prim.bits(), false);
+        let last_bit = Scalar::from_i64(unsigned, i64::from(prim.bits()) - 1).into();
+        let distance = self.ir.convert(unsigned, count);
+        if op == BinaryOp::Shr && prim.is_signed() {
+            let distance = self.ir.binary(BinaryOp::Min, distance, last_bit);
+            let count = self.ir.convert(prim, distance);
+            return self.ir.binary(op, x, count);
+        }
+        let keeps_bits = self.ir.binary(BinaryOp::Le, distance, last_bit);
+        let shifted = self.ir.binary(op, x, count);
+        self.ir.select(keeps_bits, shifted, Scalar::zero(prim).into())
     }
 
     fn precondition(&mut self, operator: Operator, a: Atom, b: Atom) -> Option<ir::Var> {
@@ -108,7 +126,7 @@ impl Lowerer<'_> {
             (">>" | ">>>", &[x, count]) => {
                 let shifted_as = integer(result.bits(), name == ">>");
                 let [x, count] = [x, count].map(|it| self.ir.convert(shifted_as, it));
-                let shifted = self.ir.binary(BinaryOp::Shr, x, count);
+                let shifted = self.shift(BinaryOp::Shr, x, count);
                 self.ir.convert(result, shifted)
             }
             (_, &[a, b]) => self.ir.binary(BinaryOp::from_name(name)?, a, b),

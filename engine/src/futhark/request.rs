@@ -1,16 +1,17 @@
 //! Where lowering starts: an expression, a selection in an editor, or an entry point.
 
 use analysis::focus::Focus;
-use analysis::futhark::hir::{self, DefKind, Root};
-use analysis::futhark::modules::{self, Env, Global};
+use analysis::futhark::application::Callee;
+use analysis::futhark::hir::{self, DefKind};
+use analysis::futhark::modules::{Env, Global};
 use analysis::futhark::ty::{Param, Ty};
 use analysis::futhark::{ide, names};
 use analysis::{Db, Diagnostic, File, OpenNumbers, Span, TextRange};
 use compiler::ir::{Atom, Body, Builder, Program, Site, Var};
 
-use super::arguments::{Application, Function};
+use super::arguments::checked;
 use super::context::{Code, Lowerer, Result};
-use super::global::{errors, reject};
+use super::global::{reject, require_outside_prelude, require_sound};
 use super::inputs::{Input, parameters};
 use super::lift::lift;
 use super::selection::selected;
@@ -30,6 +31,7 @@ pub struct Entry {
 }
 
 pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered> {
+    request.subject.scope().into_iter().try_for_each(|file| require_outside_prelude(db, file))?;
     let arguments = &request.arguments;
     let lowered = match request.subject {
         Subject::Expression { source, scope } => expression(db, source, scope, arguments, numbers),
@@ -41,13 +43,7 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
 }
 
 pub fn entry(db: &dyn Db, file: File, name: &str) -> Result<Entry> {
-    let is_entry = |global: &Global| {
-        name == "main"
-            || matches!(hir::body(db, global.def(db)).root, Root::Value { is_entry: true, .. })
-    };
-    let found =
-        names::top_level_value(db, file, name).and_then(|it| modules::link(db, Env::ROOT, it));
-    let Some(global) = found.filter(is_entry) else {
+    let Some(def) = names::entry_point(db, file, name) else {
         let span = Span { file, range: TextRange::default() };
         return Err(Diagnostic::error(
             "cannot-evaluate",
@@ -56,8 +52,8 @@ pub fn entry(db: &dyn Db, file: File, name: &str) -> Result<Entry> {
         )
         .into());
     };
-    reject(errors(db, global.def(db)))?;
-    blame_program(db, Some(file), Lowerer::new(db, global.def(db), global.env(db)).entry())
+    require_sound(db, def)?;
+    blame_program(db, Some(file), Lowerer::new(db, def, Env::ROOT).entry())
 }
 
 /// A fault outside every definition, such as a module that lacks its type, shows up only as
@@ -78,13 +74,12 @@ fn expression(
 ) -> Result<Lowered> {
     if arguments.is_empty() {
         let def = hir::expression(db, source, scope);
-        reject(errors(db, def))?;
+        require_sound(db, def)?;
         let this = Lowerer::new(db, def, Env::ROOT);
         let ty = &this.code().types.scheme.ty;
         return this.finish(&[], ty, |this, _| this.own_definition());
     }
-    let application =
-        Application::new(db, &Function::Written(source), arguments, (scope, None), numbers)?;
+    let application = checked(db, &Callee::Written(source), arguments, (scope, None), numbers)?;
     let mut this = Lowerer::new(db, application.def, Env::ROOT);
     this.ir.site = site_at(application.origin(application.def.span(db)), &Site::default());
     this.application = Some(application);
@@ -100,7 +95,7 @@ fn expression(
 fn in_module(db: &dyn Db, source: File, focus: Focus) -> Result<Lowered> {
     let (inside, env) = ide::structure_around(db, focus).unzip();
     let def = hir::application_in(db, source, Some(focus.span.file), inside, OpenNumbers::Integers);
-    reject(errors(db, def))?;
+    require_sound(db, def)?;
     let this = Lowerer::new(db, def, env.unwrap_or(Env::ROOT));
     let code = this.code();
     let body =
@@ -135,16 +130,16 @@ impl Lowerer<'_> {
         }
         let Code { def, env, .. } = self.code();
         let inside = def.ancestors(self.db).find(|it| it.kind(self.db) == DefKind::Structure);
-        let checked = |inputs, inside| {
-            let (function, scope) = (Function::StandIn(inputs, place), (Some(place.file), inside));
-            Application::new(self.db, &function, arguments, scope, numbers)
+        let check = |ty: fn(&Input) -> &Ty, inside| {
+            let inputs = inputs.iter().map(|input| (input.name.as_str(), ty(input))).collect();
+            let scope = (Some(place.file), inside);
+            checked(self.db, &Callee::Inputs(inputs, place), arguments, scope, numbers)
         };
         // In a parametric module, an argument is written either for this instance or for any.
-        let generic = inputs.iter().map(|it| Input { ty: it.generic_ty.clone(), ..it.clone() });
-        let generic: Vec<Input> = generic.collect();
         let application = match env {
-            Env::ROOT => checked(inputs, inside)?,
-            _ => checked(inputs, None).or_else(|error| checked(&generic, inside).or(Err(error)))?,
+            Env::ROOT => check(|it| &it.ty, inside)?,
+            _ => check(|it| &it.ty, None)
+                .or_else(|error| check(|it| &it.generic_ty, inside).or(Err(error)))?,
         };
         let scope = self.new_scope(Code::new(self.db, application.def, env), None);
         self.application = Some(application);

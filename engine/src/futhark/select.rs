@@ -209,7 +209,8 @@ impl Lowerer<'_> {
         (Pick { start, run: Some(Run { count, stride }) }, is_valid)
     }
 
-    /// How many elements a slice has. It's valid if it reads none, or only those that exist.
+    /// How many elements a slice has. It's valid if it reads none, or only those that exist on
+    /// its way to an end of at least -1.
     fn run(&mut self, start: Atom, end: Atom, stride: Atom, length: Atom) -> (Atom, Atom) {
         let ir = &mut self.ir;
         if stride == Atom::i64(1) {
@@ -227,7 +228,11 @@ impl Lowerer<'_> {
         let distance = ir.mul(moves, stride);
         let last = ir.add(start, distance);
         let inside = [moves, start, last].map(|index| ir.in_bounds(index, length));
-        let (is_inside, is_empty) = (ir.all(inside), ir.binary(BinaryOp::Eq, count, Atom::i64(0)));
+        let is_backward = ir.binary(BinaryOp::Lt, stride, Atom::i64(0));
+        let least_end = ir.select(is_backward, Atom::i64(-1), start);
+        let has_end = ir.binary(BinaryOp::Le, least_end, end);
+        let is_inside = ir.all(inside.into_iter().chain([has_end]));
+        let is_empty = ir.binary(BinaryOp::Eq, count, Atom::i64(0));
         let conditions = [
             ir.binary(BinaryOp::Or, is_inside, is_empty),
             ir.binary(BinaryOp::Ne, stride, Atom::i64(0)),

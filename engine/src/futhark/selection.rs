@@ -8,7 +8,7 @@ use analysis::{Db, Diagnostic, OpenNumbers, Span};
 use compiler::ir::{Atom, FailureKind, Op};
 
 use super::context::{Lowerer, Result};
-use super::global::{errors, reject};
+use super::global::{errors, reject, require_outside_prelude};
 use super::inputs::{Input, parameters};
 use super::value::Value;
 use crate::request::{Argument, Error, Layout, Lowered, NOT_TAKEN, Probe, ProbeKind, Spans};
@@ -22,6 +22,7 @@ pub struct Start<'db> {
 }
 
 pub fn start(db: &dyn Db, focus: Focus) -> Result<Start<'_>> {
+    require_outside_prelude(db, focus.span.file)?;
     let selection = ide::selection(db, focus).map_err(|reason| refusal(focus, reason))?;
     // An error in the rest of the enclosing definition doesn't stop a selection.
     let mut errors = errors(db, selection.def);
@@ -29,6 +30,9 @@ pub fn start(db: &dyn Db, focus: Focus) -> Result<Start<'_>> {
         selection.reached.iter().any(|range| range.intersect(it.span.range).is_some())
     });
     reject(errors)?;
+    if selection.inputs.iter().any(|input| input.ty.has_error()) {
+        reject(analysis::reachable_errors(db, focus.span.file))?;
+    }
     let lowerer = Lowerer::new(db, selection.def, selection.env);
     let (further, result) = parameters(lowerer.code().types.expr(selection.expr));
     let mut further = further.into_iter().map(|input| input.var);

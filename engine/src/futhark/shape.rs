@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use compiler::ir::{self, Atom, BinaryOp, Failure, FailureKind, Prim, Scalar, Var};
+use compiler::ir::{self, Atom, BinaryOp, Failure, FailureKind, Scalar, Var};
 use itertools::Itertools;
 
 use super::closure::Callee;
 use super::context::{Lowerer, Result};
-use super::types::Type;
+use super::types::{TAG_PRIM, Type};
 use super::value::{Value, is_sum, map_fields, try_map_fields};
 
 /// The most dimensions that an array may have, counting those of arrays in its elements.
@@ -211,7 +211,7 @@ impl Lowerer<'_> {
 
     pub fn has_tag(&mut self, tag: &Value, constructor: usize) -> Result<Atom> {
         let tag = self.as_scalar(tag)?;
-        Ok(self.ir.binary(BinaryOp::Eq, tag, tag_constant(tag.ty().prim(), constructor)))
+        Ok(self.ir.binary(BinaryOp::Eq, tag, tag_constant(constructor)))
     }
 
     /// Checks that two values of one type have one shape. See [`Self::coerce`] for the message.
@@ -232,6 +232,6 @@ impl Lowerer<'_> {
     }
 }
 
-pub fn tag_constant(prim: Prim, constructor: usize) -> Atom {
-    Scalar::from_bits(prim, constructor as u64).into()
+pub fn tag_constant(constructor: usize) -> Atom {
+    Scalar::from_bits(TAG_PRIM, constructor as u64).into()
 }

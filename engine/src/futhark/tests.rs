@@ -234,3 +234,50 @@ fn too_many_dimensions_are_refused() {
     let text = evaluate("", &format!("{}1{}", "[".repeat(251), "]".repeat(251)), &[]);
     assert!(text.starts_with("an array has at most 250 dimensions"));
 }
+
+#[test]
+fn nothing_is_evaluated_inside_the_prelude() {
+    let db = Database::default();
+    let prelude = analysis::futhark::names::prelude(&db);
+    let source = db.scratch_file(prelude.path(&db), Language::Futhark, "intrinsics.at [1] 9");
+    let start = prelude.text(&db).find("intrinsics.opaque").unwrap() as u32;
+    let selection = Span { file: prelude, range: TextRange::at(start.into(), 17.into()) };
+    let outcome = |subject| {
+        let request = Request { subject, arguments: Vec::new(), seed: 0 };
+        show(&db, Engine::default().evaluate(&db, &request))
+    };
+    for subject in
+        [Subject::Expression { source, scope: Some(prelude) }, Subject::Selection(selection)]
+    {
+        assert!(outcome(subject).starts_with("nothing can be evaluated inside the prelude"));
+    }
+    // A text that only has the prelude's path is a user's like any other.
+    let source =
+        db.scratch_file(prelude.path(&db), Language::Futhark, "(\\(x: i32) : i32 -> ???) 1");
+    let message = outcome(Subject::Expression { source, scope: None });
+    assert!(message.starts_with("evaluation reached a hole"), "{message}");
+}
+
+#[test]
+fn no_size_is_trusted_that_an_error_left_unchecked() {
+    let sealed = "module m : {val f [n] : [n]i64 -> [n]i64} = {def f (_: []i64) = [1i64]}";
+    let message = evaluate(sealed, "map2 (+) (iota 9) (m.f (iota 9))", &[]);
+    assert!(message.contains("`f`"), "{message}");
+    let broken = "type v = nowhere def add (xs: v) (ys: v) : []i64 = map2 (+) xs ys";
+    let message = evaluate(broken, "add (iota 9) [1i64]", &[]);
+    assert!(message.ends_with("@ nowhere"), "{message}");
+}
+
+#[test]
+fn a_call_in_a_pipeline_is_placed_at_its_own_stage() {
+    let source = "def f (xs: []i32) = xs |> map (+ 1) |> take 5 |> head";
+    assert!(evaluate(source, "f [1]", &[]).ends_with("@ take 5 < f [1]"));
+}
+
+#[test]
+fn only_the_file_itself_declares_entry_points() {
+    let mut db = Database::default();
+    db.set_text(Path::new("/lib.fut"), Language::Futhark, "entry f (x: i32) = x def main = 1i32");
+    let file = db.set_text(Path::new("/a.fut"), Language::Futhark, "import \"lib\"");
+    assert!(["f", "main"].iter().all(|name| super::entry(&db, file, name).is_err()));
+}

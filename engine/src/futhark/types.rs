@@ -40,9 +40,8 @@ pub fn prim(prim: hir::Prim) -> Prim {
     Prim::from_name(prim.name()).expect("the IR has every primitive type of Futhark")
 }
 
-pub fn tag_prim(constructors: usize) -> Prim {
-    if constructors <= 1 << 8 { Prim::U8 } else { Prim::U32 }
-}
+/// The checker keeps a sum type's constructors few enough for this.
+pub const TAG_PRIM: Prim = Prim::U8;
 
 impl Type {
     pub fn of(value: &Value) -> Type {
@@ -118,7 +117,7 @@ impl Lowerer<'_> {
             }
             Ty::Record(fields) => Type::Record(map_fields(fields, |field| self.ty(field))),
             Ty::Sum(constructors) => {
-                let tag = (TAG.into(), Type::Leaf(tag_prim(constructors.len())));
+                let tag = (TAG.into(), Type::Leaf(TAG_PRIM));
                 let payloads = constructors.iter().map(|(name, payload)| {
                     let parts = numbered(payload.iter().map(|part| self.ty(part)));
                     (constructor_field(name), Type::Record(parts.into()))

@@ -6,7 +6,8 @@
 -- input { 0i64 5i64 3i64 } output { [10i32, 13i32] }
 -- input { 3i64 0i64 -2i64 } output { [13i32, 11i32] }
 -- input { 5i64 5i64 1i64 } output { empty([0]i32) }
--- input { 3i64 -5i64 -9i64 } output { [13i32] }
+-- input { 3i64 -1i64 -9i64 } output { [13i32] }
+-- input { 3i64 -5i64 -9i64 } error: out of bounds
 -- input { 2i64 1i64 1i64 } error: index \[2:1:1\] is out of bounds for an array of shape \[4\]
 -- input { 0i64 2i64 0i64 } error: out of bounds
 -- input { 1i64 5i64 1i64 } error: out of bounds

@@ -23,6 +23,14 @@ pub fn run(bench: &Bench) -> Result<()> {
         }
         print_row(&format!("{} {}", case.name, sizes[0]), &figures);
     }
+    let mut figures = Vec::new();
+    for fields in [4000, 16_000] {
+        let file = bench.write("wide.fut", &large::wide_record(fields))?;
+        let finished = attempt(bench.skald().arg("check").arg(file), "")?;
+        ensure!(finished.status.success(), "wide.fut gave {}", finished.errors);
+        figures.extend([finished.ms, finished.peak_mib]);
+    }
+    print_row("checking a record's fields 4000", &figures);
     for case in large::REFUSED {
         let finished = execute(bench, case.name, &(case.text)())?;
         let is_refused = finished.status.code() == Some(1) && finished.errors.contains(case.cause);

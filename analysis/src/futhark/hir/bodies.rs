@@ -25,6 +25,8 @@ pub struct Body {
     pub attributes: Vec<Attribute>,
     /// Whether some `Expr::Global` is the definition itself.
     pub is_recursive: bool,
+    /// The holes that have a type of their own.
+    pub given: rustc_hash::FxHashMap<ExprId, super::Given>,
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! Keys for definitions that survive edits elsewhere in the file.
 
 use super::Name;
+use crate::futhark::ty::Scheme;
 use crate::{Db, File};
 
 /// A declaration, a spec, or a node of a module expression or module type expression.
@@ -29,7 +30,21 @@ pub enum Parent {
         inside: Option<DefId>,
         /// For its arguments, if it is an application.
         numbers: crate::OpenNumbers,
+        holes: Option<TypedHoles>,
     },
+}
+
+/// The holes of an expression that stand for something whose type is known, by their offsets.
+#[salsa::interned(debug, unsafe(no_lifetime), revisions = usize::MAX)]
+pub struct TypedHoles {
+    pub by_offset: Vec<(u32, Given)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Given {
+    pub scheme: Scheme,
+    /// If it is a function, the message for each argument that doesn't fit.
+    pub complaints: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, salsa::SalsaValue)]

@@ -17,7 +17,7 @@ pub use bodies::*;
 pub use broken::damage;
 pub use builtin::{Operator, Prim};
 pub use items::*;
-pub use key::{DefId, DefKind, Parent};
+pub use key::{DefId, DefKind, Given, Parent, TypedHoles};
 pub(super) use outline::bone_of;
 pub(super) use skeleton::{Bone, Skeleton, bones, file_skeleton};
 pub(super) use source::errors_within;
@@ -90,6 +90,9 @@ pub fn application_in(
     inside: Option<DefId>,
     numbers: OpenNumbers,
 ) -> DefId {
-    let parent = Parent::Expression { file, context, inside, numbers };
+    expression_at(db, Parent::Expression { file, context, inside, numbers, holes: None })
+}
+
+pub(super) fn expression_at(db: &dyn Db, parent: Parent) -> DefId {
     DefId::new(db, parent, DefKind::Value, Name::default(), 0)
 }

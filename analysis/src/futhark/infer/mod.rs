@@ -11,6 +11,7 @@ mod tables;
 mod types;
 mod written;
 
+use reason::Reason;
 use repair::Trial;
 pub use tables::{Bound, Inference};
 
@@ -141,7 +142,13 @@ struct Definition<'a> {
     body: &'a Body,
 }
 
-impl Definition<'_> {
+impl<'a> Definition<'a> {
+    /// What a function that has no text says of an argument that doesn't fit.
+    fn complaint(self, reason: Reason) -> Option<&'a str> {
+        let Reason::Argument { function, index, .. } = reason else { return None };
+        Some(self.body.given.get(&function)?.complaints.get(index)?)
+    }
+
     fn is_itself(self, global: Global) -> bool {
         global.def(self.db) == self.def
     }

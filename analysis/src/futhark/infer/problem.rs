@@ -75,6 +75,14 @@ impl Problem {
         self
     }
 
+    /// With this message, if there is one, in place of its own and the places that explain that.
+    pub(super) fn reworded(self, message: Option<&str>) -> Self {
+        match message {
+            Some(message) => Self { message: message.into(), related: Vec::new(), ..self },
+            None => self,
+        }
+    }
+
     pub(super) fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

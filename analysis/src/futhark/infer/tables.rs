@@ -115,6 +115,11 @@ impl Inference {
         self.exprs.iter().next().is_none() && self.has_errors()
     }
 
+    /// Whether an error, here or in a declaration that it uses, has left a gap in a name's type.
+    pub fn has_broken_type(&self) -> bool {
+        self.bindings.values().chain([&self.scheme.ty]).any(Ty::has_error)
+    }
+
     /// Whether inference reported an error anywhere in the definition.
     pub fn has_errors(&self) -> bool {
         self.problems.iter().any(Problem::is_error)

@@ -2,7 +2,7 @@
 //! says for itself what a size expression is.
 
 use super::Definition;
-use super::limits::{is_too_large, too_large};
+use super::limits::{MAX_CONSTRUCTORS, is_too_large, too_large, too_many_constructors};
 use super::phrase::count;
 use super::problem::{Place, Problem};
 use crate::futhark::hir::BindingKind;
@@ -110,6 +110,10 @@ impl<'a, C: Context<'a>> Translator<'a, '_, C> {
             TypeExpr::Tuple(parts) => Ty::tuple(parts.iter().map(|ty| part(self, ty))),
             TypeExpr::Record(fields) => {
                 Ty::record(fields.iter().map(|(name, ty)| (name.clone(), part(self, ty))))
+            }
+            TypeExpr::Sum(constructors) if constructors.len() > MAX_CONSTRUCTORS => {
+                self.context.malformed(too_many_constructors(Place::Type(id), constructors.len()));
+                Ty::Error
             }
             TypeExpr::Sum(constructors) => Ty::sum(constructors.iter().map(|(name, types)| {
                 (name.clone(), types.iter().map(|ty| part(self, ty)).collect())

@@ -4,9 +4,10 @@
 //! instance is meant: a [`Frame`] for each parametric module and signature around it.
 
 use super::evaluate::{Lazy, evaluate};
-use super::member;
+use super::{diagnostics, member};
 use crate::Db;
 use crate::futhark::hir::{self, DefId, DefKind, Item, Name, Namespace};
+use crate::futhark::names::is_prelude;
 use crate::with_stack;
 
 /// One instance of a definition. Two abstract types are the same if their canonical globals are.
@@ -57,6 +58,12 @@ pub fn link(db: &dyn Db, env: Env, global: Global) -> Option<Global> {
     let def = target.def(db);
     let is_spec = def.kind(db) == DefKind::ValueSpec || *hir::item(db, def) == Item::AbstractType;
     (!is_spec).then_some(target)
+}
+
+/// An application or ascription on the way of [`link`] whose module lacks the type that is claimed.
+pub fn mismatch_behind(db: &dyn Db, env: Env, global: Global) -> Option<DefId> {
+    let global = global.substitute(db, env);
+    global.env(db).0.and_then(|_| mismatch_from(db, global))
 }
 
 impl Env {
@@ -146,4 +153,20 @@ impl Global {
 fn forwarded(db: &dyn Db, global: Global, sees_all: bool) -> Global {
     let behind = global.behind(db, sees_all);
     behind.map_or(global, |behind| with_stack(|| forwarded(db, behind, sees_all)))
+}
+
+#[salsa::tracked(returns(copy))]
+fn mismatch_from(db: &dyn Db, global: Global) -> Option<DefId> {
+    let further = || global.behind(db, true).and_then(|behind| mismatch_from(db, behind));
+    with_stack(|| mismatch_around(db, global).or_else(further))
+}
+
+/// Among the sites that made this instance, and those that made theirs.
+#[salsa::tracked(returns(copy))]
+fn mismatch_around(db: &dyn Db, global: Global) -> Option<DefId> {
+    global.env(db).frames(db).map(|frame| frame.site(db)).find_map(|site| {
+        let def = site.def(db);
+        let is_wrong = !is_prelude(db, def.file(db)) && !diagnostics(db, def).is_empty();
+        is_wrong.then_some(def).or_else(|| with_stack(|| mismatch_around(db, site)))
+    })
 }

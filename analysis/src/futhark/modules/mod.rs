@@ -12,7 +12,7 @@ mod refine;
 mod report;
 
 pub use evaluate::{Module, ModuleType, module_of, module_type_of};
-pub use global::{Env, Global, link};
+pub use global::{Env, Global, link, mismatch_behind};
 pub use instances::{first_instance, type_definition, type_in, value_scheme};
 pub use lookup::{
     Lookup, Members, find_before, find_in_block, hidden_member, list_block, member, members,

@@ -1,9 +1,10 @@
 //! Finds the file that an `import` names, on disk or in the embedded prelude.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
+use crate::db::normalise;
 use crate::futhark::hir::{self, Item};
 use crate::{Db, File, Language};
 
@@ -16,8 +17,11 @@ macro_rules! embed {
 const PRELUDE: [(&str, &str); 8] =
     embed!("prelude", "soacs", "array", "zip", "math", "functional", "ad", "intrinsics");
 
+const PRIVATE: &str = "/prelude/intrinsics.fut";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ImportError {
+    /// It can't be read, or it has the prelude's unchecked operations.
     Unreadable(File),
     /// The file imports its importer, directly or not.
     Cycle(File),
@@ -25,7 +29,8 @@ pub enum ImportError {
 
 pub fn import(db: &dyn Db, importer: File, path: &str) -> Result<File, ImportError> {
     let file = locate(db, importer, path);
-    if file.unreadable(db).is_some() {
+    let is_private = is_prelude(db, file) && file.path(db) == Path::new(PRIVATE);
+    if file.unreadable(db).is_some() || is_private && !is_prelude(db, importer) {
         return Err(ImportError::Unreadable(file));
     }
     if !is_prelude(db, file) && imported_from(db, file).contains(&importer) {
@@ -56,8 +61,9 @@ pub fn prelude_files(db: &dyn Db) -> impl Iterator<Item = File> {
     PRELUDE.iter().map(|(path, text)| db.embedded_file(Path::new(path), Language::Futhark, text))
 }
 
+/// A path doesn't decide this, for a user's text can be given any.
 pub fn is_prelude(db: &dyn Db, file: File) -> bool {
-    embedded_text(file.path(db)).is_some()
+    file.embedded(db)
 }
 
 fn embedded_text(path: &Path) -> Option<&'static str> {
@@ -67,7 +73,7 @@ fn embedded_text(path: &Path) -> Option<&'static str> {
 
 fn locate(db: &dyn Db, importer: File, path: &str) -> File {
     let folder = importer.path(db).parent().unwrap_or(Path::new(""));
-    let path: PathBuf = folder.join(format!("{path}.fut"));
+    let path = normalise(&folder.join(format!("{path}.fut")));
     match embedded_text(&path) {
         Some(text) => db.embedded_file(&path, Language::Futhark, text),
         None => db.file(&path, Language::Futhark),

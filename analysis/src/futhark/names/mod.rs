@@ -9,5 +9,7 @@ mod suggest;
 pub use files::prelude_files;
 pub use files::{ImportError, import, imports, is_prelude, prelude};
 pub use report::{Reporter, path_segments};
-pub use scope::{PathError, find, follow, resolve, resolve_module, top_level_value, visible};
+pub use scope::{
+    PathError, entry_point, find, follow, resolve, resolve_module, top_level_value, visible,
+};
 pub use suggest::{importable_paths, nearest};

@@ -253,6 +253,10 @@ impl<'db> Reporter<'db> {
         let db = self.db;
         let missing = match import(db, self.file, path) {
             Ok(file) => return self.needless_import(def, file),
+            Err(ImportError::Unreadable(file)) if is_prelude(db, file) => {
+                let message = "the prelude's unchecked operations can't be imported";
+                return Some(Diagnostic::error("prelude-import", def.span(db), message));
+            }
             Err(ImportError::Unreadable(file)) => file,
             Err(ImportError::Cycle(file)) => {
                 let how = if file == self.file {

@@ -28,7 +28,15 @@ enum Scope {
     Parameter(DefId),
 }
 
-/// A value that the end of a file can see, such as an entry point.
+/// The file's own last `entry` of this name, or its `main`. No import, `open` or later `def` counts.
+pub fn entry_point(db: &dyn Db, file: File, name: &str) -> Option<DefId> {
+    let own = hir::item_tree(db, file).top_level.members.iter().map(|member| member.def);
+    own.filter(|def| def.kind(db) == DefKind::Value && def.name(db) == name).rfind(|&def| {
+        name == "main" || matches!(hir::body(db, def).root, hir::Root::Value { is_entry: true, .. })
+    })
+}
+
+/// A value that the end of a file can see.
 pub fn top_level_value(db: &dyn Db, file: File, name: &str) -> Option<Global> {
     let scope = Scope::Block(Parent::File(file), Viewpoint::End);
     let global = scope.find(db, Namespace::Term, &name.into()).found()?;

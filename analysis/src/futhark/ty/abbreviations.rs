@@ -127,6 +127,8 @@ impl<'db> Abbreviations<'db> {
 }
 
 impl Fold for &Abbreviations<'_> {
+    const REPLACES_SCALARS: bool = true;
+
     fn replace_size(&mut self, size: &Size) -> Option<Size> {
         let Head::Global(constant) = size.head() else { return None };
         let name = self.shortest_name(Namespace::Term, *constant).into();

@@ -5,6 +5,9 @@ use rustc_hash::FxHashMap;
 use super::{Arg, Arrow, Head, Size, Ty, Var, VarId};
 
 pub(crate) trait Fold: Sized {
+    /// Whether it may replace a record of scalars, or a part of one. If not, that stays shared.
+    const REPLACES_SCALARS: bool = false;
+
     /// Replaces a size or a part of one. The replacement isn't folded again.
     fn replace_size(&mut self, size: &Size) -> Option<Size>;
 
@@ -30,6 +33,9 @@ pub(crate) trait Fold: Sized {
     }
 
     fn ty_hiding(&mut self, ty: &Ty, exists: &mut Vec<Var>) -> Ty {
+        if !Self::REPLACES_SCALARS && matches!(ty, Ty::Record(_) if ty.is_scalars()) {
+            return ty.clone();
+        }
         if let Some(replacement) = self.replace_type(ty, exists) {
             return replacement;
         }

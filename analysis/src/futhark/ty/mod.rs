@@ -3,6 +3,7 @@
 
 mod abbreviations;
 mod display;
+mod fields;
 mod fold;
 mod matching;
 mod scheme;
@@ -13,6 +14,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 pub(crate) use abbreviations::Abbreviations;
+pub use fields::Fields;
 pub(crate) use fold::{Fold, Substitution};
 pub(crate) use matching::{Agreement, Matcher};
 pub use scheme::{Param, Replacement, Scheme, TypeDef};
@@ -28,8 +30,7 @@ pub enum Ty {
     Error,
     Prim(Prim),
     Array(Size, Arc<Ty>),
-    /// In [`field_order`].
-    Record(Arc<[(Name, Ty)]>),
+    Record(Fields),
     /// In alphabetical order, without the `#`.
     Sum(Arc<[(Name, Vec<Ty>)]>),
     Function(Arc<Arrow>),
@@ -100,7 +101,7 @@ impl Ty {
     pub fn record(fields: impl IntoIterator<Item = (Name, Self)>) -> Self {
         let mut fields: Vec<_> = fields.into_iter().collect();
         fields.sort_by(|a, b| field_order(&a.0, &b.0));
-        Self::Record(fields.into())
+        Self::Record(fields.into_iter().collect())
     }
 
     pub fn tuple(parts: impl IntoIterator<Item = Self>) -> Self {
@@ -174,7 +175,13 @@ impl Ty {
     }
 
     pub fn has_error(&self) -> bool {
-        self.any(&mut |ty| matches!(ty, Self::Error))
+        self.any_but_scalars(&mut |ty| matches!(ty, Self::Error))
+    }
+
+    /// As [`Self::any`], for a test that no type of scalars passes.
+    pub fn any_but_scalars(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
+        !matches!(self, Self::Record(_) if self.is_scalars())
+            && (test(self) || self.any_child(|child| child.any_but_scalars(test)))
     }
 
     /// `Lifted` if it may hold a function, `SizeLifted` if it may hide a size.
@@ -185,6 +192,7 @@ impl Ty {
         match self {
             Self::Function(_) => Liftedness::Lifted,
             Self::Param(_, liftedness) | Self::Abstract(_, liftedness, _) => *liftedness,
+            Self::Record(_) if self.is_scalars() => Liftedness::Unlifted,
             _ => inside(),
         }
     }

@@ -50,6 +50,7 @@ impl Ty {
                     }
                 }
             }
+            Self::Record(_) if self.is_scalars() => {}
             _ => self.children().into_iter().for_each(|child| child.walk(at, bound, visit)),
         }
     }

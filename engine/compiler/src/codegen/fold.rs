@@ -163,8 +163,8 @@ impl Emitter<'_, '_> {
         })
     }
 
-    /// A scan that rounds has chunks even on one thread. But there each knows the total before it,
-    /// and so needs no second pass.
+    /// A scan whose grouping may matter has chunks even on one thread. But there each knows the total
+    /// before it, and so needs no second pass.
     fn fold_in_chunks(
         &mut self,
         mut team: Team,
@@ -172,7 +172,8 @@ impl Emitter<'_, '_> {
         start: Vec<Val>,
         outputs: &[Val],
     ) -> Vec<Val> {
-        team.exact &= !rounds(fold.combine) && fold.types.iter().all(|ty| ty.rank() == 0);
+        // An operator of the program's own may not be associative, though it should be.
+        team.exact &= fold.ops.is_some() && !rounds(fold.combine);
         let chunks = self.count_chunks(&team);
         let width = self.word(fold.types.iter().copied().map(words).sum::<usize>() as i64);
         let states = self.allocate(Prim::U64, &[chunks, width]);

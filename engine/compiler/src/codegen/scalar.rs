@@ -5,7 +5,7 @@
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
-use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
+use cranelift_codegen::ir::types::{F32, F64, I8, I8X16, I16, I16X8, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 
 use super::elementary::elementary;
@@ -260,6 +260,7 @@ impl Emitter<'_, '_> {
         match (op, prim.is_signed()) {
             (Add, _) => self.ins().iadd(a, b),
             (Sub, _) => self.ins().isub(a, b),
+            (Mul, _) if self.type_of(a) == I8X16 => self.multiply_bytes(a, b),
             (Mul, _) => self.ins().imul(a, b),
             (Div | Mod | Quot | Rem, _) => self.divide(op, prim, a, b),
             (Min, true) => self.ins().smin(a, b),
@@ -282,6 +283,17 @@ impl Emitter<'_, '_> {
             (Le, false) => self.ins().icmp(IntCC::UnsignedLessThanOrEqual, a, b),
             _ => unreachable!("{op:?} is in the library"),
         }
+    }
+
+    /// No instruction multiplies vectors of bytes, so the even and the odd ones go as 16-bit lanes.
+    fn multiply_bytes(&mut self, a: Value, b: Value) -> Value {
+        let [a, b] = [a, b].map(|bytes| self.bitcast(I16X8, bytes));
+        let (low_bytes, eight) = (self.bits_as(I16X8, 0xff), self.word(8));
+        let (high_a, high_b) = (self.ins().ushr(a, eight), self.ins().ushr(b, eight));
+        let (even, odd) = (self.ins().imul(a, b), self.ins().imul(high_a, high_b));
+        let (even, odd) = (self.ins().band(even, low_bytes), self.ins().ishl(odd, eight));
+        let both = self.ins().bor(even, odd);
+        self.bitcast(I8X16, both)
     }
 
     /// `0 <= x && x < n`, as one unsigned comparison. It's in every bounds check.

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::emitter::Emitter;
-use super::operator::{fieldwise, rounds};
+use super::operator::fieldwise;
 use super::parallel::{Range, Team};
 use super::place::{Place, Val};
 use crate::ir::{Atom, Body, Prim, Scalar};
@@ -67,7 +67,8 @@ impl Emitter<'_, '_> {
         targets: &[Place],
     ) {
         let length = targets[0].axes[0].extent;
-        team.exact &= !scatter.combine.is_some_and(rounds);
+        // An operator of the program's own may not be associative, though it should be.
+        team.exact = false;
         team.own_elements = Some(length);
         let chunks = self.count_chunks(&team);
         let is_divided = self.ins().icmp_imm_u(IntCC::NotEqual, chunks, 1);

@@ -50,7 +50,7 @@ named_operations! {
         Rem "rem",
         /// A negative integer exponent gives 1.
         Pow "pow",
-        /// Of a NaN and a number, the number.
+        /// Of a NaN and a number, the number. Of two zeros, the first.
         Min "min",
         Max "max",
         And "and", Or "or", Xor "xor",
@@ -163,6 +163,17 @@ impl BinaryOp {
         }
     }
 
+    /// As [`Self::identity`], but it leaves every value as it is: even `-0.0`, and even NaN.
+    pub fn neutral(self, prim: Prim) -> Option<Scalar> {
+        match self {
+            BinaryOp::Add if prim.is_float() => Some(Scalar::from_f64(prim, -0.0)),
+            BinaryOp::Min | BinaryOp::Max if prim.is_float() => {
+                Some(Scalar::from_f64(prim, f64::NAN))
+            }
+            _ => self.identity(prim),
+        }
+    }
+
     pub fn apply(self, a: Scalar, b: Scalar) -> Scalar {
         let prim = a.prim();
         match self {
@@ -192,8 +203,9 @@ impl BinaryOp {
             Div => a / b,
             Mod => a % b,
             Pow => a.powf(b),
-            Min => a.min(b),
-            Max => a.max(b),
+            Min if b < a || a.is_nan() => b,
+            Max if b > a || a.is_nan() => b,
+            Min | Max => a,
             Atan2 => a.atan2(b),
             Hypot => a.hypot(b),
             CopySign => a.copysign(b),

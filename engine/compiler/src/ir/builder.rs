@@ -222,6 +222,31 @@ impl Builder {
         self.all([above, below])
     }
 
+    /// The sum of two lengths, and whether it is exact.
+    pub fn add_lengths(&mut self, a: Atom, b: Atom) -> (Atom, Atom) {
+        let sum = self.add(a, b);
+        (sum, self.binary(BinaryOp::Le, Atom::i64(0), sum))
+    }
+
+    /// The product of two lengths, and whether it is exact.
+    pub fn multiply_lengths(&mut self, a: Atom, b: Atom) -> (Atom, Atom) {
+        let (product, high) = (self.mul(a, b), self.binary(BinaryOp::MulHigh, a, b));
+        let conditions = [
+            self.binary(BinaryOp::Eq, high, Atom::i64(0)),
+            self.binary(BinaryOp::Le, Atom::i64(0), product),
+        ];
+        (product, self.all(conditions))
+    }
+
+    /// How many whole steps fit between `low` and a `high` that isn't below it, and whether one more
+    /// than that is still a length. The step and the distance are unsigned, so neither overflows.
+    pub fn steps_between(&mut self, low: Atom, high: Atom, step: Atom) -> (Atom, Atom) {
+        let unsigned = [self.sub(high, low), step, Atom::i64(i64::MAX)];
+        let [distance, step, limit] = unsigned.map(|atom| self.convert(Prim::U64, atom));
+        let steps = self.binary(BinaryOp::Quot, distance, step);
+        (self.convert(Prim::I64, steps), self.binary(BinaryOp::Lt, steps, limit))
+    }
+
     pub fn convert(&mut self, to: Prim, a: Atom) -> Atom {
         match a {
             _ if a.ty().prim() == to => a,

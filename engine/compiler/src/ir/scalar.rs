@@ -47,7 +47,7 @@ impl Scalar {
     pub fn from_f64(prim: Prim, value: f64) -> Scalar {
         let bits = match prim {
             Prim::Bool => (value != 0.0).into(),
-            Prim::F16 => f16::from_f64(value).to_bits().into(),
+            Prim::F16 => f16::from_f32(round_to_odd(value)).to_bits().into(),
             Prim::F32 => (value as f32).to_bits().into(),
             Prim::F64 => value.to_bits(),
             _ if !value.is_finite() => 0,
@@ -118,6 +118,17 @@ impl Scalar {
             false => Scalar::from_i128(to, self.to_i128()),
         }
     }
+}
+
+/// The neighbouring `f32` whose last bit is set, unless one is exact. Rounding that to `f16` is the
+/// same as rounding once, whereas the nearest `f32` may be a tie that `value` wasn't.
+fn round_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    if !nearest.is_finite() || f64::from(nearest) == value {
+        return nearest;
+    }
+    let toward_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    f32::from_bits(toward_zero | 1)
 }
 
 impl fmt::Display for Scalar {

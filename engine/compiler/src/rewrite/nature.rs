@@ -124,7 +124,7 @@ pub fn first_body(op: &mut Op) -> &mut Body {
     op.bodies_mut().next().expect("the operation has a body")
 }
 
-/// Whether the operands' order matters to a derivative: on a tie, it follows the first.
+/// Whether the operands' order matters: on a tie, the sign of a zero and the slope are the first's.
 pub fn favours_first(op: BinaryOp, ty: Type) -> bool {
     matches!(op, BinaryOp::Min | BinaryOp::Max) && ty.prim().is_float()
 }

@@ -48,9 +48,5 @@ pub extern "C" fn convert(to: usize, from: usize, a: u64) -> u64 {
 
 /// The value that an associative operation leaves every other as it is: even `-0.0`, and even NaN.
 pub fn neutral(op: BinaryOp, prim: Prim) -> Option<Scalar> {
-    match op {
-        BinaryOp::Add if prim.is_float() => Some(Scalar::from_f64(prim, -0.0)),
-        BinaryOp::Min | BinaryOp::Max if prim.is_float() => Some(Scalar::from_f64(prim, f64::NAN)),
-        _ => op.identity(prim),
-    }
+    op.neutral(prim)
 }

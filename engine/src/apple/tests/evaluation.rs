@@ -32,7 +32,11 @@ fn what_is_not_needed_cannot_fail() {
         (λd.{q←⟨⟨1,2⟩⟩˙(d-1); r←(+)/q; (+)/ₒ 0 ([r+q˙0]'⍳ 1 d 1)})'⟨0,1⟩ ⇒ Vec 2 [0, 4]
         (λd.{q←6/.d; (?d>0,.q,.0)+?d>1,.q,.0})'⟨0,1,2⟩ ⇒ Vec 3 [0, 6, 6]
         {q←6/.0; [?x>1,.q,.x]'⟨1,2⟩} ⇒ at /.: 6 is divided by zero
-        {bad⟜(1/.)'⟨1,0⟩; 5} ⇒ at /.: 1 is divided by zero",
+        {bad⟜(1/.)'⟨1,0⟩; 5} ⇒ at /.: 1 is divided by zero
+        {bad⟜(1/.)'⟨1,0⟩; 𝓉 bad} ⇒ at /.: 1 is divided by zero
+        {bad⟜1/.0; ?#f,.bad,.5} ⇒ at /.: 1 is divided by zero
+        {bad⟜1/.0; [x+1]} 5 ⇒ at /.: 1 is divided by zero
+        (λp.{bad⟜1/.0; ?p,.(+),.(*)} 3 4)'⟨#t,#f⟩ ⇒ at /.: 1 is divided by zero",
     );
 }
 
@@ -235,4 +239,61 @@ fn the_examples_run() {
     let db = Database::default();
     let warmer = Engine::default().evaluate(&db, &request(&db, &example("moving_average"), &[]));
     assert!(printed(&warmer.unwrap()).ends_with("Vec 3 [3, 4, 6])"));
+}
+
+#[test]
+fn a_selection_draws_the_numbers_that_the_program_does() {
+    let draws = "a⟜(𝔯 1 1000000::int); b←(𝔯 1 1000000::int); f←[x+𝔯 1 1000000]";
+    for (head, arguments) in [("", &[][..]), ("λn.", &["1"])] {
+        let program = format!("{head}{{{draws}; (f a, b, f 0)}}");
+        let whole = run(&program, arguments);
+        let parts: Vec<&str> = whole.trim_matches(['(', ')']).split(", ").collect();
+        let selected = |from: &str, to: &str| run_selection(&program.replace(from, to), &[]);
+        assert_eq!(selected("f a,", "$f a$,"), parts[0]);
+        assert_eq!(selected(" b,", " $b$,"), parts[1]);
+        assert_eq!(selected("b←(𝔯 1 1000000::int)", "b←($𝔯 1 1000000::int$)"), parts[1]);
+        assert_eq!(selected("f 0)", "$f 0$)"), parts[2]);
+    }
+}
+
+#[test]
+fn a_shared_function_draws_as_an_inlined_one_does() {
+    let program = format!("{{f←[x+𝔯 1 1000000]; ({}0, $f 0$)}}", "f 0+".repeat(50));
+    let whole = run(&program.replace('$', ""), &[]);
+    assert!(whole.ends_with(&format!(", {})", run_selection(&program, &[]))), "{whole}");
+}
+
+#[test]
+fn no_sign_is_lost() {
+    check(
+        "((_1.0)^9223372036854775807, (_1.0)^9223372036854775806) ⇒ (-1.0, 1.0)
+        ((+)/⟨_0.0,_0.0⟩, (+)Λ⟨_0.0⟩, (⋉)/⟨0%0⟩) ⇒ (-0.0, Vec 1 [-0.0], NaN)",
+    );
+}
+
+/// Without the interpreter, which would build these arrays.
+#[test]
+fn no_count_wraps() {
+    let db = Database::default();
+    for (source, cause) in [
+        ("𝓉(⟨1,2,3,4⟩⊙4611686018427387904)", "4611686018427387904 times 4 items are too many"),
+        (":(re: 4294967296 (re: 4294967296 1))", "too many elements to count"),
+        ("{v←re: 4611686018427387904 1; 𝓉(v⧺v)}", "and 4611686018427387904 items are too many"),
+        ("𝓉(⍳ _1 9223372036854775807 1)", "from -1 to 9223372036854775807 is too far"),
+    ] {
+        let error = Engine::default().evaluate(&db, &request(&db, source, &[])).unwrap_err();
+        let message = &error.diagnostics().unwrap()[0].message;
+        assert!(message.contains(cause), "{source}: {message}");
+    }
+}
+
+#[test]
+fn unsigned_data_must_fit_an_integer() {
+    let db = Database::default();
+    let given = |bits| {
+        let arguments = vec![Argument::Data(Value::Scalar(Scalar::from_bits(Prim::U64, bits)))];
+        outcome(&db, &Request { arguments, ..request(&db, "λn. n", &[]) })
+    };
+    assert_eq!(given(u64::MAX >> 1), "9223372036854775807");
+    assert!(given(u64::MAX).ends_with("but this input holds 18446744073709551615"));
 }

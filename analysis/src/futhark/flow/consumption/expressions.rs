@@ -12,7 +12,8 @@ use crate::with_stack;
 
 impl Checker<'_> {
     pub(super) fn expr(&mut self, id: ExprId) -> Value {
-        with_stack(|| self.evaluate(id))
+        let value = with_stack(|| self.evaluate(id));
+        if self.cx.types.expr(id).is_scalars() { Value::Scalar } else { value }
     }
 
     fn evaluate(&mut self, id: ExprId) -> Value {
@@ -28,8 +29,12 @@ impl Checker<'_> {
             }
             Expr::PathSection(path) => self.fresh(ty, path_operands(path)),
             &Expr::Local(binding) => self.use_variable(binding, id),
-            // A polymorphic constant is computed anew at each use.
-            Expr::Global(_) if !self.cx.types.args(id).is_empty() => self.fresh(ty, []),
+            // A constant whose size depends on its use is computed anew at each.
+            Expr::Global(_)
+                if !self.cx.types.args(id).is_empty() && !ty.free_sizes().is_empty() =>
+            {
+                self.fresh(ty, [])
+            }
             &Expr::Global(global) => self.global(global, ty),
             Expr::Tuple(parts) => {
                 let fields = parts.iter().enumerate();
@@ -100,7 +105,7 @@ impl Checker<'_> {
     /// Only arrays alias a global. So `m.zero`, of an abstract type, can be returned from a function.
     fn global(&mut self, global: Global, ty: &Ty) -> Value {
         match ty {
-            Ty::Record(fields) => Value::Record(
+            Ty::Record(fields) if !ty.is_scalars() => Value::Record(
                 fields.iter().map(|(name, ty)| (name.clone(), self.global(global, ty))).collect(),
             ),
             Ty::Array(..) | Ty::Sum(_) if ty.any(&mut |ty| matches!(ty, Ty::Array(..))) => {
@@ -157,7 +162,7 @@ impl Checker<'_> {
         let before = self.state.last_consumed;
         let value = self.expr(id);
         if let Some(site) = self.state.last_consumed.filter(|&site| Some(site) != before)
-            && self.cx.types.expr(id).any(&mut |ty| matches!(ty, Ty::Function(_)))
+            && self.cx.types.expr(id).any_but_scalars(&mut |ty| matches!(ty, Ty::Function(_)))
             && self.state.blamed.insert(site)
         {
             self.state.problems.push(Problem::FunctionConsumes { function: id, site });

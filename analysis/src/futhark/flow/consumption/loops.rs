@@ -25,8 +25,9 @@ impl Checker<'_> {
             self.behind(Boundary::Loop, |this| this.iteration(pat, form, body));
         let captures = self.captures(first_use);
         let parts = self.parts(pat, next.clone());
-        let consuming = self.consuming_parameters(&parts, consumed);
+        let mut consuming = self.consuming_parameters(&parts, consumed.clone());
         self.check_next_values(&parts, &consuming, body);
+        self.forget_idle_stars(&parts, &mut consuming, &consumed);
 
         let stars = self.loop_stars(pat, &consuming);
         let start = self.operand(initial);
@@ -90,6 +91,24 @@ impl Checker<'_> {
         consuming
     }
 
+    /// The reference takes a second look at a loop that hands on anything named to a consuming
+    /// parameter, and then sees no written `*`. Only what is consumed or handed on still counts.
+    fn forget_idle_stars(
+        &mut self,
+        parts: &[Part],
+        consuming: &mut FxHashSet<BindingId>,
+        consumed: &[BindingId],
+    ) {
+        let next = parts.iter().filter(|part| consuming.contains(&part.binding));
+        let next = next.map(|part| part.value.aliases(&mut self.graph)).collect_vec();
+        let next = self.graph.union(next);
+        let handed_on: FxHashSet<_> = self.graph.sources(next).map(|it| it.1.variable()).collect();
+        if !handed_on.is_empty() {
+            let consumed: FxHashSet<_> = consumed.iter().collect();
+            consuming.retain(|it| consumed.contains(it) || handed_on.contains(&Some(*it)));
+        }
+    }
+
     /// The next iteration consumes some of these values, so nothing else may alias those.
     fn check_next_values(
         &mut self,
@@ -132,7 +151,10 @@ impl Checker<'_> {
             Pat::Constructor { payload, .. } if payload.iter().any(|pat| inner(pat).any()) => {
                 Unique::All
             }
-            Pat::Ascribe { ty, .. } => self.cx.types.unique(*ty).clone(),
+            Pat::Ascribe { pat, ty } => match (&self.cx.body[*pat], inner(pat)) {
+                (Pat::Bind(_), Unique::All) => self.cx.types.unique(*ty).clone(),
+                (_, stars) => stars,
+            },
             _ => Unique::No,
         }
     }

@@ -35,6 +35,7 @@ impl Value {
     /// A value whose every part has these aliases.
     pub fn of_type(ty: &Ty, aliases: Aliases) -> Self {
         match ty {
+            _ if ty.is_scalars() => Self::Scalar,
             Ty::Record(fields) => Self::Record(
                 fields
                     .iter()

@@ -35,7 +35,16 @@ pub(super) fn build(db: &dyn Db, def: DefId) -> (Arc<Body>, BodySource) {
     let attributes =
         node.children().filter_map(ast::Attribute::cast).filter_map(attribute).collect();
     let Builder { exprs, pats, types, bindings, source, is_recursive, .. } = builder;
-    (Arc::new(Body { root, exprs, pats, types, bindings, attributes, is_recursive }), source)
+    let holes = exprs.iter().filter(|(_, expr)| **expr == Expr::Hole);
+    let given =
+        holes.filter_map(|(id, _)| Some((id, given_at(db, def, source.exprs[id])?))).collect();
+    (Arc::new(Body { root, exprs, pats, types, bindings, attributes, is_recursive, given }), source)
+}
+
+fn given_at(db: &dyn Db, def: DefId, hole: TextRange) -> Option<Given> {
+    let Parent::Expression { holes, .. } = def.parent(db) else { return None };
+    let mut typed = holes?.by_offset(db).iter();
+    typed.find(|(offset, _)| *offset == u32::from(hole.start())).map(|(_, given)| given.clone())
 }
 
 struct Builder<'db> {

@@ -75,6 +75,7 @@ impl Checker<'_> {
             (Ty::Array(m, a), Ty::Array(n, b)) => {
                 Ty::array(self.join_sizes(m, n, join), part(self, a, b, join))
             }
+            (plain @ Ty::Record(_), _) if plain.is_scalars() => plain.clone(),
             (Ty::Record(a), Ty::Record(b)) => Ty::Record(
                 a.iter()
                     .zip(b.iter())

@@ -36,7 +36,7 @@ impl Checker<'_> {
         self.located(&Substitution::of_sizes(exists.iter().zip(sizes)).ty(&ty), expr)
     }
 
-    fn instantiate(
+    pub(super) fn instantiate(
         &mut self,
         expr: ExprId,
         scheme: &Scheme,

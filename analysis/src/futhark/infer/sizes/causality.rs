@@ -69,6 +69,7 @@ impl Walk<'_> {
                     Arg::Size(size) => self.need(Place::Expr(expr), size.vars()),
                 })
             }
+            Expr::Hole if self.checker.at.body.given.contains_key(&expr) => Ok(()),
             Expr::Hole => own_type(self),
             Expr::Array(parts) if parts.is_empty() => own_type(self),
             Expr::Array(parts) | Expr::Tuple(parts) => self.all(parts.iter().copied()),

@@ -41,6 +41,9 @@ impl Checker<'_> {
     fn node(&mut self, expr: ExprId) -> Ty {
         match &self.at.body[expr] {
             Expr::Missing | Expr::Literal(_) => self.skeleton(expr),
+            Expr::Hole if let Some(given) = self.at.body.given.get(&expr) => {
+                self.instantiate(expr, &given.scheme, None).1
+            }
             Expr::Hole => self.solver.open_type(&self.skeleton(expr), false),
             Expr::String(bytes) => {
                 self.literal_array(expr, bytes.len(), self.element_skeleton(expr))

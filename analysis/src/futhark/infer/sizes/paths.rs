@@ -92,9 +92,10 @@ impl Checker<'_> {
     }
 
     fn with_field(&mut self, record: &Ty, path: &[Step], value: Ty) -> Ty {
-        let Some((Step::Field(name), rest)) = path.split_first() else {
-            return if is_plain(record) { record.clone() } else { value };
-        };
+        if is_plain(record) {
+            return record.clone();
+        }
+        let Some((Step::Field(name), rest)) = path.split_first() else { return value };
         let Ty::Record(fields) = self.solver.form(record) else { return Ty::Error };
         let mut field = |(other, ty): &(Name, Ty)| {
             (

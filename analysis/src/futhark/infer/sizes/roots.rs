@@ -113,7 +113,8 @@ impl Checker<'_> {
             self.check_causality();
         }
         for mismatch in std::mem::take(&mut self.mismatches) {
-            let problem = self.describe(mismatch);
+            let complaint = self.at.complaint(mismatch.reason);
+            let problem = self.describe(mismatch).reworded(complaint);
             self.report(problem);
         }
         let mut is_any_open = false;

@@ -242,7 +242,7 @@ impl Fold for Solver {
 
 /// Whether a type is all there is to know: it has no sizes, and no function that might consume.
 pub(super) fn is_plain(ty: &Ty) -> bool {
-    !ty.any(&mut |part| match part {
+    !ty.any_but_scalars(&mut |part| match part {
         Ty::Array(..) | Ty::Function(_) | Ty::Open(_) => true,
         Ty::Abstract(_, _, args) => !args.is_empty(),
         _ => false,

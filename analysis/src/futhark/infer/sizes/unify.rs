@@ -53,6 +53,7 @@ impl Solver {
                 let (a, b) = (self.form(&a), self.form(&b));
                 self.equate(&a, &b, bound)
             }
+            (a @ Ty::Record(_), b) if a.is_scalars() && a == b => Ok(()),
             (a, b) if !same_form(&a, &b) => {
                 self.tainted = true;
                 Ok(())

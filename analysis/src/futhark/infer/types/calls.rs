@@ -27,7 +27,7 @@ impl Checker<'_> {
         self.instantiate(expr, &scheme.params, &scheme.ty)
     }
 
-    fn instantiate(&mut self, expr: ExprId, params: &[Param], ty: &Ty) -> Ty {
+    pub(super) fn instantiate(&mut self, expr: ExprId, params: &[Param], ty: &Ty) -> Ty {
         let (args, ty) = self.solver.instantiate(params, ty, Place::Expr(expr));
         if !args.is_empty() {
             self.out.type_args.insert(expr, args);

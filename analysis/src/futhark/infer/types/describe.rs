@@ -35,6 +35,8 @@ impl Checker<'_> {
 struct Outline<'a>(&'a Checker<'a>);
 
 impl Fold for Outline<'_> {
+    const REPLACES_SCALARS: bool = true;
+
     fn replace_size(&mut self, _: &Size) -> Option<Size> {
         None
     }

@@ -1,7 +1,7 @@
 //! The typing rule of each kind of expression, calls and paths aside.
 
 use super::Checker;
-use super::solver::{Class, Prims};
+use super::solver::{Clash, Class, Prims};
 use crate::futhark::hir::{
     BindingId, Case, Expr, ExprId, Liftedness, Literal, LoopForm, PatId, Prim, Statement,
     TypeExprId,
@@ -43,8 +43,9 @@ impl Checker<'_> {
         reason: Reason,
     ) -> bool {
         let Err(clash) = self.solver.unify(expected, found) else { return true };
+        let is_vague = matches!(clash, Clash::Different | Clash::Lifted(..));
         let problem = self.mismatch(place, expected, found, reason, clash);
-        self.report(problem);
+        self.report(problem.reworded(self.at.complaint(reason).filter(|_| is_vague)));
         false
     }
 
@@ -69,6 +70,9 @@ impl Checker<'_> {
         let place = Place::Expr(expr);
         match &self.at.body[expr] {
             Expr::Missing => Ty::Error,
+            Expr::Hole if let Some(given) = self.at.body.given.get(&expr) => {
+                self.instantiate(expr, &given.scheme.params, &given.scheme.ty)
+            }
             Expr::Hole => self.solver.open(Class::Any, place),
             Expr::Literal(literal) => self.literal(*literal, place),
             Expr::String(_) => array_of(Ty::Prim(Prim::U8)),

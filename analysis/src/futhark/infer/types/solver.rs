@@ -219,6 +219,7 @@ impl Solver {
                 Ok(())
             }
             (Ty::Open(index), ty) | (ty, Ty::Open(index)) => self.solve(index, &ty),
+            (a @ Ty::Record(_), b) if a.is_scalars() && a == b => Ok(()),
             (a, b) if same_form(&a, &b) => a
                 .children()
                 .into_iter()
@@ -272,6 +273,7 @@ impl Solver {
         self.step()?;
         let ty = self.head(ty);
         match &ty {
+            Ty::Record(_) if ty.is_scalars() => Ok(()),
             Ty::Open(other) if *other == index => Err(Clash::Infinite),
             Ty::Open(other) => {
                 let mut open = self.take(*other);

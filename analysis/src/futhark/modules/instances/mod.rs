@@ -54,7 +54,7 @@ fn instantiated_type(db: &dyn Db, name: Global) -> TypeDef {
         // A spec that has been given a definition stays as lifted as it was declared.
         let mut definition = type_definition(db, canonical).clone();
         if !definition.is_abstract {
-            definition.liftedness = definition.liftedness.max(generic.liftedness);
+            definition.liftedness = generic.liftedness;
         }
         return definition;
     }

@@ -63,9 +63,7 @@ impl Group<'_, '_, '_> {
         let range = (self.e.word(0), count);
         let (round, vals) = self.e.begin_loop(range, scalars(&models));
         self.bind(state, rebuild(&vals));
-        let loads_may_move = std::mem::take(&mut self.loads_may_move);
         let next = step(self, Lanes::Uniform(round.index));
-        self.loads_may_move = loads_may_move;
         let next = self.settle(state, &next);
         rebuild(&self.e.end_loop(round, scalars(&next)))
     }

@@ -23,9 +23,6 @@ pub struct Group<'e, 'f, 'p> {
     pub count: usize,
     pub packing: Packing,
     pub facts: Facts,
-    /// Only where the nearest loop is the one over the index, since Cranelift would hoist a load
-    /// out of any other, and above its checks.
-    pub loads_may_move: bool,
     /// Where to go when an assumption is wrong, if any has been made.
     pub retreat: Option<Block>,
     /// The strides that it assumes to be an element's size, with that size.
@@ -50,7 +47,6 @@ impl<'e, 'f, 'p> Group<'e, 'f, 'p> {
             count,
             packing,
             facts,
-            loads_may_move: false,
             retreat: None,
             unit_strides,
             lanes,

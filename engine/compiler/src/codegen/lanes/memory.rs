@@ -1,7 +1,7 @@
 //! A group's reads, writes and accumulations: whole vectors where the elements are adjacent, and
 //! otherwise one lane at a time.
 
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::forms::{Lanes, vector_of};
 use super::group::Group;
@@ -10,10 +10,6 @@ use crate::codegen::place::{Place, Val};
 use crate::codegen::scalar::machine_type;
 use crate::ir::Prim;
 use crate::runtime::array::addition;
-
-/// Lets Cranelift put off a load until its use, which saves registers. The address depends on the
-/// loop's index, so the load can't leave its iteration, in which nothing writes what is read.
-const STEADY: MemFlagsData = MEMORY.with_readonly().with_can_move();
 
 /// Where each lane's element is.
 enum Access {
@@ -27,10 +23,7 @@ impl Group<'_, '_, '_> {
     pub fn load(&mut self, array: &Place, indices: &[Lanes]) -> Lanes {
         match self.access(array, indices) {
             Access::One(place) => Lanes::Uniform(self.e.read(place).scalar()),
-            Access::Adjacent(first) => {
-                let flags = if self.loads_may_move { STEADY } else { MEMORY };
-                self.load_adjacent(array, first, flags)
-            }
+            Access::Adjacent(first) => self.load_adjacent(array, first),
             Access::Scattered(places) => {
                 Lanes::Apart(places.into_iter().map(|place| self.e.read(place).scalar()).collect())
             }
@@ -57,7 +50,7 @@ impl Group<'_, '_, '_> {
             }
             Access::Adjacent(first) => {
                 let (old, new) =
-                    (self.load_adjacent(accumulator, first, MEMORY), self.natural(lanes, prim));
+                    (self.load_adjacent(accumulator, first), self.natural(lanes, prim));
                 let sums = self.combine(op, prim, &old, &new);
                 self.store_adjacent(prim, first, &sums);
             }
@@ -107,11 +100,11 @@ impl Group<'_, '_, '_> {
     }
 
     /// Gives the natural form.
-    fn load_adjacent(&mut self, array: &Place, first: Value, flags: MemFlagsData) -> Lanes {
+    fn load_adjacent(&mut self, array: &Place, first: Value) -> Lanes {
         let (lane, packs) = (machine_type(array.prim), self.packing.packs(array.prim));
         let ty = if packs { vector_of(lane) } else { lane };
         let offsets = (0..self.count * array.prim.bytes()).step_by(ty.bytes() as usize);
-        let values = offsets.map(|at| self.e.ins().load(ty, flags, first, at as i32)).collect();
+        let values = offsets.map(|at| self.e.ins().load(ty, MEMORY, first, at as i32)).collect();
         if packs { Lanes::Packed(self.flip(array.prim, values)) } else { Lanes::Apart(values) }
     }
 

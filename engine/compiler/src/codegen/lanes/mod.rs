@@ -111,7 +111,6 @@ impl<'f, 'p> Group<'_, 'f, 'p> {
         state: Vec<Val>,
         one_by_one: impl FnOnce(&mut Emitter<'f, 'p>, Range, Vec<Val>) -> Vec<Val>,
     ) -> Vec<Val> {
-        self.loads_may_move = true;
         let (neutrals, count) = (self.neutrals(), self.count as i64);
         let first = Head::args(start, &Val::flatten(&state), &neutrals);
         let head = self.head(&first, state.len(), &neutrals);

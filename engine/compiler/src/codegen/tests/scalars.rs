@@ -55,11 +55,9 @@ fn check(columns: &[Vec<Scalar>], expressions: &[(String, u64)]) {
         for row in 0..columns[0].len() {
             let [blocks, lanes, plain, expected] =
                 [&in_blocks, &in_lanes, &plain, &expected].map(|r| r[at].get(row));
-            let either_zero = ["min a b", "max a b"].contains(&expression.as_str())
-                && plain.to_f64() == expected.to_f64();
             assert!(
                 distance(lanes, plain) + distance(blocks, plain) == 0
-                    && (distance(plain, expected) <= *slack || either_zero),
+                    && distance(plain, expected) <= *slack,
                 "`{expression}` of {:?} is {plain:?}, {lanes:?} in lanes and {blocks:?} in blocks, not {expected:?}",
                 columns.iter().map(|column| column[row]).collect_vec(),
             );

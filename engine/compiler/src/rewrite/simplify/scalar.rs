@@ -66,7 +66,7 @@ fn order_operands(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
     let Op::Binary(op @ (Add | Mul | And | Or | Xor | Min | Max | Eq | Ne), a, b) = *op else {
         return None;
     };
-    if s.differentiable && nature::favours_first(op, a.ty()) {
+    if nature::favours_first(op, a.ty()) {
         return None;
     }
     let age = |atom: Atom| atom.as_var().map_or(u32::MAX, |var| var.id);
