@@ -59,6 +59,17 @@ fn every_language_finds_and_renames_a_name() {
 }
 
 #[test]
+fn a_trigger_character_opens_a_list_only_for_a_member() {
+    let mut session = Session::start(&[]);
+    let file = session.open("trigger.fut", "def f (x: f32) = x / f32.pi");
+    for (place, trigger, opens) in [(" f32.pi", "/", false), ("pi", ".", true)] {
+        let context = json!({ "context": { "triggerKind": 2, "triggerCharacter": trigger } });
+        let items = session.request("textDocument/completion", at(&file, place, context));
+        assert_eq!(!items.is_null(), opens, "{trigger}");
+    }
+}
+
+#[test]
 fn completion_keeps_its_order_and_fetches_documentation_later() {
     let (mut session, file) = start();
     let items = session.ask("completion", &file, " parts parts");

@@ -3,9 +3,11 @@
 //! A file may have thousands of names, so they are sifted by their spelling alone, and only the
 //! survivors are asked for their types.
 
+use itertools::Itertools;
 use smol_str::SmolStr;
 use syntax::{TextRange, TextSize};
 
+use crate::embedded::{HOST_NAME, Splice};
 use crate::{Db, File};
 
 /// How many candidates are asked for their types.
@@ -111,6 +113,22 @@ enum Likeness {
 
 pub fn completions(db: &dyn Db, file: File, offset: TextSize, docs: Docs) -> Completions {
     let offset = super::clamp(db, file, offset);
+    let Some(splice) = Splice::at(db, file, offset) else { return ranked(db, file, offset, docs) };
+    let lists = splice.offsets(offset).map(|at| ranked(&splice.db, splice.file, at, docs));
+    let lists = lists.collect_vec();
+    let is_incomplete = lists.iter().any(|list| list.is_incomplete);
+    let items = lists.into_iter().flat_map(|list| list.items).unique_by(|it| it.label.clone());
+    let items = items.filter(|it| it.label != HOST_NAME && splice.is_in_code(it.range));
+    let items = items.map(|it| Completion { range: splice.original_range(it.range), ..it });
+    Completions { items: items.collect(), is_incomplete }
+}
+
+/// Whether the character before an offset selects a member or a path, and so may open a list unasked.
+pub fn selects(db: &dyn Db, file: File, offset: TextSize) -> bool {
+    super::assistance(db, file).selects(db, file, super::clamp(db, file, offset))
+}
+
+fn ranked(db: &dyn Db, file: File, offset: TextSize, docs: Docs) -> Completions {
     let Some(Candidates { range, items }) =
         super::assistance(db, file).candidates(db, file, offset)
     else {
@@ -144,9 +162,14 @@ pub fn completion_documentation(
     offset: TextSize,
     label: &str,
 ) -> Option<String> {
-    let all = super::assistance(db, file).candidates(db, file, super::clamp(db, file, offset))?;
-    let mut named = all.items.iter().filter(|item| item.label == label);
-    named.find_map(|item| (item.details)(Docs::Include).documentation)
+    let find = |db: &dyn Db, file, offset| {
+        let all = super::assistance(db, file).candidates(db, file, offset)?;
+        let mut named = all.items.iter().filter(|item| item.label == label);
+        named.find_map(|item| (item.details)(Docs::Include).documentation)
+    };
+    let offset = super::clamp(db, file, offset);
+    let Some(splice) = Splice::at(db, file, offset) else { return find(db, file, offset) };
+    splice.offsets(offset).find_map(|at| find(&splice.db, splice.file, at))
 }
 
 impl<'db> Candidate<'db> {

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use syntax::{Language, TextRange, TextSize};
 
+use crate::embedded::Splice;
 use crate::{Db, File};
 
 /// What hover shows. Types are in the language's own notation.
@@ -30,7 +31,15 @@ pub struct Shape {
 }
 
 pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Description> {
-    super::assistance(db, file).describe(db, file, super::clamp(db, file, offset))
+    let (language, offset) = (super::assistance(db, file), super::clamp(db, file, offset));
+    let Some(splice) = Splice::at(db, file, offset) else {
+        return language.describe(db, file, offset);
+    };
+    let offset = splice.best_offset(offset)?;
+    let found = language.describe(&splice.db, splice.file, offset);
+    let found =
+        found.filter(|it| splice.is_in_code(it.range) && it.range.contains_inclusive(offset))?;
+    Some(Description { range: splice.original_range(found.range), ..found })
 }
 
 impl Description {

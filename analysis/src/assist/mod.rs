@@ -19,7 +19,7 @@ use crate::{Db, File, Fix};
 pub use code::{Code, Declaration, Effect, Extraction, Let, Region, Runs, Spelling, Term, Verdict};
 pub use completion::{
     Candidate, Candidates, Completion, CompletionKind, Completions, Details, Docs, Fit,
-    completion_documentation, completions,
+    completion_documentation, completions, selects,
 };
 pub use hints::{Hint, HintKind, Side, inlay_hints};
 pub use hover::{Description, Shape, hover, inert_markdown};
@@ -38,6 +38,11 @@ pub trait Assistance {
         file: File,
         offset: TextSize,
     ) -> Option<Candidates<'db>>;
+
+    /// As [`selects`]. A language without members or paths has no such character.
+    fn selects(&self, _db: &dyn Db, _file: File, _offset: TextSize) -> bool {
+        false
+    }
 
     /// The innermost call whose arguments are being written at an offset.
     fn call(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Call>;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use syntax::{TextRange, TextSize};
 
+use crate::embedded::Splice;
 use crate::{Db, File};
 
 /// A curried call, in the language's own notation.
@@ -35,7 +36,11 @@ pub struct Signature {
 
 /// There is none once every parameter has its argument and the cursor has moved on.
 pub fn signature_help(db: &dyn Db, file: File, offset: TextSize) -> Option<Signature> {
-    let call = super::assistance(db, file).call(db, file, super::clamp(db, file, offset))?;
+    let (language, offset) = (super::assistance(db, file), super::clamp(db, file, offset));
+    let call = match Splice::at(db, file, offset) {
+        Some(it) => it.offsets(offset).find_map(|at| language.call(&it.db, it.file, at)),
+        None => language.call(db, file, offset),
+    }?;
     let Call { head: mut label, separator, tail, active, documentation, .. } = call;
     let mut parameters = Vec::new();
     for parameter in &call.parameters {

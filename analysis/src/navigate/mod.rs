@@ -20,6 +20,7 @@ use std::path::Path;
 
 use syntax::{TextRange, TextSize};
 
+use crate::embedded::{Host, Snippet};
 use crate::{Db, Diagnostic, File, LanguageSupport, Span};
 pub use calls::{Call, callable, incoming_calls, outgoing_calls};
 pub use declarations::{
@@ -33,7 +34,7 @@ pub use selection::selection_ranges;
 pub use symbol::{Family, Occurrence, Role, Symbol, SymbolKind, Wanted};
 pub use tokens::{SemanticToken, semantic_tokens};
 
-/// A language without types, modules or imports needs only the first four methods.
+/// A language without types, modules or imports needs only the first five methods.
 pub trait Navigation {
     /// At least the `wanted` names that mean something, in any order. One token may be several.
     fn occurrences(&self, db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence>;
@@ -47,6 +48,14 @@ pub trait Navigation {
 
     /// What a kind of token or node is to folding and selection.
     fn layout(&self, kind: rowan::SyntaxKind) -> Layout;
+
+    /// The places that see what the embedded code at an offset sees, innermost first.
+    fn hosts(&self, db: &dyn Db, file: File, offset: TextSize) -> Vec<Host>;
+
+    /// The embedded code that tests run, beside that of `>>>` comments.
+    fn test_code(&self, _db: &dyn Db, _file: File) -> Vec<Snippet> {
+        Vec::new()
+    }
 
     /// What must stand before and after `name` when it takes the place of an occurrence.
     fn affixes(&self, _db: &dyn Db, _renamed: &Occurrence, _name: &str) -> (String, String) {

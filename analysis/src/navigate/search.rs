@@ -6,7 +6,7 @@ use syntax::{TextRange, TextSize};
 
 use super::{Family, Occurrence, Role, Symbol, Wanted, language, text_of};
 use crate::language::with_imports;
-use crate::{Db, File, Span, reachable_files};
+use crate::{Db, File, Span, embedded, reachable_files};
 
 /// Where the name at an offset is bound, or the start of the file that an import there names.
 /// Through an interface, this is the implementation where one is known.
@@ -54,13 +54,24 @@ fn may_mean_the_same(a: &Occurrence, b: &Occurrence) -> bool {
     !matches!((a.target, b.target), (Symbol::Item(a), Symbol::Item(b)) if a != b)
 }
 
-/// Exactly the wanted ones, in source order. Of a token that is a label and more, the label is last.
+/// Exactly the wanted ones outside embedded code, in source order.
 pub(super) fn occurrences(db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
+    occurrences_with(db, file, wanted, Vec::new())
+}
+
+/// Of a token that is a label and more, the label is last.
+fn occurrences_with(
+    db: &dyn Db,
+    file: File,
+    wanted: Wanted<'_>,
+    embedded: Vec<Occurrence>,
+) -> Vec<Occurrence> {
     let text = file.text(db);
     if matches!(wanted, Wanted::Named(name) if !text.contains(name)) {
         return Vec::new();
     }
     let mut found = language(db, file).occurrences(db, file, wanted);
+    found.extend(embedded);
     found.retain(|it| wanted.admits(text, it.span.range));
     found.sort_by_key(|it| (it.span.range.start(), matches!(it.symbol, Symbol::Label(_))));
     found
@@ -68,7 +79,9 @@ pub(super) fn occurrences(db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Oc
 
 /// A cursor just after a name is still on it, unless another name of the user's starts there.
 pub(super) fn occurrence_at(db: &dyn Db, file: File, offset: TextSize) -> Option<Occurrence> {
-    let touching = occurrences(db, file, Wanted::In(TextRange::empty(offset))).into_iter();
+    let embedded = embedded::occurrences(db, file, |it| it.range.contains_inclusive(offset));
+    let wanted = Wanted::In(TextRange::empty(offset));
+    let touching = occurrences_with(db, file, wanted, embedded).into_iter();
     touching.min_by_key(|it| (it.symbol == Symbol::Builtin, it.span.range.end() == offset))
 }
 
@@ -79,7 +92,11 @@ pub(super) fn named(
     name: &str,
     scope: Option<TextRange>,
 ) -> Vec<Occurrence> {
-    let mut found = occurrences(db, file, scope.map_or(Wanted::Named(name), Wanted::In));
+    let embedded = embedded::occurrences(db, file, |it| {
+        it.code.contains(name) && scope.is_none_or(|scope| scope.intersect(it.range).is_some())
+    });
+    let wanted = scope.map_or(Wanted::Named(name), Wanted::In);
+    let mut found = occurrences_with(db, file, wanted, embedded);
     found.retain(|it| text_of(db, it.span) == name);
     found
 }

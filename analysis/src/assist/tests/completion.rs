@@ -94,6 +94,7 @@ fn keywords_and_kinds_suit_the_place() {
     assert!(!labels(Futhark, "def both = 1 def f (x: bo$0").contains(&"both".into()));
     check_first(Futhark, "def zq = 1 module zqm = {} module m = zq$0", &["zqm"]);
     assert_eq!(labels(Apple, "λv.(v::Vec n fl$0)"), ["float"]);
+    check_first(Apple, "λv.(v::Arr (n ti$0", &["times"]);
 }
 
 #[test]

@@ -7,3 +7,4 @@ mod hover;
 mod properties;
 mod refactor;
 mod signature;
+mod typing;

@@ -5,23 +5,26 @@ use syntax::heh::SyntaxKind::*;
 use syntax::heh::{ast, is_name};
 
 use super::Heh;
+use crate::embedded::{HOST_NAME, Host};
 use crate::heh::hir::{Binder, BindingId};
 use crate::heh::infer::{Kind, Printer, Shapes};
 use crate::heh::{Builtin, Resolved, resolve, shapes};
 use crate::navigate::{
     Layout, Navigation, Occurrence, OutlineItem, Role, Symbol, SymbolKind, Wanted,
 };
-use crate::{Db, File, Span};
+use crate::{Db, File, Span, TextRange, TextSize};
 
 impl Navigation for Heh {
     fn occurrences(&self, db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
         let (resolved, shapes, mut all) = (resolve(db, file), shapes(db, file), Vec::new());
         let hir = &resolved.hir;
         for (id, binding) in hir.bindings.iter().filter(|(_, it)| !it.name.is_empty()) {
-            let symbol = Symbol::Local {
-                name: binding.span,
-                scope: binding.scope.cover(binding.span.range),
+            // A comment anywhere in the file may use a top-level definition.
+            let scope = match resolved.definitions.binary_search(&id) {
+                Ok(_) => TextRange::up_to(TextSize::of(file.text(db))),
+                Err(_) => binding.scope.cover(binding.span.range),
             };
+            let symbol = Symbol::Local { name: binding.span, scope };
             let kind = resolved.kind(shapes, id);
             all.push(Occurrence::new(binding.span, symbol, kind, Role::Definition));
             all.extend(
@@ -68,6 +71,13 @@ impl Navigation for Heh {
                 "`{name}` is not a name: one has ASCII letters, digits and `_`, starts with no digit, and is no keyword"
             )),
         }
+    }
+
+    /// Just after the top-level definitions.
+    fn hosts(&self, db: &dyn Db, file: File, _: TextSize) -> Vec<Host> {
+        let Resolved { hir, body, .. } = resolve(db, file);
+        let offset = hir.nodes[*body].outer.start();
+        vec![Host { offset, before: format!("\nletrec {HOST_NAME} = ("), after: "\n) in " }]
     }
 
     fn layout(&self, kind: rowan::SyntaxKind) -> Layout {

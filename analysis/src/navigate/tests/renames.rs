@@ -124,6 +124,40 @@ fn an_entry_point_changes_in_its_test_block() {
 }
 
 #[test]
+fn the_code_that_tests_run_follows() {
+    let text = "-- f >>> f\n-- >>> «f» 3 + (\\f -> f) 1\nentry «$0f» (n: i64) = n
+-- ==
+-- entry: g
+-- script input { let a = {f = «f» 4} in
+--   $g \"f}\" («f» a.f) } output { f }
+-- property: g «f»
+#[prop(gen(«f»), shrink( «f» ))] #[gen(f)]
+entry g (n: i64) = true";
+    check(Futhark, "ramp", text);
+    check(Futhark, "ramp", &text.replace("$0", "").replace("gen(«f", "gen(«$0f"));
+}
+
+#[test]
+fn the_code_in_comments_follows() {
+    check(Futhark, "g", "module m = {\n-- >>> «f» + m.«f»\ndef «$0f» = 1\n}\n-- >>> f\ndef f = 2");
+    check(Futhark, "g", "def «$0f» = 1\n--- b.fut\nimport \"main\"\n-- >>> {«f|f = g»}");
+    check(Futhark, "z", "-- >>> (f {«x» = 1}).«x»\ndef f (p: {«$0x»: u8}) = p");
+    check(Futhark, "b", "-- >>> let «a» = a in «$0a»\n-- >>> a\ndef a = 1");
+    check(Futhark, "row", "-- >>> ([1] : «t»)\r-- >>> (\rtype «$0t» = [1]u8");
+    check(Apple, "g", "-- >>> «f» ((λf.f) 1)\n{«$0f» ← [x]; «f» 1}\n-- >>> «f» 2");
+    check(Apple, "v", "-- >>> f«𝑎| v»\n{f ← [x]; «$0𝑎» ← 1; 2}");
+    check(Heh, "g", "; >>> «$0f» ((λf.f) 1)\nletrec «f» = λn. n in\n; >>> «f» 2\n«f» 1");
+    check(Heh, "g", "; >>> f\nletrec f = 1 in (λ«$0f».\n; >>> f\n«f») 1");
+}
+
+#[test]
+fn a_capture_in_a_comment_is_refused() {
+    let it = Fixture::new(Futhark, "-- >>> let g = 1 in f + g\ndef $0f = 1");
+    let refusal = rename(&it.db, &it.files, it.file, it.offset(), "g").unwrap_err();
+    assert!(refusal.starts_with("the `f` on line 1"), "{refusal}");
+}
+
+#[test]
 fn errors_elsewhere_and_on_the_line_are_no_obstacle() {
     check(Futhark, "h", "def bad = (\ndef «$0g» x = x\ndef f x = let y = «g» (x +\n  in «g» y");
     check(Futhark, "z", "type p = {«$0x»: u8} def f = (unknown 1).«x»");

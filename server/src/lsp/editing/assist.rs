@@ -24,6 +24,12 @@ pub fn hover(workspace: &Workspace, at: &TextDocumentPositionParams) -> Option<H
 pub fn completions(workspace: &Workspace, params: &CompletionParams) -> Option<CompletionResponse> {
     let at = &params.text_document_position;
     let (file, offset) = cursor(workspace, at)?;
+    let trigger = params.context.as_ref().map(|context| context.trigger_kind);
+    if trigger == Some(CompletionTriggerKind::TRIGGER_CHARACTER)
+        && !assist::selects(&workspace.db, file, offset)
+    {
+        return None;
+    }
     let (abilities, positions) = (workspace.abilities, workspace.positions(file));
     let docs = if abilities.resolves_documentation { Docs::Omit } else { Docs::Include };
     let found = assist::completions(&workspace.db, file, offset, docs);

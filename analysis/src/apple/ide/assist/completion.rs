@@ -57,6 +57,9 @@ pub fn candidates(db: &dyn Db, file: File, offset: TextSize) -> Option<Candidate
         }
         _ => TextRange::empty(offset),
     };
+    if token.as_ref().is_some_and(|token| opens_block(token, range) || is_length(token)) {
+        return None;
+    }
     if token.is_some_and(|token| is_in_type(token, range)) {
         return Some(Candidates { range, items: TYPE_WORDS.iter().map(keyword).collect() });
     }
@@ -87,12 +90,29 @@ pub fn candidates(db: &dyn Db, file: File, offset: TextSize) -> Option<Candidate
     })
 }
 
+fn code_before(token: SyntaxToken, word: TextRange) -> Option<SyntaxToken> {
+    let mut earlier = std::iter::successors(Some(token), SyntaxToken::prev_token);
+    earlier.find(|it| {
+        !matches!(it.kind(), SyntaxKind::WHITESPACE | SyntaxKind::COMMENT)
+            && it.text_range().end() <= word.start()
+    })
+}
+
+/// A block's first word is a new name, though no arrow shows it yet.
+fn opens_block(token: &SyntaxToken, word: TextRange) -> bool {
+    code_before(token.clone(), word).is_some_and(|it| matches!(it.text(), "{" | "⸎"))
+}
+
+/// An annotation declares its lengths by using them. A capital may be the start of `Nil`.
+fn is_length(token: &SyntaxToken) -> bool {
+    token.kind() == SyntaxKind::IDENT
+        && token.parent().is_some_and(|it| it.kind() == SyntaxKind::SHAPE)
+        && !token.text().starts_with(char::is_uppercase)
+}
+
 /// Whether a word continues an annotation that isn't yet whole.
 fn is_in_type(token: SyntaxToken, word: TextRange) -> bool {
-    let earlier = std::iter::successors(Some(token), SyntaxToken::prev_token);
-    let mut code = earlier
-        .filter(|it| it.kind() != SyntaxKind::WHITESPACE && it.text_range().end() <= word.start());
-    code.next().is_some_and(|previous| {
+    code_before(token, word).is_some_and(|previous| {
         let mut around = previous.parent_ancestors();
         previous.kind() != SyntaxKind::SCALAR_KW
             && around.any(|node| node.kind() == SyntaxKind::ANNOTATION)

@@ -8,9 +8,11 @@ use syntax::apple::{SyntaxToken, ast, lex};
 
 use super::Apple;
 use crate::apple::check;
+use crate::apple::hir::Expr;
 use crate::apple::ty::Printer;
+use crate::embedded::{self, HOST_NAME, Host};
 use crate::navigate::{Layout, Navigation, Occurrence, OutlineItem, Wanted};
-use crate::{Db, File, Span};
+use crate::{Db, File, Span, TextSize};
 
 impl Navigation for Apple {
     fn occurrences(&self, db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
@@ -58,6 +60,17 @@ impl Navigation for Apple {
         }
     }
 
+    /// Just before the body of the program's blocks.
+    fn hosts(&self, db: &dyn Db, file: File, _: TextSize) -> Vec<Host> {
+        let checked = check(db, file);
+        let mut innermost = checked.root;
+        while let Expr::Block { body, .. } = checked.hir.expr(innermost) {
+            innermost = *body;
+        }
+        let offset = checked.hir.nodes[innermost].outer.start();
+        vec![Host { offset, before: format!("\n⸎ {HOST_NAME} ← ("), after: "\n); " }]
+    }
+
     /// Tokens need no space between them, so a new name may run into its neighbour, as `abs` does
     /// into the dot of `λa.`.
     fn affixes(&self, db: &dyn Db, renamed: &Occurrence, name: &str) -> (String, String) {
@@ -78,5 +91,8 @@ fn kinds(text: &str) -> Vec<SyntaxKind> {
 }
 
 fn token(db: &dyn Db, span: Span) -> Option<SyntaxToken> {
-    ast::root(span.file.parse(db)).covering_element(span.range).into_token()
+    let isolated = embedded::isolated(db, span).map(|code| syntax::Language::Apple.parse(&code));
+    ast::root(isolated.as_ref().unwrap_or(span.file.parse(db)))
+        .covering_element(span.range)
+        .into_token()
 }

@@ -32,6 +32,10 @@ impl Assistance for Futhark {
         completion::candidates(db, file, offset)
     }
 
+    fn selects(&self, db: &dyn Db, file: File, offset: TextSize) -> bool {
+        completion::selects(db, file, offset)
+    }
+
     fn call(&self, db: &dyn Db, file: File, offset: TextSize) -> Option<Call> {
         calls::at(db, file, offset)
     }

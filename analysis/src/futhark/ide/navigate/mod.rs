@@ -5,6 +5,7 @@ mod labels;
 mod marks;
 mod occurrences;
 mod spelling;
+mod test_code;
 mod types;
 
 use std::path::Path;
@@ -15,6 +16,7 @@ use syntax::futhark::ast::{self, AstNode};
 use syntax::{TextRange, TextSize};
 
 use super::{Futhark, cursor};
+use crate::embedded::{Host, Snippet};
 use crate::futhark::hir::{self, DefId, Item, Target};
 use crate::futhark::names::{self, ImportError, Reporter};
 use crate::futhark::{flow, modules};
@@ -46,6 +48,14 @@ impl Navigation for Futhark {
             | IfExpr => Layout::Block,
             _ => Layout::Other,
         }
+    }
+
+    fn hosts(&self, db: &dyn Db, file: File, offset: TextSize) -> Vec<Host> {
+        test_code::hosts(db, file, offset)
+    }
+
+    fn test_code(&self, db: &dyn Db, file: File) -> Vec<Snippet> {
+        test_code::snippets(db, file)
     }
 
     fn affixes(&self, db: &dyn Db, renamed: &Occurrence, _: &str) -> (String, String) {

@@ -1,19 +1,17 @@
 //! Gathers a file's names from the items that may hold the wanted ones, and places them.
 
 use indexmap::IndexSet;
-use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::{TextRange, TextSize};
 
 use super::marks::{self, Mark, Referent};
 use crate::futhark::hir::{DefId, DefKind};
 use crate::futhark::ide::cursor;
-use crate::futhark::names;
 use crate::navigate::{Occurrence, Role, Symbol, Wanted};
 use crate::{Db, File, Span};
 
 pub(super) fn wanted(db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
     let text = file.text(db);
-    let mut found = tested_entries(db, file, wanted);
+    let mut found = Vec::new();
     for def in holders(db, file, wanted) {
         let whole = def.span(db);
         let in_body = if def.has_body(db) { marks::of_body(db, def) } else { &[] };
@@ -82,40 +80,4 @@ fn placed(db: &dyn Db, item: Span, mark: Mark) -> Occurrence {
         kind: mark.kind,
         role: mark.role,
     }
-}
-
-/// The names on the `-- entry:` lines of test blocks, which would break silently in a rename.
-fn tested_entries(db: &dyn Db, file: File, wanted: Wanted<'_>) -> Vec<Occurrence> {
-    let text = file.text(db);
-    let names = entry_names(db, file).iter().filter(|&&range| wanted.admits(text, range));
-    let occurrence = |&range: &TextRange| {
-        let global = names::top_level_value(db, file, &text[range])?;
-        Some(placed(db, Span { file, range }, Mark::of_global(db, range, global)))
-    };
-    names.filter_map(occurrence).collect()
-}
-
-#[salsa::tracked(returns(deref))]
-fn entry_names(db: &dyn Db, file: File) -> Vec<TextRange> {
-    const KEY: &str = "entry:";
-    let (text, root) = (file.text(db), SyntaxNode::new_root(file.parse(db).green.clone()));
-    let mut ranges = Vec::new();
-    for (at, _) in text.match_indices(KEY) {
-        let key = TextRange::at(TextSize::of(&text[..at]), TextSize::of(KEY));
-        let is_comment = matches!(
-            root.covering_element(key).kind(),
-            SyntaxKind::Comment | SyntaxKind::DocComment
-        );
-        if !is_comment || !text[..at].trim_end_matches([' ', '\t']).ends_with("--") {
-            continue;
-        }
-        let (mut start, line) =
-            (key.end(), text[at + KEY.len()..].lines().next().unwrap_or_default());
-        for word in line.split_inclusive(char::is_whitespace) {
-            ranges.push(TextRange::at(start, TextSize::of(word.trim_end())));
-            start += TextSize::of(word);
-        }
-    }
-    ranges.retain(|range| !range.is_empty());
-    ranges
 }

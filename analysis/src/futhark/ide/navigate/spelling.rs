@@ -10,7 +10,7 @@ use crate::futhark::hir::{Namespace, Operator, Parent, Prim};
 use crate::futhark::modules::{self, Env, Module};
 use crate::futhark::names;
 use crate::navigate::{Occurrence, Role, Symbol, SymbolKind, place, text_of};
-use crate::{Db, Span};
+use crate::{Db, Span, embedded};
 
 pub(super) fn checked(db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result<String, String> {
     let Some(first) = renamed.first() else { return Ok(name.into()) };
@@ -63,9 +63,11 @@ fn only_token(text: &str) -> Option<SyntaxKind> {
 }
 
 fn token(db: &dyn Db, span: Span) -> Option<SyntaxToken> {
-    SyntaxNode::new_root(span.file.parse(db).green.clone())
-        .covering_element(span.range)
-        .into_token()
+    let green = match embedded::isolated(db, span) {
+        Some(code) => syntax::futhark::parse_expression(&code).green,
+        None => span.file.parse(db).green.clone(),
+    };
+    SyntaxNode::new_root(green).covering_element(span.range).into_token()
 }
 
 /// A module's members may take the prelude's names, as they are written after the module's own.

@@ -38,7 +38,7 @@ struct Word<'t> {
 }
 
 pub fn candidates(db: &dyn Db, file: File, offset: TextSize) -> Option<Candidates<'_>> {
-    use SyntaxKind::{Char, Comment, DocComment, Float, Name, Str};
+    use SyntaxKind::{Char, Comment, DocComment, Float, Str};
     let text = file.text(db);
     let word = Word::at(text, offset);
     if let Some(token) = place::token_at(db, file, offset) {
@@ -46,9 +46,7 @@ pub fn candidates(db: &dyn Db, file: File, offset: TextSize) -> Option<Candidate
             Str => return imports::candidates(db, file, &token, offset),
             Comment | DocComment | Char | Float => return None,
             // Nothing can help with a new name, or a number.
-            _ if token.parent().is_some_and(|it| it.kind() == Name) && !word.range.is_empty() => {
-                return None;
-            }
+            _ if is_declared(&token) && !word.range.is_empty() => return None,
             _ if text[word.start.into()..].starts_with(|c: char| c.is_ascii_digit()) => {
                 return None;
             }
@@ -67,6 +65,23 @@ pub fn candidates(db: &dyn Db, file: File, offset: TextSize) -> Option<Candidate
         items.extend(setting.keywords(previous.as_ref(), text, word.start));
     }
     Some(Candidates { range: word.range, items })
+}
+
+/// The only strings with candidates are the paths of imports.
+pub fn selects(db: &dyn Db, file: File, offset: TextSize) -> bool {
+    !Word::at(file.text(db), offset).qualifiers.is_empty()
+        || place::token_at(db, file, offset).is_some_and(|it| it.kind() == SyntaxKind::Str)
+}
+
+/// Whether a token brings in a name, or the label of a type or a pattern.
+fn is_declared(token: &SyntaxToken) -> bool {
+    use SyntaxKind::{FieldName, FieldPat, FieldType, Name, Variant};
+    let mut around = token.parent_ancestors().map(|node| node.kind());
+    match (around.next(), around.next()) {
+        (Some(Name), _) | (Some(FieldName), Some(FieldType | FieldPat)) => true,
+        (Some(Variant), _) => token.kind() == SyntaxKind::Constructor,
+        _ => false,
+    }
 }
 
 impl<'db> Completer<'db> {
