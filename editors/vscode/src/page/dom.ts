@@ -41,6 +41,7 @@ export function short(value: Float, digits = 6): string {
   const size = Math.abs(value);
   if (Number.isInteger(value) && size < 1e9) return String(value);
   const rounded = Number(value.toPrecision(digits));
+  if (!Number.isFinite(rounded)) return value.toExponential(digits - 1);
   return size < 1e-4 || size >= 1e9 ? rounded.toExponential() : String(rounded);
 }
 

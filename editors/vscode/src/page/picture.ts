@@ -5,6 +5,7 @@ import { interpolateRdBu, interpolateViridis } from "d3-scale-chromatic";
 import type { Pixels } from "../protocol";
 import { counted, element, short } from "./dom";
 import { query } from "./host";
+import { Scale } from "./scale";
 import type { Slice } from "./slice";
 import type { Stage } from "./viewport";
 
@@ -70,7 +71,8 @@ export async function drawImage(slice: Slice, stage: Stage, openTable: () => voi
       ? (parts.map((part) => levelOf(part, range)) as Colour)
       : undefined;
   });
-  plate.caption.prepend(`Black is ${short(range.from)}, and white is ${short(range.to)}. `);
+  const scale = new Scale(range.from, range.to);
+  plate.caption.prepend(`Black is ${scale.label(range.from)}, and white is ${scale.label(range.to)}. `);
   stage.mount(plate.figure, plate.caption);
 }
 
@@ -80,8 +82,8 @@ function fetchPixels(slice: Slice, channels: number | undefined): Promise<Pixels
 }
 
 function levelOf(value: number, { from, to }: { from: number; to: number }): number {
-  // Halved, so that the span of the largest floats doesn't overflow.
-  return from === to ? 128 : Math.round(255 * ((value / 2 - from / 2) / (to / 2 - from / 2)));
+  // A block's mean may be rounded to just outside the range.
+  return Math.round(255 * Math.max(0, Math.min(1, new Scale(from, to).fraction(value))));
 }
 
 /** The canvas with its labels. Pointing at a pixel reads it out, and a click opens the table there. */
@@ -171,5 +173,6 @@ function keyOf({ from, to, colours }: Palette): HTMLElement {
     rgb(...colour).formatRgb(),
   );
   ramp.style.background = `linear-gradient(to right, ${stops.join()})`;
-  return element("div", "key", short(from, 4), ramp, short(to, 4));
+  const scale = new Scale(from, to);
+  return element("div", "key", scale.label(from, 4), ramp, scale.label(to, 4));
 }

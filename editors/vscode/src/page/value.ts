@@ -2,8 +2,9 @@
 
 import type { Description } from "../protocol";
 import { ArrayPane } from "./array";
-import { button, counted, element, short } from "./dom";
+import { button, counted, element } from "./dom";
 import { query } from "./host";
+import { Scale } from "./scale";
 import type { Viewport } from "./viewport";
 
 export interface Areas {
@@ -103,8 +104,9 @@ function factsOf({ type, shape, statistics }: Description): HTMLElement[] {
   const extents = shape.map((extent) => (typeof extent === "number" ? counted(extent) : extent));
   const form = element("dl", "", fact("type", type), shape.length > 0 && fact("shape", extents.join(" × ")));
   if (!statistics || shape.length === 0) return [form];
+  const scale = Scale.of([statistics.minimum, statistics.maximum]);
   const figures = (["minimum", "maximum", "mean"] as const).map((name) =>
-    fact(name, statistics[name] === undefined ? "–" : short(statistics[name])),
+    fact(name, statistics[name] === undefined ? "–" : scale.label(statistics[name])),
   );
   return [form, element("dl", "", ...figures, fact("NaNs", counted(statistics.nans), statistics.nans ? "odd" : ""))];
 }
