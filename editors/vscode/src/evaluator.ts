@@ -120,6 +120,7 @@ export class Evaluator {
     this.parts.results.show({
       marks,
       sources: [argument.uri, ...(answer.sources ?? [])],
+      inputs: { document, function: answer.function ?? "", bindings: argument.bindings ?? {} },
       stale: document.version !== argument.version,
     });
   }

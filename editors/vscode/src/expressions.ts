@@ -55,6 +55,7 @@ export class Expressions {
       if (closed.token.isCancellationRequested) return;
       picker.busy = false;
       if (answer) answers.set(expression, answer);
+      else answers.delete(expression);
       if (answer?.status === "ok" && picker.value.trim() === typed) picker.value = "";
       list();
     });

@@ -1,6 +1,8 @@
 // Results at the ends of lines. They follow their line through edits, and dim once their sources change.
 
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
+import type { Change } from "./inputs";
 import type { Action, Mark } from "./marks";
 import { canonical, openDocument } from "./places";
 
@@ -9,6 +11,8 @@ export interface Result {
   marks: Mark[];
   /** The documents whose change makes it stale. */
   sources: string[];
+  /** What a single run was given. A watch runs again by itself when that changes. */
+  inputs?: Required<Change>;
   stale: boolean;
 }
 
@@ -63,6 +67,16 @@ export class Results implements vscode.Disposable {
   showWatches(key: string, results: Result[]): void {
     this.shown.delete(key);
     this.shown.set(key, results.flatMap(place));
+    this.draw();
+  }
+
+  /** The run with the new inputs may be cancelled, so the answers for the old ones dim at once. */
+  inputsChanged(change: Change): void {
+    for (const { result } of [...this.shown.values()].flat()) {
+      const { inputs } = result;
+      if (inputs?.document !== change.document || inputs.function !== (change.function ?? inputs.function)) continue;
+      result.stale ||= !isDeepStrictEqual(inputs.bindings, change.bindings);
+    }
     this.draw();
   }
 
@@ -142,7 +156,8 @@ export class Results implements vscode.Disposable {
       this.linksTo(mark.actions, result.stale),
       new vscode.MarkdownString(mark.hover),
     ]);
-    if (result.stale) hoverMessage.unshift(new vscode.MarkdownString("The source has changed since this result."));
+    if (result.stale)
+      hoverMessage.unshift(new vscode.MarkdownString("The source or the inputs have changed since this result."));
     // The editor draws only the first line of the text, and runs ordinary spaces together.
     const contentText = marks.map(({ mark }) => mark.text?.replace(/\s+/g, " ")).join("\u00a0\u00a0\u00a0");
     return { range: new vscode.Range(end, end), hoverMessage, renderOptions: { after: { contentText } } };

@@ -1,7 +1,8 @@
 // Futhark's test blocks in the Test Explorer.
 
 import * as vscode from "vscode";
-import { toEditor, toLocation } from "./places";
+import { keyed } from "./cases";
+import { openDocument, toEditor, toLocation } from "./places";
 import type { Answer } from "./protocol";
 import type { Server } from "./server";
 import { inert, messageOf } from "./text";
@@ -14,6 +15,10 @@ const PAUSE_MS = 300;
 export class Testing implements vscode.Disposable {
   private readonly controller = vscode.tests.createTestController("skald", "Futhark");
   private readonly timers = new Map<string, NodeJS.Timeout>();
+  /** The server's id for each case, as of the last listing. */
+  private readonly serverIds = new WeakMap<vscode.TestItem, string>();
+  /** How often a source has changed. */
+  private edits = 0;
   private readonly disk = vscode.workspace.createFileSystemWatcher(FILES);
   private readonly listeners: vscode.Disposable[];
 
@@ -29,12 +34,18 @@ export class Testing implements vscode.Disposable {
       }),
       vscode.workspace.onDidOpenTextDocument(touched),
       vscode.workspace.onDidCloseTextDocument(touched),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (contentChanges.length === 0 || document.languageId !== "futhark") return;
+        this.outdate();
         touched(document);
       }),
       this.disk.onDidCreate(this.listSoon.bind(this)),
-      this.disk.onDidChange(this.listSoon.bind(this)),
+      this.disk.onDidChange((uri) => {
+        if (!openDocument(uri.toString())) this.outdate();
+        this.listSoon(uri);
+      }),
       this.disk.onDidDelete((uri) => {
+        this.outdate();
         this.controller.items.delete(uri.toString());
       }),
     ];
@@ -43,6 +54,12 @@ export class Testing implements vscode.Disposable {
   dispose(): void {
     this.timers.forEach(clearTimeout);
     vscode.Disposable.from(...this.listeners, this.disk, this.controller).dispose();
+  }
+
+  /** Any file may be one that a test imports. */
+  private outdate(): void {
+    this.edits++;
+    this.controller.invalidateTestResults();
   }
 
   private async discover(): Promise<void> {
@@ -54,18 +71,21 @@ export class Testing implements vscode.Disposable {
   private listSoon(uri: vscode.Uri): void {
     const key = uri.toString();
     clearTimeout(this.timers.get(key));
-    const list = () => {
-      this.timers.delete(key);
-      void this.list(uri);
-    };
-    this.timers.set(key, setTimeout(list, PAUSE_MS));
+    this.timers.set(
+      key,
+      setTimeout(() => void this.list(uri), PAUSE_MS),
+    );
   }
 
   private async list(uri: vscode.Uri): Promise<void> {
     const key = uri.toString();
+    clearTimeout(this.timers.get(key));
+    this.timers.delete(key);
+    const source = await textOf(uri);
     // The status item already tells of a server that is down, and the open files are listed again when it's up.
     const reply = await this.server.execute("skald.listTests", { uri: key }).catch(() => undefined);
-    if (!reply) return;
+    // After an edit, the reply may not be of that text, and another listing is due.
+    if (!reply || this.timers.has(key)) return;
     if (reply.status === "ok" ? reply.tests.length === 0 : !reply.failure) {
       this.controller.items.delete(key);
       return;
@@ -75,8 +95,9 @@ export class Testing implements vscode.Disposable {
       this.controller.createTestItem(key, inert(vscode.workspace.asRelativePath(uri)), uri);
     this.controller.items.add(file);
     file.error = reply.status === "ok" ? undefined : reply.summary;
-    const items = (reply.status === "ok" ? reply.tests : []).map(({ id, entry, label, range }) => {
-      const item = file.children.get(id) ?? this.controller.createTestItem(id, "", uri);
+    const items = keyed(reply.status === "ok" ? reply.tests : [], source).map(([key, { id, entry, label, range }]) => {
+      const item = file.children.get(key) ?? this.controller.createTestItem(key, "", uri);
+      this.serverIds.set(item, id);
       return Object.assign(item, { label: inert(label), description: inert(entry), range: toEditor(range) });
     });
     file.children.replace(items);
@@ -84,7 +105,10 @@ export class Testing implements vscode.Disposable {
 
   private async run(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
     const run = this.controller.createTestRun(request);
+    const { edits } = this;
     if (!request.include) await this.discover();
+    for (const file of new Set(request.include?.map((item) => item.parent ?? item)))
+      if (file.uri) await this.list(file.uri);
     const cases = (item: vscode.TestItem): vscode.TestItem[] => {
       if (request.exclude?.includes(item)) return [];
       return item.parent || item.error ? [item] : children(item.children).flatMap(cases);
@@ -93,6 +117,7 @@ export class Testing implements vscode.Disposable {
     for (const item of queue) run.enqueued(item);
     for (const item of queue) if (!token.isCancellationRequested) await this.runCase(run, item, token);
     run.end();
+    if (edits !== this.edits) this.outdate();
   }
 
   private async runCase(run: vscode.TestRun, item: vscode.TestItem, token: vscode.CancellationToken): Promise<void> {
@@ -100,10 +125,17 @@ export class Testing implements vscode.Disposable {
       run.errored(item, new vscode.TestMessage(item.error ?? ""));
       return;
     }
+    const file = item.parent;
+    if (file.uri && this.timers.has(file.id)) await this.list(file.uri);
+    const id = this.serverIds.get(item);
+    if (id === undefined || file.children.get(item.id) !== item || this.timers.has(file.id)) {
+      run.skipped(item);
+      return;
+    }
     run.started(item);
     const began = performance.now();
     try {
-      const answer = await this.server.execute("skald.runTest", { uri: item.parent.id, id: item.id }, token);
+      const answer = await this.server.execute("skald.runTest", { uri: file.id, id }, token);
       run.appendOutput(forTerminal(`${item.label}: ${answer.text}`), undefined, item);
       if (answer.verdict === "passed") run.passed(item, performance.now() - began);
       else if (answer.verdict === "skipped") run.skipped(item);
@@ -112,6 +144,16 @@ export class Testing implements vscode.Disposable {
       if (!token.isCancellationRequested) run.errored(item, new vscode.TestMessage(messageOf(error)));
     }
   }
+}
+
+/** Opening the file would run its comments. One that can't be read has no cases. */
+async function textOf(uri: vscode.Uri): Promise<string> {
+  const read = () =>
+    vscode.workspace.fs.readFile(uri).then(
+      (bytes) => new TextDecoder().decode(bytes),
+      () => "",
+    );
+  return openDocument(uri.toString())?.getText() ?? read();
 }
 
 function children(collection: vscode.TestItemCollection): vscode.TestItem[] {
