@@ -12,6 +12,7 @@ import { Results } from "./results";
 import { Runner } from "./runner";
 import { Server } from "./server";
 import { Testing } from "./testing";
+import { removeSurplusClosers } from "./typing";
 import { complain } from "./text";
 import { Watches } from "./watches";
 
@@ -83,9 +84,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "skald.showLog": server.showLog.bind(server),
   };
   context.subscriptions.push(
-    ...[server, results, inspector, watches, normalForms, new Testing(server)],
+    ...[server, results, inspector, watches, normalForms, new Testing(server), removeSurplusClosers()],
     ...Object.entries(commands).map(([name, command]) => vscode.commands.registerCommand(name, command)),
     server.onDidStart(inspector.serverRestarted.bind(inspector)),
+    inputs.onDidChange(results.inputsChanged.bind(results)),
     inputs.onDidChange(watches.rebind.bind(watches)),
   );
   running = server;

@@ -7,12 +7,13 @@ import {
   ExecuteCommandRequest,
   LanguageClient,
   RevealOutputChannelOn,
+  ShowMessageNotification,
   State,
   type StaticFeature,
 } from "vscode-languageclient/node";
 import { type Binary, type Fault, faultOf, findBinary } from "./binary";
 import type { Commands, WatchList } from "./protocol";
-import { inert, messageOf } from "./text";
+import { inert, messageOf, relay, rethrowInert } from "./text";
 
 export const LANGUAGES = ["futhark", "apple", "heh"];
 
@@ -121,11 +122,16 @@ export class Server implements vscode.Disposable {
         // A failed request, or one that a restart cuts off, belongs in the log and not in a notification.
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         initializationOptions: settings,
-        middleware: { executeCommand: (name, args, next) => this.intercept(name, args[0], () => next(name, args)) },
+        middleware: {
+          executeCommand: (name, args, next) => this.intercept(name, args[0], () => next(name, args)),
+          // The editor shows a refusal, such as that of a rename, in a notification.
+          sendRequest: (type, params, token, next) => next(type, params, token).catch(rethrowInert),
+        },
       },
     );
     client.registerFeature(ANNOUNCE_WATCHES);
     client.onNotification("skald/watches", this.watched.fire.bind(this.watched));
+    client.onNotification(ShowMessageNotification.type, relay);
     client.onDidChangeState(({ newState }) => {
       Object.assign(this.status, STATUS[newState]);
       // The state changes before the open documents are sent. The promise of the start under way settles after.

@@ -1,6 +1,7 @@
 // Keeps users' text as text where VS Code would read markup in it.
 
 import * as vscode from "vscode";
+import { MessageType, type ShowMessageParams } from "vscode-languageclient/node";
 
 /** Notifications, prompts and quick picks turn `[text](target)` into a link, and `$(name)` into an icon. */
 export function inert(text: string): string {
@@ -13,6 +14,18 @@ export function messageOf(error: unknown): string {
 
 export function complain(message: string): void {
   void vscode.window.showErrorMessage(`skald: ${inert(message)}`);
+}
+
+/** Shows a message from the server, which may quote a setting or a file. */
+export function relay({ type, message }: ShowMessageParams): void {
+  if (type === MessageType.Error) void vscode.window.showErrorMessage(inert(message));
+  else if (type === MessageType.Warning) void vscode.window.showWarningMessage(inert(message));
+  else void vscode.window.showInformationMessage(inert(message));
+}
+
+export function rethrowInert(error: unknown): never {
+  if (error instanceof Error) error.message = inert(error.message);
+  throw error;
 }
 
 /** A Markdown code block, whose fence is longer than any in `text`. */
