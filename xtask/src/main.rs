@@ -17,6 +17,7 @@ const USAGE: &str = "\
 usage: cargo xtask try                       build skald, show an example, open it in VS Code
        cargo xtask test [--require-editors]  run every test
                         [--installed]        and give the editors what `dist` makes
+       cargo xtask vscode [FILE...]          run the extension's tests, such as `typing`
        cargo xtask dist                      make an archive and a VSIX in target/dist
        cargo xtask bench [NAME...]           measure what docs/performance.md states
        cargo xtask fuzz [MINUTES [TARGET...]]  fuzz each target, for ten minutes by default
@@ -33,6 +34,7 @@ fn main() -> Result<()> {
         ["test", ref flags @ ..] if flags.iter().all(|flag| test::FLAGS.contains(flag)) => {
             test::run(&sh, flags)
         }
+        ["vscode", ref files @ ..] => test::only_vscode(&sh, files),
         ["dist"] => dist::run(&sh).map(drop),
         ["bench", ref names @ ..] => bench::run(&sh, names),
         ["fuzz"] => fuzz::run(&sh, 10, &[]),

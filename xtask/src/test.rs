@@ -11,6 +11,7 @@ use crate::{build, dist};
 const REQUIRE_EDITORS: &str = "--require-editors";
 const INSTALLED: &str = "--installed";
 pub const FLAGS: [&str; 2] = [REQUIRE_EDITORS, INSTALLED];
+const VSCODE: &str = "VS Code, which needs `npm`, `code-server` and `chromium` on PATH";
 
 pub fn run(sh: &Shell, flags: &[&str]) -> Result<()> {
     let cargo = build::cargo();
@@ -26,18 +27,8 @@ pub fn run(sh: &Shell, flags: &[&str]) -> Result<()> {
         Ok(nvim) => neovim(sh, &nvim, &skald)?,
         Err(_) => skipped.push("Neovim, which needs `nvim` on PATH"),
     }
-    match (which("npm"), which("code-server"), chromium()) {
-        (Ok(npm), Ok(code_server), Some(chromium)) => {
-            let vsix = match release {
-                Some(release) => release.vsix,
-                None => build::extension(sh, &npm, &skald)?,
-            };
-            let _inside = sh.push_dir(build::EXTENSION);
-            let tools =
-                [("SKALD_VSIX", vsix), ("CODE_SERVER", code_server), ("CHROMIUM", chromium)];
-            cmd!(sh, "{npm} test --silent").envs(tools).run()?;
-        }
-        _ => skipped.push("VS Code, which needs `npm`, `code-server` and `chromium` on PATH"),
+    if !vscode(sh, &skald, release.map(|release| release.vsix), &[])? {
+        skipped.push(VSCODE);
     }
 
     for test in &skipped {
@@ -45,6 +36,29 @@ pub fn run(sh: &Shell, flags: &[&str]) -> Result<()> {
     }
     ensure!(skipped.is_empty() || !flags.contains(&REQUIRE_EDITORS), "an editor test was skipped");
     Ok(())
+}
+
+/// The extension's tests in the files with these names, or in all.
+pub fn only_vscode(sh: &Shell, files: &[&str]) -> Result<()> {
+    let cargo = build::cargo();
+    cmd!(sh, "{cargo} build").run()?;
+    let skald = build::binary(&build::target_directory(sh)?, "debug");
+    ensure!(vscode(sh, &skald, None, files)?, "can't test in {VSCODE}");
+    Ok(())
+}
+
+/// Whether the tools are there. Without a `vsix`, it packages one around `skald`.
+fn vscode(sh: &Shell, skald: &Path, vsix: Option<PathBuf>, files: &[&str]) -> Result<bool> {
+    let (Ok(npm), Ok(code_server), Some(chromium)) =
+        (which("npm"), which("code-server"), chromium())
+    else {
+        return Ok(false);
+    };
+    let vsix = vsix.map_or_else(|| build::extension(sh, &npm, skald), Ok)?;
+    let _inside = sh.push_dir(build::EXTENSION);
+    let tools = [("SKALD_VSIX", vsix), ("CODE_SERVER", code_server), ("CHROMIUM", chromium)];
+    cmd!(sh, "{npm} test --silent -- {files...}").envs(tools).run()?;
+    Ok(true)
 }
 
 fn neovim(sh: &Shell, nvim: &Path, skald: &Path) -> Result<()> {

@@ -9,6 +9,10 @@ import { Launch } from "./launch";
 
 /** A passing step never waits this long. */
 const PATIENCE_MS = Number(process.env.SKALD_PATIENCE_MS ?? 60_000);
+/** A step that is safe to repeat starts again after this long. */
+export const ATTEMPT_MS = 5000;
+/** A typist's pause. */
+const PAUSE_MS = 250;
 
 const DECORATION = '.view-line span[class*="TextEditorDecorationType"]';
 
@@ -54,7 +58,11 @@ class Editor {
       .first()
       .click();
     await restricted.waitFor({ state: "hidden" });
-    await this.command("View: Close Editor");
+    // The page about trust draws itself again, and takes the focus, once every extension has heard.
+    const page = this.page.locator(".workspace-trust-editor");
+    await page.and(this.page.locator(".trusted")).waitFor();
+    await this.closeAll();
+    await page.waitFor({ state: "hidden" });
   }
 
   /** Closes every other file, and drops its edits. */
@@ -62,10 +70,7 @@ class Editor {
     await this.closeAll();
     this.source = readFileSync(this.path(name), "utf8");
     // By its whole path, which needs no search. The explorer's rows can move under the pointer.
-    await this.page.keyboard.press("Control+p");
-    await this.input.fill(this.path(name));
-    await this.page.locator(".quick-input-list .highlight").first().waitFor();
-    await this.pick(name);
+    await this.choose(this.path(name), name);
     await this.page
       .locator(`.monaco-editor.focused[data-uri$="${encodeURIComponent(name)}"] .view-line`)
       .first()
@@ -73,19 +78,11 @@ class Editor {
   }
 
   async command(title: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.input.fill(`>${title}`);
-    // Until the list is filtered, a row can turn into another under the pointer.
-    await this.page.locator(".quick-input-list .label-name .highlight").first().waitFor();
-    await this.pick(title);
+    await this.choose(`>${title}`, title);
   }
 
   async pick(label: string): Promise<void> {
-    await this.page
-      .locator(".quick-input-list .label-name")
-      .filter({ hasText: exactly(label) })
-      .first()
-      .click();
+    await this.row(label).click();
   }
 
   /** Selects `text` where it first occurs, or `length` characters from there. */
@@ -93,8 +90,8 @@ class Editor {
     assert(this.source.includes(text), `the source lacks ${text}`);
     const lines = this.source.slice(0, this.source.indexOf(text)).split("\n");
     await this.page.locator(".editor-group-container .tab.active").first().click();
-    await this.page.keyboard.press("Control+g");
-    await this.input.fill(`:${lines.length}:${(lines.at(-1) ?? "").length + 1}`);
+    const row = this.page.locator(".quick-input-list .label-name", { hasText: new RegExp(`line ${lines.length}\\b`) });
+    await this.search(`:${lines.length}:${(lines.at(-1) ?? "").length + 1}`, row);
     await this.page.keyboard.press("Enter");
     await this.input.waitFor({ state: "hidden" });
     for (let count = 0; count < length; count++) await this.page.keyboard.press("Shift+ArrowRight");
@@ -104,6 +101,24 @@ class Editor {
   async runAt(text: string, title: string): Promise<void> {
     await this.select(text, 0);
     await this.command(`skald: ${title}`);
+  }
+
+  /** Presses each key of `text`, and stops where a list of suggestions could open and take the next key. */
+  async type(text: string): Promise<void> {
+    const { keyboard } = this.page;
+    for (const [number, line] of text.split("\n").entries()) {
+      if (number > 0) {
+        await sleep(PAUSE_MS);
+        await keyboard.press("Enter");
+        // The line's own indentation takes the place of the editor's.
+        await keyboard.press("Shift+Home");
+      }
+      for (const key of line) {
+        await keyboard.type(key);
+        if ('./#"'.includes(key)) await sleep(PAUSE_MS);
+      }
+    }
+    if (text.endsWith("\n")) await keyboard.press("Delete");
   }
 
   async replace(text: string, replacement: string): Promise<void> {
@@ -169,6 +184,31 @@ class Editor {
   /** Leaves a picture in out/screenshots. */
   async screenshot(name: string): Promise<void> {
     await this.page.screenshot({ path: `out/screenshots/${name}.png` });
+  }
+
+  private row(label: string): Locator {
+    return this.page
+      .locator(".quick-input-list .label-name")
+      .filter({ hasText: exactly(label) })
+      .first();
+  }
+
+  private async choose(query: string, label: string): Promise<void> {
+    // Until the list is filtered, a row can turn into another under the pointer.
+    await this.search(query, this.row(label).filter({ has: this.page.locator(".highlight") }));
+    await this.pick(label);
+  }
+
+  /** Types into the palette until it shows `row`. The editor may close it, or list a command only later. */
+  private async search(query: string, row: Locator): Promise<void> {
+    const attempt = async () => {
+      if (!(await this.input.isVisible())) await this.page.keyboard.press("F1");
+      await this.input.fill("?", { timeout: ATTEMPT_MS });
+      await this.input.fill(query, { timeout: ATTEMPT_MS });
+      await row.waitFor({ timeout: ATTEMPT_MS });
+    };
+    const outcome = () => attempt().then(() => "", String);
+    await until(outcome, (failure) => !failure, `a row for ${query}`);
   }
 
   private async closeAll(): Promise<void> {

@@ -1,6 +1,5 @@
-// Selections, inputs, traces, watches, limits and test blocks.
+// Selections, inputs, traces, watches and limits.
 
-import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { editor, expectText } from "./editor";
 
@@ -84,6 +83,18 @@ export function evaluating(): void {
     await editor.expectLine(/let mean = /);
   });
 
+  void test("the last inputs' answer dims, though the run with new ones is cancelled", async () => {
+    await editor.runAt("settle", "Evaluate with Inputs…");
+    await editor.answer("start: i64", "0");
+    await editor.expectResult("def settle", /^= 0/);
+    await editor.command("skald: Evaluate with Inputs…");
+    await editor.answer("start: i64", "1");
+    const progress = editor.page.locator(".notification-list-item", { hasText: "Evaluating" });
+    await progress.getByRole("button", { name: "Cancel" }).click();
+    await progress.waitFor({ state: "detached" });
+    await editor.expectResult("def settle", /^= 0/, true);
+  });
+
   void test("a pinned result and a comment follow an edit", async () => {
     await editor.open("watched.fut");
     await editor.runAt("scaled", "Pin Result");
@@ -103,22 +114,5 @@ export function evaluating(): void {
   void test("a lens writes a comment's result below it", async () => {
     await editor.page.locator(".codelens-decoration a", { hasText: /write/i }).click();
     await editor.expectLine(/^-- 70/);
-  });
-
-  void test("the Test Explorer shows a failing block's first difference", async () => {
-    await editor.open("cases.fut");
-    await editor.page.locator(".testing-run-glyph").first().waitFor();
-    await editor.command("Test: Run Tests in Current File");
-    await expectText(editor.page.locator(".test-error-content-widget"), /\[1\]/);
-    await editor.command("Testing: Focus on Test Explorer View");
-    await editor.page
-      .getByRole("treeitem", { name: /cases\.fut \(Failed/ })
-      .first()
-      .waitFor();
-    await editor.page.locator(".test-error-content-widget").first().click();
-    const peek = editor.page.locator(".test-output-peek, .zone-widget").first();
-    await expectText(peek.locator(".editor.original .view-line"), /^5i32 at \[1\]/);
-    await expectText(peek.locator(".editor.modified .view-line"), /^4i32 at \[1\]/);
-    assert.equal(await editor.page.locator(".testing-run-glyph.codicon-testing-passed-icon").count(), 1);
   });
 }

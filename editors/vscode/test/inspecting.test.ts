@@ -88,6 +88,32 @@ export function inspecting(): void {
     await expectText(inside(".message"), /^0\.5/);
   });
 
+  void test("nearly equal numbers are plotted, and read out, with the digits that differ", async () => {
+    await inspect("close");
+    for (const [name, readout] of [
+      ["Line", /^1\.0000000\d+$/],
+      ["Histogram", /^1\.0000000\d+ to 1\.0000000\d+$/],
+    ] as const) {
+      await view(name);
+      const look = async () => {
+        await inside(".u-over").hover();
+        return inside(".u-value").allInnerTexts();
+      };
+      await until(look, (texts) => texts.some((text) => readout.test(text)), String(readout));
+      await editor.screenshot(`close-${name}`);
+    }
+  });
+
+  void test("huge, tiny, equal and infinite ranges are plotted", async () => {
+    for (const code of ["huge", "tiny", "equal", "adjacent", "infinite"]) {
+      await inspect(code);
+      await view("Line");
+      await expectText(inside(".u-legend"), /index.*value/);
+      await view("Histogram");
+      await expectText(inside(".u-legend"), /values.*count/);
+    }
+  });
+
   void test("a slider moves along a further axis", async () => {
     await inspect("stack");
     await editor.inspector.getByRole("slider").fill("3");

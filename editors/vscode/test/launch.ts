@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { cpSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -11,6 +12,7 @@ import { type Browser, chromium, type Page } from "playwright-core";
 /** Generous, since a loaded machine takes a minute to start the editor. */
 const START_PATIENCE_MS = 180_000;
 
+/** None of these may change what typing does. */
 const SETTINGS = {
   "breadcrumbs.enabled": false,
   "editor.cursorBlinking": "solid",
@@ -18,11 +20,8 @@ const SETTINGS = {
   "editor.occurrencesHighlight": "off",
   "editor.scrollBeyondLastLine": false,
   "chat.disableAIFeatures": true,
-  "editor.autoClosingBrackets": "never",
-  "editor.autoIndent": "none",
   "editor.fontFamily": "DejaVu Sans Mono",
   "editor.minimap.enabled": false,
-  "editor.quickSuggestions": { other: "off" },
   "editor.stickyScroll.enabled": false,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
@@ -52,13 +51,14 @@ const BROWSER_FLAGS = [
 ];
 
 export class Launch {
-  readonly scratch = mkdtempSync(join(tmpdir(), "skald-editor-"));
+  readonly scratch = join(tmpdir(), `skald-editor-${randomUUID().slice(0, 8)}`);
   readonly workspace = join(this.scratch, "examples");
   private server: ChildProcess | undefined;
   private browser: Browser | undefined;
 
   /** The workspace is a copy of all the `folders`, and isn't trusted. */
   async start(folders: string[]): Promise<Page> {
+    mkdirSync(this.scratch, { mode: 0o700 });
     for (const folder of folders) cpSync(folder, this.workspace, { recursive: true });
     const address = await this.serve();
     this.browser = await chromium.launch({ executablePath: required("CHROMIUM"), args: BROWSER_FLAGS });
@@ -107,6 +107,6 @@ export class Launch {
 
 function required(variable: string): string {
   const value = process.env[variable];
-  assert(value, `${variable} is not set: run this test with \`cargo xtask test\``);
+  assert(value, `${variable} is not set: run this test with \`cargo xtask vscode\``);
   return value;
 }

@@ -1,5 +1,6 @@
-// Every test. Those in the editor share one window, which starts untrusted.
+// Every test, or those of the files that the arguments name. Those in the editor share one window, which starts untrusted.
 
+import assert from "node:assert/strict";
 import { after, afterEach, before, describe } from "node:test";
 import { derivatives, performance } from "./derivatives.test";
 import { editing } from "./editing.test";
@@ -9,19 +10,38 @@ import { examples } from "./examples.test";
 import { inspecting } from "./inspecting.test";
 import { logic } from "./logic.test";
 import { lifeCycle } from "./server.test";
+import { testing } from "./testing.test";
+import { typing } from "./typing.test";
 
-void describe("logic", logic);
+const IN_EDITOR = {
+  server: [lifeCycle],
+  examples: [examples],
+  editing: [editing],
+  typing: [typing],
+  evaluating: [evaluating],
+  testing: [testing],
+  inspecting: [inspecting],
+  derivatives: [derivatives, performance],
+};
 
-void describe("VS Code", () => {
-  before(() => editor.start());
-  after(() => editor.launch.stop());
-  afterEach(({ name }) => editor.screenshot(name.replace(/\W+/g, "-")));
+const [known, named] = [["logic", ...Object.keys(IN_EDITOR)], process.argv.slice(2)];
+for (const name of named) assert(known.includes(name), `there is no test file "${name}": try ${known.join(", ")}`);
+const isWanted = (name: string) => named.length === 0 || named.includes(name);
+const suites = Object.entries(IN_EDITOR).flatMap(([name, suites]) => (isWanted(name) ? suites : []));
 
-  void describe("server", lifeCycle);
-  for (const suite of [examples, editing, evaluating, inspecting, derivatives, performance]) {
-    void describe(suite.name, () => {
-      before(() => editor.trust());
-      suite();
-    });
-  }
-});
+if (isWanted("logic")) void describe("logic", logic);
+
+if (suites.length > 0) {
+  void describe("VS Code", () => {
+    before(() => editor.start());
+    after(() => editor.launch.stop());
+    afterEach(({ name }) => editor.screenshot(name.replace(/\W+/g, "-")));
+
+    for (const suite of suites) {
+      void describe(suite.name, () => {
+        if (suite !== lifeCycle) before(() => editor.trust());
+        suite();
+      });
+    }
+  });
+}

@@ -48,6 +48,12 @@ export function lifeCycle(): void {
     await editor.command("View: Toggle Panel Visibility");
   });
 
+  void test("a setting that the server quotes is no link", async () => {
+    editor.configure({ "skald.server.path": "./wrapper", "skald.timeLimit": "[here](command:skald.showLog)" });
+    await expectText(notifications(), /\[here\] ?\(command:/);
+    assert.equal(await notifications().locator("a").count(), 0);
+  });
+
   void test("a missing binary is explained", async () => {
     editor.configure({ "skald.server.path": "./absent" });
     await expectText(notifications(), /there is no program "\.\/absent"\. Set skald\.server\.path/);

@@ -11,3 +11,5 @@ def beyond = let xs = [1i32, 2, 3] in 7 + xs[length xs]
 def endless = loop x = 1i64 while x != 0 do x * 3
 
 def twice (f: i32 -> i32) = f (f 5)
+
+def settle (start: i64) = loop x = start while x != 0 do x * 3

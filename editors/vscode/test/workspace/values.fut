@@ -7,3 +7,9 @@ def flag: [1][2][3]u8 = [[[255, 0, 0], [0, 0, 255]]]
 def square (x: f64) = x * x
 def markup = {-- <img src=x> [link](command:skald.restart)
               field = [1i32]}
+def close = tabulate 100 (\i -> 1 + f64.i64 i * 1e-9)
+def huge = [-f64.highest, -1.7e308, 0, 1.7e308]
+def tiny = [0, 5e-324, 1e-323f64]
+def equal = replicate 3 1e300f64
+def adjacent = [1e18, f64.nextafter 1e18 2e18]
+def infinite = [f64.inf, f64.nan]
