@@ -16,7 +16,7 @@ pub(crate) use splice::Splice;
 /// The name to which a [`Host`] binds the code.
 pub(crate) const HOST_NAME: &str = "skaldembedded";
 
-const PROMPT: &str = ">>>";
+pub const PROMPT: &str = ">>>";
 
 /// One embedded expression, which may be empty or broken.
 #[derive(Clone, Debug, PartialEq, Eq)]

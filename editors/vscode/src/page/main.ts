@@ -4,8 +4,9 @@ import "uplot/dist/uPlot.min.css";
 import "./style.css";
 import type { Curve, Sweep } from "../protocol";
 import { drawCurve } from "./charts";
-import { button, element, field, short } from "./dom";
+import { button, element, field } from "./dom";
 import { listen, send } from "./host";
+import { Scale } from "./scale";
 import type { Subject } from "./messages";
 import { Viewport } from "./viewport";
 import { ValuePane } from "./value";
@@ -71,7 +72,9 @@ function showCurve(curve: Curve, inputs: string[]): void {
   );
   choice.onchange = () => sweep({ input: choice.value });
   const bound = (end: "from" | "to") =>
-    field(end, short(current[end]), (text) => sweep({ [end]: text ? Number(text) : NaN }));
+    field(end, new Scale(current.from, current.to).label(current[end]), (text) =>
+      sweep({ [end]: text ? Number(text) : NaN }),
+    );
   areas.controls.append(
     element(
       "div",

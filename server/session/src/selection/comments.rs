@@ -1,9 +1,8 @@
 //! Comments of the form `-- >>> expression`, and the comment lines below them that hold their results.
 
+use analysis::embedded::{PROMPT, prompted};
 use analysis::{Edit, TextRange, TextSize};
 use itertools::Itertools;
-
-const PROMPT: &str = ">>>";
 
 /// A comment that starts with one of these is no part of a result.
 const OTHER_USES: [&str; 3] = [PROMPT, "==", "|"];
@@ -78,10 +77,8 @@ impl<'a> Line<'a> {
     }
 
     fn prompt(self, marker: &str) -> Option<Comment> {
-        let expression = self.comment(marker)?.strip_prefix(PROMPT)?;
-        // A row of arrows is an ornament.
-        let expression =
-            Some(expression.trim_start()).filter(|it| !it.is_empty() && !it.starts_with('>'))?;
+        let expression = prompted(self.comment(marker)?)?.trim_start();
+        let expression = Some(expression).filter(|it| !it.is_empty())?;
         let range = TextRange::at(self.start, TextSize::of(self.content));
         let expression = TextRange::new(range.end() - TextSize::of(expression), range.end());
         Some(Comment { range, expression })
