@@ -331,8 +331,8 @@ local module composites (P: {type t type wide}) = {
 local module floats (Bits: integral) (P: {type t type wide val epsilon : t}) = {
   open numbers {
     type t = P.t
-    def lowest : t = intrinsics.convert (-1f64 / 0)
-    def highest : t = intrinsics.convert (1f64 / 0)
+    def lowest : t = intrinsics.convert (intrinsics.reinterpret 0xfff0000000000000u64 : f64)
+    def highest : t = intrinsics.convert (intrinsics.reinterpret 0x7ff0000000000000u64 : f64)
   }
   open intrinsics.float P
   open composites P

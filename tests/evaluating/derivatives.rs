@@ -108,6 +108,7 @@ fn the_check_names_the_worst_element() {
         answer["text"].as_str().unwrap().contains("net.w[1, 0] has the derivative 3.0"),
         "{answer}"
     );
+    assert_eq!([&answer["conclusive"], &check("{w = [[-1e12, 1]]}")["conclusive"]], [true, false]);
     let softmax = "«λv. {e ← [e:x]'v; (%((+)/e))'e}»";
     let answer =
         ask("checkGradient", "a.apple", softmax, json!({ "bindings": { "v": "⟨1.0,3.0⟩" } }));
@@ -121,6 +122,82 @@ fn the_command_line_checks_a_gradient() {
     let (right, wrong) = (check("1"), check("3"));
     assert!(right.status == 0 && right.stdout.contains("agrees with"), "{}", right.stdout);
     assert!(wrong.status == 1 && wrong.stdout.contains("differs from"), "{}", wrong.stdout);
+}
+
+/// The first word that tells the verdicts apart, and the status.
+#[track_caller]
+fn verdict(function: &str, argument: &str) -> (&'static str, bool) {
+    let output = Project::new(&[]).run(&["grad", "--check", function, argument]);
+    let word =
+        ["agrees", "differs", "can't tell"].into_iter().find(|word| output.stdout.contains(word));
+    (word.unwrap_or_else(|| panic!("{}", output.stderr)), output.status == 0)
+}
+
+#[test]
+fn a_large_value_hides_no_wrong_slope() {
+    for (ty, height) in [("f16", "750"), ("f32", "750"), ("f64", "1e9")] {
+        let shortcut = format!("\\(x: {ty}) -> {height} + (if x == 0 then 0 else {ty}.sin x)");
+        assert_eq!(verdict(&shortcut, "0"), ("differs", false), "{ty}");
+        assert_eq!(verdict(&shortcut, "1"), ("agrees", true), "{ty}");
+    }
+}
+
+#[test]
+fn the_check_says_when_it_cannot_tell() {
+    for (function, argument) in [
+        ("\\x -> 1e20 + (if x == 0 then 0 else f64.sin x)", "0"),
+        ("f64.max 0", "0"),
+        ("\\(x: f64) -> (30 + 1e-15 * x) - 30", "1"),
+        ("\\x -> f64.sin (1e13 * x)", "1"),
+        ("\\x -> (f32.round (x * 10000) / 10000 - 50) ** 2", "1"),
+    ] {
+        assert_eq!(verdict(function, argument), ("can't tell", false), "{function}");
+    }
+}
+
+#[test]
+fn the_check_accepts_right_slopes_in_awkward_places() {
+    for (function, argument) in [
+        ("\\(x: f64) -> x * x * x", "0"),
+        ("f64.log", "1e-12"),
+        ("f64.max 0", "(-1e-6)"),
+        ("f64.floor", "2.5"),
+        ("\\xs -> f64.max 2 (f64.sqrt (f64.sum xs))", "[0, 0]"),
+        ("\\x -> x * f32.from_bits (f32.to_bits x & 0x7f800000)", "3"),
+    ] {
+        assert_eq!(verdict(function, argument), ("agrees", true), "{function}");
+    }
+}
+
+#[test]
+fn what_a_result_does_not_depend_on_has_slope_zero() {
+    let grad = |function, argument| Project::new(&[]).run(&["grad", function, argument]).stdout;
+    assert_eq!(
+        grad("\\x -> [f64.sqrt x[0], x[1], x[1]]", "[0, 1]"),
+        "[[f64.inf, 0.0], [0.0, 1.0], [0.0, 1.0]]\n"
+    );
+    assert_eq!(
+        grad("\\p -> f64.max 2 (f64.sqrt (f64.sum (map2 (*) p p)))", "[0, 0]"),
+        "[0.0, 0.0]\n"
+    );
+    assert_eq!(grad("\\x -> f64.sqrt (x * x)", "0"), "f64.nan\n");
+    let own = "\\y -> y + vjp (\\x -> f64.max 2 (f64.sqrt x)) 0 1 * y";
+    assert_eq!(grad(own, "1"), "f64.nan\n");
+
+    let roots = "def «»f (xs: []f64) = f64.sum (map f64.sqrt xs)";
+    let hessian =
+        ask("differentiate", "a.fut", roots, json!({ "bindings": { "xs": "[0, 4]" }, "order": 2 }));
+    assert_eq!(hessian["value"], json!({ "xs": [["-inf", 0.0], [0.0, -0.03125]] }));
+    let floor = "def «»f (x: f64) = f64.max 2 (f64.sqrt x)";
+    let answer = ask("sensitivities", "a.fut", floor, json!({ "bindings": { "x": "0" } }));
+    assert_eq!(notes(&answer), json!(["∂/∂x = 0.0"]));
+}
+
+#[test]
+fn short_products_inside_a_map_keep_their_slopes() {
+    let function = "\\(rows: [][4]f32) -> f32.sum (map f32.product rows)";
+    let output = Project::new(&[]).run(&["grad", function, "[[0, 0, 1e20, 1e20], [1, 2, 0, 4]]"]);
+    assert_eq!(output.stdout, "[[0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 8.0, 0.0]]\n");
 }
 
 /// The pass, the operation, its operands and its source.
@@ -162,10 +239,58 @@ fn the_search_finds_the_operation_in_either_pass() {
 }
 
 #[test]
+fn the_search_sees_constants_and_infinities_that_meet() {
+    let folded = "def «»f (x: f64) = let spread = 0 in x * x * f64.log spread";
+    assert_eq!(culprit("a.fut", folded, "2"), json!(["forward", "log", ["0.0"], "f64.log spread"]));
+    let masked = "def «»f (x: []f64) = f64.sum (map2 (\\y m -> y * (y + m)) x [0, -f64.inf])";
+    assert_eq!(
+        culprit("a.fut", masked, "[1, 0]"),
+        json!(["forward", "*", ["0.0", "-inf"], "y * (y + m)"])
+    );
+    let added = "def «»f (x: f64) = 0 * (x - f64.inf)";
+    assert_eq!(culprit("a.fut", added, "1")[3], "0 * (x - f64.inf)");
+}
+
+#[test]
+fn the_search_blames_only_an_element_that_reaches_the_result() {
+    let one = "def «»f (x: []f64) = (map f64.log x)[150]";
+    let negatives = "tabulate 200 (\\i -> f64.i64 (-1 - i))";
+    assert_eq!(
+        culprit("a.fut", one, negatives),
+        json!(["forward", "log", ["-151.0"], "map f64.log x"])
+    );
+    let harmless: String = (1..=20).map(|n| format!("1 / f64.exp (x * -{n}) + ")).collect();
+    let late = format!("def «»f (x: f64) = {harmless}f64.sqrt x");
+    assert_eq!(culprit("a.fut", &late, "-1000")[3], "f64.sqrt x");
+}
+
+#[test]
 fn the_search_says_when_no_operation_is_to_blame() {
     let search = |x: &str| {
         ask("findNaN", "a.fut", "def «»f (x: f64) = x + 1", json!({ "bindings": { "x": x } }))
     };
     assert_eq!(search("1")["text"], "the value and the gradient are finite");
+    assert_eq!([&search("1")["finite"], &search("f64.nan")["finite"]], [true, false]);
     assert_eq!(search("f64.nan")["text"], "the input `x` isn't finite to begin with");
+}
+
+#[test]
+fn the_search_covers_a_hessian_when_asked_from_one() {
+    let text = "def «»f (x: f64) = f64.log x";
+    let search = |order| {
+        ask("findNaN", "a.fut", text, json!({ "bindings": { "x": "1e-200" }, "order": order }))
+    };
+    assert_eq!(search(1)["finite"], true);
+    let answer = search(2);
+    assert!(answer["found"].is_object(), "{answer}");
+    assert!(answer["text"].as_str().unwrap().ends_with("the Hessian isn't finite"), "{answer}");
+}
+
+#[test]
+fn derivatives_without_end_pass_a_limit() {
+    let nested = (0..30).fold("f64.sin x".to_owned(), |inner, _| {
+        format!("(let (y, d) = jvp2 (\\x -> {inner}) x x in y * d)")
+    });
+    let function = format!("\\(x: f64) -> {nested}");
+    Project::new(&[]).run(&["grad", &function, "1"]).assert_fails(1, "error[limit]");
 }

@@ -56,7 +56,8 @@ export function marksOf(answer: Answer, presentation: Presentation): Mark[] {
 }
 
 function resultMark(answer: Answer, { command, location, language, selected, pinned, actions }: Presentation): Mark {
-  const failed = answer.status !== "ok" || answer.agrees === false;
+  const undecided = answer.conclusive === false;
+  const failed = answer.status !== "ok" || answer.finite === false || (answer.agrees === false && !undecided);
   const words = [
     pinned ? "◉" : "",
     failed ? "✗" : signOf(command, answer),
@@ -72,7 +73,7 @@ function resultMark(answer: Answer, { command, location, language, selected, pin
   return {
     location,
     text: answer.found ? undefined : words.filter(Boolean).join(" "),
-    tone: failed ? "failure" : answer.reached === false ? "note" : "value",
+    tone: failed ? "failure" : answer.reached === false || undecided ? "note" : "value",
     underlined: selected && !failed && !answer.found,
     hover: hoverOf(answer, language),
     actions: setting ? [openSetting, ...actions] : actions,
@@ -81,7 +82,7 @@ function resultMark(answer: Answer, { command, location, language, selected, pin
 
 function signOf(command: SelectionCommand, answer: Answer): string {
   if (answer.reached === false || command === "skald.benchmark") return "";
-  if (command === "skald.checkGradient" || command === "skald.findNaN") return "✓";
+  if (command === "skald.checkGradient" || command === "skald.findNaN") return answer.conclusive === false ? "?" : "✓";
   if (command === "skald.differentiate") return answer.kind === "hessian" ? "∇²" : "∇";
   return command === "skald.curve" ? "∿" : "=";
 }

@@ -94,6 +94,8 @@ export interface Answer extends Partial<Curve> {
   parts?: { name: string }[];
   matrix?: string;
   agrees?: boolean;
+  conclusive?: boolean;
+  finite?: boolean;
   found?: { location: Location; pass: "forward" | "backward" };
   links?: { line: number; location: Location }[];
   loops?: { line: number; location?: Location; text: string }[];

@@ -1,8 +1,9 @@
 //! A scalar function and its derivative, sampled along one input.
 
 use analysis::{Db, Diagnostic, OpenNumbers};
-use compiler::ir::{Atom, Op, Prim, Program, Scalar, Type, Value};
+use compiler::ir::{Atom, Op, Prim, Program, Scalar, Type, Value, Zeros};
 
+use super::gradient::retrying_nans;
 use super::{Engine, Error, Layout, Lowered, LoweredInput, Request};
 use crate::languages::lower;
 
@@ -22,6 +23,20 @@ impl Engine {
         input: Option<usize>,
         points: &[f64],
     ) -> Result<Curve, Error> {
+        retrying_nans(
+            |zeros| self.curve_with(db, request, input, points, zeros),
+            |curve| curve.samples.iter().any(|(value, slope)| slope.is_nan() && !value.is_nan()),
+        )
+    }
+
+    fn curve_with(
+        &mut self,
+        db: &dyn Db,
+        request: &Request,
+        input: Option<usize>,
+        points: &[f64],
+        zeros: Zeros,
+    ) -> Result<Curve, Error> {
         let (lowered, span) = (lower(db, request, OpenNumbers::Floats)?, request.subject.span(db));
         let float = |at: usize| Some((at, float_type(&lowered.inputs.get(at)?.layout)?));
         let varied = input.map_or_else(|| (0..lowered.inputs.len()).find_map(float), float);
@@ -29,7 +44,7 @@ impl Engine {
             let message = "only a function from a float to a float can be plotted";
             return Err(Diagnostic::error("not-differentiable", span, message).into());
         };
-        let executable = self.compile(db, with_slope(lowered, input, prim), span)?;
+        let executable = self.compile(db, with_slope(lowered, input, prim, zeros), span)?;
         let sample = |&x: &f64| {
             let results = executable.run(db, &[Value::Scalar(Scalar::from_f64(prim, x))])?;
             Ok((results[0].get(0).to_f64(), results[1].get(0).to_f64()))
@@ -51,7 +66,7 @@ fn float_type(layout: &Layout) -> Option<Prim> {
 }
 
 /// The program from one input to the result and its slope.
-fn with_slope(lowered: Lowered, varied: usize, prim: Prim) -> Program {
+fn with_slope(lowered: Lowered, varied: usize, prim: Prim, zeros: Zeros) -> Program {
     let Lowered { mut builder, inputs, function, .. } = lowered;
     let function = builder.body([Type::Scalar(prim)], |builder, x| {
         let atoms = |(at, input): (usize, &LoweredInput)| {
@@ -61,7 +76,7 @@ fn with_slope(lowered: Lowered, varied: usize, prim: Prim) -> Program {
     });
     let x = builder.fresh(Type::Scalar(prim));
     let tangents = vec![Atom::number(prim, 1.0)];
-    let results = builder.emit(Op::Jvp { function, at: vec![x.into()], tangents });
+    let results = builder.emit(Op::Jvp { function, at: vec![x.into()], tangents, zeros });
     let body = builder.end(vec![x], results);
     let main = builder.declare("main");
     builder.define(main, body);

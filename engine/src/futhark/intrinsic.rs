@@ -1,7 +1,7 @@
 //! The bodies of the definitions in `intrinsics.fut`, which the rest of the prelude is built on.
 
 use analysis::futhark::hir::{self, Operator};
-use compiler::ir::{Atom, Body, Failure, FailureKind, Op, Order};
+use compiler::ir::{Atom, Body, Failure, FailureKind, Op, Order, Zeros};
 
 use super::context::{Lowerer, Result};
 use super::types::Type;
@@ -109,7 +109,12 @@ impl Lowerer<'_> {
     fn jvp(&mut self, function: &Value, at: &Value, tangent: &Value) -> Result<Value> {
         let mut is_outside = self.existing();
         let (function, result) = self.abstraction(function, &[at])?;
-        let op = Op::Jvp { function, at: at.leaves(), tangents: tangent.leaves() };
+        let op = Op::Jvp {
+            function,
+            at: at.leaves(),
+            tangents: tangent.leaves(),
+            zeros: Zeros::Numeric,
+        };
         let mut leaves = self.ir.emit(op).into_iter();
         let result = self.measure(&result.with_leaves(&mut leaves), &mut is_outside);
         let tangent = result.with_leaves(&mut leaves);
@@ -118,7 +123,12 @@ impl Lowerer<'_> {
 
     fn vjp(&mut self, function: &Value, at: &Value, adjoint: &Value) -> Result<Value> {
         let (function, _) = self.abstraction(function, &[at])?;
-        let op = Op::Vjp { function, at: at.leaves(), adjoints: adjoint.leaves() };
+        let op = Op::Vjp {
+            function,
+            at: at.leaves(),
+            adjoints: adjoint.leaves(),
+            zeros: Zeros::Numeric,
+        };
         let leaves = self.ir.emit(op);
         Ok(Value::tuple([adjoint.clone(), at.clone()]).with_leaves(&mut leaves.into_iter()))
     }

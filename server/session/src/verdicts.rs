@@ -1,6 +1,6 @@
 //! The words for a gradient check and for a search for a NaN. `names` are those of the inputs.
 
-use engine::gradient::{Check, Direction, Fault, Search};
+use engine::gradient::{Check, Culprit, Direction, Quantity, Search, Verdict};
 use serde_json::{Value, json};
 
 use crate::printing::float_json;
@@ -12,14 +12,20 @@ pub fn of_check(check: &Check, names: &[String]) -> String {
     } else {
         "the gradient"
     };
-    let verdict = if check.agrees() { "agrees with" } else { "differs from" };
+    let verdict = match check.verdict() {
+        Verdict::Agrees => format!("{subject} agrees with central differences"),
+        Verdict::Differs => format!("{subject} differs from central differences"),
+        Verdict::Inconclusive => {
+            format!("can't tell at this precision or step whether {subject} is right")
+        }
+    };
     let extent = match (check.compared, check.elements) {
         (1, 1) => "1 element".into(),
         (compared, elements) if compared == elements => format!("{elements} elements"),
         (compared, elements) => format!("{compared} of {elements} elements"),
     };
     format!(
-        "{subject} {verdict} central differences ({extent})\n\
+        "{verdict} ({extent})\n\
          worst: {}{} has the derivative {:?} and the difference {:?}, a relative error of {:.1e}",
         names[worst.input], worst.path, worst.derivative, worst.difference, worst.error
     )
@@ -38,20 +44,24 @@ pub fn worst_json(check: &Check, names: &[String]) -> Option<Value> {
 }
 
 pub fn of_search(search: &Search, names: &[String]) -> String {
-    let subject = |is_in_gradient| if is_in_gradient { "gradient" } else { "value" };
+    let subject = |quantity| match quantity {
+        Quantity::Value => "value",
+        Quantity::Gradient => "gradient",
+        Quantity::Hessian => "Hessian",
+    };
     match search {
-        Search::Finite { has_gradient: true } => "the value and the gradient are finite".into(),
-        Search::Finite { has_gradient: false } => "the value is finite".into(),
-        Search::Input(input) => format!("the input `{}` isn't finite to begin with", names[*input]),
-        Search::Unexplained { is_in_gradient } => {
-            format!(
-                "the {} isn't finite, but no single operation made it so",
-                subject(*is_in_gradient)
-            )
+        Search::Finite(Quantity::Value) => "the value is finite".into(),
+        Search::Finite(Quantity::Gradient) => "the value and the gradient are finite".into(),
+        Search::Finite(Quantity::Hessian) => {
+            "the value, the gradient and the Hessian are finite".into()
         }
-        Search::Found(fault) => {
-            let (what, result) = (applied(fault), fault.result);
-            let cause = match (fault.seed, fault.direction) {
+        Search::Input(input) => format!("the input `{}` isn't finite to begin with", names[*input]),
+        Search::Unexplained(quantity) => {
+            format!("the {} isn't finite, but no single operation made it so", subject(*quantity))
+        }
+        Search::Found(culprit) => {
+            let (what, result) = (applied(culprit), culprit.result);
+            let cause = match (culprit.seed, culprit.direction) {
                 (None, _) => format!("{what} gives {result}"),
                 (Some(seed), Direction::Adjoint) => {
                     format!("the slope of {what} turns the adjoint {seed} into {result}")
@@ -60,20 +70,17 @@ pub fn of_search(search: &Search, names: &[String]) -> String {
                     format!("the slope of {what} turns the tangent {seed} into {result}")
                 }
             };
-            format!(
-                "{cause}, in the {} pass\nso the {} isn't finite",
-                pass(fault),
-                subject(fault.is_in_gradient)
-            )
+            let (pass, subject) = (pass(culprit), subject(culprit.quantity));
+            format!("{cause}, in the {pass} pass\nso the {subject} isn't finite")
         }
     }
 }
 
-pub fn pass(fault: &Fault) -> &'static str {
-    if fault.direction == Direction::Adjoint { "backward" } else { "forward" }
+pub fn pass(culprit: &Culprit) -> &'static str {
+    if culprit.direction == Direction::Adjoint { "backward" } else { "forward" }
 }
 
-fn applied(Fault { operation, operands, .. }: &Fault) -> String {
+fn applied(Culprit { operation, operands, .. }: &Culprit) -> String {
     match operands[..] {
         [a, b] if !operation.starts_with(char::is_alphabetic) => format!("{a} {operation} {b}"),
         _ => format!("{operation}({})", itertools::join(operands, ", ")),

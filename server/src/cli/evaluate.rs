@@ -49,8 +49,12 @@ pub fn check_gradient(
     let names: Vec<String> =
         (1..=arguments.len()).map(|number| format!("<argument {number}>")).collect();
     let text = match context.json {
-        true => serde_json::json!({ "agrees": check.agrees(), "worst": verdicts::worst_json(&check, &names) })
-            .to_string(),
+        true => serde_json::json!({
+            "agrees": check.agrees(),
+            "conclusive": check.is_conclusive(),
+            "worst": verdicts::worst_json(&check, &names),
+        })
+        .to_string(),
         false => verdicts::of_check(&check, &names),
     };
     writeln!(std::io::stdout(), "{text}")?;

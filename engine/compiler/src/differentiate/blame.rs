@@ -1,12 +1,17 @@
-//! Finds the operations that make a number that isn't finite out of numbers that are.
+//! Finds the operations that make a number that isn't finite out of numbers that are, or a NaN out
+//! of infinities.
 //!
 //! Each float operation, and each of its slopes, is followed by a probe that fires if it did so.
-//! That is often harmless, as in `1 / (1 + exp 1000)`. So a second program carries a taint from one
-//! probe, as forward mode carries a tangent, through values for as long as they aren't finite.
+//! That is often harmless, as in `1 / (1 + exp 1000)`. So a second program carries a taint from some
+//! probes, as forward mode carries a tangent, through values for as long as they aren't finite.
 
-use super::{Pass, emit_as, forward, slopes, with_stack};
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashSet;
+
+use super::{Pass, copy, emit_as, forward, slopes, sum_over_inner_axis, with_stack};
 use crate::ir::{
-    Atom, BinaryOp, Body, Builder, Failure, Op, Program, Scalar, Site, Stmt, Type, UnaryOp,
+    Atom, BinaryOp, Body, Builder, Failure, Op, Prim, Program, Scalar, Site, Stmt, Type, UnaryOp,
 };
 
 /// A program without derivatives, whose suspects are watched.
@@ -19,7 +24,16 @@ pub struct Watched {
 #[derive(Default)]
 pub(super) struct Suspects(Vec<Suspect>);
 
-/// Its probe shows the operands, and last the result. A slope has the seed between those.
+/// Some of the times that suspects gave a number that isn't finite.
+#[derive(Clone)]
+pub struct Accused {
+    pub keys: FxHashSet<u32>,
+    /// Those whose operands have one of these hashes.
+    pub hashes: RangeInclusive<u64>,
+}
+
+/// Its probe shows a hash of the operands, the operands, and last the result. A slope's last operand
+/// is its seed.
 #[derive(Clone, Debug)]
 pub struct Suspect {
     pub site: Site,
@@ -54,12 +68,15 @@ impl Watched {
     }
 
     /// A program that gives the same results, and then the taint of each that holds floats: not zero
-    /// where the suspect with this key is to blame.
-    pub fn tracing(&self, key: u32) -> Program {
+    /// where one of the accused is to blame.
+    pub fn tracing(&self, accused: Accused) -> Program {
         with_stack(|| {
             let mut pass = Pass::new(self.program.clone(), None);
-            let body =
-                forward::tainted(&mut pass, &self.program.function(self.program.main).body, key);
+            let body = forward::tainted(
+                &mut pass,
+                &self.program.function(self.program.main).body,
+                accused,
+            );
             let main = pass.builder.declare("main");
             pass.define(main, &body);
             pass.builder.finish(main)
@@ -71,6 +88,19 @@ impl Suspects {
     fn watch_values(&mut self, builder: &mut Builder, body: &mut Body) {
         builder.begin();
         for mut stmt in std::mem::take(&mut body.stmts) {
+            if let Op::Contract { left, right } = stmt.op {
+                builder.site = stmt.site.clone();
+                let mut loops = builder.body([], |builder, _| {
+                    vec![sum_over_inner_axis(builder, &stmt, &|builder, [row, column]| {
+                        let (a, b) = (builder.index(left, &row), builder.index(right, &column));
+                        builder.mul(a, b)
+                    })]
+                });
+                self.watch_values(builder, &mut loops);
+                loops.stmts.into_iter().for_each(|stmt| builder.push(stmt));
+                builder.push(copy(&stmt, stmt.results[0], loops.results[0]));
+                continue;
+            }
             stmt.op.bodies_mut().for_each(|nested| self.watch_values(builder, nested));
             let (Some(operation), &[result]) = (name(&stmt.op), &stmt.results[..]) else {
                 builder.push(stmt);
@@ -86,8 +116,8 @@ impl Suspects {
         body.stmts = builder.end(Vec::new(), Vec::new()).stmts;
     }
 
-    /// The same value, after a probe if it isn't finite though those shown are. A constant
-    /// has no operation of its own, so the first that uses it takes the blame.
+    /// The same value, after a probe if it isn't finite though those shown are, or is the first NaN.
+    /// A constant has no operation of its own, so those that use it are suspects too.
     fn watch(
         &mut self,
         builder: &mut Builder,
@@ -105,9 +135,15 @@ impl Suspects {
         let mut conditions: Vec<Atom> = inputs.map(|&atom| is_finite(builder, atom)).collect();
         let is_sound = is_finite(builder, value);
         conditions.push(builder.unary(UnaryOp::Not, is_sound));
-        let condition = builder.all(conditions);
+        let leaves_range = builder.all(conditions);
+        let mut conditions: Vec<Atom> =
+            shown.iter().map(|&atom| builder.binary(BinaryOp::Eq, atom, atom)).collect();
+        conditions.push(builder.binary(BinaryOp::Ne, value, value));
+        let makes_nan = builder.all(conditions);
+        let condition = builder.binary(BinaryOp::Or, leaves_range, makes_nan);
         let then = builder.body([], |builder, _| {
-            builder.emit(Op::Probe { key, values: [shown, vec![value]].concat() });
+            let hash = hash(builder, &shown);
+            builder.emit(Op::Probe { key, values: [vec![hash], shown, vec![value]].concat() });
             vec![value]
         });
         let otherwise = Body { results: vec![value], ..Body::default() };
@@ -137,10 +173,33 @@ impl Pass {
     }
 }
 
-/// The taint of an arm's first result, if the arm is there to fire the probe with this key.
-pub(super) fn source(arm: &Body, key: u32) -> Option<Atom> {
-    let fires = |stmt: &Stmt| matches!(stmt.op, Op::Probe { key: own, .. } if own == key);
-    arm.stmts.iter().any(fires).then(|| Atom::number(arm.results[0].ty().prim(), 1.0))
+/// The taint of an arm's first result, if the arm is there to fire the probe of one of the accused.
+pub(super) fn source(builder: &mut Builder, arm: &Body, accused: &Accused) -> Option<Atom> {
+    let hash = arm.stmts.iter().find_map(|stmt| match &stmt.op {
+        Op::Probe { key, values } if accused.keys.contains(key) => Some(values[0]),
+        _ => None,
+    })?;
+    let [low, high] = [accused.hashes.start(), accused.hashes.end()].map(|&bits| word(bits));
+    let bounds = [(low, hash), (hash, high)].map(|(a, b)| builder.binary(BinaryOp::Le, a, b));
+    let is_accused = builder.all(bounds);
+    Some(builder.convert(arm.results[0].ty().prim(), is_accused))
+}
+
+/// Tells apart the times that one probe fires, in a way that a later run can repeat.
+fn hash(builder: &mut Builder, numbers: &[Atom]) -> Atom {
+    numbers.iter().fold(word(0), |hash, &number| {
+        let number = builder.convert(Prim::F64, number);
+        let bits = builder.value(Op::Bitcast(Prim::U64, number));
+        let spread = builder.mul(hash, word(0x9e37_79b9_7f4a_7c15));
+        // A round number's bits are all near the top, where a product doesn't mix them.
+        let high = builder.binary(BinaryOp::Shr, spread, word(32));
+        let mixed = builder.binary(BinaryOp::Xor, spread, high);
+        builder.binary(BinaryOp::Xor, mixed, bits)
+    })
+}
+
+fn word(bits: u64) -> Atom {
+    Scalar::from_bits(Prim::U64, bits).into()
 }
 
 /// A value that is finite is clean, whatever it was made of.

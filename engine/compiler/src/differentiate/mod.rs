@@ -5,16 +5,18 @@ mod activity;
 mod blame;
 mod flow;
 mod forward;
+mod products;
 mod reverse;
 mod slopes;
 #[cfg(test)]
 mod tests;
 
-pub use blame::{Direction, Suspect, Watched};
+pub use blame::{Accused, Direction, Suspect, Watched};
+pub(crate) use products::is_product;
 
 use crate::ir::{
     Atom, Body, Builder, Failure, FailureKind, FunctionId, LoopForm, Op, Program, Site, Stmt, Type,
-    Var,
+    Var, Zeros,
 };
 
 /// Each order of derivative multiplies the code. Differentiation may name this many values, and
@@ -44,6 +46,8 @@ struct Pass {
     is_observed: bool,
     /// Present if each derivative is to be watched for results that aren't finite.
     suspects: Option<blame::Suspects>,
+    /// Of the derivative in hand.
+    zeros: Zeros,
     most_vars: u32,
     failure: Option<Failure>,
 }
@@ -65,6 +69,7 @@ impl Pass {
             progress: vec![Progress::Waiting; program.functions.len()],
             is_observed: program.probing().contains(&true),
             suspects,
+            zeros: Zeros::Numeric,
             most_vars: (program.var_count + BUDGET).saturating_add(size.saturating_mul(GROWTH)),
             failure: None,
             builder: Builder::extending(program),
@@ -130,8 +135,8 @@ impl Pass {
 
     /// Emits what a `jvp` or `vjp` computes.
     fn derivative(&mut self, stmt: &Stmt) -> Option<Vec<Atom>> {
-        let (Op::Jvp { function, at, tangents: seeds } | Op::Vjp { function, at, adjoints: seeds }) =
-            &stmt.op
+        let (Op::Jvp { function, at, tangents: seeds, zeros }
+        | Op::Vjp { function, at, adjoints: seeds, zeros }) = &stmt.op
         else {
             return None;
         };
@@ -142,10 +147,19 @@ impl Pass {
         let [at, seeds] = [at, seeds].map(|atoms| {
             atoms.iter().map(|&atom| self.builder.guarded(atom, &stmt.after)).collect::<Vec<_>>()
         });
-        let results = match stmt.op {
-            Op::Jvp { .. } => forward::jvp(self, function, &at, &seeds),
-            _ => reverse::vjp(self, function, &at, &seeds),
+        let mode = if matches!(stmt.op, Op::Jvp { .. }) { forward::jvp } else { reverse::vjp };
+        let outer = std::mem::replace(&mut self.zeros, *zeros);
+        let results = match zeros {
+            Zeros::Numeric => mode(self, function, &at, &seeds),
+            Zeros::Structural => {
+                let params = self.builder.fresh_all(types(&seeds));
+                self.builder.begin();
+                let results = mode(self, function, &at, &atoms(&params));
+                let derivative = self.builder.end(params, results.unwrap_or_default());
+                forward::keeping_zeros(self, &derivative, &seeds)
+            }
         };
+        self.zeros = outer;
         self.builder.site = stmt.site.clone();
         results.filter(|_| self.is_within_budget())
     }
@@ -242,6 +256,23 @@ fn extend(builder: &mut Builder, body: &mut Body, emit: impl FnOnce(&mut Builder
     let results = emit(builder);
     body.stmts.extend(builder.end(Vec::new(), Vec::new()).stmts);
     body.results.extend(results);
+}
+
+/// A matrix product as loops. `term` takes the indices of an element of each operand.
+fn sum_over_inner_axis(
+    builder: &mut Builder,
+    product: &Stmt,
+    term: &dyn Fn(&mut Builder, [[Atom; 2]; 2]) -> Atom,
+) -> Atom {
+    let Op::Contract { left, right } = product.op else { unreachable!("the caller matched it") };
+    let [rows, inner, columns] = [(left, 0), (left, 1), (right, 1)]
+        .map(|(array, axis)| builder.value_after(Op::Extent { array, axis }, &product.after));
+    builder.tabulate(&[rows, columns], &mut |builder, at| {
+        let element = builder
+            .body([Type::I64], |builder, k| vec![term(builder, [[at[0], k[0]], [k[0], at[1]]])]);
+        let sum = reverse::summed(builder, inner, element);
+        builder.value_after(sum, &product.after)
+    })
 }
 
 fn contains(body: &Body, test: impl Fn(&Op) -> bool + Copy) -> bool {

@@ -179,18 +179,21 @@ impl Builder {
     }
 }
 
-/// Shorthands. Those for scalars fold constants, so that lowering can see static sizes.
+/// Shorthands. Those for scalars fold constants, so that lowering can see static sizes. An
+/// operation that makes an infinity or a NaN stays, so that a search for its origin can find it.
 impl Builder {
     pub fn unary(&mut self, op: UnaryOp, a: Atom) -> Atom {
         match a {
-            Atom::Const(a) => op.apply(a).into(),
+            Atom::Const(a) if !leaves_range(&[a], op.apply(a)) => op.apply(a).into(),
             _ => self.value(Op::Unary(op, a)),
         }
     }
 
     pub fn binary(&mut self, op: BinaryOp, a: Atom, b: Atom) -> Atom {
         match (a, b) {
-            (Atom::Const(a), Atom::Const(b)) => op.apply(a, b).into(),
+            (Atom::Const(a), Atom::Const(b)) if !leaves_range(&[a, b], op.apply(a, b)) => {
+                op.apply(a, b).into()
+            }
             _ => self.value(Op::Binary(op, a, b)),
         }
     }
@@ -250,7 +253,7 @@ impl Builder {
     pub fn convert(&mut self, to: Prim, a: Atom) -> Atom {
         match a {
             _ if a.ty().prim() == to => a,
-            Atom::Const(a) => a.convert(to).into(),
+            Atom::Const(a) if !leaves_range(&[a], a.convert(to)) => a.convert(to).into(),
             _ => self.value(Op::Convert(to, a)),
         }
     }
@@ -325,6 +328,16 @@ impl Builder {
     pub fn zeros_like(&mut self, atom: Atom) -> Atom {
         let shape = self.shape(atom);
         self.zeros(atom.ty().prim(), &shape)
+    }
+}
+
+/// Whether finite operands gave an infinity, or operands that are numbers gave a NaN.
+fn leaves_range(operands: &[Scalar], result: Scalar) -> bool {
+    let (mut operands, result) = (operands.iter().map(|it| it.to_f64()), result.to_f64());
+    if result.is_nan() {
+        !operands.any(f64::is_nan)
+    } else {
+        result.is_infinite() && operands.all(f64::is_finite)
     }
 }
 

@@ -22,7 +22,7 @@ pub use arithmetic::{BinaryOp, UnaryOp};
 pub use builder::Builder;
 pub use failure::{Failure, FailureKind};
 pub use interpret::{interpret, interpret_observed};
-pub use op::{Axis, LoopForm, MessagePart, Op, Order, View};
+pub use op::{Axis, LoopForm, MessagePart, Op, Order, View, Zeros};
 pub use probes::Observer;
 pub use scalar::Scalar;
 pub use site::{Location, Site};

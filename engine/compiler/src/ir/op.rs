@@ -152,12 +152,14 @@ pub enum Op {
         function: Body,
         at: Vec<Atom>,
         tangents: Vec<Atom>,
+        zeros: Zeros,
     },
     /// The results of `function(at)`, and then the adjoint of each of `at`.
     Vjp {
         function: Body,
         at: Vec<Atom>,
         adjoints: Vec<Atom>,
+        zeros: Zeros,
     },
     /// `function(at)` gives some saved values and then this operation's results. Reverse mode takes
     /// `backward(saved.., results' adjoints..)` as the adjoints of `at`. No rule opens it before that.
@@ -199,6 +201,16 @@ pub struct Axis {
     pub extent: Atom,
     /// The axes of the source that this one moves along, and by how much.
     pub steps: Vec<(u8, Atom)>,
+}
+
+/// What a derivative makes of a tangent or an adjoint that is zero because nothing flows there, as
+/// for the operand that a `max` discards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Zeros {
+    /// It's a number like any other, so an infinite slope turns it into a NaN.
+    Numeric,
+    /// It stays zero. Telling it from a computed zero about doubles the work.
+    Structural,
 }
 
 /// The liberties that may be taken with a `combine`.

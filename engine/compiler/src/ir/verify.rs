@@ -253,10 +253,10 @@ fn has_well_typed_bodies(op: &Op) -> bool {
             maps(condition, &types(start), &[Type::BOOL])
                 && maps(body, &types(start), &types(start))
         }
-        Op::Jvp { function, at, tangents } => {
+        Op::Jvp { function, at, tangents, .. } => {
             takes(function, &types(at)) && types(at) == types(tangents)
         }
-        Op::Vjp { function, at, adjoints } => maps(function, &types(at), &types(adjoints)),
+        Op::Vjp { function, at, adjoints, .. } => maps(function, &types(at), &types(adjoints)),
         Op::Custom { function, at, saved, backward } => {
             takes(function, &types(at))
                 && *saved <= function.results.len()

@@ -62,6 +62,7 @@ impl Rewriter {
         self.prune();
         inline::inline(&mut self.program);
         self.verify("inline");
+        let is_differentiable = self.has_derivatives();
         // A pass runs only when those before it have nothing left to do.
         let passes: &[(&str, Pass<'_>)] = &[
             ("hoist checks", &hoist::checks),
@@ -72,7 +73,7 @@ impl Rewriter {
             ("unflatten", &unflatten::unflatten),
             ("split", &pieces::split),
             ("contract", &contract::find),
-            ("unroll", &unroll::unroll),
+            ("unroll", &|builder, body| unroll::unroll(builder, body, is_differentiable)),
         ];
         for _ in 0..ROUNDS {
             let unsettled = self.simplify();

@@ -6,25 +6,36 @@ use std::mem;
 use itertools::{Itertools, izip};
 
 use super::nature::{self, copy};
+use crate::differentiate::is_product;
 use crate::ir::{Atom, Body, Builder, LoopForm, Op, Stmt};
 
 const LONGEST: i64 = 9;
 /// The most statements that a loop may become.
 const LARGEST: usize = 160;
 
-pub fn unroll(builder: &mut Builder, function: &mut Body) -> bool {
-    unroll_body(builder, function, false)
+/// While the program `is_differentiable`, a product stays whole: its rule keeps the slopes in range.
+pub fn unroll(builder: &mut Builder, function: &mut Body, is_differentiable: bool) -> bool {
+    unroll_body(builder, function, false, is_differentiable)
 }
 
-fn unroll_body(builder: &mut Builder, body: &mut Body, is_repeated: bool) -> bool {
+fn unroll_body(
+    builder: &mut Builder,
+    body: &mut Body,
+    is_repeated: bool,
+    is_differentiable: bool,
+) -> bool {
     let mut changed = false;
     builder.begin();
     for mut stmt in mem::take(&mut body.stmts) {
         let is_inner_repeated = is_repeated || nature::repeats(&stmt.op);
-        let nested = stmt.op.bodies_mut().map(|body| unroll_body(builder, body, is_inner_repeated));
+        let nested = stmt
+            .op
+            .bodies_mut()
+            .map(|body| unroll_body(builder, body, is_inner_repeated, is_differentiable));
         let nested_changed = nested.fold(false, |a, b| a | b);
+        let stays = is_differentiable && is_product(&stmt.op);
         // A body that has just grown is measured once it has been simplified.
-        match short_count(&stmt.op).filter(|_| is_repeated && !nested_changed) {
+        match short_count(&stmt.op).filter(|_| is_repeated && !nested_changed && !stays) {
             Some(count) => {
                 write_out(builder, stmt, count);
                 changed = true;

@@ -1,9 +1,11 @@
 //! Compares reverse mode's gradient with central differences of the compiled function.
 
-use compiler::ir::{Atom, Prim, Scalar, Value};
+use compiler::ir::{Atom, Body, Op, Prim, Scalar, Value, Zeros};
 use itertools::{Itertools, izip};
 
-use super::{Leaf, Problem, Role, without_probes};
+use super::differences::{Judge, Judgement, Verdict, relative_error};
+use super::widen::{coarsest_float, widened, widened_value};
+use super::{Objective, Problem, Role, has_nan, retrying_nans, without_probes};
 use crate::request::{Engine, Error, Executable, Layout};
 
 /// Each element costs two runs or more. Of a larger input, this many are taken at even intervals.
@@ -27,135 +29,183 @@ pub struct Comparison {
     pub path: String,
     pub derivative: f64,
     pub difference: f64,
-    /// Relative to the larger of the two, or to what rounding leaves open. It's infinite if either is.
+    /// Of those two, relative to the larger. It's infinite if either isn't finite.
     pub error: f64,
-    tolerance: f64,
+    pub verdict: Verdict,
 }
 
 impl Check {
+    pub fn verdict(&self) -> Verdict {
+        self.worst.as_ref().map_or(Verdict::Inconclusive, |worst| worst.verdict)
+    }
+
+    pub fn is_conclusive(&self) -> bool {
+        self.verdict() != Verdict::Inconclusive
+    }
+
     pub fn agrees(&self) -> bool {
-        self.worst.as_ref().is_none_or(|worst| worst.error <= worst.tolerance)
+        self.verdict() == Verdict::Agrees
     }
 }
 
 impl Engine {
     pub fn check_gradient(&mut self, problem: Problem<'_>) -> Result<Check, Error> {
-        let mut objective = problem.objective()?;
+        let objective = problem.objective()?;
         let (leaves, is_weighted) = (objective.varying().collect_vec(), !objective.is_scalar());
         let paths = izip!(objective.inputs.iter().flat_map(paths), &objective.leaves);
         let paths =
             paths.filter(|(_, leaf)| leaf.role == Role::Varies).map(|(path, _)| path).collect_vec();
-        let types = objective
-            .function
-            .result_types()
-            .into_iter()
-            .chain(leaves.iter().map(|leaf| leaf.atom.ty()));
-        let coarsest =
-            types.map(|ty| ty.prim()).filter(|prim| prim.is_float()).min().unwrap_or(Prim::F64);
-        let total = objective.total(true);
-        let results = [objective.point(), objective.value_and_gradient(total)].concat();
-        let program = without_probes(objective.into_program(Vec::new(), results));
-        let mut point = self.run(problem.db, problem.request, program)?;
-        let gradient = point.split_off(leaves.len()).split_off(1);
-
-        let mut objective = problem.objective()?;
-        let total = objective.total(true);
-        let params = objective.builder.fresh_all(leaves.iter().map(|leaf| leaf.atom.ty()));
-        let results =
-            objective.builder.inline(&total, &params.iter().copied().map(Atom::Var).collect_vec());
-        let function = self.compile(
-            problem.db,
-            without_probes(objective.into_program(params, results)),
-            problem.span(),
+        let written = coarsest_float(&objective.builder, &objective.function);
+        let (mut point, gradient) = retrying_nans(
+            |zeros| self.point_and_gradient(problem, zeros),
+            |found| has_nan(&found.1),
         )?;
-        let mut differ = Differ { problem, function, point, precision: Precision::of(coarsest) };
+
+        let wide = if written == Prim::F64 { None } else { self.in_f64(problem, false)? };
+        let computed = if wide.is_some() { Prim::F64 } else { written };
+        let function = match wide {
+            Some(function) => {
+                point = point.iter().map(widened_value).collect();
+                function
+            }
+            None => {
+                let mut objective = problem.objective()?;
+                let total = objective.total(true);
+                self.of_point(problem, objective, total, false)?
+            }
+        };
+        let [largest_slope, largest_input] = [&gradient, &point].map(|values| {
+            let sizes = values.iter().flat_map(Value::scalars).map(|number| number.to_f64().abs());
+            sizes.fold(0.0, f64::max)
+        });
+        let centre = function.run(problem.db, &point)?[0].get(0).to_f64();
+        let judge = Judge { written, computed, largest_slope, largest_input, centre };
 
         let elements: usize = gradient.iter().map(|leaf| leaf.scalars().len()).sum();
-        let mut comparisons = Vec::new();
-        for (number, (&Leaf { input, .. }, slopes, path)) in
-            izip!(&leaves, &gradient, &paths).enumerate()
-        {
+        let mut judged = Vec::new();
+        for (leaf, slopes) in gradient.iter().enumerate() {
             for position in sample(slopes, elements) {
-                let derivative = slopes.get(position).to_f64();
-                let (difference, error) = differ.closest(number, position, derivative);
-                let (index, tolerance) =
-                    (unravelled(position, slopes.shape()), differ.precision.tolerance);
-                comparisons.push(Comparison {
-                    input,
-                    path: filled(path, &index),
-                    index,
-                    derivative,
-                    difference,
-                    error,
-                    tolerance,
+                let (derivative, x) = (slopes.get(position).to_f64(), point[leaf].get(position));
+                let judgement = judge.judge(derivative, x.to_f64(), &mut |step| {
+                    let moved = Scalar::from_f64(x.prim(), x.to_f64() + step);
+                    set(&mut point[leaf], position, moved);
+                    // A step may break one of the function's own checks.
+                    let results = function.run(problem.db, &point);
+                    (moved.to_f64(), results.map_or(f64::NAN, |results| results[0].get(0).to_f64()))
                 });
+                set(&mut point[leaf], position, x);
+                judged.push(Judged { leaf, position, derivative, judgement });
             }
         }
-        let compared = comparisons.len();
-        let worst = comparisons.into_iter().reduce(|a, b| if b.error > a.error { b } else { a });
-        Ok(Check { compared, elements, is_weighted, worst })
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Precision {
-    epsilon: f64,
-    tolerance: f64,
-}
-
-impl Precision {
-    fn of(prim: Prim) -> Precision {
-        match prim {
-            Prim::F16 => Precision { epsilon: 1e-3, tolerance: 1e-1 },
-            Prim::F32 => Precision { epsilon: f32::EPSILON.into(), tolerance: 1e-2 },
-            _ => Precision { epsilon: f64::EPSILON, tolerance: 1e-5 },
+        if computed != written
+            && judged.iter().any(|it| it.judgement.verdict == Verdict::Differs)
+            && let Some(exact) = self.in_f64(problem, true)?
+            && let Ok(exact) = exact.run(problem.db, &point)
+        {
+            judged.iter_mut().for_each(|it| it.excuse_rounding(&judge, &exact[1..]));
         }
-    }
-}
 
-struct Differ<'a> {
-    problem: Problem<'a>,
-    function: Executable,
-    point: Vec<Value>,
-    precision: Precision,
-}
-
-impl Differ<'_> {
-    /// A difference and its error. The usual step is too long near a kink or a pole, so shorter ones
-    /// are tried, but they get no more allowance for rounding.
-    fn closest(&mut self, leaf: usize, position: usize, derivative: f64) -> (f64, f64) {
-        let Precision { epsilon, tolerance } = self.precision;
-        let (unit, size) = (epsilon.cbrt(), self.point[leaf].get(position).to_f64().abs());
-        let usual = unit * size.max(1.0);
-        let mut best: Option<(f64, f64)> = None;
-        for step in [usual, usual / 16.0, usual / 256.0, unit * size] {
-            let (difference, height) = self.difference(leaf, position, step);
-            let allowance = 4.0 * epsilon * height / usual + unit * unit;
-            let error = (derivative - difference).abs()
-                / derivative.abs().max(difference.abs()).max(allowance / tolerance);
-            let error = if error.is_nan() { f64::INFINITY } else { error };
-            if best.is_none_or(|(_, least)| error < least) {
-                best = Some((difference, error));
+        let worst = worst(&judged).map(|(it, verdict)| {
+            let index = unravelled(it.position, gradient[it.leaf].shape());
+            Comparison {
+                input: leaves[it.leaf].input,
+                path: filled(&paths[it.leaf], &index),
+                index,
+                derivative: it.derivative,
+                difference: it.judgement.difference,
+                error: it.error(),
+                verdict,
             }
-            if error <= tolerance {
-                break;
-            }
-        }
-        best.expect("there is a first step")
-    }
-
-    /// With the size of the function there. NaN where one of its checks fails.
-    fn difference(&mut self, leaf: usize, position: usize, step: f64) -> (f64, f64) {
-        let original = self.point[leaf].get(position);
-        let [(ahead, high), (behind, low)] = [step, -step].map(|step| {
-            let moved = Scalar::from_f64(original.prim(), original.to_f64() + step);
-            set(&mut self.point[leaf], position, moved);
-            let results = self.function.run(self.problem.db, &self.point);
-            (moved.to_f64(), results.map_or(f64::NAN, |results| results[0].get(0).to_f64()))
         });
-        set(&mut self.point[leaf], position, original);
-        ((high - low) / (ahead - behind), high.abs().max(low.abs()))
+        Ok(Check { compared: judged.len(), elements, is_weighted, worst })
     }
+
+    fn point_and_gradient(
+        &mut self,
+        problem: Problem<'_>,
+        zeros: Zeros,
+    ) -> Result<(Vec<Value>, Vec<Value>), Error> {
+        let mut objective = problem.objective()?.with_zeros(zeros);
+        let (point, total) = (objective.point(), objective.total(true));
+        let results = [&point[..], &objective.value_and_gradient(total)].concat();
+        let program = without_probes(objective.into_program(Vec::new(), results));
+        let mut results = self.run(problem.db, problem.request, program)?;
+        let gradient = results.split_off(point.len()).split_off(1);
+        Ok((results, gradient))
+    }
+
+    /// The function with `f64` for each narrower float, if that is still the same function.
+    fn in_f64(
+        &mut self,
+        problem: Problem<'_>,
+        with_gradient: bool,
+    ) -> Result<Option<Executable>, Error> {
+        let mut objective = problem.objective()?;
+        let total = objective.total(true);
+        let wide = widened(&mut objective.builder, &total);
+        wide.map(|wide| self.of_point(problem, objective, wide, with_gradient)).transpose()
+    }
+
+    /// Compiles a function with one result, which its gradient may follow, to be run at any point.
+    fn of_point(
+        &mut self,
+        problem: Problem<'_>,
+        mut objective: Objective,
+        function: Body,
+        with_gradient: bool,
+    ) -> Result<Executable, Error> {
+        let builder = &mut objective.builder;
+        let params = builder.fresh_all(function.params.iter().map(|param| param.ty));
+        let at = params.iter().copied().map(Atom::Var).collect_vec();
+        let results = if with_gradient {
+            let adjoints = vec![Atom::number(Prim::F64, 1.0)];
+            builder.emit(Op::Vjp { function, at, adjoints, zeros: Zeros::Structural })
+        } else {
+            builder.inline(&function, &at)
+        };
+        let program = without_probes(objective.into_program(params, results));
+        self.compile(problem.db, program, problem.span())
+    }
+}
+
+/// One element of the gradient.
+struct Judged {
+    leaf: usize,
+    position: usize,
+    derivative: f64,
+    judgement: Judgement,
+}
+
+impl Judged {
+    fn error(&self) -> f64 {
+        relative_error(self.derivative, self.judgement.difference)
+    }
+
+    /// If the same gradient agrees when computed in `f64`, only its rounding made it differ.
+    fn excuse_rounding(&mut self, judge: &Judge, exact: &[Value]) {
+        let Judgement { verdict, difference, is_negligible } = &mut self.judgement;
+        let exact = exact[self.leaf].get(self.position).to_f64();
+        let gap = (self.derivative - *difference).abs();
+        if *verdict == Verdict::Differs
+            && gap.is_finite()
+            && (exact - *difference).abs() <= judge.tolerance() * gap
+        {
+            *is_negligible = gap <= judge.negligible();
+            *verdict = if *is_negligible { Verdict::Agrees } else { Verdict::Inconclusive };
+        }
+    }
+}
+
+/// The element to show, and the verdict on them all. Negligible ones alone confirm nothing.
+fn worst(judged: &[Judged]) -> Option<(&Judged, Verdict)> {
+    let rank =
+        |it: &Judged| (it.judgement.verdict, !it.judgement.is_negligible || it.error() == 0.0);
+    let worst = judged
+        .iter()
+        .rev()
+        .max_by(|a, b| rank(a).cmp(&rank(b)).then(a.error().total_cmp(&b.error())))?;
+    let (verdict, is_measured) = rank(worst);
+    Some((worst, if is_measured { verdict } else { Verdict::Inconclusive }))
 }
 
 fn set(value: &mut Value, position: usize, number: Scalar) {

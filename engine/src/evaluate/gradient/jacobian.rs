@@ -2,10 +2,12 @@
 //! forward mode one for each number of the inputs, so the sizes decide between them.
 
 use analysis::Span;
-use compiler::ir::{Atom, BinaryOp, Body, Builder, Op, Prim, Program, Scalar, Value};
+use compiler::ir::{Atom, BinaryOp, Body, Builder, Op, Prim, Program, Scalar, Value, Zeros};
 use itertools::{Itertools, izip};
 
-use super::{Leaf, Objective, Problem, Role, refusal, roles, without_probes};
+use super::{
+    Leaf, Objective, Problem, Role, has_nan, refusal, retrying_nans, roles, without_probes,
+};
 use crate::request::{Data, Engine, Error, Layout, Lowered};
 
 /// A larger Jacobian isn't copied into one matrix.
@@ -47,35 +49,14 @@ impl Engine {
     pub fn first_derivatives(&mut self, problem: Problem<'_>) -> Result<Derivatives, Error> {
         let objective = problem.objective()?;
         if objective.is_scalar() {
-            return self.derivatives(problem, objective, Kind::Gradient, Mode::Reverse);
+            return self.derivatives(problem, Some(objective), Kind::Gradient, Mode::Reverse);
         }
         let mode = self.cheaper_mode(problem, objective)?;
-        self.derivatives(problem, problem.objective()?, Kind::Jacobian, mode)
+        self.derivatives(problem, None, Kind::Jacobian, mode)
     }
 
     pub fn second_derivatives(&mut self, problem: Problem<'_>) -> Result<Derivatives, Error> {
-        let mut objective = problem.objective()?;
-        if !objective.is_scalar() {
-            return Err(refusal(
-                problem.span(),
-                "only a single float has a Hessian",
-                "select one number of the result",
-            ));
-        }
-        let chosen = objective.varying().map(|leaf| leaf.input).dedup().collect_vec();
-        if objective
-            .leaves
-            .iter()
-            .any(|leaf| leaf.role == Role::Tag && chosen.contains(&leaf.input))
-        {
-            return Err(refusal(
-                problem.span(),
-                "an input with a sum type has no Hessian",
-                "choose other inputs",
-            ));
-        }
-        objective.become_gradient(&chosen);
-        self.derivatives(problem, objective, Kind::Hessian, Mode::Forward)
+        self.derivatives(problem, None, Kind::Hessian, Mode::Forward)
     }
 
     /// Runs the function, to count its results.
@@ -101,24 +82,34 @@ impl Engine {
         Ok(if is_tall { Mode::Forward } else { Mode::Reverse })
     }
 
+    /// `lowered` saves lowering the problem once more.
     fn derivatives(
         &mut self,
         problem: Problem<'_>,
-        mut objective: Objective,
+        mut lowered: Option<Objective>,
         kind: Kind,
         mode: Mode,
     ) -> Result<Derivatives, Error> {
-        let (values, blocks) = objective.blocks(kind, mode);
-        let plan = Plan {
-            inputs: objective.inputs.clone(),
-            leaves: objective.leaves.clone(),
-            result: objective.result.clone(),
+        let attempt = |zeros| {
+            let mut objective =
+                lowered.take().map_or_else(|| problem.objective(), Ok)?.with_zeros(zeros);
+            if kind == Kind::Hessian {
+                objective.become_gradient(problem.span())?;
+            }
+            let (values, blocks) = objective.blocks(kind, mode);
+            let plan = Plan {
+                inputs: objective.inputs.clone(),
+                leaves: objective.leaves.clone(),
+                result: objective.result.clone(),
+            };
+            // The function's own results come first, so that all its checks run.
+            let count = values.len();
+            let program = objective.into_program(Vec::new(), [values, blocks].concat());
+            let mut values = self.run(problem.db, problem.request, without_probes(program))?;
+            let blocks = values.split_off(count);
+            Ok((plan, values, blocks))
         };
-        // The function's own results come first, so that all its checks run.
-        let count = values.len();
-        let program = without_probes(objective.into_program(Vec::new(), [values, blocks].concat()));
-        let results = self.run(problem.db, problem.request, program)?;
-        let (values, blocks) = results.split_at(count);
+        let (plan, values, blocks) = &retrying_nans(attempt, |(.., blocks)| has_nan(blocks))?;
         let matrix = (kind != Kind::Gradient).then(|| plan.matrix(values, blocks)).flatten();
         Ok(Derivatives { kind, mode, gradients: plan.gradients(blocks), matrix })
     }
@@ -133,15 +124,31 @@ pub fn program(lowered: Lowered, span: Span) -> Result<Program, Error> {
 }
 
 impl Objective {
-    /// Makes the result the gradient for these inputs.
-    fn become_gradient(&mut self, chosen: &[usize]) {
-        let (function, leaves) = (std::mem::take(&mut self.function), &self.leaves);
+    /// Emits the blocks of the Hessian.
+    pub(super) fn hessian(&mut self, span: Span) -> Result<Vec<Atom>, Error> {
+        self.become_gradient(span)?;
+        Ok(self.blocks(Kind::Hessian, Mode::Forward).1)
+    }
+
+    /// Makes the result the gradient for the inputs that vary, or says why there is no Hessian.
+    fn become_gradient(&mut self, span: Span) -> Result<(), Error> {
+        if !self.is_scalar() {
+            let hint = "select one number of the result";
+            return Err(refusal(span, "only a single float has a Hessian", hint));
+        }
+        let chosen = self.varying().map(|leaf| leaf.input).dedup().collect_vec();
+        if self.leaves.iter().any(|leaf| leaf.role == Role::Tag && chosen.contains(&leaf.input)) {
+            let hint = "choose other inputs";
+            return Err(refusal(span, "an input with a sum type has no Hessian", hint));
+        }
+        let (function, leaves, zeros) =
+            (std::mem::take(&mut self.function), &self.leaves, self.zeros);
         self.function = self.builder.body(
             function.params.iter().map(|param| param.ty).collect_vec(),
             |builder, at| {
                 let adjoints = vec![Atom::number(function.results[0].ty().prim(), 1.0)];
                 let mut adjoints = builder
-                    .emit(Op::Vjp { function, at: at.to_vec(), adjoints })
+                    .emit(Op::Vjp { function, at: at.to_vec(), adjoints, zeros })
                     .into_iter()
                     .skip(1);
                 let slope = |leaf: &Leaf| match leaf.role {
@@ -151,10 +158,11 @@ impl Objective {
                 leaves.iter().filter(|leaf| chosen.contains(&leaf.input)).map(slope).collect()
             },
         );
-        self.result = match *chosen {
+        self.result = match chosen[..] {
             [only] => self.inputs[only].clone(),
             _ => Layout::Tuple(chosen.iter().map(|&input| self.inputs[input].clone()).collect()),
         };
+        Ok(())
     }
 
     /// Emits the function's results, and for each of them the derivative in every leaf of the inputs.
@@ -167,7 +175,12 @@ impl Objective {
             (results, slopes)
         } else {
             let values = self.builder.inline(&self.function, &point);
-            let passes = Passes { function: &self.function, point: &point, values: &values };
+            let passes = Passes {
+                function: &self.function,
+                point: &point,
+                values: &values,
+                zeros: self.zeros,
+            };
             let slopes = match mode {
                 Mode::Reverse => passes.rows(&mut self.builder),
                 Mode::Forward => passes.columns(&mut self.builder),
@@ -199,6 +212,7 @@ struct Passes<'a> {
     function: &'a Body,
     point: &'a [Atom],
     values: &'a [Atom],
+    zeros: Zeros,
 }
 
 impl Passes<'_> {
@@ -213,7 +227,12 @@ impl Passes<'_> {
                         vec![builder.inline(self.function, params)[leaf]]
                     });
                 builder
-                    .emit(Op::Vjp { function, at: self.point.to_vec(), adjoints: vec![unit] })
+                    .emit(Op::Vjp {
+                        function,
+                        at: self.point.to_vec(),
+                        adjoints: vec![unit],
+                        zeros: self.zeros,
+                    })
                     .split_off(1)
             })
         };
@@ -231,7 +250,12 @@ impl Passes<'_> {
                     builder.inline(self.function, &args)
                 });
                 builder
-                    .emit(Op::Jvp { function, at: vec![input], tangents: vec![unit] })
+                    .emit(Op::Jvp {
+                        function,
+                        at: vec![input],
+                        tangents: vec![unit],
+                        zeros: self.zeros,
+                    })
                     .split_off(self.values.len())
             });
             for (row, column) in

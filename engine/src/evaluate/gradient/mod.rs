@@ -1,18 +1,23 @@
 //! Derivatives of a lowered request, in any language, and the tools for looking into them.
 
 mod check;
-mod fault;
+mod differences;
 mod jacobian;
+mod nan;
 mod sensitivity;
+mod widen;
 
 use analysis::{Db, Diagnostic, OpenNumbers, Span};
 pub use check::{Check, Comparison};
 pub use compiler::differentiate::Direction;
-use compiler::ir::{Atom, BinaryOp, Body, Builder, Op, Order, Prim, Program, Type, Var};
-pub use fault::{Fault, Search};
+use compiler::ir::{
+    Atom, BinaryOp, Body, Builder, Op, Order, Prim, Program, Type, Value, Var, Zeros,
+};
+pub use differences::Verdict;
 use itertools::{Itertools, izip};
 pub(super) use jacobian::program;
 pub use jacobian::{Derivatives, Gradient, Kind, Mode};
+pub use nan::{Culprit, Quantity, Search};
 pub use sensitivity::Sensitivities;
 
 use super::{Error, Layout, Lowered, Probe, Request};
@@ -37,6 +42,8 @@ struct Objective {
     function: Body,
     result: Layout,
     probes: Vec<(Probe, Layout)>,
+    /// For the derivatives that it emits.
+    zeros: Zeros,
 }
 
 #[derive(Clone, Copy)]
@@ -91,7 +98,11 @@ impl Objective {
             builder.inline(&function, &leaves.iter().map(given).collect_vec())
         });
         let inputs = inputs.into_iter().map(|input| input.layout).collect();
-        Objective { builder, inputs, leaves, function, result, probes }
+        Objective { builder, inputs, leaves, function, result, probes, zeros: Zeros::Numeric }
+    }
+
+    fn with_zeros(self, zeros: Zeros) -> Objective {
+        Objective { zeros, ..self }
     }
 
     /// Fails unless it has a derivative.
@@ -155,7 +166,7 @@ impl Objective {
     /// Emits the value of a function with one result, and then its gradient.
     fn value_and_gradient(&mut self, function: Body) -> Vec<Atom> {
         let adjoints = vec![Atom::number(function.results[0].ty().prim(), 1.0)];
-        self.builder.emit(Op::Vjp { function, at: self.point(), adjoints })
+        self.builder.emit(Op::Vjp { function, at: self.point(), adjoints, zeros: self.zeros })
     }
 
     fn into_program(mut self, params: Vec<Var>, results: Vec<Atom>) -> Program {
@@ -164,6 +175,25 @@ impl Objective {
         self.builder.define(main, body);
         self.builder.finish(main)
     }
+}
+
+/// A derivative in which what the result doesn't depend on has slope zero. Plain arithmetic is
+/// faster and gives the same, unless it gives a NaN.
+pub(super) fn retrying_nans<T>(
+    mut derivative: impl FnMut(Zeros) -> Result<T, Error>,
+    has_nan: impl Fn(&T) -> bool,
+) -> Result<T, Error> {
+    let plain = derivative(Zeros::Numeric)?;
+    if !has_nan(&plain) {
+        return Ok(plain);
+    }
+    drop(plain);
+    derivative(Zeros::Structural)
+}
+
+fn has_nan(values: &[Value]) -> bool {
+    let mut floats = values.iter().filter(|value| value.ty().prim().is_float());
+    floats.any(|value| value.scalars().any(|number| number.to_f64().is_nan()))
 }
 
 fn refusal(span: Span, message: &str, hint: &str) -> Error {

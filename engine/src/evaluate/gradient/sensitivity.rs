@@ -6,12 +6,12 @@
 
 use compiler::differentiate::count_iterations;
 use compiler::ir::{
-    Array, Atom, Body, Builder, Observer, Op, Program, Scalar, Stmt, Substitution, Value,
+    Array, Atom, Body, Builder, Observer, Op, Program, Scalar, Stmt, Substitution, Value, Zeros,
 };
 use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 
-use super::{Problem, Role, roles};
+use super::{Problem, Role, has_nan, retrying_nans, roles};
 use crate::request::{Data, Engine, Error, Layout, Probe, ProbeKind, Recorder, Sighting};
 
 pub struct Sensitivities {
@@ -30,7 +30,21 @@ const KINDS: u32 = 3;
 
 impl Engine {
     pub fn sensitivities(&mut self, problem: Problem<'_>) -> Result<Sensitivities, Error> {
-        let mut objective = problem.objective()?;
+        retrying_nans(
+            |zeros| self.sensitivities_with(problem, zeros),
+            |found| {
+                let mut derivatives = found.sightings.iter().flat_map(|(_, seen)| &seen.first);
+                derivatives.any(|derivative| has_nan(&derivative.leaves))
+            },
+        )
+    }
+
+    fn sensitivities_with(
+        &mut self,
+        problem: Problem<'_>,
+        zeros: Zeros,
+    ) -> Result<Sensitivities, Error> {
+        let mut objective = problem.objective()?.with_zeros(zeros);
         let (probes, is_sum) = (std::mem::take(&mut objective.probes), !objective.is_scalar());
         let function =
             if is_sum { objective.total(false) } else { std::mem::take(&mut objective.function) };

@@ -91,8 +91,8 @@ impl Reverse<'_> {
             if field(combine, position) != Some(Field::Product) {
                 return Some(seed);
             }
-            let scaled = self.builder().mul(seed, stmt.results[position].into());
-            Some(self.builder().binary(BinaryOp::Div, scaled, item))
+            let others = self.builder().binary(BinaryOp::Div, stmt.results[position].into(), item);
+            Some(self.builder().mul(seed, others))
         };
         izip!(items, seeds).enumerate().map(share).collect()
     }
@@ -271,7 +271,7 @@ fn elementwise(op: &Op) -> (Atom, &Body) {
 }
 
 /// The sum of each of an element's results.
-fn summed(builder: &mut Builder, extent: Atom, element: Body) -> Op {
+pub fn summed(builder: &mut Builder, extent: Atom, element: Body) -> Op {
     let start = element.results.iter().map(|share| Atom::number(share.ty().prim(), 0.0)).collect();
     let combine = builder.body(element.result_types().repeat(2), |builder, params| {
         let (left, right) = params.split_at(params.len() / 2);

@@ -15,7 +15,9 @@ mod tape;
 
 use adjoints::Adjoints;
 use indexmap::IndexSet;
+pub use maps::summed;
 use prepare::Facts;
+pub use prepare::{Field, field, is_light, reader, renamed};
 
 use super::activity::{Activities, Activity};
 use super::blame::Direction;

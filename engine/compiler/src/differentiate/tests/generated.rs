@@ -6,16 +6,18 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use super::{derivative, dot, generator, moved, noise};
+use super::{derivative_with, dot, generator, moved, noise};
 use crate::codegen::compile;
 use crate::differentiate::differentiate;
-use crate::ir::{self, Program, Value};
+use crate::ir::{self, Program, Value, Zeros};
 use crate::optimise;
 
 const QUICK: Range<u64> = 0..160;
 /// Every program of this many is rewritten before and after, and every of that many compiled too.
 const REWRITTEN: u64 = 8;
 const COMPILED: u64 = 40;
+/// Every program of this many keeps structural zeros.
+const STRUCTURAL: u64 = 3;
 /// No step is short enough to measure a steeper slope.
 const STEEPEST: f64 = 1e9;
 
@@ -43,13 +45,17 @@ fn check(seed: u64) {
         [(); 2].map(|()| [&[n][..], &[], &[n, n]].map(|shape| noise(random, shape)));
     let weights = [&[][..], &[n]].map(|shape| noise(random, shape));
 
+    let zeros = if seed.is_multiple_of(STRUCTURAL) { Zeros::Structural } else { Zeros::Numeric };
     let slope = |is_forward: bool, run: &dyn Fn(Program, &[Value]) -> Vec<Value>| {
         let (seeds, others) = if is_forward {
             (&direction[..], &weights[..])
         } else {
             (&weights[..], &direction[..])
         };
-        dot(&run(derivative(&program, is_forward), &[&point, seeds].concat())[2..], others)
+        dot(
+            &run(derivative_with(&program, is_forward, zeros), &[&point, seeds].concat())[2..],
+            others,
+        )
     };
     let forward = slope(true, &|program, args| ir::interpret(&bare(program), args).unwrap());
     let is_near =

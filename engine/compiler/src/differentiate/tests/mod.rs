@@ -3,9 +3,11 @@
 mod costs;
 mod generated;
 mod generator;
+mod ranges;
+mod zeros;
 
 use super::differentiate;
-use crate::ir::{self, Atom, Builder, Op, Prim, Program, Scalar, Value};
+use crate::ir::{self, Atom, Builder, Op, Prim, Program, Scalar, Value, Zeros};
 
 const STEP: f64 = 1e-6;
 
@@ -49,6 +51,10 @@ fn agree(
 
 /// A program that takes a point and seeds, and applies `jvp` or `vjp` to `main`.
 fn derivative(program: &Program, forward: bool) -> Program {
+    derivative_with(program, forward, Zeros::Numeric)
+}
+
+fn derivative_with(program: &Program, forward: bool, zeros: Zeros) -> Program {
     let original = &program.function(program.main).body;
     let inputs: Vec<_> = original.params.iter().map(|param| param.ty).collect();
     let seeds = if forward { inputs.clone() } else { original.result_types() };
@@ -58,9 +64,9 @@ fn derivative(program: &Program, forward: bool) -> Program {
         let (at, seeds): (Vec<Atom>, Vec<Atom>) =
             (params[..inputs.len()].into(), params[inputs.len()..].into());
         builder.emit(if forward {
-            Op::Jvp { function, at, tangents: seeds }
+            Op::Jvp { function, at, tangents: seeds, zeros }
         } else {
-            Op::Vjp { function, at, adjoints: seeds }
+            Op::Vjp { function, at, adjoints: seeds, zeros }
         })
     });
     let main = builder.declare("derivative");

@@ -6,7 +6,7 @@ use super::ORDERS;
 use super::lex::{Cursor, Parsed, constant, scalar};
 use crate::ir::{
     Array, Atom, Axis, BinaryOp, Body, Builder, FailureKind, FunctionId, LoopForm, MessagePart, Op,
-    Order, Prim, Program, Stmt, Type, UnaryOp, Var, View,
+    Order, Prim, Program, Stmt, Type, UnaryOp, Var, View, Zeros,
 };
 
 /// The entry is the function named `main`. The program is not [verified](crate::ir::verify).
@@ -279,12 +279,12 @@ impl<'a> Parser<'a> {
                 Op::Loop { body: self.body(&types(&start))?, start, form }
             }
             "jvp" => {
-                let (at, tangents) = (self.atoms()?, self.atoms()?);
-                Op::Jvp { function: self.body(&types(&at))?, at, tangents }
+                let (zeros, at, tangents) = (self.zeros(), self.atoms()?, self.atoms()?);
+                Op::Jvp { function: self.body(&types(&at))?, at, tangents, zeros }
             }
             "vjp" => {
-                let (at, adjoints) = (self.atoms()?, self.atoms()?);
-                Op::Vjp { function: self.body(&types(&at))?, at, adjoints }
+                let (zeros, at, adjoints) = (self.zeros(), self.atoms()?, self.atoms()?);
+                Op::Vjp { function: self.body(&types(&at))?, at, adjoints, zeros }
             }
             "stripmine" => Op::Stripmine { levels: self.natural()?, control: self.atom()? },
             "custom" => {
@@ -310,6 +310,10 @@ impl<'a> Parser<'a> {
         }
         let named = FailureKind::NAMED.into_iter().find(|kind| self.cursor.eat(kind.1));
         named.map(|kind| kind.0).ok_or_else(|| "expected a kind of failure after `as`".into())
+    }
+
+    fn zeros(&mut self) -> Zeros {
+        if self.cursor.eat("structural") { Zeros::Structural } else { Zeros::Numeric }
     }
 
     fn message_part(&mut self) -> Parsed<MessagePart> {

@@ -6,7 +6,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ORDERS;
-use crate::ir::{Atom, Body, LoopForm, MessagePart, Op, Prim, Program, Stmt, Type, Var, View};
+use crate::ir::{
+    Atom, Body, LoopForm, MessagePart, Op, Prim, Program, Stmt, Type, Var, View, Zeros,
+};
 
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -206,9 +208,17 @@ impl Printer<'_, '_> {
                 format!("unpack {} [{}]", x(packed), types.iter().format(", "))
             }
             Op::Probe { key, values } => format!("probe {key} {}", list(values)),
-            Op::Jvp { at, tangents, .. } => format!("jvp {} {}", list(at), list(tangents)),
-            Op::Vjp { at, adjoints, .. } => format!("vjp {} {}", list(at), list(adjoints)),
+            Op::Jvp { at, tangents, zeros, .. } => {
+                format!("jvp {}{} {}", marked(*zeros), list(at), list(tangents))
+            }
+            Op::Vjp { at, adjoints, zeros, .. } => {
+                format!("vjp {}{} {}", marked(*zeros), list(at), list(adjoints))
+            }
             Op::Custom { at, saved, .. } => format!("custom {saved} {}", list(at)),
         }
     }
+}
+
+fn marked(zeros: Zeros) -> &'static str {
+    if zeros == Zeros::Structural { "structural " } else { "" }
 }

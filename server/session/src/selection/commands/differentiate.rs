@@ -1,7 +1,7 @@
 //! `skald.differentiate`, `skald.sensitivities`, `skald.checkGradient` and `skald.findNaN`.
 
 use analysis::OpenNumbers;
-use engine::gradient::{Kind, Mode, Problem, Search};
+use engine::gradient::{Kind, Mode, Problem, Quantity, Search};
 use engine::{Data, Outcome, Request, Subject, evaluator, lower};
 use itertools::Itertools;
 use serde::Deserialize;
@@ -114,21 +114,24 @@ pub fn check(cx: &mut Context<'_>) -> Reply {
     let answer = Answer::saying(verdicts::of_check(&check, &asked.names));
     Ok(answer
         .with("agrees", check.agrees())
+        .with("conclusive", check.is_conclusive())
         .with("worst", verdicts::worst_json(&check, &asked.names)))
 }
 
 pub fn find_nan(cx: &mut Context<'_>) -> Reply {
-    let asked = Asked::new(cx)?;
-    let search = cx.engine.find_nan(asked.problem(cx.db))?;
-    let answer = Answer::saying(verdicts::of_search(&search, &asked.names));
-    let Search::Found(fault) = search else { return Ok(answer) };
+    let (Options { order, .. }, asked) = (cx.options()?, Asked::new(cx)?);
+    let last = if order == Some(2) { Quantity::Hessian } else { Quantity::Gradient };
+    let search = cx.engine.find_nan(asked.problem(cx.db), last)?;
+    let answer = Answer::saying(verdicts::of_search(&search, &asked.names))
+        .with("finite", matches!(search, Search::Finite(_)));
+    let Search::Found(culprit) = search else { return Ok(answer) };
     let found = json!({
-        "location": cx.place(fault.span).or_else(|| cx.place(cx.span)),
-        "pass": verdicts::pass(&fault),
-        "operation": fault.operation,
-        "operands": fault.operands.iter().map(ToString::to_string).collect_vec(),
-        "seed": fault.seed.map(|seed| float_json(seed.to_f64())),
-        "result": fault.result.to_string(),
+        "location": cx.place(culprit.span).or_else(|| cx.place(cx.span)),
+        "pass": verdicts::pass(&culprit),
+        "operation": culprit.operation,
+        "operands": culprit.operands.iter().map(ToString::to_string).collect_vec(),
+        "seed": culprit.seed.map(|seed| float_json(seed.to_f64())),
+        "result": culprit.result.to_string(),
     });
     Ok(answer.with("found", found))
 }

@@ -4,9 +4,9 @@ use itertools::{Itertools, izip};
 
 use super::normalise::{Normaliser, are_scalars, is_light};
 use super::{read_all, reader};
-use crate::differentiate::contains;
 use crate::differentiate::reverse::has_no_effect;
-use crate::ir::{Atom, BinaryOp, Body, Builder, Op, Order, Prim, Type, UnaryOp};
+use crate::differentiate::{contains, products};
+use crate::ir::{Atom, BinaryOp, Body, Builder, Op, Order, Type};
 
 /// The elements that one thread folds at a time. Their tape stays in its cache.
 const BLOCK: i64 = 2048;
@@ -88,12 +88,13 @@ pub fn renamed(builder: &mut Builder, body: &Body) -> Body {
 impl Normaliser<'_> {
     pub fn reduce(&mut self, op: &Op, varying: &[bool], repeats: bool) -> Option<Vec<Atom>> {
         let fold = Fold::new(op);
-        let is_wide = |start: &[Atom]| matches!(start[0].ty().prim(), Prim::F32 | Prim::F64);
         Some(match fields(fold.element, fold.combine, varying).as_deref() {
             Some(fields) if fields.iter().all(|&field| field == Field::Sum) => return None,
             Some(fields) if !fields.contains(&Field::Product) => self.extremes(fold, varying),
-            Some([Field::Product]) if varying.len() == 1 && is_wide(fold.start) => {
-                self.product(fold, repeats)
+            Some([Field::Product])
+                if varying.len() == 1 && fold.start[0].ty().prim().is_float() =>
+            {
+                self.product(fold)
             }
             _ => self.general(fold, repeats),
         })
@@ -139,23 +140,23 @@ impl Normaliser<'_> {
     }
 
     /// The slope in a factor is the product over that factor, unless the product is near zero or overflows.
-    fn product(&mut self, fold: Fold<'_>, repeats: bool) -> Vec<Atom> {
+    fn product(&mut self, fold: Fold<'_>) -> Vec<Atom> {
         let element = self.lightened(fold.extent, fold.element);
         let fold = Fold { element: &element, ..fold };
         let builder = self.builder();
         let product = fold.emit(builder, false)[0];
-        let prim = product.ty().prim();
-        let most = if prim == Prim::F32 { 1e30 } else { 1e280 };
-        let size = builder.unary(UnaryOp::Abs, product);
-        let conditions = [
-            builder.binary(BinaryOp::Lt, Atom::number(prim, 1.0 / most), size),
-            builder.binary(BinaryOp::Lt, size, Atom::number(prim, most)),
-        ];
-        let is_sound = builder.all(conditions);
+        let is_moderate = products::is_moderate(builder, product);
         let equal = self.choose(
-            is_sound,
+            is_moderate,
             |this| fold.emit(this.builder(), false),
-            |this| this.general(fold, repeats),
+            |this| {
+                let items = this.elements(fold.extent, fold.element)[0];
+                let factors = products::factors(this.builder(), fold.start[0], items);
+                let backward = this.builder().body([product.ty()], |builder, seed| {
+                    vec![products::weighted_slopes(builder, factors, |_, _| seed[0])]
+                });
+                this.steer_some(vec![product], &[true], &[factors], backward)
+            },
         );
         vec![self.with_slope_of(product, equal[0])]
     }

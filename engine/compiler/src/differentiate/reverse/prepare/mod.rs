@@ -15,11 +15,12 @@ mod windows;
 use std::rc::Rc;
 
 pub use buffers::Buffers;
-pub use folds::{Field, field};
+pub use folds::{Field, field, renamed};
 pub use identity::Alias;
 use identity::Identities;
 use indexmap::IndexMap;
 use normalise::Normaliser;
+pub use normalise::is_light;
 use rustc_hash::FxHashSet;
 use shapes::Shapes;
 

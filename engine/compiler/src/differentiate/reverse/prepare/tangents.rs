@@ -7,7 +7,7 @@ use super::folds::renamed;
 use super::normalise::{Normaliser, are_scalars, is_light};
 use crate::differentiate::forward::jvp;
 use crate::differentiate::{atoms, chosen, slopes, types};
-use crate::ir::{Atom, BinaryOp, Body, Op, Stmt, Type, UnaryOp, Var};
+use crate::ir::{Atom, BinaryOp, Body, Op, Stmt, Type, UnaryOp, Var, Zeros};
 
 /// Each costs a run of the loop with tangents.
 const MOST_INPUTS: usize = 4;
@@ -16,7 +16,8 @@ impl Normaliser<'_> {
     pub fn by_tangents(&mut self, stmt: &Stmt) -> Option<Vec<Atom>> {
         let is_simple =
             self.maps > 0 && are_scalars(&atoms(&stmt.results)) && stmt.op.bodies().all(is_light);
-        if !is_simple || self.may_be_steep(stmt) {
+        // Forward mode's own zeros would meet the slopes as numbers.
+        if !is_simple || self.pass.zeros == Zeros::Structural || self.may_be_steep(stmt) {
             return None;
         }
         let varying = self.varying.mask(&stmt.results);

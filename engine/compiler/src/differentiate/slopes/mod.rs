@@ -1,6 +1,12 @@
 //! The partial derivatives of scalar operations. Both modes share them, as scalars commute.
+//!
+//! No formula overflows or cancels on the way to a slope that the type can hold. Each chooses by
+//! `select`, so that its loop stays in lanes.
 
-use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10, PI};
+mod digamma;
+mod power;
+
+use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_E, LOG10_E};
 
 use crate::ir::{Atom, BinaryOp, Builder, Op, Prim, UnaryOp};
 
@@ -26,7 +32,15 @@ pub fn sloped_operands(op: &Op) -> Vec<Atom> {
 
 /// `seed` times the slope of `result = op` in one of its sloped operands.
 pub fn scaled(builder: &mut Builder, op: &Op, operand: usize, result: Atom, seed: Atom) -> Atom {
-    let mut maths = Maths { prim: result.ty().prim(), builder };
+    let prim = result.ty().prim();
+    if let Some(wide) = working_precision(op, prim) {
+        let mut op = op.clone();
+        op.for_each_operand_mut(|atom| *atom = builder.convert(wide, *atom));
+        let (result, seed) = (builder.value(op.clone()), builder.convert(wide, seed));
+        let share = scaled(builder, &op, operand, result, seed);
+        return builder.convert(prim, share);
+    }
+    let mut maths = Maths { prim, builder };
     match *op {
         Op::Unary(op, x) => maths.of_unary(op, x, result, seed),
         Op::Binary(op, x, y) if operand == 0 => maths.of_left(op, x, y, result, seed),
@@ -46,6 +60,21 @@ pub fn sum(builder: &mut Builder, a: Atom, b: Atom) -> Atom {
         let [a, b] = [a, b].map(|array| builder.index(array, at));
         sum(builder, a, b)
     })
+}
+
+/// A wider type to compute a slope in, if the operation's own is too narrow for the formula.
+fn working_precision(op: &Op, prim: Prim) -> Option<Prim> {
+    use BinaryOp as B;
+    use UnaryOp as U;
+    match (op, prim) {
+        (Op::Unary(U::Gamma | U::LogGamma, _), Prim::F16 | Prim::F32) => Some(Prim::F64),
+        (Op::Unary(U::Neg | U::Abs, _), _) => None,
+        (
+            Op::Unary(..) | Op::Binary(B::Div | B::Mod | B::Pow | B::Atan2 | B::Hypot, ..),
+            Prim::F16,
+        ) => Some(Prim::F32),
+        _ => None,
+    }
 }
 
 fn addition(prim: Prim) -> BinaryOp {
@@ -74,7 +103,13 @@ impl Maths<'_> {
             Tan => self.quadratic(1.0, 1.0, y),
             Sinh => self.apply(Cosh, x),
             Cosh => self.apply(Sinh, x),
-            Tanh => self.quadratic(1.0, -1.0, y),
+            Tanh => self.squared_sech(x, y),
+            Atan => self.over_squared_length(self.number(1.0), x, self.number(1.0)),
+            Asinh => self.over_length(self.number(1.0), x),
+            Log2 | Log10 => {
+                let seed = self.times(if op == Log2 { LOG2_E } else { LOG10_E }, seed);
+                return self.div(seed, x);
+            }
             Erf | Erfc => {
                 let exponent = self.quadratic(0.0, -1.0, x);
                 let bell = self.apply(Exp, exponent);
@@ -100,17 +135,20 @@ impl Maths<'_> {
             Sqrt => self.times(2.0, y),
             Cbrt => self.quadratic(0.0, 3.0, y),
             Log => x,
-            Log2 => self.times(LN_2, x),
-            Log10 => self.times(LN_10, x),
             Log1p => self.builder.add(self.number(1.0), x),
-            Atan => self.quadratic(1.0, 1.0, x),
-            Atanh => self.quadratic(1.0, -1.0, x),
-            Asin => self.root_of_quadratic(1.0, -1.0, x),
-            Asinh => self.root_of_quadratic(1.0, 1.0, x),
-            Acosh => self.root_of_quadratic(-1.0, 1.0, x),
-            Acos => {
-                let root = self.root_of_quadratic(1.0, -1.0, x);
-                self.neg(root)
+            Atanh => self.one_less_square(x),
+            Asin | Acos => {
+                let radicand = self.one_less_square(x);
+                let root = self.apply(Sqrt, radicand);
+                if op == Asin { root } else { self.neg(root) }
+            }
+            Acosh => {
+                let size = self.apply(Abs, x);
+                let is_large = self.builder.binary(BinaryOp::Lt, self.number(1e9), size);
+                let modest = self.builder.select(is_large, self.number(2.0), x);
+                let radicand = self.builder.value(Op::Fma(modest, modest, self.number(-1.0)));
+                let root = self.apply(Sqrt, radicand);
+                self.builder.select(is_large, size, root)
             }
             _ => unreachable!("{op:?} has no slope"),
         }
@@ -127,16 +165,9 @@ impl Maths<'_> {
             Ldexp => return self.builder.binary(Ldexp, seed, y),
             Mul => y,
             Div | Quot => self.div(one, y),
-            Pow => {
-                let flat = [self.builder.binary(Eq, x, zero), self.builder.binary(Lt, y, one)];
-                let flat = self.builder.all(flat);
-                let (base, lower) = (self.harmless_if(flat, x), self.builder.sub(y, one));
-                let power = self.builder.binary(Pow, base, lower);
-                let slope = self.mul(y, power);
-                self.builder.select(flat, zero, slope)
-            }
+            Pow => self.power_in_base(x, y, result),
             Atan2 => self.over_squared_length(y, x, y),
-            Hypot => self.div(x, result),
+            Hypot => self.over_length(x, y),
             CopySign => {
                 let [from, to] = [x, y].map(|sign| self.builder.binary(CopySign, one, sign));
                 self.mul(from, to)
@@ -155,11 +186,7 @@ impl Maths<'_> {
             And | Or | Mul | Hypot => return self.of_left(op, y, x, result, seed),
             Min | Max => return self.unless_equal(result, x, seed, zero),
             Pow => {
-                let flat = self.builder.binary(Le, x, zero);
-                let base = self.harmless_if(flat, x);
-                let log = self.apply(UnaryOp::Log, base);
-                let slope = self.mul(result, log);
-                let slope = self.builder.select(flat, zero, slope);
+                let slope = self.power_in_exponent(x, y, result);
                 return self.mul(seed, slope);
             }
             Div if self.prim.is_float() => self.div(result, y),
@@ -168,8 +195,10 @@ impl Maths<'_> {
                 self.div(x, square)
             }
             Mod => {
-                let quotient = self.div(x, y);
-                self.apply(UnaryOp::Trunc, quotient)
+                // `x / y` may round up to a whole number that the true quotient falls short of.
+                let multiple = self.builder.sub(x, result);
+                let quotient = self.div(multiple, y);
+                self.apply(UnaryOp::Round, quotient)
             }
             Atan2 => self.over_squared_length(x, x, y),
             _ => unreachable!("{op:?} has no slope in its right operand"),
@@ -185,33 +214,16 @@ impl Maths<'_> {
         self.builder.select(is_discarded, one, x)
     }
 
-    /// The slope of `lgamma`: reflect a negative argument, step up by ten, then sum the asymptotic series.
-    fn digamma(&mut self, x: Atom) -> Atom {
-        const SERIES: [f64; 6] =
-            [1. / 12., -1. / 120., 1. / 252., -1. / 240., 1. / 132., -691. / 32760.];
-        let (zero, one) = (self.number(0.0), self.number(1.0));
-        let negative = self.builder.binary(BinaryOp::Lt, x, zero);
-        let reflected = self.builder.sub(one, x);
-        let mut z = self.builder.select(negative, reflected, x);
-        let angle = self.times(PI, x);
-        let angle = self.builder.select(negative, angle, one);
-        let tangent = self.apply(UnaryOp::Tan, angle);
-        let reflection = self.div(self.number(PI), tangent);
-        let mut deficit = self.builder.select(negative, reflection, zero);
-        for _ in 0..10 {
-            let step = self.div(one, z);
-            deficit = self.builder.add(deficit, step);
-            z = self.builder.add(z, one);
-        }
-        let inverse = self.div(one, z);
-        let inverse_square = self.mul(inverse, inverse);
-        let series = SERIES.iter().rev().fold(zero, |rest, &term| {
-            let sum = self.builder.add(self.number(term), rest);
-            self.mul(sum, inverse_square)
-        });
-        let half = self.times(0.5, inverse);
-        let log = self.apply(UnaryOp::Log, z);
-        [half, series, deficit].into_iter().fold(log, |total, part| self.builder.sub(total, part))
+    /// `1 - y²`, where `y` is `tanh x`. As `y` nears 1, it's `exp(-2|x|) · (1 + |y|)²` instead.
+    fn squared_sech(&mut self, x: Atom, y: Atom) -> Atom {
+        let [size, height] = [x, y].map(|number| self.apply(UnaryOp::Abs, number));
+        let exponent = self.times(-2.0, size);
+        let decay = self.apply(UnaryOp::Exp, exponent);
+        let raised = self.builder.add(self.number(1.0), height);
+        let square = self.mul(raised, raised);
+        let (near, far) = (self.quadratic(1.0, -1.0, y), self.mul(decay, square));
+        let is_near = self.builder.binary(BinaryOp::Lt, size, self.number(1.0));
+        self.builder.select(is_near, near, far)
     }
 
     fn unless_equal(&mut self, a: Atom, b: Atom, different: Atom, equal: Atom) -> Atom {
@@ -219,11 +231,48 @@ impl Maths<'_> {
         self.builder.select(same, equal, different)
     }
 
-    /// `top / (x² + y²)`.
+    /// `top / (x² + y²)`, where `top` is one of the two.
     fn over_squared_length(&mut self, top: Atom, x: Atom, y: Atom) -> Atom {
-        let [x, y] = [x, y].map(|side| self.mul(side, side));
-        let length = self.builder.add(x, y);
-        self.div(top, length)
+        let (square, scale) = self.scaled_squared_length(x, y);
+        let top = self.mul(top, scale);
+        let quotient = self.div(top, square);
+        self.mul(quotient, scale)
+    }
+
+    /// `x / √(x² + y²)`.
+    fn over_length(&mut self, x: Atom, y: Atom) -> Atom {
+        let (square, scale) = self.scaled_squared_length(x, y);
+        let length = self.apply(UnaryOp::Sqrt, square);
+        // Scaling up comes first and scaling down last, so that nothing underflows early.
+        let [up, down] = [BinaryOp::Max, BinaryOp::Min]
+            .map(|op| self.builder.binary(op, scale, self.number(1.0)));
+        let top = self.mul(x, up);
+        let quotient = self.div(top, length);
+        self.mul(quotient, down)
+    }
+
+    /// `(s·x)² + (s·y)²` and `s`, a power of two that keeps it in range. Ordinarily that is 1.
+    fn scaled_squared_length(&mut self, x: Atom, y: Atom) -> (Atom, Atom) {
+        let (bound, shift) = if self.prim == Prim::F32 { (60, 88) } else { (500, 600) };
+        let [one, large, small, up, down] =
+            [0, bound, -bound, shift, -shift].map(|power| self.number(2f64.powi(power)));
+        let [width, height] = [x, y].map(|side| self.apply(UnaryOp::Abs, side));
+        let size = self.builder.add(width, height);
+        let is_large = self.builder.binary(BinaryOp::Lt, large, size);
+        let is_small = self.builder.binary(BinaryOp::Lt, size, small);
+        let scale = self.builder.select(is_small, up, one);
+        let scale = self.builder.select(is_large, down, scale);
+        let [x, y] = [x, y].map(|side| {
+            let side = self.mul(side, scale);
+            self.mul(side, side)
+        });
+        (self.builder.add(x, y), scale)
+    }
+
+    /// `1 - x²`, rounded once.
+    fn one_less_square(&mut self, x: Atom) -> Atom {
+        let negated = self.neg(x);
+        self.builder.value(Op::Fma(negated, x, self.number(1.0)))
     }
 
     /// `constant + factor·x²`.
@@ -231,11 +280,6 @@ impl Maths<'_> {
         let square = self.mul(x, x);
         let scaled = self.times(factor, square);
         self.builder.add(self.number(constant), scaled)
-    }
-
-    fn root_of_quadratic(&mut self, constant: f64, factor: f64, x: Atom) -> Atom {
-        let radicand = self.quadratic(constant, factor, x);
-        self.apply(UnaryOp::Sqrt, radicand)
     }
 
     fn number(&self, value: f64) -> Atom {

@@ -1,14 +1,19 @@
 //! Forward mode: each statement is followed by its tangent, and each body takes and gives tangents
 //! beside its values.
 
+mod dependence;
+mod product;
+
 use std::mem;
 
+pub use dependence::keeping_zeros;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::activity::{Activities, Activity};
-use super::blame::{self, Direction};
+use super::blame::{self, Accused, Direction};
 use super::flow::{Mode, linear_operands};
+use super::products::is_product;
 use super::{Pass, bind, chosen, deeper, has_axes, opened, restated, slopes, types};
 use crate::ir::{Array, Atom, Axis, Body, FunctionId, LoopForm, Op, Order, Stmt, Type, Var, View};
 
@@ -22,18 +27,20 @@ pub fn jvp(pass: &mut Pass, function: &Body, at: &[Atom], tangents: &[Atom]) -> 
     Some(forward.paired(&function.results, &vec![true; function.results.len()]))
 }
 
-/// A body that also gives the taint of each float result: not zero if that isn't finite by the fault
-/// of the probe with this key.
-pub fn tainted(pass: &mut Pass, body: &Body, key: u32) -> Body {
-    let mut forward = Forward::new(pass, Carried::Taint(key), Activity::default());
+/// A body that also gives the taint of each float result: not zero if that isn't finite because of
+/// one of the accused.
+pub fn tainted(pass: &mut Pass, body: &Body, accused: Accused) -> Body {
+    let mut forward = Forward::new(pass, Carried::Taint(accused), Activity::default());
     forward.body(body, 0, &forward.mask(&body.results))
 }
 
 /// What travels beside the values.
 enum Carried {
     Slopes(Activities),
+    /// Beside what a derivative's seeds reach.
+    Dependence(Activities),
     /// Beside every float.
-    Taint(u32),
+    Taint(Accused),
 }
 
 struct Forward<'a> {
@@ -58,7 +65,7 @@ impl<'a> Forward<'a> {
 
     fn mask<A: Into<Atom> + Copy>(&self, atoms: &[A]) -> Vec<bool> {
         match self.carried {
-            Carried::Slopes(_) => self.activity.mask(atoms),
+            Carried::Slopes(_) | Carried::Dependence(_) => self.activity.mask(atoms),
             Carried::Taint(_) => {
                 atoms.iter().map(|&atom| can_be_tainted(atom.into().ty())).collect()
             }
@@ -67,14 +74,16 @@ impl<'a> Forward<'a> {
 
     fn fields(&self, types: &[Type]) -> Vec<bool> {
         match &self.carried {
-            Carried::Slopes(activities) => activities.fields(types),
+            Carried::Slopes(activities) | Carried::Dependence(activities) => {
+                activities.fields(types)
+            }
             Carried::Taint(_) => types.iter().copied().map(can_be_tainted).collect(),
         }
     }
 
     fn matters(&self, stmt: &Stmt) -> bool {
         match (&self.carried, &stmt.op) {
-            (Carried::Slopes(_), _) => self.activity.involves(stmt),
+            (Carried::Slopes(_) | Carried::Dependence(_), _) => self.activity.involves(stmt),
             (_, Op::Accumulate { value, .. }) => can_be_tainted(value.ty()),
             (_, op) => {
                 op.bodies().next().is_some()
@@ -129,8 +138,8 @@ impl<'a> Forward<'a> {
         deeper(|| body.stmts.iter().for_each(|stmt| self.stmt(stmt)));
         self.pass.builder.site = site;
         let mut results = self.paired(&body.results, results);
-        if let Carried::Taint(key) = self.carried
-            && let Some(taint) = blame::source(body, key)
+        if let Carried::Taint(accused) = &self.carried
+            && let Some(taint) = blame::source(&mut self.pass.builder, body, accused)
         {
             results[body.results.len()] = taint;
         }
@@ -144,6 +153,12 @@ impl<'a> Forward<'a> {
         }
         if let Op::Custom { function, at, saved, .. } = &stmt.op {
             return opened(stmt, function, at, *saved).iter().for_each(|stmt| self.stmt(stmt));
+        }
+        if matches!(self.carried, Carried::Slopes(_)) && is_product(&stmt.op) {
+            return self.product(stmt);
+        }
+        if matches!(self.carried, Carried::Dependence(_)) && self.keep_zeros(stmt).is_some() {
+            return;
         }
         match self.compound(&stmt.op, &self.mask(&stmt.results)) {
             Some(op) => {
@@ -206,7 +221,7 @@ impl<'a> Forward<'a> {
                     Op::Contract { left: tangent, right }
                 }
                 (&Op::Contract { left, .. }, _) => Op::Contract { left, right: tangent },
-                (_, Carried::Taint(_)) => return Some(tangent),
+                (_, Carried::Taint(_) | Carried::Dependence(_)) => return Some(tangent),
                 _ => return Some(self.pass.scaled(stmt, position, tangent, Direction::Tangent)),
             };
             Some(self.pass.builder.value_after(op, &stmt.after))
@@ -279,7 +294,9 @@ impl<'a> Forward<'a> {
         let derived = self.pass.declare_derived("d", function);
         self.derived.insert(key, derived);
         let activity = match &mut self.carried {
-            Carried::Slopes(activities) => activities.of_call(self.pass, function, params),
+            Carried::Slopes(activities) | Carried::Dependence(activities) => {
+                activities.of_call(self.pass, function, params)
+            }
             Carried::Taint(_) => Activity::default(),
         };
         let body = self.pass.builder.function(function).body.clone();
