@@ -124,10 +124,11 @@ impl Fix {
     pub fn apply(&self, text: &str) -> String {
         let mut edits: Vec<&Edit> = self.edits.iter().collect();
         edits.sort_by_key(|edit| edit.range.start());
-        let mut text = text.to_owned();
-        for edit in edits.into_iter().rev() {
-            text.replace_range(std::ops::Range::<usize>::from(edit.range), &edit.text);
+        let (mut edited, mut done) = (String::new(), 0);
+        for edit in edits {
+            edited.extend([&text[done..done.max(edit.range.start().into())], &edit.text]);
+            done = done.max(edit.range.end().into());
         }
-        text
+        edited + &text[done..]
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rowan::{GreenNode, TextRange, TextSize};
+use rowan::{GreenNode, NodeOrToken, TextRange, TextSize};
 
 /// A tree whose text is the input, byte for byte, and the errors in it, in source order.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +32,23 @@ impl Parse {
     /// The text that was parsed.
     pub fn text(&self) -> String {
         self.green.to_string()
+    }
+
+    /// Of every token, white space too, in order.
+    pub fn token_ranges(&self) -> impl Iterator<Item = TextRange> {
+        let (mut open, mut end) = (vec![self.green.children()], TextSize::new(0));
+        std::iter::from_fn(move || {
+            loop {
+                match open.last_mut()?.next() {
+                    Some(NodeOrToken::Node(node)) => open.push(node.children()),
+                    Some(NodeOrToken::Token(token)) => {
+                        end += token.text_len();
+                        return Some(TextRange::new(end - token.text_len(), end));
+                    }
+                    None => drop(open.pop()),
+                }
+            }
+        })
     }
 
     /// The text that was parsed, with `inserted` in the place of `deleted`.

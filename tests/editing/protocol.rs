@@ -33,6 +33,25 @@ fn a_bad_message_gets_an_error_and_the_session_goes_on() {
 }
 
 #[test]
+fn half_of_a_surrogate_pair_keeps_later_edits_in_step() {
+    let mut session = Session::start(&[]);
+    let mut file = session.open("a.fut", "def a = (\"𝜋\", 1i32)");
+    // The first edit cuts the pair, and the second adds a lone half.
+    for (start, end, text) in [(11, 12, ""), (10, 10, r"\ud835x"), (16, 20, "true")] {
+        let [start, end] = [start, end].map(|it| json!({ "line": 0, "character": it }));
+        let change = json!({ "range": { "start": start, "end": end }, "text": "TEXT" });
+        let document = json!({ "uri": file.uri, "version": 2 });
+        let params = json!({ "textDocument": document, "contentChanges": [change] });
+        let call =
+            json!({ "jsonrpc": "2.0", "method": "textDocument/didChange", "params": params });
+        session.send_body(&call.to_string().replace("TEXT", text));
+    }
+    file.text = "def a".into();
+    let hover = session.hover(&file, "a");
+    assert!(hover.contains("([7]u8, bool)"), "{hover}");
+}
+
+#[test]
 fn a_client_gets_nothing_that_it_did_not_announce() {
     let capabilities = json!({ "textDocument": { "codeAction": {} } });
     let mut session = Session::with_params(&[], json!({ "capabilities": capabilities }));

@@ -130,6 +130,15 @@ fn a_setting_that_makes_no_sense_is_named() {
     assert_eq!(warning["params"]["message"], expected);
 }
 
+#[test]
+fn a_message_that_quotes_a_setting_holds_no_link() {
+    let options = json!({ "timeLimit": "[x](command:quit)" });
+    let params = json!({ "capabilities": {}, "initializationOptions": options });
+    let warning =
+        Session::with_params(&[], params).receive(|it| it["method"] == "window/showMessage");
+    assert!(warning["params"]["message"].as_str().unwrap().ends_with("\"[x] (command:quit)\""));
+}
+
 #[cfg(unix)]
 mod links {
     use std::os::unix::fs::symlink;

@@ -108,15 +108,17 @@ fn nothing_runs_unasked_until_the_workspace_is_trusted() {
     let mut session = watching(json!({ "trusted": false }));
     let mut file = session.open("a.fut", WATCHED);
     let pin = json!({ "uri": file.uri, "range": file.cursor("base") });
-    assert_error(&command(&mut session, "watch", pin), "trusted");
+    assert_error(&command(&mut session, "watch", pin.clone()), "trusted");
     assert_eq!(evaluate(&mut session, &file, "base", json!({}))["value"], 2);
+    for claim in [json!(true), json!(null)] {
+        let settings = json!({ "settings": { "skald": { "trusted": claim } } });
+        session.notify("workspace/didChangeConfiguration", settings);
+        assert_error(&command(&mut session, "watch", pin.clone()), "trusted");
+    }
     // Had the comments run before, they would now run a second time.
     std::thread::sleep(std::time::Duration::from_millis(400));
     session.edit(&mut file, "2i32", "3i32");
-    session.notify(
-        "workspace/didChangeConfiguration",
-        json!({ "settings": { "skald": { "trusted": true } } }),
-    );
+    session.notify("skald/trust", json!({ "trusted": true }));
     assert_eq!(each(&settled(&mut session, &file, &["30", "6"]), "runs"), json!([1, 1]));
 }
 

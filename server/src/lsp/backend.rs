@@ -26,6 +26,12 @@ pub struct Backend {
     abilities: OnceLock<Abilities>,
 }
 
+/// The parameters of `skald/trust`.
+#[derive(serde::Deserialize)]
+pub struct Trust {
+    trusted: bool,
+}
+
 impl Backend {
     pub fn new(client: Client, threads: Option<usize>) -> Self {
         let host = Host::start(Publisher::start(client.clone()));
@@ -56,6 +62,10 @@ impl Backend {
         self.ask(params, answer).await
     }
 
+    pub async fn trust(&self, Trust { trusted }: Trust) {
+        self.host.change(move |workspace| workspace.trust(trusted));
+    }
+
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
         self.commands.progress.cancel(&params.token);
     }
@@ -67,13 +77,16 @@ impl LanguageServer for Backend {
         let abilities = Abilities::of(&params.capabilities);
         let folders = params.workspace_folders.map(|folders| uris(&folders));
         let roots = folders.unwrap_or_else(|| params.root_uri.into_iter().collect());
+        let options = params.initialization_options.unwrap_or_default();
+        let is_trusted = settings::grants_trust(&options);
         self.host.change(move |workspace| {
             workspace.abilities = abilities;
+            workspace.is_trusted = is_trusted;
             workspace.change_roots(&roots, &[]);
             None
         });
         self.abilities.get_or_init(|| abilities);
-        self.configuration.apply(&params.initialization_options.unwrap_or_default());
+        self.configuration.apply(&options);
         self.commands.start(self.host.clone());
         if let Some(editor) = params.process_id {
             tokio::spawn(client::exit_with(editor));

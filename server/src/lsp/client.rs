@@ -48,12 +48,8 @@ impl Configuration {
     pub async fn ask(self) {
         let _turn = self.turn.lock().await;
         let item = ConfigurationItem { scope_uri: None, section: Some(settings::SECTION.into()) };
-        match self.client.configuration(vec![item]).await.as_deref_mut() {
-            Ok([Value::Object(answer)]) => {
-                // These may come from the folder's own files, and it can't vouch for itself.
-                answer.remove("trusted");
-                self.apply(&json!({ settings::SECTION: answer }));
-            }
+        match self.client.configuration(vec![item]).await.as_deref() {
+            Ok([answer @ Value::Object(_)]) => self.apply(&json!({ settings::SECTION: answer })),
             Ok(_) => {}
             Err(error) => tracing::warn!("the client won't give its settings: {error}"),
         }

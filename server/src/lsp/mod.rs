@@ -12,6 +12,7 @@ mod live;
 mod positions;
 mod settings;
 mod shipped;
+mod text;
 mod transport;
 mod workspace;
 
@@ -26,6 +27,7 @@ pub fn run(threads: Option<usize>) -> std::io::Result<()> {
     let in_good_order = runtime.block_on(async {
         let (service, socket) = LspService::build(|client| Backend::new(client, threads))
             .custom_method("window/workDoneProgress/cancel", Backend::cancel_progress)
+            .custom_method("skald/trust", Backend::trust)
             .finish();
         transport::serve(service, socket).await
     });

@@ -76,6 +76,26 @@ impl<'a> Positions<'a> {
         TextRange::empty(self.offset(range.start)).cover_offset(self.offset(range.end))
     }
 
+    /// The client's own edit. Where it cuts a surrogate pair, the half that stays becomes U+FFFD,
+    /// which is as wide, so that later columns still agree.
+    pub fn edit(&self, range: Range, mut text: String) -> Edit {
+        let cut = |position: Position| {
+            let start = self.offset(position);
+            let pair = self.text[start.into()..].chars().next().filter(|it| it.len_utf16() == 2)?;
+            let is_inside = self.position(start).character + 1 == position.character;
+            (self.encoding == Encoding::Utf16 && is_inside).then(|| start + TextSize::of(pair))
+        };
+        let mut replaced = self.text_range(range);
+        if cut(range.start).is_some() {
+            text.insert(0, char::REPLACEMENT_CHARACTER);
+        }
+        if let Some(end) = cut(range.end) {
+            text.push(char::REPLACEMENT_CHARACTER);
+            replaced = replaced.cover_offset(end);
+        }
+        Edit { range: replaced, text }
+    }
+
     pub fn position(&self, offset: TextSize) -> Position {
         let at = self.index.line_col(offset);
         let widened = self.encoding.wide().and_then(|wide| self.index.to_wide(wide, at));

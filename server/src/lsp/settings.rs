@@ -8,13 +8,8 @@ use serde_json::Value;
 
 pub const SECTION: &str = "skald";
 
-const SWITCHES: [&str; 5] = [
-    "inlayHints.bindings",
-    "inlayHints.parameters",
-    "inlayHints.pipelines",
-    "evaluateComments",
-    "trusted",
-];
+const SWITCHES: [&str; 4] =
+    ["inlayHints.bindings", "inlayHints.parameters", "inlayHints.pipelines", "evaluateComments"];
 const AMOUNTS: [&str; 3] = ["timeLimit", "backgroundTimeLimit", "memoryLimit"];
 
 #[derive(Clone, Default, PartialEq)]
@@ -39,6 +34,13 @@ impl Settings {
 /// Clients differ on whether they send the section, or an object that holds it.
 pub fn section(sent: &Value) -> &Value {
     sent.get(SECTION).unwrap_or(sent)
+}
+
+/// Whether the initialisation options let code run unasked. Later settings have no say, as they may
+/// come from the folder's own files.
+pub fn grants_trust(options: &Value) -> bool {
+    let mut said = [options, section(options)].into_iter().filter_map(|it| it.get("trusted"));
+    said.all(|trusted| trusted == true)
 }
 
 /// What to tell the user about the values that make no sense.

@@ -10,12 +10,14 @@ use std::time::Duration;
 
 use futures::{FutureExt, SinkExt, StreamExt};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::task::JoinSet;
 use tower::Service;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp::{ClientSocket, LanguageServer, LspService};
+
+use super::text;
 
 /// How long requests may go on after the client has closed our input.
 const GRACE: Duration = Duration::from_secs(1);
@@ -35,7 +37,7 @@ pub async fn serve<S: LanguageServer>(mut service: LspService<S>, socket: Client
     let forward = outbox.clone();
     tokio::spawn(async move {
         while let Some(call) = calls.next().await {
-            forward.send(&call);
+            forward.send(&as_text(call));
         }
     });
     while let Some(message) = incoming.recv().await {
@@ -59,6 +61,18 @@ pub async fn serve<S: LanguageServer>(mut service: LspService<S>, socket: Client
     }
     outbox.finish(running, GRACE).await;
     true
+}
+
+/// Every message for the user passes here, and may quote a setting, a path or a value.
+fn as_text(call: Request) -> Request {
+    match call.params().filter(|_| call.method() == "window/showMessage") {
+        Some(params) => {
+            let message = text::without_links(params["message"].as_str().unwrap_or_default());
+            let params = json!({ "type": params["type"], "message": message });
+            Request::build("window/showMessage").params(params).finish()
+        }
+        None => call,
+    }
 }
 
 fn reply<S: LanguageServer>(
@@ -90,7 +104,7 @@ fn read_messages() -> UnboundedReceiver<Incoming> {
     thread::spawn(move || {
         let mut input = io::stdin().lock();
         let bodies = std::iter::from_fn(|| read_body(&mut input));
-        let _ = bodies.map(|body| decode(&body)).try_for_each(|it| sender.send(it).map_err(drop));
+        let _ = bodies.map(decode).try_for_each(|it| sender.send(it).map_err(drop));
     });
     receiver
 }
@@ -115,13 +129,14 @@ fn read_body(input: &mut impl BufRead) -> Option<Vec<u8>> {
     Some(body)
 }
 
-fn decode(body: &[u8]) -> Incoming {
+fn decode(mut body: Vec<u8>) -> Incoming {
+    text::replace_lone_surrogates(&mut body);
     let refuse = |id, error: Error, cause: serde_json::Error| {
         tracing::warn!("a malformed message: {cause}");
         let message = format!("{}: {cause}", error.message).into();
         Incoming::Malformed(Response::from_error(id, Error { message, ..error }))
     };
-    let message: Value = match serde_json::from_str(&String::from_utf8_lossy(body)) {
+    let message: Value = match serde_json::from_str(&String::from_utf8_lossy(&body)) {
         Ok(message) => message,
         Err(cause) => return refuse(Id::Null, Error::parse_error(), cause),
     };

@@ -27,6 +27,8 @@ pub struct Workspace {
     pub db: Database,
     pub abilities: Abilities,
     pub settings: Settings,
+    /// Whether code may run unasked.
+    pub is_trusted: bool,
     /// How many times a document has been edited.
     pub edits: u64,
     /// Those of the latest change. Each range is in the text that the edits before it left.
@@ -85,9 +87,8 @@ impl Workspace {
         self.db.trigger_cancellation();
         self.last_edits.clear();
         for change in params.content_changes {
-            let range = change.range.map(|range| self.positions(file).text_range(range));
-            let edit = match range {
-                Some(range) => Edit { range, text: change.text },
+            let edit = match change.range {
+                Some(range) => self.positions(file).edit(range, change.text),
                 None => positions::difference(file.text(&self.db), &change.text),
             };
             self.db.edit(file, edit.range, &edit.text);
@@ -116,6 +117,12 @@ impl Workspace {
         }
         self.db.trigger_cancellation();
         self.settings = settings;
+        Some(Change::Settings)
+    }
+
+    pub fn trust(&mut self, is_trusted: bool) -> Option<Change> {
+        self.db.trigger_cancellation();
+        self.is_trusted = is_trusted;
         Some(Change::Settings)
     }
 

@@ -73,7 +73,7 @@ impl Watches {
         range: TextRange,
         question: Question,
     ) -> Result<String, &'static str> {
-        if !is_trusted(workspace) {
+        if !workspace.is_trusted {
             return Err("nothing runs in the background until the workspace is trusted");
         }
         let mut state = self.state();
@@ -183,10 +183,6 @@ impl State {
         }
         self.documents.insert(file, all);
     }
-}
-
-fn is_trusted(workspace: &Workspace) -> bool {
-    workspace.settings.get("trusted").unwrap_or(true)
 }
 
 /// Where a range is after an edit. It takes in what replaces a part of it, and is gone when all of it

@@ -17,7 +17,7 @@ use tower_lsp::Client;
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::{Range, Url};
 
-use super::{MOST_WATCHES, State, Watch, Watches, is_trusted};
+use super::{MOST_WATCHES, State, Watch, Watches};
 use crate::lsp::host::Host;
 use crate::lsp::live::commands::Runner;
 use crate::lsp::live::recipes;
@@ -236,7 +236,7 @@ impl Run {
 
 impl Watch {
     fn may_run(&self, workspace: &Workspace) -> bool {
-        is_trusted(workspace)
+        workspace.is_trusted
             && (self.is_pin || workspace.settings.get("evaluateComments").unwrap_or(true))
     }
 
