@@ -193,3 +193,15 @@ fn every_example_is_free_of_faults() {
         assert_eq!((outcome.status, &*outcome.stderr), (0, ""), "{file:?}");
     }
 }
+
+#[test]
+fn annotate_reports_a_bad_binding_even_if_no_call_has_all_its_inputs() {
+    for text in ["def f (x: f64) (y: f64) = x * y", "def f (x: f64) (g: f64 -> f64) = g x"] {
+        let project = Project::new(&[("a.fut", text)]);
+        project.run(&["annotate", "a.fut", "--bind", "x=1"]).printed();
+        project
+            .run(&["annotate", "a.fut", "--bind", "x=("])
+            .assert_fails(1, "expected an expression");
+        project.run(&["annotate", "a.fut", "--bind", "x=true"]).assert_fails(1, "bool");
+    }
+}

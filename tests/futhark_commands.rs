@@ -39,6 +39,7 @@ fn run_refuses_input_that_does_not_fit() {
     run(&[], b"[1] 2").assert_fails(1, "expected []f32 for `ys`, found f32");
     run(&[], b"[1] [2] 3").assert_fails(1, "column 9: this comes after the last argument");
     run(&[], b"[1] [2, 3]").assert_fails(1, "failed-check");
+    run(&["-e", "same"], b"[010]").assert_fails(1, "could be octal or decimal");
     run(&["-e", "point"], b"").assert_fails(1, "{x: i32} has no form in Futhark's value format");
     run(&["-e", "absent"], b"").assert_fails(1, "absent");
 }
@@ -80,13 +81,12 @@ entry third (xs: []f64) = xs[2]
     packed.write_all(b"[8.0]").unwrap();
     project.write("suite/data/in.gz", packed.finish().unwrap());
     expect_test::expect![[r#"
-        note: 1 judged by outcome, without `auto output`, which is the reference compiler's result
-        note: 2 judged by outcome, without the wording of an error
+        note: 1 skipped for `auto output`, which is the reference compiler's result
         note: 1 skipped for `script` input
         note: 1 skipped for the structure of the reference compiler's IR
         note: 1 skipped for the tag `disable`
         note: 1 skipped for the tag `slow`
-        7 passed, 0 failed, 4 skipped"#]]
+        6 passed, 0 failed, 5 skipped"#]]
     .assert_eq(project.run(&["test", "suite", "--exclude", "slow"]).printed());
 }
 
@@ -110,6 +110,89 @@ def main (m: [][]i32) = transpose m
     ] {
         assert!(outcome.stdout.contains(expected), "{expected}\n{}", outcome.stdout);
     }
+}
+
+/// The counts of passed, failed and skipped cases.
+fn counts(block: &str, program: &str) -> [u32; 3] {
+    let text = format!("{block}\n{program}\n");
+    let outcome = Project::new(&[("a.fut", &text), ("a.in", "[1, 2]")]).run(&["test", "a.fut"]);
+    let words = outcome.stdout.lines().last().unwrap().split(' ');
+    Vec::from_iter(words.filter_map(|it| it.parse().ok())).try_into().unwrap()
+}
+
+const PASSED: [u32; 3] = [1, 0, 0];
+const FAILED: [u32; 3] = [0, 1, 0];
+const SKIPPED: [u32; 3] = [0, 0, 1];
+
+#[test]
+fn a_pattern_must_match_the_failure_in_our_words_or_the_reference_s() {
+    let program = "def main (i: i64) = assert (i<9) ([1i32, 2][i] / i32.i64 i)";
+    for (input, pattern, expected) in [
+        ("5i64", r"Error: Index \[5\] out of bounds for array of shape \[2\].*a.fut:3", PASSED),
+        ("5i64", r"index \[5\] is out of bounds", PASSED),
+        ("5i64", "\n-- out of bounds", PASSED),
+        ("5i64", r"Index \[6\]", FAILED),
+        ("0i64", "division by zero", PASSED),
+        ("0i64", "out of bounds", FAILED),
+        ("0i64", "\n-- out of bounds", FAILED),
+        ("0i64", "(", FAILED),
+        ("9i64", r"Assertion is false: \(i < 9\)", PASSED),
+        ("9i64", "i > 9", FAILED),
+        ("5", "", FAILED),
+    ] {
+        let block = format!("-- ==\n-- input {{ {input} }} error: {pattern}");
+        assert_eq!(counts(&block, program), expected, "{block}");
+    }
+}
+
+#[test]
+fn a_pattern_must_match_the_reason_for_a_refusal() {
+    let program = "def main (consumed: i32) = (consumed, typo)";
+    for (pattern, expected) in [
+        ("Unknown name.*\"typo\"", PASSED),
+        ("unknown name `typo`", PASSED),
+        ("consum", FAILED),
+        ("out of bounds", FAILED),
+        ("words of their own", SKIPPED),
+    ] {
+        assert_eq!(counts(&format!("-- ==\n-- error: {pattern}"), program), expected, "{pattern}");
+    }
+}
+
+#[test]
+fn blocks_are_read_as_the_reference_reads_them() {
+    let right = "-- ==\n-- input { [1f32] } output { 1f32 }";
+    for (block, expected) in [
+        ("-- == input { [1f32] } output { 2f32 }".to_owned(), FAILED),
+        ("-- ==\n-- input @ a.in output { 3f32 }".into(), PASSED),
+        ("-- ==\n-- input { [1, 2] } output { 3f32 }".into(), FAILED),
+        ("--==\n-- a rule\n-- =====\n-- and another".into(), PASSED),
+        (right.replace("-- ==", "--=="), SKIPPED),
+        (right.replace("==", "==="), FAILED),
+        (right.replace("==", "==\n-- entry:"), FAILED),
+        (format!("{right}\n\n-- ==\n-- tags {{ disable }}"), FAILED),
+        (format!("{right}\n-- tags {{ disable }}"), FAILED),
+        (format!("{right}\n\n-- ==\n-- error:\ndef bad = typo"), FAILED),
+        ("-- ==\n-- error:\n-- input { 1 }\ndef bad = typo".into(), FAILED),
+        ("-- ==\n-- property: main".into(), SKIPPED),
+    ] {
+        assert_eq!(counts(&block, "def main (xs: []f32) = f32.sum xs"), expected, "{block}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn test_goes_on_past_a_bad_link_and_refuses_what_it_cannot_test() {
+    let project = Project::new(&[("suite/a.fut", "def a = 1i32"), ("suite/b.heh", "1")]);
+    for (target, link) in [("gone", "suite/gone.fut"), ("gone", "suite/other"), (".", "suite/loop")]
+    {
+        std::os::unix::fs::symlink(target, project.path(link)).unwrap();
+    }
+    let expected =
+        "note: 1 skipped for the dangling link suite/gone.fut\n1 passed, 0 failed, 1 skipped";
+    assert_eq!(project.run(&["test", "suite"]).printed(), expected);
+    project.run(&["test", "absent.fut"]).assert_fails(2, "can't test absent.fut: No such file");
+    project.run(&["test", "suite/b.heh"]).assert_fails(2, "only Futhark has test blocks");
 }
 
 #[test]

@@ -110,6 +110,20 @@ fn an_input_comes_from_futhark_data_in_text_or_binary() {
     assert_error(&read(b"[[1, 2]]"), "shape [1][2], but its type calls for [1][1]");
     assert_error(&read(&binary[..binary.len() - 1]), "m.in");
     assert_error(&read(b""), "holds no value");
+    for unseparated in [
+        "[[ 1.5 -2.5]]",
+        "[[1.5-2.5]]",
+        "[[1.5\n+2.5]]",
+        "[[(1 -2)]]",
+        "[[1e3 -inf]]",
+        "[[1 -2, f32.pi]]",
+    ] {
+        assert_error(&read(unseparated.as_bytes()), "m.in: line ");
+    }
+    assert_error(&read("0.5\n".repeat(300).as_bytes()), "300 separate values");
+    let long = read(format!("[[{}nun]]", "0.5, ".repeat(10_000)).as_bytes());
+    assert_error(&long, "nun");
+    assert!(long["text"].as_str().unwrap().len() < 2000);
 }
 
 #[test]

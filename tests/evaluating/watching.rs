@@ -127,8 +127,8 @@ fn a_lens_shows_the_result_and_writes_it_below_the_comment() {
     let abilities =
         json!({ "workspace": { "applyEdit": true, "codeLens": { "refreshSupport": true } } });
     let mut session = start_with(json!({}), abilities);
-    let file =
-        session.open("a.fut", "-- >>> iota 3\r\n-- stale\r\n-- lines\r\n-- | Doc.\r\ndef a = 1");
+    let file = session
+        .open("a.fut", "-- >>> iota 3\r\n-- ⇒ stale\r\n-- ⇒ lines\r\n-- Prose.\r\ndef a = 1");
     let lens = loop {
         session.answer("workspace/codeLens/refresh", Value::Null);
         let lenses = session
@@ -139,8 +139,7 @@ fn a_lens_shows_the_result_and_writes_it_below_the_comment() {
     };
     let id = session.send_request("workspace/executeCommand", lens);
     let request = session.answer("workspace/applyEdit", json!({ "applied": true }));
-    let edit =
-        json!([{ "range": file.range("\r\n-- stale\r\n-- lines"), "newText": "\r\n-- [0, 1, 2]" }]);
+    let edit = json!([{ "range": file.range("\r\n-- ⇒ stale\r\n-- ⇒ lines"), "newText": "\r\n-- ⇒ [0, 1, 2]" }]);
     assert_eq!(request["edit"]["changes"][&file.uri], edit);
     assert_eq!(session.response(id)["result"]["status"], "ok");
 }

@@ -44,10 +44,11 @@ export class Server implements vscode.Disposable {
   private readonly started = new vscode.EventEmitter<void>();
   private readonly watched = new vscode.EventEmitter<WatchList>();
   private readonly listeners = [
-    vscode.workspace.onDidGrantWorkspaceTrust(() => this.sendSettings()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => this.notify("skald/trust", { trusted: true })),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("skald.server")) await this.restart();
-      else if (change.affectsConfiguration("skald")) await this.sendSettings();
+      else if (change.affectsConfiguration("skald"))
+        await this.notify(DidChangeConfigurationNotification.method, { settings: { skald: configured() } });
     }),
   ];
 
@@ -143,10 +144,10 @@ export class Server implements vscode.Disposable {
     return client;
   }
 
-  private async sendSettings(): Promise<void> {
+  private async notify(method: string, params: object): Promise<void> {
     await this.changing;
     if (!this.client?.needsStop()) return;
-    await this.client.sendNotification(DidChangeConfigurationNotification.type, { settings: { skald: settings() } });
+    await this.client.sendNotification(method, params);
   }
 
   private async explain({ message, usable }: Fault): Promise<void> {
@@ -162,6 +163,11 @@ export class Server implements vscode.Disposable {
   }
 }
 
+function configured(): object | undefined {
+  return vscode.workspace.getConfiguration().get<object>("skald");
+}
+
+/** For the start. `trusted` comes last, so that a setting of that name can't take its place. */
 function settings(): object {
-  return { ...vscode.workspace.getConfiguration().get<object>("skald"), trusted: vscode.workspace.isTrusted };
+  return { ...configured(), trusted: vscode.workspace.isTrusted };
 }

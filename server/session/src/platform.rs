@@ -1,6 +1,9 @@
 //! The calls that only some systems have, each beside its counterpart.
 
+use std::fs::{File, Metadata};
+use std::io;
 use std::ops::Range;
+use std::path::Path;
 
 /// Whether a process with this number exists.
 #[cfg(unix)]
@@ -8,7 +11,7 @@ pub fn is_running(process: u32) -> bool {
     let Ok(process @ 1..) = libc::pid_t::try_from(process) else { return false };
     // SAFETY: `kill` takes no pointers, and signal 0 only asks whether the process exists.
     let exists = unsafe { libc::kill(process, 0) } == 0;
-    exists || std::io::Error::last_os_error().raw_os_error() == Some(libc::EPERM)
+    exists || io::Error::last_os_error().raw_os_error() == Some(libc::EPERM)
 }
 
 /// Whether a process with this number exists.
@@ -77,6 +80,62 @@ pub fn ask_for_huge_pages(addresses: Range<usize>) {
 pub fn ask_for_huge_pages(_: Range<usize>) {}
 
 /// On Linux this is the running program even after an update has replaced its file.
-pub fn own_binary() -> std::io::Result<std::path::PathBuf> {
+pub fn own_binary() -> io::Result<std::path::PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
+/// A new file in `folder` that goes when it's closed, with the mode that any new file gets there.
+pub fn unnamed_file(folder: &Path) -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+        let mut options = File::options();
+        if let Ok(file) = options.read(true).write(true).custom_flags(libc::O_TMPFILE).open(folder)
+        {
+            return Ok(file);
+        }
+    }
+    if cfg!(windows) {
+        return tempfile::tempfile_in(folder);
+    }
+    Ok(tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?.into_file())
+}
+
+/// Links an [`unnamed_file`] into its folder.
+#[cfg(target_os = "linux")]
+pub fn give_name(file: &File, name: &Path) -> io::Result<()> {
+    use std::ffi::CString;
+    use std::os::fd::AsRawFd;
+
+    let from = CString::new(format!("/proc/self/fd/{}", file.as_raw_fd()))?;
+    let to = CString::new(name.as_os_str().as_encoded_bytes())?;
+    let (here, follow) = (libc::AT_FDCWD, libc::AT_SYMLINK_FOLLOW);
+    // SAFETY: both paths end in a zero, and outlive the call.
+    match unsafe { libc::linkat(here, from.as_ptr(), here, to.as_ptr(), follow) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+/// Elsewhere, a file that has lost its name can only be copied.
+#[cfg(not(target_os = "linux"))]
+pub fn give_name(_: &File, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Gives `new` the owner and mode of `old`. Tells whether it can then take the other's place
+/// unnoticed, which it can't if `old` has a second name.
+#[cfg(unix)]
+pub fn take_after(new: &File, old: &Metadata) -> bool {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    old.nlink() <= 1
+        && fchown(new, Some(old.uid()), Some(old.gid())).is_ok()
+        && new.set_permissions(old.permissions()).is_ok()
+}
+
+/// Windows keeps a file's links and its list of rights only if it's written in place.
+#[cfg(windows)]
+pub fn take_after(_: &File, _: &Metadata) -> bool {
+    false
 }

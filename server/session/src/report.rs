@@ -11,6 +11,9 @@ use serde_json::{Value, json};
 /// People are shown no more diagnostics than this. `--json` gives them all.
 pub const MOST_SHOWN: usize = 100;
 
+/// A fix is shown with its whole lines, so one in more bytes than this gets only its title.
+const LONGEST_PATCHED: usize = 1000;
+
 /// The message for a fault of our own.
 pub fn internal(reason: &str) -> String {
     format!("skald is at fault, not your program: {reason}")
@@ -68,9 +71,12 @@ fn groups<'a>(db: &'a dyn Db, diagnostic: &'a Diagnostic) -> Vec<Group<'a>> {
 
     let fixes = diagnostic.fixes.iter().filter_map(|fix| {
         let covered = fix.edits.iter().map(|edit| edit.range).reduce(TextRange::cover)?;
+        let title = Level::HELP.with_name("fix").secondary_title(&fix.title);
+        if lines_around(db, diagnostic.span.file, covered).len() > LONGEST_PATCHED {
+            return Some(Group::with_title(title));
+        }
         let (snippet, local) = excerpt(db, diagnostic.span.file, covered);
         let patches = fix.edits.iter().map(|edit| Patch::new(local(edit.range), &edit.text));
-        let title = Level::HELP.with_name("fix").secondary_title(&fix.title);
         Some(title.element(snippet.patches(patches)))
     });
     std::iter::once(fault).chain(fixes).collect()
@@ -102,17 +108,20 @@ fn excerpt<T: Clone>(
     file: File,
     range: TextRange,
 ) -> (Snippet<'_, T>, impl Fn(TextRange) -> Range<usize>) {
-    let text = file.text(db);
-    let index = line_index(db, file);
-    let first = index.line_col(range.start());
-    let start = usize::from(range.start()) - first.col as usize;
-    let last = index.line(index.line_col(range.end()).line);
-    let end = last.map_or(text.len(), |line| line.end().into());
+    let Range { start, end } = lines_around(db, file, range);
+    let first = line_index(db, file).line_col(range.start()).line as usize;
     let snippet =
-        Snippet::source(&text[start..end]).line_start(first.line as usize + 1).path(name(db, file));
+        Snippet::source(&file.text(db)[start..end]).line_start(first + 1).path(name(db, file));
     (snippet, move |range: TextRange| {
         usize::from(range.start()) - start..usize::from(range.end()) - start
     })
+}
+
+fn lines_around(db: &dyn Db, file: File, range: TextRange) -> Range<usize> {
+    let index = line_index(db, file);
+    let start = usize::from(range.start()) - index.line_col(range.start()).col as usize;
+    let last = index.line(index.line_col(range.end()).line);
+    start..last.map_or(index.len(), |line| line.end()).into()
 }
 
 fn name(db: &dyn Db, file: File) -> String {

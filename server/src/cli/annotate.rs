@@ -10,7 +10,7 @@ use anstyle::{AnsiColor, Style};
 use engine::Engine;
 use itertools::Itertools;
 use serde_json::{Value, json};
-use session::selection::commands::{DIFFERENTIATE, EVALUATE, INPUTS, TRACE};
+use session::selection::commands::{CHECK_BINDING, DIFFERENTIATE, EVALUATE, INPUTS, TRACE};
 use session::selection::{self, Answer, NoteKind, Question, Status, Surroundings, comments};
 use session::worker::{Document, Limits, Pool, Recipe};
 use tokio::runtime::{Builder, Runtime};
@@ -114,6 +114,14 @@ impl Annotator<'_> {
         let has = |source: &str| supplies(found).any(|it| it["source"] == source);
         let is_bound =
             supplies(found).all(|it| it["source"] == "binding" || it["source"] == "workspace");
+        if has("binding") && !is_bound {
+            // No call may come of it, or none that is shown. A fault in a binding is in no file.
+            let checked = self.ask(CHECK_BINDING, cursor(definition));
+            if checked.status != Status::Ok && checked.failure.is_none() {
+                self.result(definition.range, AnsiColor::Green, '=', &checked);
+                return self.failed.push(checked);
+            }
+        }
         if has("missing") && found.status == Status::Ok {
             return;
         } else if is_bound && found.more.contains_key("range") {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use analysis::{Db, Diagnostic, File, Language};
 use itertools::Itertools;
-use session::writing::replace;
+use session::writing;
 
 use super::failure::Failure;
 use super::terminal;
@@ -30,7 +30,8 @@ pub fn run(paths: &[PathBuf], language: Option<Language>, check: bool) -> Result
             terminal::print_error(&format!("{} is not formatted", path.display()));
             all_well = false;
         } else if formatted != text {
-            replace(path, &formatted).map_err(failed)?;
+            writing::write(path, Some(text.as_bytes()), |out| out.write_all(formatted.as_bytes()))
+                .map_err(failed)?;
         }
     }
     if all_well { Ok(()) } else { Err(Failure::Reported) }

@@ -41,7 +41,7 @@ pub fn run(task: Task, options: Options, threads: Option<usize>) -> Result<(), F
             evaluate::grad(&context, &function, &arguments, options)
         }
         Task::Run(run) => run_program(&run, options),
-        Task::Test { paths, exclude } => test::run(&paths, &exclude, threads),
+        Task::Test { paths, exclude } => test::run(&paths, &exclude, lang, threads),
         Task::Fmt { files, check } => format::run(&files, lang, check),
         Task::Annotate { file, bind } => annotate::run(&file, bind, options),
     }

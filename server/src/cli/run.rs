@@ -47,7 +47,7 @@ pub fn run(db: &dyn Db, file: File, flags: &Flags) -> Result<(), Failure> {
         io::stdin().lock().read_to_end(&mut input)?;
     }
     let arguments = entry
-        .read_arguments(Reader::new(&input))
+        .read_arguments(Reader::for_executable(&input))
         .map_err(|bad| Failure::Program(format!("standard input, {}", bad.located(&input))))?;
 
     let mut tracer = Tracer::default();
@@ -64,7 +64,7 @@ pub fn run(db: &dyn Db, file: File, flags: &Flags) -> Result<(), Failure> {
         }
     }
     if let Some(path) = &flags.times {
-        std::fs::write(path, times)
+        session::writing::write(path, None, |out| out.write_all(times.as_bytes()))
             .map_err(|error| Failure::Call(format!("can't write {}: {error}", path.display())))?;
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use analysis::{Database, Language};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -14,8 +14,13 @@ use walkdir::WalkDir;
 
 use super::failure::Failure;
 
-pub fn run(paths: &[PathBuf], excluded: &[String], threads: Option<usize>) -> Result<(), Failure> {
-    let files = files(paths)?;
+pub fn run(
+    paths: &[PathBuf],
+    excluded: &[String],
+    language: Option<Language>,
+    threads: Option<usize>,
+) -> Result<(), Failure> {
+    let (files, missed) = files(paths, language)?;
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} files  {wide_msg}")
         .expect("the template is valid");
     let progress = ProgressBar::new(files.len() as u64).with_style(style);
@@ -39,26 +44,52 @@ pub fn run(paths: &[PathBuf], excluded: &[String], threads: Option<usize>) -> Re
     let verdicts: Vec<Vec<Verdict>> =
         pool.install(|| files.par_iter().map_init(Database::default, judged).collect());
     progress.finish_and_clear();
-    sum_up(verdicts.into_iter().flatten(), &mut io::stdout().lock())
+    sum_up(missed.into_iter().chain(verdicts.into_iter().flatten()), &mut io::stdout().lock())
 }
 
-/// Each named file, and the Futhark files in each named folder.
-fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
-    let mut files = Vec::new();
-    for entry in
-        paths.iter().flat_map(|path| WalkDir::new(path).follow_links(true).sort_by_file_name())
-    {
-        let entry = entry.map_err(|error| Failure::Call(error.to_string()))?;
-        let wanted =
-            entry.depth() == 0 || Language::from_path(entry.path()) == Some(Language::Futhark);
-        if wanted && !entry.file_type().is_dir() {
-            files.push(entry.into_path());
+/// Each named file and the Futhark files in each named folder, and a verdict on what can't be reached.
+fn files(
+    paths: &[PathBuf],
+    language: Option<Language>,
+) -> Result<(Vec<PathBuf>, Vec<Verdict>), Failure> {
+    let is_futhark = |path: &Path| Language::from_path(path) == Some(Language::Futhark);
+    let (mut files, mut missed) = (Vec::new(), Vec::new());
+    for path in paths {
+        let refuse =
+            |reason: &str| Failure::Call(format!("can't test {}: {reason}", path.display()));
+        let is_folder = path.metadata().map_err(|error| refuse(&error.to_string()))?.is_dir();
+        let language = language.or_else(|| Language::from_path(path).filter(|_| !is_folder));
+        if language.is_some_and(|it| it != Language::Futhark) {
+            return Err(refuse("only Futhark has test blocks"));
+        } else if !is_folder {
+            files.push(path.clone());
+            continue;
+        }
+        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            match entry {
+                Ok(it) if it.file_type().is_file() && is_futhark(it.path()) => {
+                    files.push(it.into_path())
+                }
+                Ok(_) => {}
+                // A link back to a folder above leads to no new file.
+                Err(error) => missed.extend(error.io_error().and_then(|reason| {
+                    let path = error.path().unwrap_or(path);
+                    match path.is_symlink() && !path.exists() {
+                        true => is_futhark(path).then(|| {
+                            Verdict::Skipped(format!("the dangling link {}", path.display()))
+                        }),
+                        false => Some(Verdict::Failed(format!(
+                            "can't read {}: {reason}",
+                            path.display()
+                        ))),
+                    }
+                })),
+            }
         }
     }
-    if files.is_empty() {
-        Err(Failure::Call("there is no Futhark file to test".into()))
-    } else {
-        Ok(files)
+    match files.is_empty() && missed.is_empty() {
+        true => Err(Failure::Call("there is no Futhark file to test".into())),
+        false => Ok((files, missed)),
     }
 }
 
@@ -69,10 +100,6 @@ fn sum_up(verdicts: impl Iterator<Item = Verdict>, out: &mut impl Write) -> Resu
         broken |= matches!(verdict, Verdict::Broken(_));
         match verdict {
             Verdict::Passed => passed += 1,
-            Verdict::PassedWithout(what) => {
-                passed += 1;
-                *notes.entry(format!("judged by outcome, without {what}")).or_default() += 1;
-            }
             Verdict::Skipped(why) => {
                 skipped += 1;
                 *notes.entry(format!("skipped for {why}")).or_default() += 1;

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use analysis::{Db, File, Span};
 use engine::futhark::FutharkNotation;
-use engine::ir::{Type, Value};
+use engine::ir::{Prim, Type, Value};
 use engine::{Data, Engine, Error, Executable, Layout, Notation, Part, Probe};
 
 use crate::formats::futhark::{BadValue, Reader};
@@ -13,7 +13,7 @@ pub struct EntryPoint {
     pub executable: Executable,
     /// Those of its traces.
     pub probes: Vec<(Probe, Layout)>,
-    parameters: Vec<(String, Layout)>,
+    pub(super) parameters: Vec<(String, Layout)>,
     result: Layout,
 }
 
@@ -85,6 +85,14 @@ impl EntryPoint {
         let mut outputs = Vec::new();
         flatten(data.part(), &mut outputs).map(|()| outputs)
     }
+}
+
+/// Those of the parameters, as far as they are primitives or arrays of them.
+pub(super) fn element_types(parameters: &[(String, Layout)]) -> Vec<Prim> {
+    parameters
+        .iter()
+        .map_while(|(name, layout)| Some(parameter_type(name, layout).ok()?.prim()))
+        .collect()
 }
 
 /// The value in the textual format.

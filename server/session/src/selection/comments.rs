@@ -1,11 +1,11 @@
 //! Comments of the form `-- >>> expression`, and the comment lines below them that hold their results.
 
-use analysis::embedded::{PROMPT, prompted};
+use analysis::embedded::prompted;
 use analysis::{Edit, TextRange, TextSize};
 use itertools::Itertools;
 
-/// A comment that starts with one of these is no part of a result.
-const OTHER_USES: [&str; 3] = [PROMPT, "==", "|"];
+/// Starts each line of a written result, and so tells it from what the user wrote.
+const RESULT: &str = "⇒";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Comment {
@@ -37,10 +37,10 @@ pub fn above(text: &str, marker: &str, offset: TextSize) -> Vec<Comment> {
     before[code.map_or(0, |at| at + 1)..].iter().filter_map(|line| line.prompt(marker)).collect()
 }
 
-/// Puts `result` in comment lines directly below, in place of the result that is there.
+/// Puts `result` in comment lines directly below, in place of an earlier result.
 pub fn with_result(text: &str, marker: &str, comment: &Comment, result: &str) -> Edit {
     let (start, rest) = (comment.range.start(), &text[comment.range.end().into()..]);
-    let is_result = |line: &Line<'_>| line.comment(marker).is_some_and(can_be_result);
+    let is_result = |line: &Line<'_>| line.comment(marker).is_some_and(|it| it.starts_with(RESULT));
     let old = lines(rest, comment.range.end()).skip(1).take_while(is_result).last();
     let end = old.map_or(comment.range.end(), |line| line.start + TextSize::of(line.content));
 
@@ -48,18 +48,12 @@ pub fn with_result(text: &str, marker: &str, comment: &Comment, result: &str) ->
     let indentation = &before[before.trim_end_matches([' ', '\t']).len()..];
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let line = |line: &str| {
-        // The next result must be able to replace it.
-        let guard = if can_be_result(line.trim_start()) { "" } else { "·" };
-        format!("{line_end}{indentation}{marker} {guard}{}", line.trim_end())
+        format!("{line_end}{indentation}{marker} {RESULT} {line}").trim_end().to_owned()
     };
     Edit {
         range: TextRange::new(comment.range.end(), end),
-        text: result.lines().map(line).collect(),
+        text: result.lines().flat_map(|it| it.split('\r')).map(line).collect(),
     }
-}
-
-fn can_be_result(comment: &str) -> bool {
-    !comment.is_empty() && !OTHER_USES.iter().any(|start| comment.starts_with(start))
 }
 
 fn lines(text: &str, mut offset: TextSize) -> impl Iterator<Item = Line<'_>> {
@@ -97,17 +91,22 @@ mod tests {
     }
 
     #[test]
-    fn a_result_replaces_the_comment_lines_below_and_nothing_else() {
+    fn a_result_replaces_an_earlier_one_and_nothing_else() {
         for stop in [
-            "-- >>> b\n-- 2",
+            "-- >>> b\n-- ⇒ 2",
+            "-- Prose\n-- ⇒ more",
+            "-- 42",
+            "-- input { 2 } output { 2 }",
             "-- ==\n-- input {}",
             "-- | Doc",
             "--\n-- Prose",
             "def x = 1",
             "\n-- Prose",
         ] {
-            let before = format!("-- >>> a\n-- old\n--  older\n{stop}");
-            assert_eq!(written(&before, "new"), format!("-- >>> a\n-- new\n{stop}"));
+            let before = format!("-- >>> a\n-- ⇒ old\n-- ⇒  older\n{stop}");
+            assert_eq!(written(&before, "new"), format!("-- >>> a\n-- ⇒ new\n{stop}"));
+            let first = written(&format!("-- >>> a\n{stop}"), "new");
+            assert_eq!(first, written(&before, "new"));
         }
     }
 
@@ -115,14 +114,14 @@ mod tests {
     fn a_result_keeps_the_indentation_and_the_line_ends() {
         assert_eq!(
             written("\t-- >>> a\r\nx\r\n", "1\n2"),
-            "\t-- >>> a\r\n\t-- 1\r\n\t-- 2\r\nx\r\n"
+            "\t-- >>> a\r\n\t-- ⇒ 1\r\n\t-- ⇒ 2\r\nx\r\n"
         );
-        assert_eq!(written("\u{feff}-- >>> a", "1"), "\u{feff}-- >>> a\n-- 1");
+        assert_eq!(written("\u{feff}-- >>> a", "1"), "\u{feff}-- >>> a\n-- ⇒ 1");
     }
 
     #[test]
     fn any_result_can_be_replaced_by_the_next() {
-        assert_eq!(written(&written("-- >>> a\n", "x\n\n | y\n== z"), "1"), "-- >>> a\n-- 1\n");
+        assert_eq!(written(&written("-- >>> a\n", "x\n\n | y\n== z"), "1"), "-- >>> a\n-- ⇒ 1\n");
     }
 
     #[test]

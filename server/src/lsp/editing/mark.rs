@@ -1,7 +1,8 @@
 //! Removes a byte order mark that the editor hides. No edit to the text can reach that, so a command
 //! rewrites the file.
 
-use std::{fs, io};
+use std::fs;
+use std::io::{self, Write};
 
 use analysis::{Diagnostic, File};
 use serde::Deserialize;
@@ -35,7 +36,7 @@ pub fn remove(workspace: &Workspace, arguments: &[Value]) -> Result<()> {
         if !bare.lines().eq(shown.lines()) {
             return Err(io::Error::other("save it first"));
         }
-        session::writing::replace(path, bare)
+        session::writing::write(path, Some(saved.as_bytes()), |out| out.write_all(bare.as_bytes()))
     };
     rewrite().map_err(|error| {
         super::search::refusal(format!("can't rewrite {}: {error}", path.display()))

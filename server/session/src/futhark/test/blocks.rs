@@ -9,10 +9,10 @@ use crate::formats::futhark::{BadValue, Reader};
 #[derive(Debug, Default, PartialEq)]
 pub struct Spec {
     pub tags: Vec<String>,
-    /// The program must not check.
-    pub rejected: bool,
+    /// The program must not check, with an error that matches this pattern.
+    pub rejected: Option<String>,
     pub cases: Vec<Case>,
-    /// Expectations that only the reference compiler can meet.
+    /// Expectations that skald has no way to judge.
     pub unjudged: Vec<&'static str>,
 }
 
@@ -40,10 +40,8 @@ pub enum Expected {
     /// Whatever the reference compiler gives.
     Auto,
     Output(Source),
-    /// Whether the case states the message too.
-    Failure {
-        worded: bool,
-    },
+    /// With a pattern for its message, which may be empty.
+    Failure(String),
 }
 
 /// The file with each line's leading `--` blanked, so that positions in the two agree.
@@ -55,23 +53,63 @@ pub fn uncommented(text: &str) -> String {
 
 /// `plain` is the [`uncommented`] `text`.
 pub fn parse(text: &str, plain: &str) -> Result<Spec, BadValue> {
-    let mut spec = Spec::default();
-    let (mut offset, mut start) = (0, None);
-    for line in with_line_feeds(text).split_inclusive('\n').chain([""]) {
-        match line.strip_prefix("--") {
-            Some(comment) if comment.trim() == "==" => start = start.or(Some(offset + line.len())),
-            Some(_) => {}
-            None => {
-                if let Some(position) = start.take() {
-                    Block { text: &plain[..offset], position }.parse(&mut spec)?;
-                }
+    let (mut spec, mut is_first) = (Spec::default(), true);
+    for (header, end) in headers(&with_line_feeds(text)) {
+        let mut block = Block { text: &plain[..end], position: header.start };
+        match header.kind {
+            HeaderKind::Exact => block.parse(&mut spec, std::mem::take(&mut is_first))?,
+            _ if !block.states_tests() => {}
+            HeaderKind::Misspelt => {
+                spec.unjudged.push("a block that doesn't start with exactly `-- ==`")
+            }
+            HeaderKind::Rule => {
+                return Err(block.fail("a test block starts with `-- ==`, with two signs"));
             }
         }
-        offset += line.len();
     }
     Ok(spec)
 }
 
+struct Header {
+    kind: HeaderKind,
+    /// Just after its signs.
+    start: usize,
+}
+
+/// Only the first starts a block. The others are ornaments, unless tests follow them.
+#[derive(Clone, Copy, PartialEq)]
+enum HeaderKind {
+    Exact,
+    /// With no space or several, which the reference takes for a plain comment.
+    Misspelt,
+    /// With more than two signs.
+    Rule,
+}
+
+/// The header that counts in each run of comment lines, and where that run ends.
+fn headers(text: &str) -> Vec<(Header, usize)> {
+    let (mut found, mut open, mut offset) = (Vec::new(), None::<Header>, 0);
+    for line in text.split_inclusive('\n').chain([""]) {
+        if !line.starts_with("--") {
+            found.extend(open.take().map(|header| (header, offset)));
+        } else if open.as_ref().is_none_or(|header| header.kind != HeaderKind::Exact) {
+            let signs = line[2..].trim_start();
+            let rest = signs.trim_start_matches('=');
+            let kind = match (line.starts_with("-- =="), signs.len() - rest.len()) {
+                (true, 2) => Some(HeaderKind::Exact),
+                (true, _) => Some(HeaderKind::Rule),
+                (false, 2..) => Some(HeaderKind::Misspelt),
+                (false, _) => None,
+            };
+            open =
+                kind.map(|kind| Header { kind, start: offset + line.len() - rest.len() }).or(open);
+        }
+        offset += line.len();
+    }
+    found
+}
+
+#[derive(Clone)]
 struct Block<'a> {
     /// Ends where the block does.
     text: &'a str,
@@ -79,18 +117,31 @@ struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    fn parse(&mut self, spec: &mut Spec) -> Result<(), BadValue> {
+    /// What concerns the whole file stands in its first block, before any case.
+    fn parse(&mut self, spec: &mut Spec, mut is_first: bool) -> Result<(), BadValue> {
         let mut entries = vec!["main"];
         while !self.rest().is_empty() {
-            if self.eat("==") {
-                entries = vec!["main"];
+            let start = self.clone();
+            let at_top = |what: &str| match is_first && spec.cases.is_empty() {
+                true => Ok(()),
+                false => Err(start.fail(format!(
+                    "{what} concerns the whole file, so it belongs at the top of the first block"
+                ))),
+            };
+            if spec.rejected.is_some() {
+                return Err(self.fail("nothing can be tested in a file that must not check"));
+            } else if self.eat("==") {
+                (entries, is_first) = (vec!["main"], false);
             } else if self.eat("entry:") {
                 entries = self.line().split_whitespace().collect();
+                if entries.is_empty() {
+                    return Err(start.fail("expected the names of entry points on this line"));
+                }
             } else if self.eat("error:") {
-                self.line();
-                spec.rejected = true;
+                at_top("an `error:` without an input")?;
+                spec.rejected = Some(self.pattern());
             } else if self.eat("warning:") {
-                self.line();
+                self.pattern();
                 spec.unjudged.push("the wording of a warning");
             } else if self.eat("property:") {
                 spec.unjudged.extend(self.line().split_whitespace().map(|_| "a property"));
@@ -99,6 +150,7 @@ impl<'a> Block<'a> {
                 self.braces()?;
                 spec.unjudged.push("the structure of the reference compiler's IR");
             } else if self.eat_word("tags") {
+                at_top("`tags`")?;
                 spec.tags.extend(self.tags()?);
             } else {
                 let case = self.case()?;
@@ -110,7 +162,32 @@ impl<'a> Block<'a> {
         Ok(())
     }
 
-    fn case(&mut self) -> Result<Case, BadValue> {
+    /// Whether a case or another part of a block comes next.
+    fn states_tests(&self) -> bool {
+        let starts = ["entry:", "error:", "warning:", "property:", "structure ", "tags "];
+        let mut ahead = self.clone();
+        let line = self.clone().rest().lines().next().unwrap_or_default();
+        // Any words can be a case's tags, so prose above a case would pass for its start.
+        let opens_case = line.starts_with('"') || line.contains("input");
+        starts.iter().any(|start| line.starts_with(start))
+            || opens_case && ahead.case_head().is_ok()
+    }
+
+    /// The rest of the line or, if that is empty, the next one, unless the block goes on there.
+    fn pattern(&mut self) -> String {
+        let own = self.line().trim();
+        if !own.is_empty() || self.states_tests() || self.rest().starts_with("==") {
+            return own.into();
+        }
+        self.line().trim().into()
+    }
+
+    fn fail(&self, message: impl Into<String>) -> BadValue {
+        BadValue { position: self.position, message: message.into() }
+    }
+
+    /// A case, but for what it expects.
+    fn case_head(&mut self) -> Result<Case, BadValue> {
         self.rest();
         let position = self.position;
         let name =
@@ -129,18 +206,23 @@ impl<'a> Block<'a> {
                 tag => tags.push(tag.into()),
             }
         }
-        let input = self.source()?;
+        let (input, expected) = (self.source()?, Expected::Success);
+        Ok(Case { position, entry: String::new(), name, tags, input, expected })
+    }
+
+    fn case(&mut self) -> Result<Case, BadValue> {
+        let head = self.case_head()?;
         let expected = if self.eat_word("auto") {
             self.eat_word("output");
             Expected::Auto
         } else if self.eat_word("output") {
             Expected::Output(self.source()?)
         } else if self.eat("error:") {
-            Expected::Failure { worded: !self.line().trim().is_empty() }
+            Expected::Failure(self.pattern())
         } else {
             Expected::Success
         };
-        Ok(Case { position, entry: String::new(), name, tags, input, expected })
+        Ok(Case { expected, ..head })
     }
 
     fn tags(&mut self) -> Result<Vec<String>, BadValue> {
@@ -164,9 +246,8 @@ impl<'a> Block<'a> {
         let mut depth = 1;
         while depth > 0 {
             self.until(|next| "{}\"".contains(next));
-            let mut string = Reader::for_tests(&self.text.as_bytes()[self.position..]);
             match self.text[self.position..].chars().next() {
-                Some('"') if string.value(None).is_ok() => self.position += string.position() - 1,
+                Some('"') if self.skip_to_closing_quote() => {}
                 Some('{') => depth += 1,
                 Some('}') => depth -= 1,
                 _ => {
@@ -179,6 +260,18 @@ impl<'a> Block<'a> {
             self.position += 1;
         }
         Ok(start..self.position - 1)
+    }
+
+    /// From an opening one. Tells whether there is any.
+    fn skip_to_closing_quote(&mut self) -> bool {
+        let mut is_escaped = true;
+        let closing = self.text[self.position..].find(|next| {
+            let closes = next == '"' && !is_escaped;
+            is_escaped = next == '\\' && !is_escaped;
+            closes
+        });
+        self.position += closing.unwrap_or(0);
+        closing.is_some()
     }
 
     fn line(&mut self) -> &'a str {
@@ -243,7 +336,7 @@ mod tests {
         );
         assert_eq!(
             (&named.expected, &last.expected),
-            (&Expected::Failure { worded: true }, &Expected::Auto)
+            (&Expected::Failure("bad".into()), &Expected::Auto)
         );
         let Source::Inline(range) = last.input.clone() else { unreachable!() };
         assert_eq!(&uncommented(text)[range], " \"}\"\n   1 ");

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use analysis::{Db, File, TextRange, TextSize};
-use engine::ir::Value;
+use engine::ir::{Prim, Value};
 
 use super::blocks::{self, Case, Expected, Source, Spec};
 use super::data::Origin;
@@ -31,8 +31,13 @@ pub fn list(db: &dyn Db, file: File) -> Result<Vec<Test>, (TextRange, String)> {
     };
     let Spec { tags, rejected, cases, .. } =
         blocks::parse(text, &plain).map_err(|bad| (line(bad.position), bad.message))?;
-    let only = |cases| Spec { tags: tags.clone(), rejected, cases, unjudged: Vec::new() };
-    if rejected {
+    let only = |cases| Spec {
+        tags: tags.clone(),
+        rejected: rejected.clone(),
+        cases,
+        unjudged: Vec::new(),
+    };
+    if rejected.is_some() {
         let (id, label) = ("error".into(), "is refused by the checker".into());
         let range = line(plain.find("error:").unwrap_or_default());
         return Ok(vec![Test { id, entry: String::new(), label, range, spec: only(Vec::new()) }]);
@@ -64,14 +69,21 @@ pub fn run(db: &dyn Db, file: File, test: &Test) -> Verdict {
     judge::verdicts(db, file, &origin, &test.spec, &[]).swap_remove(0)
 }
 
+/// Those of the entry point's parameters, if it is one.
+fn element_types(db: &dyn Db, file: File, entry: &str) -> Vec<Prim> {
+    let parameters = engine::futhark::entry(db, file, entry).map(|it| it.parameters);
+    crate::futhark::entry::element_types(&parameters.unwrap_or_default())
+}
+
 /// The input of the entry point's first case that is meant to run, or nothing. A block that can't be
 /// read has no cases.
 pub fn first_input(db: &dyn Db, file: File, entry: &str) -> Result<Vec<Value>, String> {
     let plain = blocks::uncommented(file.text(db));
     let cases = blocks::parse(file.text(db), &plain).unwrap_or_default().cases;
     let runs = |case: &&Case| case.entry == entry && !case.tags.iter().any(|tag| tag == "script");
-    let fails = |case: &&Case| matches!(case.expected, Expected::Failure { .. });
+    let fails = |case: &&Case| matches!(case.expected, Expected::Failure(_));
     let Some(case) = cases.iter().filter(runs).min_by_key(fails) else { return Ok(Vec::new()) };
-    let input = judge::arguments(&Origin { path: file.path(db), plain: &plain }, case);
+    let origin = Origin { path: file.path(db), plain: &plain };
+    let input = judge::arguments(&origin, case, || element_types(db, file, entry));
     input.map_err(|reason| format!("can't read the input of the test block: {reason}"))
 }

@@ -5,18 +5,17 @@ use std::path::Path;
 
 use analysis::{Db, Diagnostic, File, Language, Span, TextSize, line_index};
 use engine::Error;
-use engine::ir::Value;
+use engine::ir::{FailureKind, Prim, Value};
 use itertools::Itertools;
 
-use super::blocks::{self, Case, Expected, Spec};
+use super::blocks::{self, Case, Expected, Source, Spec};
 use super::data::{self, Difference, Origin};
-use crate::futhark::entry::EntryPoint;
+use super::patterns::{self, Match};
+use crate::futhark::entry::{EntryPoint, element_types};
 use crate::report;
 
 pub enum Verdict {
     Passed,
-    /// Passed by its outcome; this part of what it expects wasn't compared.
-    PassedWithout(&'static str),
     Skipped(String),
     Failed(String),
     Differs(String, Difference),
@@ -26,7 +25,21 @@ pub enum Verdict {
     Broken(String),
 }
 
-/// A verdict for each case. A file that has none must check.
+impl Verdict {
+    /// With `title` applied to the reason for a failure.
+    fn titled(mut self, title: impl Fn(&str) -> String) -> Verdict {
+        if let Verdict::Failed(reason)
+        | Verdict::Differs(reason, _)
+        | Verdict::Stopped(reason, _)
+        | Verdict::Broken(reason) = &mut self
+        {
+            *reason = title(reason);
+        }
+        self
+    }
+}
+
+/// A verdict for each case. A file that states nothing else must check.
 pub fn judge(db: &dyn Db, path: &Path, excluded: &[String]) -> Vec<Verdict> {
     let file = db.file(path, Language::Futhark);
     let fail = |reason: &str| Verdict::Failed(format!("{}: {reason}", path.display()));
@@ -54,15 +67,20 @@ pub fn verdicts(
         return (0..spec.cases.len().max(1)).map(|_| Verdict::Skipped(skipped.clone())).collect();
     }
     let errors = analysis::reachable_errors(db, file);
-    let mut verdicts = match (spec.rejected, errors.is_empty()) {
-        (true, true) => vec![Verdict::Failed(located("expected an error, but the program checks"))],
-        (true, false) => vec![Verdict::PassedWithout("the wording of an error")],
-        (false, false) => {
+    let mut verdicts = match (&spec.rejected, errors.is_empty()) {
+        (Some(_), true) => {
+            vec![Verdict::Failed(located("expected an error, but the program checks"))]
+        }
+        (Some(pattern), false) => {
+            let found = patterns::match_refusal(db, pattern, &errors);
+            vec![on_pattern(db, pattern, found, &errors).titled(located)]
+        }
+        (None, false) => {
             let reason = format!("the program doesn't check\n{}", rendered(db, &errors));
             vec![Verdict::Stopped(located(&reason), errors[0].span)]
         }
-        (false, true) if spec.cases.is_empty() => vec![Verdict::Passed],
-        (false, true) => cases(db, file, origin, spec, excluded),
+        (None, true) if spec.cases.is_empty() && spec.unjudged.is_empty() => vec![Verdict::Passed],
+        (None, true) => cases(db, file, origin, spec, excluded),
     };
     verdicts.extend(spec.unjudged.iter().map(|&what| Verdict::Skipped(what.into())));
     verdicts
@@ -91,16 +109,10 @@ fn cases(
         };
         let line = line_index(db, file).line_col(TextSize::new(case.position as u32)).line + 1;
         let name = case.name.as_ref().map_or(String::new(), |name| format!(", \"{name}\""));
-        let titled = |reason| {
+        let title = |reason: &str| {
             format!("{}:{line}: entry `{}`{name}: {reason}", origin.path.display(), case.entry)
         };
-        match outcome {
-            Err(reason) | Ok(Verdict::Failed(reason)) => Verdict::Failed(titled(reason)),
-            Ok(Verdict::Differs(reason, how)) => Verdict::Differs(titled(reason), how),
-            Ok(Verdict::Stopped(reason, span)) => Verdict::Stopped(titled(reason), span),
-            Ok(Verdict::Broken(reason)) => Verdict::Broken(titled(reason)),
-            Ok(verdict) => verdict,
-        }
+        outcome.unwrap_or_else(Verdict::Failed).titled(title)
     };
     spec.cases.iter().map(verdict).collect()
 }
@@ -111,26 +123,23 @@ fn run(
     entry: &EntryPoint,
     case: &Case,
 ) -> Result<Verdict, String> {
-    let arguments = arguments(origin, case)?;
-    let results = match entry.check_arguments(&arguments) {
-        Ok(()) => entry.executable.run(db, &arguments),
-        Err(_) if matches!(case.expected, Expected::Failure { .. }) => {
-            Err(Error::Program(Vec::new()))
-        }
-        Err(reason) => return Err(reason),
-    };
-    Ok(match (results, &case.expected) {
-        (Err(Error::Program(_) | Error::Failed { .. }), Expected::Failure { worded: false })
-        | (Ok(_), Expected::Success) => Verdict::Passed,
-        (Err(Error::Program(_) | Error::Failed { .. }), Expected::Failure { .. }) => {
-            Verdict::PassedWithout("the wording of an error")
+    let arguments = arguments(origin, case, || element_types(&entry.parameters))?;
+    entry.check_arguments(&arguments)?;
+    Ok(match (entry.executable.run(db, &arguments), &case.expected) {
+        (Ok(_), Expected::Success) => Verdict::Passed,
+        // A limit of ours says nothing of the program.
+        (Err(Error::Failed { kind, details, diagnostic }), Expected::Failure(pattern))
+            if kind != FailureKind::Limit =>
+        {
+            let found = patterns::match_failure(db, pattern, kind, &details, &diagnostic);
+            on_pattern(db, pattern, found, &[*diagnostic])
         }
         (Err(error), _) => blame(db, &error),
-        (Ok(_), Expected::Failure { .. }) => {
+        (Ok(_), Expected::Failure(_)) => {
             Verdict::Failed("expected an error, but it ran to the end".into())
         }
         (Ok(_), Expected::Auto) => {
-            Verdict::PassedWithout("`auto output`, which is the reference compiler's result")
+            Verdict::Skipped("`auto output`, which is the reference compiler's result".into())
         }
         (Ok(results), Expected::Output(source)) => {
             let expected = origin.values(source, |mut reader| reader.values())?;
@@ -140,10 +149,44 @@ fn run(
     })
 }
 
-pub fn arguments(origin: &Origin<'_>, case: &Case) -> Result<Vec<Value>, String> {
-    match case.tags.iter().any(|tag| tag == "random") {
-        true => origin.values(&case.input, data::random),
-        false => origin.values(&case.input, |mut reader| reader.values()),
+fn on_pattern(
+    db: &dyn Db,
+    pattern: &str,
+    found: Result<Match, regex_lite::Error>,
+    errors: &[Diagnostic],
+) -> Verdict {
+    match found {
+        Ok(Match::Yes) => Verdict::Passed,
+        Ok(Match::Unknown) => Verdict::Skipped(
+            "an `error:` pattern that only the reference compiler's wording can decide".into(),
+        ),
+        Ok(Match::No) => {
+            let reason = format!(
+                "expected an error that matches `{pattern}`, but found\n{}",
+                rendered(db, errors)
+            );
+            Verdict::Stopped(reason, errors[0].span)
+        }
+        Err(error) => Verdict::Failed(format!("`{pattern}` is not a regular expression: {error}")),
+    }
+}
+
+/// As under the reference, a number without a suffix takes its parameter's type only in a file.
+pub fn arguments(
+    origin: &Origin<'_>,
+    case: &Case,
+    element_types: impl FnOnce() -> Vec<Prim>,
+) -> Result<Vec<Value>, String> {
+    match case.input {
+        _ if case.tags.iter().any(|tag| tag == "random") => {
+            origin.values(&case.input, data::random)
+        }
+        Source::Inline(_) => origin.values(&case.input, |mut reader| reader.values()),
+        Source::File(_) => origin.values(&case.input, |mut reader| {
+            let mut wanted = element_types().into_iter();
+            std::iter::from_fn(|| (!reader.is_done()).then(|| reader.value(wanted.next())))
+                .collect()
+        }),
     }
 }
 

@@ -4,6 +4,7 @@ mod blocks;
 mod data;
 pub mod editor;
 mod judge;
+mod patterns;
 
 pub use data::contents;
 pub use judge::{Verdict, judge};

@@ -18,6 +18,7 @@ const SENSITIVITIES: &str = "skald.sensitivities";
 const CHECK: &str = "skald.checkGradient";
 const FIND_NAN: &str = "skald.findNaN";
 pub const TRACE: &str = "skald.trace";
+pub const CHECK_BINDING: &str = "skald.checkBinding";
 pub const INPUTS: &str = "skald.inputs";
 /// For the server's own use.
 pub const FINGERPRINT: &str = "fingerprint";
@@ -66,7 +67,7 @@ pub const ALL: &[Command] = &[
         performance::normal_form,
     ),
     command("skald.benchmark", "Benchmark", Offer::Always, Reach::Guarded, performance::benchmark),
-    command("skald.checkBinding", "Check inputs", Offer::Never, Reach::InPlace, prompt::check),
+    command(CHECK_BINDING, "Check inputs", Offer::Never, Reach::InPlace, prompt::check),
     command("skald.listTests", "List tests", Offer::OnFile, Reach::Alone, tests::list),
     command("skald.runTest", "Run test", Offer::OnFile, Reach::Alone, tests::run),
     command(FINGERPRINT, "", Offer::Never, Reach::InPlace, watch::fingerprint),

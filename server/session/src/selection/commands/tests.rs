@@ -34,9 +34,6 @@ pub fn run(cx: &mut Context<'_>) -> Reply {
     let started = std::time::Instant::now();
     let (verdict, answer) = match editor::run(cx.db, cx.span.file, &test) {
         Verdict::Passed => ("passed", Answer::saying("passed")),
-        Verdict::PassedWithout(what) => {
-            ("passed", Answer::saying(format!("passed, judged by outcome, without {what}")))
-        }
         Verdict::Skipped(why) => ("skipped", Answer::saying(format!("skipped for {why}"))),
         Verdict::Failed(reason) => ("failed", Answer::saying(reason)),
         Verdict::Differs(reason, how) => ("failed", Answer::saying(reason).with("difference", how)),

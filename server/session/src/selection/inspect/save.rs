@@ -13,6 +13,7 @@ use crate::formats::futhark::write_binary;
 use crate::formats::npy;
 use crate::futhark::text_of;
 use crate::selection::{Answer, Context, Refusal, Reply};
+use crate::writing;
 
 #[derive(Deserialize)]
 struct Options {
@@ -68,20 +69,12 @@ pub fn run(cx: &Context<'_>, viewed: &Viewed<'_>) -> Reply {
     }
 }
 
-/// A file that is there already stays whole until the new one is.
 fn write(
     path: &Path,
     contents: impl FnOnce(&mut BufWriter<&std::fs::File>) -> io::Result<()>,
 ) -> Reply {
-    let replace = || {
-        let create = |path: &Path| std::fs::File::create_new(path);
-        let draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
-        let mut out = BufWriter::new(draft.as_file());
-        contents(&mut out)?;
-        out.into_inner()?;
-        draft.persist(path).map(drop).map_err(io::Error::from)
-    };
-    replace().map_err(|error| format!("can't write {}: {error}", path.display()))?;
+    writing::write(path, None, contents)
+        .map_err(|error| format!("can't write {}: {error}", path.display()))?;
     Ok(Answer::saying(format!("saved {}", path.display())))
 }
 

@@ -1,8 +1,11 @@
 //! Futhark's textual and binary value formats. A stream may mix the two.
 
+mod literal;
+
 use std::io::{self, Write};
 
 use engine::ir::{Array, Prim, Scalar, Value, element_count};
+use literal::Dialect;
 
 const BINARY_START: &[u8] = b"b\x02";
 
@@ -12,8 +15,7 @@ const MAX_RANK: usize = u8::MAX as usize;
 pub struct Reader<'a> {
     bytes: &'a [u8],
     position: usize,
-    /// Whether an integer too large for its type wraps, as in a test block, or is refused.
-    wraps: bool,
+    dialect: Dialect,
 }
 
 /// What is wrong with the data, and at which byte.
@@ -26,11 +28,15 @@ pub struct BadValue {
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         let position = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-        Reader { bytes, position, wraps: false }
+        Reader { bytes, position, dialect: Dialect::Plain }
     }
 
     pub fn for_tests(bytes: &'a [u8]) -> Self {
-        Reader { wraps: true, ..Reader::new(bytes) }
+        Reader { dialect: Dialect::Test, ..Reader::new(bytes) }
+    }
+
+    pub fn for_executable(bytes: &'a [u8]) -> Self {
+        Reader { dialect: Dialect::Executable, ..Reader::new(bytes) }
     }
 
     /// Where the next value starts.
@@ -81,7 +87,7 @@ impl<'a> Reader<'a> {
             (Prim::U8, vec![bytes.len()])
         } else {
             let word = self.word();
-            let scalar = scalar(word, text.prim, self.wraps).map_err(fail)?;
+            let scalar = literal::scalar(word, text.prim, self.dialect).map_err(fail)?;
             text.elements.push(scalar);
             (scalar.prim(), Vec::new())
         };
@@ -94,7 +100,9 @@ impl<'a> Reader<'a> {
             return Err(self.fail(format!("an array has at most {MAX_RANK} axes")));
         }
         if self.eat(b"]") {
-            return Err(self.fail("an empty array is written with its type, as in `empty([0]i32)`"));
+            let untyped = "an empty array is written with its type, as in `empty([0]i32)`";
+            let prim = text.prim.ok_or_else(|| self.fail(untyped))?;
+            return text.end_in(depth, prim, &[0]).map(|()| 0).map_err(|why| self.fail(why));
         }
         for length in 1.. {
             self.item(text, depth + 1)?;
@@ -141,12 +149,12 @@ impl<'a> Reader<'a> {
         loop {
             match self.take(1)?[0] {
                 b'"' => return Ok(bytes),
-                b'\\' => bytes.push(match self.take(1)?[0] {
-                    b'n' => b'\n',
-                    b't' => b'\t',
-                    b'r' => b'\r',
-                    other => other,
-                }),
+                b'\\' => {
+                    let (escaped, length) = literal::escape(&self.bytes[self.position..])
+                        .ok_or_else(|| self.fail("this is not one of the escapes of a string"))?;
+                    bytes.extend(escaped.map(String::from).unwrap_or_default().bytes());
+                    self.position += length;
+                }
                 other => bytes.push(other),
             }
         }
@@ -254,53 +262,6 @@ impl Text {
     }
 }
 
-fn scalar(word: &str, wanted: Option<Prim>, wraps: bool) -> Result<Scalar, String> {
-    if let Ok(truth) = word.parse() {
-        return Ok(Scalar::from_bool(truth));
-    }
-    let unsigned = word.strip_prefix(['-', '+']).unwrap_or(word);
-    let sign = if word.starts_with('-') { -1 } else { 1 };
-    if let Some((name, special @ ("nan" | "inf"))) = unsigned.split_once('.')
-        && let Some(prim) = Prim::from_name(name).filter(|prim| prim.is_float())
-    {
-        return Ok(Scalar::from_f64(
-            prim,
-            if special == "nan" { f64::NAN } else { f64::from(sign) * f64::INFINITY },
-        ));
-    }
-    let (radix, digits) = match unsigned.get(..2) {
-        Some("0x" | "0X") => (16, &unsigned[2..]),
-        Some("0b" | "0B") => (2, &unsigned[2..]),
-        _ if unsigned.starts_with(|first: char| first.is_ascii_digit()) => (10, unsigned),
-        _ if word.is_empty() => return Err("expected a value".into()),
-        _ => return Err(format!("`{word}` is not a value")),
-    };
-    let suffix = Prim::ALL[1..]
-        .iter()
-        .copied()
-        .find(|prim| digits.ends_with(prim.name()) && (radix == 10 || !prim.is_float()));
-    let digits =
-        digits[..digits.len() - suffix.map_or(0, |prim| prim.name().len())].replace('_', "");
-    let whole = i128::from_str_radix(&digits, radix).ok().map(|number| i128::from(sign) * number);
-    let prim = suffix.or(wanted).unwrap_or(if whole.is_some() { Prim::I32 } else { Prim::F64 });
-    let number = match prim {
-        Prim::Bool => None,
-        // Rounding by way of `f64` could round twice.
-        Prim::F32 if radix == 10 => digits
-            .parse::<f32>()
-            .ok()
-            .map(|number| Scalar::from_f64(prim, f64::from(sign) * f64::from(number))),
-        Prim::F16 | Prim::F64 if radix == 10 => digits
-            .parse::<f64>()
-            .ok()
-            .map(|number| Scalar::from_f64(prim, f64::from(sign) * number)),
-        _ => whole
-            .map(|number| Scalar::from_i128(prim, number))
-            .filter(|scalar| wraps || prim.is_float() || Some(scalar.to_i128()) == whole),
-    };
-    number.ok_or_else(|| format!("`{word}` is not a value of type {prim}"))
-}
-
 pub fn write_binary(value: &Value, out: &mut impl Write) -> io::Result<()> {
     let prim = value.ty().prim();
     out.write_all(BINARY_START)?;
@@ -331,6 +292,22 @@ mod tests {
             ("1_000", None, "1000i32"),
             ("\u{feff} -- a comment\r\n2", Some(Prim::F32), "2.0f32"),
             ("-- a comment\r3", None, "3i32"),
+            ("[.5, 5., -.5e1, 1_0.0_1]", Some(Prim::F64), "[0.5f64, 5.0f64, -5.0f64, 10.01f64]"),
+            (
+                "[0x1p3, -0x1.8p-1f32, 0x1.8, 0x10]",
+                Some(Prim::F32),
+                "[8.0f32, -0.75f32, 1.5f32, 16.0f32]",
+            ),
+            ("[inf, -Infinity, NaN]", Some(Prim::F16), "[f16.inf, -f16.inf, f16.nan]"),
+            ("[]", Some(Prim::Bool), "empty([0]bool)"),
+            ("[[], []]", Some(Prim::F32), "empty([2][0]f32)"),
+            ("010", None, "10i32"),
+            (
+                r#""\65\x41\o101\SOH\SO\&H\^A\DEL\a\"""#,
+                None,
+                "[65u8, 65u8, 65u8, 1u8, 14u8, 72u8, 1u8, 127u8, 7u8, 34u8]",
+            ),
+            (r#""\233é\55296""#, None, "[195u8, 169u8, 195u8, 169u8, 239u8, 191u8, 189u8]"),
             ("-0.0", None, "-0.0f64"),
             ("[1u8, 0xff, 0b11,]", None, "[1u8, 255u8, 3u8]"),
             ("0x1f32", None, "7986i32"),
@@ -356,6 +333,13 @@ mod tests {
                 None,
                 "line 1, column 6: the rows of an array must all have the same rank",
             ),
+            (
+                "[[1], []]",
+                None,
+                "line 1, column 9: this row has length 0, but the first has length 1",
+            ),
+            (r#""\q""#, None, "line 1, column 3: this is not one of the escapes of a string"),
+            ("0x-5", None, "line 1, column 1: `0x-5` is not a value of type f64"),
             ("[1 2]", None, "line 1, column 4: expected `,` or `]`"),
             ("1i64", Some(Prim::I32), "line 1, column 1: expected i32, found i64"),
             ("1.5", Some(Prim::I32), "line 1, column 1: `1.5` is not a value of type i32"),
