@@ -4,6 +4,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::Ty;
 use crate::futhark::hir::Name;
 
@@ -53,6 +55,21 @@ impl Bulk {
                 depth: whole.depth.max(depth + 1),
             })
         })
+    }
+}
+
+/// Rebuilds the types in a table, so that those that were one record still are.
+#[derive(Default)]
+pub(crate) struct SharedRecords {
+    /// By the address of the old record, which is kept so that no other takes its place.
+    rebuilt: FxHashMap<*const Shared, (Fields, Ty)>,
+}
+
+impl SharedRecords {
+    pub fn rebuild(&mut self, ty: &Ty, rebuild: impl FnOnce(&Ty) -> Ty) -> Ty {
+        let Ty::Record(fields) = ty else { return rebuild(ty) };
+        let entry = self.rebuilt.entry(Arc::as_ptr(&fields.0));
+        entry.or_insert_with(|| (fields.clone(), rebuild(ty))).1.clone()
     }
 }
 

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 pub(crate) use abbreviations::Abbreviations;
 pub use fields::Fields;
+pub(crate) use fields::SharedRecords;
 pub(crate) use fold::{Fold, Substitution};
 pub(crate) use matching::{Agreement, Matcher};
 pub use scheme::{Param, Replacement, Scheme, TypeDef};

@@ -5,7 +5,7 @@ use super::solver::is_plain;
 use super::terms::{MAX_WEIGHT, operands};
 use crate::futhark::hir::{ExprId, Name, Operator, Step, Subscript};
 use crate::futhark::infer::reason::Reason;
-use crate::futhark::ty::{Arrow, Origin, Size, Ty, Unique};
+use crate::futhark::ty::{Arrow, Fold, Origin, Size, Ty, Unique};
 
 impl Checker<'_> {
     pub(super) fn field(&mut self, record: &Ty, name: &Name) -> Ty {
@@ -97,12 +97,17 @@ impl Checker<'_> {
         }
         let Some((Step::Field(name), rest)) = path.split_first() else { return value };
         let Ty::Record(fields) = self.solver.form(record) else { return Ty::Error };
-        let mut field = |(other, ty): &(Name, Ty)| {
-            (
-                other.clone(),
-                if other == name { self.with_field(ty, rest, value.clone()) } else { ty.clone() },
-            )
+        let Some(old) = Ty::Record(fields.clone()).field(name).cloned() else {
+            return Ty::Record(fields);
         };
-        Ty::Record(fields.iter().map(&mut field).collect())
+        let new = self.with_field(&old, rest, value);
+        // A record that keeps its sizes stays shared, however wide it is.
+        if self.solver.ty(&new) == self.solver.ty(&old) {
+            return Ty::Record(fields);
+        }
+        let field = |(other, ty): &(Name, Ty)| {
+            (other.clone(), if other == name { new.clone() } else { ty.clone() })
+        };
+        Ty::Record(fields.iter().map(field).collect())
     }
 }

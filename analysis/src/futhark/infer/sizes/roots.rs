@@ -6,7 +6,7 @@ use crate::futhark::hir::{DefKind, Expr, Liftedness, Root, TypeExprId, TypeParam
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::tables::{Bound, Inference};
 use crate::futhark::infer::written;
-use crate::futhark::ty::{Arg, Arrow, Fold, Param, Scheme, Size, Substitution, Ty};
+use crate::futhark::ty::{Arg, Arrow, Fold, Param, Scheme, SharedRecords, Size, Substitution, Ty};
 
 impl Checker<'_> {
     pub(super) fn root(mut self) -> Inference {
@@ -150,7 +150,10 @@ impl Checker<'_> {
             out.functions.values_mut().chain([&mut out.scheme]).map(|scheme| &mut scheme.ty);
         let types =
             out.exprs.values_mut().chain(out.pats.values_mut()).chain(out.bindings.values_mut());
-        types.chain(schemes).for_each(|ty| *ty = solver.ty(ty));
+        let mut records = SharedRecords::default();
+        types
+            .chain(schemes)
+            .for_each(|ty| *ty = records.rebuild(&solver.head(ty), |ty| solver.ty(ty)));
         out.args.values_mut().for_each(|args| *args = solver.args(args));
         let bound = out.bound.values_mut().flatten().filter_map(|bound| match bound {
             Bound::Value(size) | Bound::Hidden(_, size) => Some(size),

@@ -11,7 +11,7 @@ use crate::futhark::infer::limits::too_large;
 use crate::futhark::infer::naming::Namer;
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::repair::{Change, Repair};
-use crate::futhark::ty::{Param, Ty, Var, VarId};
+use crate::futhark::ty::{Param, SharedRecords, Ty, Var, VarId};
 
 const LETTERS: [&str; 6] = ["a", "b", "c", "d", "e", "t"];
 
@@ -53,7 +53,8 @@ impl Checker<'_> {
             .values_mut()
             .chain(out.pats.values_mut())
             .chain(out.type_args.values_mut().flatten());
-        tables.for_each(|ty| *ty = solver.resolve(ty));
+        let mut records = SharedRecords::default();
+        tables.for_each(|ty| *ty = records.rebuild(&solver.head(ty), |ty| solver.resolve(ty)));
         Skeletons { tainted: solver.tainted, ..out }
     }
 
