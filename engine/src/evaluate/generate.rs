@@ -1,13 +1,13 @@
-//! Values for the inputs that nobody gave. A language finds their types and shapes, and the
-//! numbers are drawn here.
+//! Values for the inputs that nobody gave. A language finds their types and shapes, and they
+//! are filled in here.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use analysis::Db;
 use analysis::focus::Focus;
-use compiler::ir::{Prim, Scalar, Value};
+use compiler::ir::{Scalar, Value};
 
-use super::{Argument, Data, Engine, Error, GENERATED_LENGTH, Layout};
+use super::{Argument, Data, Distribution, Engine, Error, GENERATED_LENGTH, Layout, RandomValues};
 use crate::languages;
 
 /// About how many elements the largest of realistic inputs has.
@@ -77,12 +77,13 @@ impl Data {
         // By name, so that every selection in a function sees the same values.
         let mut hasher = DefaultHasher::new();
         (seed, input).hash(&mut hasher);
-        fill(&self.layout, &mut self.leaves, &mut fastrand::Rng::with_seed(hasher.finish()));
+        let mut random = RandomValues::new(hasher.finish(), Distribution::Tame);
+        fill(&self.layout, &mut self.leaves, &mut random);
         self
     }
 }
 
-fn fill(layout: &Layout, leaves: &mut [Value], random: &mut fastrand::Rng) {
+fn fill(layout: &Layout, leaves: &mut [Value], random: &mut RandomValues) {
     let mut fill_each = |layouts: Vec<&Layout>, mut leaves: &mut [Value]| {
         for layout in layouts {
             let own = leaves.split_off_mut(..layout.leaf_count());
@@ -97,27 +98,16 @@ fn fill(layout: &Layout, leaves: &mut [Value], random: &mut fastrand::Rng) {
             let width =
                 |at: usize| constructors[at].1.iter().map(Layout::leaf_count).sum::<usize>();
             let fullest = (0..constructors.len()).rev().max_by_key(|&at| width(at)).unwrap_or(0);
-            replace(&mut leaves[0], |prim| Scalar::from_bits(prim, fullest as u64));
+            let (prim, shape) = (leaves[0].ty().prim(), leaves[0].shape().to_vec());
+            let tags = std::iter::repeat(Scalar::from_bits(prim, fullest as u64));
+            leaves[0] = Value::from_scalars(prim, shape, tags);
             let start = 1 + (0..fullest).map(width).sum::<usize>();
             fill_each(constructors[fullest].1.iter().collect(), &mut leaves[start..]);
         }
         Layout::Scalar(_) if leaves[0].scalars().next().is_some_and(Scalar::to_bool) => {}
-        Layout::Scalar(_) => replace(&mut leaves[0], |prim| draw(prim, random)),
+        Layout::Scalar(_) => {
+            leaves[0] = random.value(leaves[0].ty().prim(), leaves[0].shape().to_vec())
+        }
         Layout::Function { .. } => {}
-    }
-}
-
-fn replace(leaf: &mut Value, mut element: impl FnMut(Prim) -> Scalar) {
-    let prim = leaf.ty().prim();
-    *leaf =
-        Value::from_scalars(prim, leaf.shape().to_vec(), std::iter::repeat_with(|| element(prim)));
-}
-
-/// An integer is a valid index and divisor, and a float is in the domain of `log` and `asin`.
-fn draw(prim: Prim, random: &mut fastrand::Rng) -> Scalar {
-    match prim {
-        Prim::Bool => Scalar::from_bool(random.bool()),
-        _ if prim.is_float() => Scalar::from_f64(prim, f64::from(random.u8(5..=95)) / 100.0),
-        _ => Scalar::from_i64(prim, random.i64(1..GENERATED_LENGTH as i64)),
     }
 }

@@ -6,6 +6,7 @@ mod fingerprint;
 mod generate;
 pub mod gradient;
 mod normal_form;
+mod random;
 
 use analysis::{Db, OpenNumbers};
 use compiler::ir::{Program, Value};
@@ -14,6 +15,7 @@ pub use fingerprint::{Fingerprint, fingerprint};
 pub use generate::Scale;
 pub use gradient::Gradient;
 pub use normal_form::{LoopRemark, NormalForm};
+pub use random::{Distribution, RandomValues};
 
 use crate::languages::{evaluator, lower};
 use crate::request::*;

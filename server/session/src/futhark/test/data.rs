@@ -3,7 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
-use engine::ir::{Prim, Scalar, Value};
+use engine::ir::{Scalar, Value};
+use engine::{Distribution, RandomValues};
 use flate2::read::MultiGzDecoder;
 use itertools::Itertools;
 use serde::Serialize;
@@ -63,7 +64,7 @@ pub fn contents(path: &Path) -> std::io::Result<Vec<u8>> {
 /// A value for each type, the same in every run: floats in [0, 1), and integers from their whole
 /// range. A constant stands for itself.
 pub fn random(mut reader: Reader<'_>) -> Result<Vec<Value>, BadValue> {
-    let mut random = fastrand::Rng::with_seed(1);
+    let mut random = RandomValues::new(1, Distribution::Uniform);
     let mut values = Vec::new();
     while !reader.is_done() {
         let position = reader.position();
@@ -77,11 +78,7 @@ pub fn random(mut reader: Reader<'_>) -> Result<Vec<Value>, BadValue> {
                 message: format!("random input has at most {MAX_RANDOM} elements"),
             });
         }
-        let element = || match prim {
-            Prim::F16 | Prim::F32 | Prim::F64 => Scalar::from_f64(prim, random.f64()),
-            _ => Scalar::from_bits(prim, random.u64(..)),
-        };
-        values.push(Value::from_scalars(prim, shape, std::iter::repeat_with(element)));
+        values.push(random.value(prim, shape));
     }
     Ok(values)
 }
