@@ -55,7 +55,7 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
         Subject::Focus(focus) => Evaluation::of_selection(db, focus, &given, numbers),
     };
     let evaluation = evaluation.map_err(Error::Program)?;
-    Lowerer::new(&evaluation, request.seed, numbers).request(db, &evaluation, &request.arguments)
+    Lowerer::new(&evaluation, request.seed).request(db, &evaluation, &request.arguments)
 }
 
 struct Lowerer<'a> {
@@ -74,8 +74,6 @@ struct Lowerer<'a> {
     wanted: FxHashMap<ExprId, Probe>,
     /// By key.
     probes: IndexSet<(Probe, Layout)>,
-    /// How many more statements may be copied into the arms that need them.
-    spare_copies: usize,
 }
 
 /// What an expression's evaluation depends on, other than names. A thunk keeps it.
@@ -86,7 +84,7 @@ struct Context {
 }
 
 impl<'a> Lowerer<'a> {
-    fn new(evaluation: &'a Evaluation, seed: u64, numbers: OpenNumbers) -> Self {
+    fn new(evaluation: &'a Evaluation, seed: u64) -> Self {
         let Evaluation { hir, types, subject, .. } = evaluation;
         Self {
             hir,
@@ -101,7 +99,6 @@ impl<'a> Lowerer<'a> {
             drawn_from: FxHashSet::default(),
             wanted: observe::wanted(evaluation),
             probes: IndexSet::new(),
-            spare_copies: if numbers == OpenNumbers::Floats { sink::MOST_COPIES } else { 0 },
         }
     }
 

@@ -99,4 +99,5 @@ fn an_arm_that_is_not_taken_adds_no_slope() {
 #[test]
 fn a_lazy_value_has_no_slope_where_no_arm_needs_it() {
     check_derivatives("λv. [{r ← √(x-1); (?x>1,.r,.x)*(?x>1.1,.r,.2)}]'v", &[12]);
+    check_derivatives("λv. {r ← √(_(v˙0)); [?x>5,.r,.x]'v}", &[3]);
 }
