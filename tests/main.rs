@@ -12,3 +12,4 @@ mod large;
 mod project;
 mod saved_files;
 mod session;
+mod structure;

@@ -6,7 +6,6 @@ pub mod apple;
 pub mod assist;
 mod db;
 mod diagnostic;
-pub mod embedded;
 #[cfg(test)]
 mod fixture;
 pub mod focus;

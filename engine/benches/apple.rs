@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use analysis::{Database, Db, Language};
-use engine::ir::{Atom, Prim, Scalar, Value};
-use engine::{Argument, Engine, Error, Executable, Lowered, Request, Subject};
+use engine::ir::{Prim, Scalar, Value};
+use engine::{Argument, Engine, Error, Executable, Request, Subject};
 
 const MAX_RATIO: f64 = 1.25;
 /// Each side's time is the best of this many runs, taken in turns.
@@ -72,14 +72,8 @@ fn best_times(db: &dyn Db, name: &str, data: &[Value]) -> Result<[Duration; 2], 
 fn compile(db: &dyn Db, subject: Subject, data: &[Value]) -> Result<Executable, Error> {
     let arguments = data.iter().cloned().map(Argument::Data).collect();
     let request = Request { subject, arguments, seed: 0 };
-    let Lowered { mut builder, function, .. } =
-        engine::lower(db, &request, analysis::OpenNumbers::Integers)?;
-    let params = builder.fresh_all(data.iter().map(Value::ty));
-    let results =
-        builder.inline(&function, &params.iter().copied().map(Atom::Var).collect::<Vec<_>>());
-    let (main, body) = (builder.declare("main"), builder.end(params, results));
-    builder.define(main, body);
-    Engine::default().compile(db, builder.finish(main), subject.span(db))
+    let (program, _) = engine::lower(db, &request, analysis::OpenNumbers::Integers)?.into_program();
+    Engine::default().compile(db, program, subject.span(db))
 }
 
 fn agree(a: &Value, b: &Value) -> bool {

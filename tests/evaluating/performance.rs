@@ -98,3 +98,17 @@ fn a_benchmark_reports_a_failed_check() {
         "out of bounds",
     );
 }
+
+#[test]
+fn a_benchmark_generates_inputs_of_a_real_size_and_shows_it() {
+    for (bindings, size) in [(json!({}), 262_144), (json!({ "xs": "[1, 2]" }), 2)] {
+        let answer = ask(
+            "benchmark",
+            "a.fut",
+            "def «f» (xs: []f64) = xs[1]",
+            json!({ "bindings": bindings }),
+        );
+        let shown = format!(" on xs: [{size}]f64 ");
+        assert!(answer["inline"].as_str().unwrap().contains(&shown), "{answer}");
+    }
+}

@@ -10,7 +10,7 @@ def other = 5i32
 def triple (x: i32) = x * base + 3
 ";
 
-fn watching(settings: Value) -> Session {
+pub fn watching(settings: Value) -> Session {
     let capabilities =
         json!({ "experimental": { "skaldWatches": true }, "workspace": { "applyEdit": true } });
     start_with(settings, capabilities)
@@ -18,7 +18,7 @@ fn watching(settings: Value) -> Session {
 
 /// Waits until the document's watches have these results, and gives them.
 #[track_caller]
-fn settled(session: &mut Session, file: &Document, summaries: &[&str]) -> Value {
+pub fn settled(session: &mut Session, file: &Document, summaries: &[&str]) -> Value {
     loop {
         let params = session.receive(|it| it["method"] == "skald/watches")["params"].take();
         let watches = params["watches"].as_array().unwrap();

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use smol_str::SmolStr;
 use syntax::{TextRange, TextSize};
 
-use crate::embedded::{HOST_NAME, Splice};
+use crate::navigate::embedded::{HOST_NAME, Splice};
 use crate::{Db, File};
 
 /// How many candidates are asked for their types.

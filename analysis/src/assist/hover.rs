@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use syntax::{Language, TextRange, TextSize};
 
-use crate::embedded::Splice;
+use crate::navigate::embedded::Splice;
 use crate::{Db, File};
 
 /// What hover shows. Types are in the language's own notation.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use syntax::{TextRange, TextSize};
 
-use crate::embedded::Splice;
+use crate::navigate::embedded::Splice;
 use crate::{Db, File};
 
 /// A curried call, in the language's own notation.

@@ -5,6 +5,7 @@
 
 mod calls;
 mod declarations;
+pub mod embedded;
 mod folding;
 mod imports;
 mod rename;
@@ -18,9 +19,9 @@ mod trial;
 
 use std::path::Path;
 
+use embedded::{Host, Snippet};
 use syntax::{TextRange, TextSize};
 
-use crate::embedded::{Host, Snippet};
 use crate::{Db, Diagnostic, File, LanguageSupport, Span};
 pub use calls::{Call, callable, incoming_calls, outgoing_calls};
 pub use declarations::{

@@ -4,9 +4,10 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{TextRange, TextSize};
 
+use super::embedded;
 use super::{Family, Occurrence, Role, Symbol, Wanted, language, text_of};
 use crate::language::with_imports;
-use crate::{Db, File, Span, embedded, reachable_files};
+use crate::{Db, File, Span, reachable_files};
 
 /// Where the name at an offset is bound, or the start of the file that an import there names.
 /// Through an interface, this is the implementation where one is known.

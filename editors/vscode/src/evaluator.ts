@@ -62,7 +62,7 @@ export class Evaluator {
   /** Opens the inspector on the watch at the selection, or else on the selection's value. */
   async inspect(job: Job): Promise<void> {
     const watched = job.argument.range && this.parts.watches.at(job.document, toEditor(job.argument.range));
-    if (watched) {
+    if (watched && !(await this.isInside(job, watched.job))) {
       this.parts.inspector.follow(watched);
       return;
     }
@@ -75,6 +75,14 @@ export class Evaluator {
   async pin(job: Job): Promise<void> {
     const complete = await this.parts.inputs.complete(job);
     if (complete) await this.parts.watches.pin(complete);
+  }
+
+  /** Whether a cursor means only a part of a watch's code, such as a `let` in a pinned function. */
+  private async isInside(job: Job, watch: Job): Promise<boolean> {
+    const found = await this.parts.runner.run("Inspecting", "skald.inputs", job.argument);
+    if (!found?.range || !watch.argument.range) return false;
+    const [meant, whole] = [toEditor(found.range), toEditor(watch.argument.range)];
+    return whole.contains(meant) && !whole.isEqual(meant);
   }
 
   /** Gives nothing if the user cancels. */
@@ -120,6 +128,7 @@ export class Evaluator {
     this.parts.results.show({
       marks,
       sources: [argument.uri, ...(answer.sources ?? [])],
+      versions: answer.versions,
       inputs: { document, function: answer.function ?? "", bindings: argument.bindings ?? {} },
       stale: document.version !== argument.version,
     });

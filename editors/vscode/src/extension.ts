@@ -87,6 +87,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ...[server, results, inspector, watches, normalForms, new Testing(server), removeSurplusClosers()],
     ...Object.entries(commands).map(([name, command]) => vscode.commands.registerCommand(name, command)),
     server.onDidStart(inspector.serverRestarted.bind(inspector)),
+    server.onDidOutdate(results.filesChanged.bind(results)),
     inputs.onDidChange(results.inputsChanged.bind(results)),
     inputs.onDidChange(watches.rebind.bind(watches)),
   );

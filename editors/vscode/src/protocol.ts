@@ -1,6 +1,8 @@
-// The server's commands and their answers, as far as the extension uses them. docs/protocol.md describes them.
+// The server's commands as the extension uses them. Every field comes from generated.ts, and docs/protocol.md describes it.
 
-import type { Location, Range } from "vscode-languageclient";
+import type * as server from "./generated";
+
+export type { Cells, Curve, Float, Format, Input, Note, Outdated, Pixels, Segment } from "./generated";
 
 export const SELECTION_COMMANDS = [
   "skald.evaluate",
@@ -16,161 +18,49 @@ export const SELECTION_COMMANDS = [
 
 export type SelectionCommand = (typeof SELECTION_COMMANDS)[number];
 
-export type Float = number | "NaN" | "inf" | "-inf";
-
-export type Bindings = Record<string, string | { file: string }>;
+export type Bindings = Record<string, server.Binding>;
 
 /** The stretch of one input that `skald.curve` samples. */
-export interface Sweep {
-  input?: string;
-  from?: number;
-  to?: number;
-}
+export type Sweep = Omit<server.CurveRequest, "points">;
 
-export interface Selection extends Sweep {
-  uri: string;
-  range?: Range;
-  expression?: string;
-  version?: number;
+/** A job keeps its argument when its command changes, so this has the fields of each. */
+export interface Selection
+  extends server.Target, Omit<server.Given, "bindings">, Sweep, server.DerivativeRequest, server.PerformanceRequest {
   bindings?: Bindings;
-  ask?: boolean;
-  show?: boolean;
   /** The command that a question about inputs, or a pin, is for. */
   command?: SelectionCommand;
-  with?: string[];
-  order?: 1 | 2;
-  gradient?: boolean;
 }
 
-export interface Input {
-  name: string;
-  type: string;
-  source: "binding" | "comment" | "test" | "generated" | "missing";
-  text: string;
-  floats?: boolean;
-}
+type Details = server.Evaluation &
+  server.Curve &
+  server.Derivatives &
+  server.GradientCheck &
+  server.NanSearch &
+  server.NormalForm &
+  server.TestRun;
 
-export interface Note {
-  kind: "parameter" | "let" | "result" | "trace" | "sensitivity";
-  location: Location;
-  name: string;
-  inline: string;
-  text: string;
-  count: number;
-  type?: string;
-  handle?: string;
-}
+/** The answer to any command on a selection. */
+export type Answer = server.Answer & Partial<server.Response & Details>;
 
-export interface Curve {
-  input: string;
-  x: number[];
-  y: Float[];
-  derivative: Float[];
-}
+export type Watch = Omit<server.Watch, "answer"> & { answer?: Answer };
 
-export interface Answer extends Partial<Curve> {
-  status: "ok" | "error" | "timeout";
-  text: string;
-  summary: string;
-  inline: string;
-  type?: string;
-  handle?: string;
-  range?: Range;
-  function?: string;
-  inputs?: Input[];
-  instance?: { name: string; text: string; source: "binding" | "comment" | "workspace" | "generated" };
-  origin?: string;
-  missing?: { name: string; type: string }[];
-  notes?: Note[];
-  failure?: Location;
-  setting?: string;
-  sources?: string[];
-  reached?: false;
-  iterations?: { first: { text: string; handle: string }[]; rest: number };
-
-  // Each of the rest comes from one command.
-  kind?: "gradient" | "jacobian" | "hessian";
-  mode?: "forward" | "reverse";
-  parts?: { name: string }[];
-  matrix?: string;
-  agrees?: boolean;
-  conclusive?: boolean;
-  finite?: boolean;
-  found?: { location: Location; pass: "forward" | "backward" };
-  links?: { line: number; location: Location }[];
-  loops?: { line: number; location?: Location; text: string }[];
-  verdict?: "passed" | "failed" | "skipped";
-  difference?: { result: number; index: number[]; expected: string; actual: string };
-}
-
-export interface Watch {
-  id: string;
-  kind: "pin" | "comment";
-  range: Range;
-  runs: number;
-  running: boolean;
-  answer?: Answer;
-}
-
-export interface WatchList {
-  uri: string;
-  watches: Watch[];
-}
+export type WatchList = Pick<server.WatchList, "uri"> & { watches: Watch[] };
 
 /** A part of a value, and a box within that part. */
-export interface View {
-  path: number[];
-  start?: number[];
-  count?: number[];
-  base?: (string | null)[];
-}
+export type View = Required<Pick<server.View, "path">> & Pick<server.View, "start" | "base"> & { count?: number[] };
 
-export interface Segment {
-  base: string;
-  /** Null if it's infinite. */
-  length: number | null;
-}
+export type Description = server.Description & Required<Pick<server.Answer, "type" | "summary" | "shape">>;
 
-export interface Description {
-  kind: "scalar" | "array" | "tuple" | "record" | "sum" | "function";
-  type: string;
-  summary: string;
-  shape: (number | string)[];
-  numeric: boolean;
-  segments: Segment[][];
-  children: { name: string; type: string; summary: string }[];
-  statistics?: { minimum?: Float; maximum?: Float; mean?: Float; nans: number; count: number };
-}
-
-export interface Cells {
-  count: number[];
-  labels: string[][];
-  cells: string[];
-}
-
-export interface Pixels {
-  height: number;
-  width: number;
-  channels: number;
-  step: [number, number];
-  values: (number | null)[];
-  minimum: number;
-  maximum: number;
-}
+type Query<Name extends keyof server.Commands> = [View & server.Commands[Name][0], server.Commands[Name][1]];
 
 /** The argument and the answer of each command that looks at a value. The argument also has the value's `handle`. */
 export interface Queries {
   "skald.describe": [View, Description];
-  "skald.window": [View, Cells];
-  "skald.plot": [
-    View & { axis: number; points: number },
-    { step: number; x: number[]; low: (number | null)[]; high: (number | null)[] },
-  ];
-  "skald.histogram": [View & { bins: number }, { edges: number[]; counts: number[]; skipped: number }];
-  "skald.image": [View & { rows: number; columns: number; channels?: number }, Pixels];
+  "skald.window": [View, server.Cells];
+  "skald.plot": Query<"skald.plot">;
+  "skald.histogram": Query<"skald.histogram">;
+  "skald.image": Query<"skald.image">;
 }
-
-export type Format = "npy" | "csv" | "futhark" | "futhark-binary";
 
 export type Reply<T> = (T & { status: "ok" }) | (Answer & { status: "error" | "timeout" });
 
@@ -181,9 +71,9 @@ export interface Commands extends Inspecting, Record<SelectionCommand, [Selectio
   "skald.inputs": [Selection, Answer];
   "skald.checkBinding": [Selection, Answer];
   "skald.writeResult": [Selection, Answer];
-  "skald.watch": [Selection, Reply<{ id: string }>];
-  "skald.unwatch": [{ id?: string; uri?: string }, unknown];
-  "skald.save": [View & { handle: string; file: string; format: Format }, Reply<{ text: string }>];
-  "skald.listTests": [{ uri: string }, Reply<{ tests: { id: string; entry: string; label: string; range: Range }[] }>];
-  "skald.runTest": [{ uri: string; id: string }, Answer];
+  "skald.watch": [Selection, Reply<server.Pinned>];
+  "skald.unwatch": [server.Unwatch, unknown];
+  "skald.save": [View & { handle: string } & server.SaveRequest, Reply<server.Answer>];
+  "skald.listTests": [server.Target, Reply<server.TestList>];
+  "skald.runTest": [server.Target & server.TestRequest, Answer];
 }

@@ -5,12 +5,15 @@ import * as vscode from "vscode";
 import type { Change } from "./inputs";
 import type { Action, Mark } from "./marks";
 import { canonical, openDocument } from "./places";
+import type { Outdated } from "./protocol";
 
 /** The marks of one answer. */
 export interface Result {
   marks: Mark[];
   /** The documents whose change makes it stale. */
   sources: string[];
+  /** The versions of the files that it read from disk, data included. */
+  versions?: string[];
   /** What a single run was given. A watch runs again by itself when that changes. */
   inputs?: Required<Change>;
   stale: boolean;
@@ -76,6 +79,13 @@ export class Results implements vscode.Disposable {
       const { inputs } = result;
       if (inputs?.document !== change.document || inputs.function !== (change.function ?? inputs.function)) continue;
       result.stale ||= !isDeepStrictEqual(inputs.bindings, change.bindings);
+    }
+    this.draw();
+  }
+
+  filesChanged({ versions }: Outdated): void {
+    for (const { result } of [...this.shown.values()].flat()) {
+      result.stale ||= versions.some((version) => result.versions?.includes(version));
     }
     this.draw();
   }

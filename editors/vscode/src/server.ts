@@ -12,7 +12,7 @@ import {
   type StaticFeature,
 } from "vscode-languageclient/node";
 import { type Binary, type Fault, faultOf, findBinary } from "./binary";
-import type { Commands, WatchList } from "./protocol";
+import type { Commands, Outdated, WatchList } from "./protocol";
 import { inert, messageOf, relay, rethrowInert } from "./text";
 
 export const LANGUAGES = ["futhark", "apple", "heh"];
@@ -43,6 +43,7 @@ export class Server implements vscode.Disposable {
   private readonly log = vscode.window.createOutputChannel("skald");
   private readonly started = new vscode.EventEmitter<void>();
   private readonly watched = new vscode.EventEmitter<WatchList>();
+  private readonly outdated = new vscode.EventEmitter<Outdated>();
   private readonly listeners = [
     vscode.workspace.onDidGrantWorkspaceTrust(() => this.notify("skald/trust", { trusted: true })),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
@@ -55,6 +56,8 @@ export class Server implements vscode.Disposable {
   /** A new process is ready. It knows no handle or pin of an earlier one. */
   readonly onDidStart = this.started.event;
   readonly onDidChangeWatches = this.watched.event;
+  /** Files that results have read have changed on disk. */
+  readonly onDidOutdate = this.outdated.event;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -84,7 +87,14 @@ export class Server implements vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(...this.listeners, this.started, this.watched, this.status, this.log).dispose();
+    vscode.Disposable.from(
+      ...this.listeners,
+      this.started,
+      this.watched,
+      this.outdated,
+      this.status,
+      this.log,
+    ).dispose();
   }
 
   async execute<Name extends keyof Commands>(
@@ -132,6 +142,7 @@ export class Server implements vscode.Disposable {
     );
     client.registerFeature(ANNOUNCE_WATCHES);
     client.onNotification("skald/watches", this.watched.fire.bind(this.watched));
+    client.onNotification("skald/outdated", this.outdated.fire.bind(this.outdated));
     client.onNotification(ShowMessageNotification.type, relay);
     client.onDidChangeState(({ newState }) => {
       Object.assign(this.status, STATUS[newState]);

@@ -25,7 +25,7 @@ use analysis::apple::hir::{Expr, ExprId, Hir, ShapeTerm, TypeExpr};
 use analysis::apple::ty::Printer;
 use analysis::apple::{Evaluation, Given, Observation, Types};
 use analysis::{Db, Diagnostic, OpenNumbers};
-use compiler::ir::{self, Atom, Builder, Op, Prim, Site, Var};
+use compiler::ir::{self, Atom, Builder, Prim, Site, Var};
 use eval::{Env, Frame};
 use indexmap::IndexSet;
 use la_arena::Arena;
@@ -170,25 +170,20 @@ impl<'a> Lowerer<'a> {
                 format!("Apple's integers end at {}, but this input holds {found}", i64::MAX);
             return Err(Diagnostic::error("bad-input", self.hir.span(expr), message).into());
         }
-        let leaves = data.leaves.iter().map(|leaf| self.constant(leaf)).collect();
+        let leaves = data.leaves.iter().map(|leaf| self.data_input(leaf.ty())).collect();
         Ok(Data { layout: widened_layout(&data.layout), leaves }.into())
     }
 
-    fn constant(&mut self, value: &ir::Value) -> Leaf {
-        let prim = widened(value.ty().prim());
-        let value = match value.ty().prim() == prim {
-            true => value.clone(),
-            false => ir::Value::from_scalars(
-                prim,
-                value.shape().to_vec(),
-                value.scalars().map(|x| x.convert(prim)),
-            ),
-        };
-        let shape: Vec<Atom> =
-            value.shape().iter().map(|&extent| Atom::i64(extent as i64)).collect();
-        let atom = match value {
-            ir::Value::Scalar(scalar) => scalar.into(),
-            ir::Value::Array(array) => self.b.value(Op::Constant(array)),
+    /// A parameter of the program, widened as it's read.
+    fn data_input(&mut self, ty: ir::Type) -> Leaf {
+        let (input, prim) = (self.b.input(ty), widened(ty.prim()));
+        let shape = self.b.shape(input);
+        let atom = match ty.prim() == prim {
+            true => input,
+            false => self.b.tabulate(&shape, &mut |b, index| {
+                let element = if index.is_empty() { input } else { b.index(input, index) };
+                b.convert(prim, element)
+            }),
         };
         Leaf { atom, shape }
     }

@@ -44,7 +44,7 @@ impl Engine {
             let message = "only a function from a float to a float can be plotted";
             return Err(Diagnostic::error("not-differentiable", span, message).into());
         };
-        let executable = self.compile(db, with_slope(lowered, input, prim, zeros), span)?;
+        let executable = self.compile_for(db, request, with_slope(lowered, input, prim, zeros))?;
         let sample = |&x: &f64| {
             let results = executable.run(db, &[Value::Scalar(Scalar::from_f64(prim, x))])?;
             Ok((results[0].get(0).to_f64(), results[1].get(0).to_f64()))

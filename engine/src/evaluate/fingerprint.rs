@@ -1,12 +1,12 @@
 //! Tells whether a request still means the same, without running it. Lowering reaches exactly what
-//! a result depends on, so this is a hash of the lowered program.
+//! a result depends on, so this is a hash of the lowered program and its data.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use analysis::{Db, OpenNumbers};
 use compiler::ir::Body;
 
-use super::{Error, Request};
+use super::{Error, Request, data_leaves};
 use crate::languages;
 use crate::request::Spans;
 
@@ -21,10 +21,11 @@ pub struct Fingerprint {
 pub fn fingerprint(db: &dyn Db, request: &Request) -> Result<Fingerprint, Error> {
     let (mut meaning, mut places) = (DefaultHasher::new(), DefaultHasher::new());
     let file = request.subject.file();
+    data_leaves(&request.arguments).iter().for_each(|leaf| leaf.fingerprint(&mut meaning));
     if let Some(evaluator) = languages::evaluator(file.language(db)) {
         request.subject.scope().unwrap_or(file).text(db).hash(&mut places);
-        let meaning = evaluator.fingerprint(db, request);
-        return Ok(Fingerprint { meaning, places: places.finish() });
+        evaluator.fingerprint(db, request).hash(&mut meaning);
+        return Ok(Fingerprint { meaning: meaning.finish(), places: places.finish() });
     }
     let lowered = languages::lower(db, request, OpenNumbers::Integers)?;
     for (probe, layout) in &lowered.probes {

@@ -7,8 +7,11 @@ mod generate;
 pub mod gradient;
 mod normal_form;
 mod random;
+#[cfg(test)]
+mod tests;
 
 use analysis::{Db, OpenNumbers};
+pub use benchmark::Benchmark;
 use compiler::ir::{Program, Value};
 pub use curve::Curve;
 pub use fingerprint::{Fingerprint, fingerprint};
@@ -32,21 +35,21 @@ impl Engine {
         })
     }
 
-    /// Evaluates, and tells `witness` of the values at the probes, even if the run then fails.
+    /// Evaluates, and tells `sink` of the values at the probes, even if the run then fails.
     pub fn observe(
         &mut self,
         db: &dyn Db,
         request: &Request,
-        witness: &mut dyn Witness,
+        sink: &mut dyn ProbeSink,
     ) -> Result<Outcome, Error> {
         if let Some(evaluator) = evaluator(request.subject.file().language(db)) {
-            return evaluator.evaluate(self, db, request, witness);
+            return evaluator.evaluate(self, db, request, sink);
         }
         let mut lowered = lower(db, request, OpenNumbers::Integers)?;
         let probes = std::mem::take(&mut lowered.probes);
         let (program, layout) = lowered.into_program();
-        let executable = self.compile(db, program, request.subject.span(db))?;
-        let leaves = executable.run_observed(db, &[], &mut Relay::new(db, &probes, witness))?;
+        let executable = self.compile_for(db, request, program)?;
+        let leaves = executable.run_observed(db, &[], &mut Relay::new(db, &probes, sink))?;
         Ok(Outcome::Data(Data { layout, leaves }))
     }
 
@@ -65,6 +68,6 @@ impl Engine {
         request: &Request,
         program: Program,
     ) -> Result<Vec<Value>, Error> {
-        self.compile(db, program, request.subject.span(db))?.run(db, &[])
+        self.compile_for(db, request, program)?.run(db, &[])
     }
 }

@@ -26,7 +26,7 @@ pub struct LoopRemark {
 }
 
 impl NormalForm {
-    /// Nothing is run, and the inputs give only their types and sizes.
+    /// Nothing is run, and the inputs give only their types.
     pub fn of(db: &dyn Db, request: &Request, of_gradient: bool) -> Result<NormalForm, Error> {
         let mut fusions = Fusions::default();
         let program = optimise_noting(function_of_inputs(db, request, of_gradient)?, &mut fusions)

@@ -46,36 +46,26 @@ impl Lowerer<'_> {
 
     pub fn given(&mut self, expr: ExprId, argument: &Argument) -> Result<Value> {
         let Some(data) = argument.data() else { return self.expr(expr) };
-        let value = self.constant_data(&data.layout, &mut data.leaves.iter(), 0);
+        let value = self.data_input(&data.layout, &mut data.leaves.iter());
+        let value = self.measure_all(&value);
         self.record_sizes(expr, &value);
         Ok(value)
     }
 
-    /// A value from the next of `leaves`, inside `depth` arrays.
-    fn constant_data(
-        &mut self,
-        layout: &Layout,
-        leaves: &mut Iter<'_, ir::Value>,
-        depth: usize,
-    ) -> Value {
+    /// Parameters of the program for the next of `leaves`. Their lengths are yet to be measured.
+    fn data_input(&mut self, layout: &Layout, leaves: &mut Iter<'_, ir::Value>) -> Value {
         let mut all = |this: &mut Self, layouts: &[Layout]| -> Vec<Value> {
-            layouts.iter().map(|layout| this.constant_data(layout, leaves, depth)).collect()
+            layouts.iter().map(|layout| this.data_input(layout, leaves)).collect()
         };
         match layout {
             Layout::Tuple(fields) if !fields.is_empty() => Value::tuple(all(self, fields)),
             Layout::Record(fields) => {
                 let field = |(name, layout): &(hir::Name, Layout)| {
-                    (name.clone(), self.constant_data(layout, leaves, depth))
+                    (name.clone(), self.data_input(layout, leaves))
                 };
                 Value::record(fields.iter().map(field))
             }
-            Layout::Array(element) => {
-                let length = leaves.as_slice()[0].shape()[depth];
-                Value::array(
-                    Atom::i64(length as i64),
-                    self.constant_data(element, leaves, depth + 1),
-                )
-            }
+            Layout::Array(element) => Value::array(Atom::i64(0), self.data_input(element, leaves)),
             Layout::Sum(constructors) => {
                 let tag = all(self, &[Layout::Scalar(ir::Prim::U8)]).remove(0);
                 let payloads = constructors.iter().map(|(name, payload)| {
@@ -84,11 +74,8 @@ impl Lowerer<'_> {
                 Value::Record([(TAG.into(), tag)].into_iter().chain(payloads).collect())
             }
             Layout::Scalar(_) | Layout::Tuple(_) | Layout::Function { .. } => {
-                let leaf =
-                    Value::Leaf(match leaves.next().expect("an argument holds no function") {
-                        ir::Value::Scalar(scalar) => (*scalar).into(),
-                        ir::Value::Array(array) => self.constant_array(array.clone()),
-                    });
+                let ty = leaves.next().expect("an argument holds no function").ty();
+                let leaf = Value::Leaf(self.ir.input(ty));
                 let is_unit = matches!(layout, Layout::Tuple(_));
                 if is_unit { Value::record([(UNIT.into(), leaf)]) } else { leaf }
             }

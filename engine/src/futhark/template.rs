@@ -40,7 +40,7 @@ pub fn templates(
     }
     leaves.push(this.ir.guarded(Atom::bool(true), &proofs));
     let program = this.into_program(Vec::new(), leaves);
-    let mut leaves = engine.compile(db, program, place)?.run(db, &[])?.into_iter();
+    let mut leaves = engine.compile(db, program, place)?.on(&arguments).run(db, &[])?.into_iter();
     let mut data = |layout: Layout| Data {
         leaves: leaves.by_ref().take(layout.leaf_count()).collect(),
         layout,

@@ -38,7 +38,7 @@ pub enum Compiling {
 pub struct Jit {
     compiling: Compiling,
     sites: FxHashMap<ExprId, Backoff>,
-    cache: FxHashMap<ir::Program, Arc<Compiled>>,
+    pub cache: FxHashMap<ir::Program, Arc<Compiled>>,
     /// How many folds and arrays compiled code has finished.
     pub finished: usize,
 }

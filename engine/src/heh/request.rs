@@ -15,8 +15,8 @@ use super::machine::Machine;
 use super::outcome::{self, Run};
 use super::value::{Dense, Value};
 use crate::request::{
-    Argument, Data, Engine, Error, Evaluator, GENERATED_LENGTH, Outcome, Probe, ProbeKind, Request,
-    Subject, Witness,
+    Argument, Data, Engine, Error, Evaluator, GENERATED_LENGTH, Outcome, Probe, ProbeKind,
+    ProbeSink, Request, Subject,
 };
 
 /// Set to `off`, it leaves all work to the lazy evaluator.
@@ -27,10 +27,10 @@ pub struct Heh(pub Compiling);
 impl Evaluator for Heh {
     fn evaluate(
         &self,
-        _: &mut Engine,
+        engine: &mut Engine,
         db: &dyn Db,
         request: &Request,
-        witness: &mut dyn Witness,
+        sink: &mut dyn ProbeSink,
     ) -> Result<Outcome, Error> {
         let whole = request.subject.span(db);
         let evaluation = assembled(db, request)?;
@@ -38,17 +38,20 @@ impl Evaluator for Heh {
         let data = data.map(|data| imported(&data, whole)).collect::<Result<Vec<_>, _>>()?;
         let watched = evaluation.watched();
         let probes =
-            watched.iter().map(|&it| witness.enlist(db, &probe(&evaluation, it))).collect_vec();
+            watched.iter().map(|&it| sink.enlist(db, &probe(&evaluation, it))).collect_vec();
         let is_off = std::env::var_os(JIT_SWITCH).is_some_and(|value| value == "off");
         let compiling = if is_off { Compiling::Never } else { self.0 };
         let mut run = Run { machine: Machine::new(evaluation, &watched, compiling), whole };
         // An editor can scroll through what is too large to print.
-        let result = run.result(db, data, request.subject.focus().is_some());
+        let may_stay_lazy = request.subject.focus().is_some();
+        run.machine.jit.cache = std::mem::take(&mut engine.kernels);
+        let result = run.result(db, data, may_stay_lazy);
+        engine.kernels = std::mem::take(&mut run.machine.jit.cache);
         for (probe, seen) in probes.into_iter().zip(run.machine.seen.clone()) {
             let mut first = seen.first.iter();
             for _ in 0..seen.count {
-                if let (true, Some(value)) = (witness.wants(probe), first.next()) {
-                    witness.see(probe, run.glimpse(db, value));
+                if let (true, Some(value)) = (sink.wants(probe), first.next()) {
+                    sink.see(probe, run.glimpse(db, value));
                 }
             }
         }
@@ -57,11 +60,6 @@ impl Evaluator for Heh {
 
     fn fingerprint(&self, db: &dyn Db, request: &Request) -> u64 {
         let mut hasher = DefaultHasher::new();
-        request
-            .arguments
-            .iter()
-            .filter_map(Argument::data)
-            .for_each(|it| it.leaves.hash(&mut hasher));
         match assembled(db, request).as_ref().map_err(Error::diagnostics) {
             Ok(evaluation) => hash_code(evaluation, &mut hasher),
             Err(Ok(errors)) => errors.iter().for_each(|it| it.message.hash(&mut hasher)),
@@ -117,6 +115,15 @@ fn imported(data: &Data, whole: Span) -> Result<Value, Error> {
     };
     let value = data.part().as_value().ok_or_else(|| refuse("several values".into()))?;
     let prim = value.ty().prim();
+    if let ir::Value::Array(array) = value
+        && matches!(prim, Prim::I64 | Prim::Bool)
+    {
+        // It needs no copy, and its greatest element vouches for the rest.
+        let dense = Dense::from_packed(array.clone());
+        if dense.packed().is_some_and(|packed| packed.greatest <= Ordinal::MAX_COEFFICIENT) {
+            return Ok(Value::Dense(dense.into()));
+        }
+    }
     let fits = |scalar: &Scalar| {
         !prim.is_float() && (0..=Ordinal::MAX_COEFFICIENT.into()).contains(&scalar.to_i128())
     };

@@ -6,14 +6,17 @@ use analysis::{Db, Span};
 use compiler::codegen::{Cache, Compiled};
 use compiler::ir::{self, Observer, Program, Value};
 use compiler::{debugging, optimise};
+use rustc_hash::FxHashMap;
 
-use super::{Error, diagnose};
+use super::{Argument, Error, Request, data_leaves, diagnose};
 
 /// A compiled program, which can be run any number of times.
 pub struct Executable {
     code: Code,
     /// Blamed for a failure that has no place of its own.
     whole: Span,
+    /// Follows the arguments of each run.
+    data: Vec<Value>,
 }
 
 enum Code {
@@ -26,6 +29,8 @@ enum Code {
 #[derive(Default)]
 pub struct Engine {
     cache: Cache,
+    /// What a language that evaluates itself has compiled, by the program as it was lowered.
+    pub(crate) kernels: FxHashMap<Program, Arc<Compiled>>,
 }
 
 impl Engine {
@@ -40,11 +45,25 @@ impl Engine {
             true => Code::Interpreted(program),
             false => Code::Compiled(self.cache.compile(program).map_err(Error::Internal)?),
         };
-        Ok(Executable { code, whole })
+        Ok(Executable { code, whole, data: Vec::new() })
+    }
+
+    /// For a program that was lowered from this request, and so takes the request's data.
+    pub(crate) fn compile_for(
+        &mut self,
+        db: &dyn Db,
+        request: &Request,
+        program: Program,
+    ) -> Result<Executable, Error> {
+        Ok(self.compile(db, program, request.subject.span(db))?.on(&request.arguments))
     }
 }
 
 impl Executable {
+    pub(crate) fn on(self, arguments: &[Argument]) -> Executable {
+        Executable { data: data_leaves(arguments), ..self }
+    }
+
     pub fn run(&self, db: &dyn Db, arguments: &[Value]) -> Result<Vec<Value>, Error> {
         self.run_observed(db, arguments, &mut ())
     }
@@ -55,6 +74,7 @@ impl Executable {
         arguments: &[Value],
         observer: &mut dyn Observer,
     ) -> Result<Vec<Value>, Error> {
+        let arguments = &[arguments, &self.data].concat();
         let results = match &self.code {
             Code::Compiled(compiled) => compiled.run_observed(arguments, observer),
             Code::Interpreted(program) => ir::interpret_observed(program, arguments, observer),

@@ -2,7 +2,7 @@
 
 use analysis::Db;
 
-use super::{Argument, Data, Engine, Error, Request, Witness};
+use super::{Argument, Data, Engine, Error, ProbeSink, Request};
 
 /// Takes the place of lowering, for a language that can't all be lowered.
 pub trait Evaluator: Sync {
@@ -12,7 +12,7 @@ pub trait Evaluator: Sync {
         engine: &mut Engine,
         db: &dyn Db,
         request: &Request,
-        witness: &mut dyn Witness,
+        sink: &mut dyn ProbeSink,
     ) -> Result<Outcome, Error>;
 
     /// Changes when, and only when, the code that the request reaches does.

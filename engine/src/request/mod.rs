@@ -16,7 +16,7 @@ pub(crate) use failure::{diagnose, failed_check};
 pub use lazy::{
     Count, Dimension, Element, Evaluator, LazyValue, Outcome, Position, Previewed, Segment,
 };
-pub use observe::{Probe, ProbeKind, Recorder, Relay, Sighting, Witness};
+pub use observe::{Probe, ProbeKind, ProbeSink, Recorder, Relay, Samples};
 pub use sites::Spans;
 pub(crate) use sites::site_at;
 
@@ -85,6 +85,7 @@ pub struct Lowered {
     pub probes: Vec<(Probe, Layout)>,
 }
 
+#[derive(Clone)]
 pub struct LoweredInput {
     pub layout: Layout,
     /// The leaves of `layout`.
@@ -127,14 +128,15 @@ impl Subject {
 }
 
 impl Lowered {
-    /// The program that applies the function to its inputs, and the layout of its result.
+    /// The program that applies the function to its inputs, and the layout of its result. Its `main`
+    /// takes the leaves of the arguments that are data.
     pub fn into_program(mut self) -> (Program, Layout) {
         let arguments = self.arguments();
         let results = self.builder.inline(&self.function, &arguments);
         (finish(self.builder, results), self.result)
     }
 
-    pub(crate) fn arguments(&self) -> Vec<Atom> {
+    fn arguments(&self) -> Vec<Atom> {
         self.inputs.iter().flat_map(|input| input.atoms.clone()).collect()
     }
 }
@@ -144,6 +146,12 @@ pub(crate) fn finish(mut builder: Builder, results: Vec<Atom>) -> Program {
     let main = builder.declare("main");
     builder.define(main, body);
     builder.finish(main)
+}
+
+/// The last parameters of a lowered program. Only their types are in the program itself, so that other
+/// data of those types needs no other code.
+pub(crate) fn data_leaves(arguments: &[Argument]) -> Vec<Value> {
+    arguments.iter().filter_map(Argument::data).flat_map(|data| data.leaves).collect()
 }
 
 impl Argument {

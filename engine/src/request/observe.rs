@@ -28,7 +28,7 @@ pub enum ProbeKind {
 }
 
 /// Is told what the probes of a run see.
-pub trait Witness: Send {
+pub trait ProbeSink: Send {
     /// Gives the number that this probe goes by from now on.
     fn enlist(&mut self, db: &dyn Db, probe: &Probe) -> usize;
 
@@ -39,7 +39,7 @@ pub trait Witness: Send {
 }
 
 /// Wants nothing.
-impl Witness for () {
+impl ProbeSink for () {
     fn enlist(&mut self, _: &dyn Db, _: &Probe) -> usize {
         0
     }
@@ -54,11 +54,11 @@ impl Witness for () {
 /// Keeps the first values of each probe, and counts them all.
 #[derive(Default)]
 pub struct Recorder {
-    pub sightings: IndexMap<Probe, Sighting>,
+    pub samples: IndexMap<Probe, Samples>,
 }
 
 #[derive(Default)]
-pub struct Sighting {
+pub struct Samples {
     pub first: Vec<Data>,
     pub count: u64,
 }
@@ -70,47 +70,47 @@ impl Recorder {
     const MOST_SCALARS: usize = 1 << 24;
 }
 
-impl Witness for Recorder {
+impl ProbeSink for Recorder {
     fn enlist(&mut self, _: &dyn Db, probe: &Probe) -> usize {
-        let entry = self.sightings.entry(probe.clone());
+        let entry = self.samples.entry(probe.clone());
         let number = entry.index();
         entry.or_default();
         number
     }
 
     fn wants(&mut self, probe: usize) -> bool {
-        let Sighting { first, count } = &mut self.sightings[probe];
+        let Samples { first, count } = &mut self.samples[probe];
         *count += 1;
         *count <= Self::MOST_VALUES as u64
             && first.iter().map(Data::size).fold(0, usize::saturating_add) < Self::MOST_SCALARS
     }
 
     fn see(&mut self, probe: usize, value: Data) {
-        self.sightings[probe].first.push(value);
+        self.samples[probe].first.push(value);
     }
 }
 
-/// Passes what the IR's probes record on to a witness.
+/// Passes what the IR's probes record on to a sink.
 pub struct Relay<'a> {
-    witness: &'a mut dyn Witness,
+    sink: &'a mut dyn ProbeSink,
     /// By key.
     probes: Vec<(usize, &'a Layout)>,
 }
 
 impl<'a> Relay<'a> {
-    pub fn new(db: &dyn Db, probes: &'a [(Probe, Layout)], witness: &'a mut dyn Witness) -> Self {
-        let probes = probes.iter().map(|(probe, layout)| (witness.enlist(db, probe), layout));
-        Relay { probes: probes.collect(), witness }
+    pub fn new(db: &dyn Db, probes: &'a [(Probe, Layout)], sink: &'a mut dyn ProbeSink) -> Self {
+        let probes = probes.iter().map(|(probe, layout)| (sink.enlist(db, probe), layout));
+        Relay { probes: probes.collect(), sink }
     }
 }
 
 impl Observer for Relay<'_> {
     fn wants(&mut self, key: u32) -> bool {
-        self.probes.get(key as usize).is_some_and(|&(probe, _)| self.witness.wants(probe))
+        self.probes.get(key as usize).is_some_and(|&(probe, _)| self.sink.wants(probe))
     }
 
     fn record(&mut self, key: u32, leaves: Vec<Value>) {
         let (probe, layout) = self.probes[key as usize];
-        self.witness.see(probe, Data { layout: layout.clone(), leaves });
+        self.sink.see(probe, Data { layout: layout.clone(), leaves });
     }
 }

@@ -1,11 +1,13 @@
 //! What every front end shares: the commands, the values that they keep, data files, and the workers
 //! that evaluate. It speaks of paths and byte ranges, and knows no editor and no terminal.
 
+pub mod data;
+pub mod dependencies;
 pub mod formats;
 pub mod futhark;
-pub mod locator;
 pub mod platform;
 pub mod printing;
+pub mod protocol;
 pub mod report;
 pub mod selection;
 pub mod sources;

@@ -4,6 +4,7 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::ops::Range;
 use std::path::Path;
+use std::time::SystemTime;
 
 /// Whether a process with this number exists.
 #[cfg(unix)]
@@ -139,3 +140,39 @@ pub fn take_after(new: &File, old: &Metadata) -> bool {
 pub fn take_after(_: &File, _: &Metadata) -> bool {
     false
 }
+
+/// When anything about a file last changed. No program can set this back, as it can the time of writing.
+#[cfg(unix)]
+pub fn changed(file: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let (seconds, nanoseconds) =
+        (file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
+}
+
+#[cfg(not(unix))]
+pub fn changed(file: &Metadata) -> Option<SystemTime> {
+    file.modified().ok()
+}
+
+/// Tells a file from another that has taken its name.
+#[cfg(unix)]
+pub fn inode(file: &Metadata) -> impl std::hash::Hash + use<> {
+    use std::os::unix::fs::MetadataExt;
+    (file.dev(), file.ino())
+}
+
+#[cfg(not(unix))]
+pub fn inode(file: &Metadata) -> impl std::hash::Hash + use<> {
+    file.created().ok()
+}
+
+/// Makes a temporary folder one that only its owner can enter.
+#[cfg(unix)]
+pub fn keep_private(folder: &mut tempfile::Builder<'_, '_>) {
+    folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+}
+
+/// Elsewhere, each user has a temporary folder of their own.
+#[cfg(not(unix))]
+pub fn keep_private(_: &mut tempfile::Builder<'_, '_>) {}

@@ -5,13 +5,9 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use analysis::Language;
-use engine::ir::{Prim, Scalar};
 use engine::{Data, Part};
 use itertools::Itertools;
 use regex_lite::{Captures, Regex};
-use serde_json::Value;
-
-use crate::formats::json;
 
 /// In characters.
 const SUMMARY_LENGTH: usize = 80;
@@ -29,11 +25,6 @@ pub struct Printed<'a> {
 impl Printed<'_> {
     pub fn ty(self) -> String {
         engine::notation(self.language).type_text(self.data.part())
-    }
-
-    /// Present for an array.
-    pub fn shape(self) -> Option<Vec<usize>> {
-        Some(self.data.part().shape().to_vec()).filter(|shape| !shape.is_empty())
     }
 
     /// At most `length` bytes and an ellipsis. The rest is never formatted.
@@ -134,11 +125,6 @@ pub fn duration(taken: Duration) -> String {
         milliseconds @ ..999.5 => format!("{milliseconds:.0} ms"),
         milliseconds => format!("{:.1} s", milliseconds / 1000.0),
     }
-}
-
-/// A number, or the string that `--json` has for what isn't finite.
-pub fn float_json(number: f64) -> Value {
-    json::tree(Scalar::from_f64(Prim::F64, number))
 }
 
 /// Keeps its trailing zeros, which show that digits were dropped.

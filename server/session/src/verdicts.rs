@@ -1,9 +1,8 @@
 //! The words for a gradient check and for a search for a NaN. `names` are those of the inputs.
 
 use engine::gradient::{Check, Culprit, Direction, Quantity, Search, Verdict};
-use serde_json::{Value, json};
 
-use crate::printing::float_json;
+use crate::protocol::{Comparison, GradientCheck};
 
 pub fn of_check(check: &Check, names: &[String]) -> String {
     let Some(worst) = &check.worst else { return "the inputs have no elements to compare".into() };
@@ -31,16 +30,16 @@ pub fn of_check(check: &Check, names: &[String]) -> String {
     )
 }
 
-pub fn worst_json(check: &Check, names: &[String]) -> Option<Value> {
-    let worst = check.worst.as_ref()?;
-    Some(json!({
-        "input": names[worst.input],
-        "path": worst.path,
-        "index": worst.index,
-        "derivative": float_json(worst.derivative),
-        "difference": float_json(worst.difference),
-        "error": float_json(worst.error),
-    }))
+pub fn check_details(check: &Check, names: &[String]) -> GradientCheck {
+    let worst = check.worst.as_ref().map(|worst| Comparison {
+        input: names[worst.input].clone(),
+        path: worst.path.clone(),
+        index: worst.index.clone(),
+        derivative: worst.derivative.into(),
+        difference: worst.difference.into(),
+        error: worst.error.into(),
+    });
+    GradientCheck { agrees: check.agrees(), conclusive: check.is_conclusive(), worst }
 }
 
 pub fn of_search(search: &Search, names: &[String]) -> String {
@@ -76,7 +75,7 @@ pub fn of_search(search: &Search, names: &[String]) -> String {
     }
 }
 
-pub fn pass(culprit: &Culprit) -> &'static str {
+fn pass(culprit: &Culprit) -> &'static str {
     if culprit.direction == Direction::Adjoint { "backward" } else { "forward" }
 }
 

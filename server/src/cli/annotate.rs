@@ -9,10 +9,15 @@ use analysis::{Db, Definition, File, Span, TextRange, TextSize, line_index};
 use anstyle::{AnsiColor, Style};
 use engine::Engine;
 use itertools::Itertools;
-use serde_json::{Value, json};
-use session::selection::commands::{CHECK_BINDING, DIFFERENTIATE, EVALUATE, INPUTS, TRACE};
-use session::selection::{self, Answer, NoteKind, Question, Status, Surroundings, comments};
-use session::worker::{Document, Limits, Pool, Recipe};
+use session::data::Store;
+use session::dependencies::Document;
+use session::protocol::{
+    self, Answer, Binding, DerivativeRequest, Given, InputSource, InstanceSource, NoteKind,
+    OnBehalf, Plain, Status,
+};
+use session::selection::commands::{Command, EVALUATE};
+use session::selection::{self, Question, Surroundings, comments};
+use session::worker::{Limits, Recipe, Session};
 use tokio::runtime::{Builder, Runtime};
 use unicode_width::UnicodeWidthStr;
 
@@ -36,9 +41,10 @@ struct Annotator<'a> {
     db: &'a dyn Db,
     file: File,
     engine: Engine,
-    pool: Pool,
+    store: Store,
+    session: Session,
     runtime: Runtime,
-    bindings: Value,
+    bound: Given,
     seed: u64,
     /// The line and name of each definition, which shows its own value.
     defined: HashSet<(usize, String)>,
@@ -53,13 +59,16 @@ pub fn run(path: &Path, inputs: Vec<(String, String)>, options: Options) -> Resu
     let support = analysis::support(file.language(db));
     let definitions = support.definitions(db, file);
 
+    let bindings =
+        inputs.iter().map(|(name, text)| (name.clone(), Binding::Expression(text.clone())));
     let mut annotator = Annotator {
         db,
         file,
         engine: Engine::default(),
-        pool: Pool::new(Some(engine::threads())),
+        store: Store::default(),
+        session: Session::new(Some(engine::threads())),
         runtime: Builder::new_current_thread().enable_all().build()?,
-        bindings: inputs.iter().cloned().collect(),
+        bound: Given { bindings: Some(bindings.collect()), ..Given::default() },
         seed: options.seed,
         defined: definitions
             .iter()
@@ -69,9 +78,11 @@ pub fn run(path: &Path, inputs: Vec<(String, String)>, options: Options) -> Resu
         notes: BTreeMap::new(),
         failed: Vec::new(),
     };
-    let found = definitions.iter().map(|it| annotator.ask(INPUTS, cursor(it))).collect_vec();
-    let is_named = |name: &str, it: &Value| it["name"] == name;
-    let is_known = |name: &str| found.iter().any(|it| supplies(it).any(|it| is_named(name, it)));
+    let found = definitions
+        .iter()
+        .map(|it| annotator.ask(Command::Inputs(OnBehalf::default()), cursor(it)))
+        .collect_vec();
+    let is_known = |name: &str| found.iter().any(|it| supplies(it).any(|it| it.0 == name));
     if let Some((name, _)) = inputs.iter().find(|(name, _)| !is_known(name)) {
         return Err(Failure::Call(format!(
             "nothing in {} has an input named `{name}`",
@@ -83,8 +94,11 @@ pub fn run(path: &Path, inputs: Vec<(String, String)>, options: Options) -> Resu
         .zip(&found)
         .for_each(|(definition, found)| annotator.definition(definition, found));
     for comment in comments::all(file.text(db), support.comment_marker()) {
-        let fields = json!({ "expression": &file.text(db)[comment.expression] });
-        let answer = annotator.ask_worker(EVALUATE, comment.range, fields, WRITTEN_TIME);
+        let given = Given {
+            expression: Some(file.text(db)[comment.expression].into()),
+            ..Given::default()
+        };
+        let answer = annotator.ask_worker(EVALUATE, comment.range, given, WRITTEN_TIME);
         annotator.result(comment.range, AnsiColor::Green, '=', &answer);
     }
     print(file.text(db), support.comment_marker(), &annotator.notes)?;
@@ -96,10 +110,18 @@ fn cursor(definition: &Definition) -> TextRange {
     TextRange::empty(definition.name_range.start())
 }
 
-/// An answer's inputs, and its instance of a parametric module.
-fn supplies(answer: &Answer) -> impl Iterator<Item = &Value> {
-    let inputs = answer.more.get("inputs").and_then(Value::as_array);
-    inputs.into_iter().flatten().chain(answer.more.get("instance"))
+/// The name and the source of each of an answer's inputs, and of its instance of a parametric module.
+/// One that the workspace applies is as good as one that is bound.
+fn supplies(answer: &Answer) -> impl Iterator<Item = (&str, InputSource)> {
+    let inputs = answer.inputs.iter().flatten().map(|input| (input.name.as_str(), input.source));
+    inputs.chain(answer.instance.iter().map(|instance| {
+        let source = match instance.source {
+            InstanceSource::Binding | InstanceSource::Workspace => InputSource::Binding,
+            InstanceSource::Comment => InputSource::Comment,
+            InstanceSource::Generated => InputSource::Generated,
+        };
+        (instance.name.as_str(), source)
+    }))
 }
 
 fn line_of(db: &dyn Db, file: File, offset: TextSize) -> usize {
@@ -111,26 +133,25 @@ impl Annotator<'_> {
     fn definition(&mut self, definition: &Definition, found: &Answer) {
         let signature = format!("{}: {}", definition.name, definition.ty);
         self.add(self.line(definition.name_range.start()), Style::new().dimmed(), signature);
-        let has = |source: &str| supplies(found).any(|it| it["source"] == source);
-        let is_bound =
-            supplies(found).all(|it| it["source"] == "binding" || it["source"] == "workspace");
-        if has("binding") && !is_bound {
+        let has = |wanted| supplies(found).any(|(_, source)| source == wanted);
+        let is_bound = supplies(found).all(|(_, source)| source == InputSource::Binding);
+        if has(InputSource::Binding) && !is_bound {
             // No call may come of it, or none that is shown. A fault in a binding is in no file.
-            let checked = self.ask(CHECK_BINDING, cursor(definition));
+            let checked = self.ask(Command::CheckBinding(OnBehalf::default()), cursor(definition));
             if checked.status != Status::Ok && checked.failure.is_none() {
                 self.result(definition.range, AnsiColor::Green, '=', &checked);
                 return self.failed.push(checked);
             }
         }
-        if has("missing") && found.status == Status::Ok {
+        if has(InputSource::Missing) && found.status == Status::Ok {
             return;
-        } else if is_bound && found.more.contains_key("range") {
+        } else if is_bound && found.range.is_some() {
             return self.bound_call(definition);
         }
-        let time = if has("generated") { GENERATED_TIME } else { WRITTEN_TIME };
-        let fields = json!({ "bindings": self.bindings });
-        let answer = self.ask_worker(TRACE, cursor(definition), fields, time);
-        if answer.status == Status::Ok || has("comment") || has("test") {
+        let time = if has(InputSource::Generated) { GENERATED_TIME } else { WRITTEN_TIME };
+        let answer =
+            self.ask_worker(Command::Trace(Plain {}), cursor(definition), self.bound.clone(), time);
+        if answer.status == Status::Ok || has(InputSource::Comment) || has(InputSource::Test) {
             self.trace(&answer);
             self.result(definition.range, AnsiColor::Green, '=', &answer);
         }
@@ -138,7 +159,7 @@ impl Annotator<'_> {
 
     /// A call that the user asked for: it has a gradient too, and its failure is the command's.
     fn bound_call(&mut self, definition: &Definition) {
-        let mut answer = self.ask(TRACE, cursor(definition));
+        let mut answer = self.ask(Command::Trace(Plain {}), cursor(definition));
         self.trace(&answer);
         if answer.status != Status::Ok {
             // A trace computes even the `let`s that the result doesn't need.
@@ -146,28 +167,32 @@ impl Annotator<'_> {
         }
         self.result(definition.range, AnsiColor::Green, '=', &answer);
         if answer.status == Status::Ok && definition.differentiable {
-            answer = self.ask(DIFFERENTIATE, cursor(definition));
+            answer =
+                self.ask(Command::Differentiate(DerivativeRequest::default()), cursor(definition));
             self.result(definition.range, AnsiColor::Cyan, '∇', &answer);
         }
         self.failed.extend((answer.status != Status::Ok).then_some(answer));
     }
 
-    fn ask(&mut self, command: &str, range: TextRange) -> Answer {
-        let fields = json!({ "bindings": self.bindings });
-        let question = Question { command: command.into(), fields, seed: self.seed };
-        let span = Span { file: self.file, range };
-        selection::answer(&mut self.engine, self.db, span, &question, &Surroundings::default()).0
+    fn ask(&mut self, command: Command, range: TextRange) -> Answer {
+        let question = Question { command, given: self.bound.clone(), seed: self.seed };
+        let (span, surroundings) =
+            (Span { file: self.file, range }, Surroundings::local(&self.store));
+        selection::answer(&mut self.engine, self.db, span, &question, &surroundings).0
     }
 
-    fn ask_worker(&self, command: &str, range: TextRange, fields: Value, time: Duration) -> Answer {
-        let recipe = Recipe {
-            documents: vec![Document::of(self.db, self.file)],
-            selection: (range.start().into(), range.end().into()),
-            question: Question { command: command.into(), fields, seed: self.seed },
-            surroundings: Surroundings::default(),
-        };
+    fn ask_worker(
+        &self,
+        command: Command,
+        range: TextRange,
+        given: Given,
+        time: Duration,
+    ) -> Answer {
+        let question = Question { command, given, seed: self.seed };
+        let recipe =
+            Recipe::new(vec![Document::of(self.db, self.file)], range, question, Vec::new());
         let limits = Limits { time, memory: f64::INFINITY, is_background: false };
-        match self.runtime.block_on(self.pool.run(&recipe, None, limits)) {
+        match self.runtime.block_on(self.session.run(recipe, limits)).answer {
             answer if answer.status == Status::Timeout => {
                 Answer::error(format!("stopped after {time:?}"))
             }
@@ -177,9 +202,9 @@ impl Annotator<'_> {
 
     /// The values of one line share a note, as far as they fit.
     fn trace(&mut self, answer: &Answer) {
-        let is_here = |note: &&selection::Note| note.location.uri.as_str() == answer.sources[0];
+        let is_here = |note: &&protocol::Note| note.location.path == self.file.path(self.db);
         let notes = answer.notes.iter().filter(|it| it.kind != NoteKind::Result).filter(is_here);
-        let lines = notes.map(|note| (note.location.range.end.line as usize, note));
+        let lines = notes.map(|note| (self.line(TextRange::from(note.location.range).end()), note));
         let lines = lines.filter(|(line, it)| {
             it.kind != NoteKind::Let || !self.defined.contains(&(*line, it.name.clone()))
         });
@@ -197,8 +222,9 @@ impl Annotator<'_> {
     fn result(&mut self, range: TextRange, colour: AnsiColor, mark: char, answer: &Answer) {
         let (colour, mark) =
             if answer.status == Status::Ok { (colour, mark) } else { (AnsiColor::Red, '✗') };
-        let is_bound = supplies(answer).all(|it| it["source"] == "binding");
-        let origin = answer.more.get("origin").and_then(Value::as_str).filter(|_| !is_bound);
+        let is_bound = supplies(answer).all(|(_, source)| source == InputSource::Binding)
+            && answer.instance.as_ref().is_none_or(|it| it.source == InstanceSource::Binding);
+        let origin = answer.origin.as_ref().filter(|_| !is_bound);
         let origin = origin.map(|it| format!(" ({it})")).unwrap_or_default();
         self.add(
             self.line(range.end()),

@@ -7,6 +7,7 @@ use engine::gradient::Problem;
 use engine::{Argument, Data, Engine, Outcome, Request, Subject};
 use session::formats::json;
 use session::printing::Printed;
+use session::protocol::GradientCheck;
 use session::verdicts;
 
 use super::Options;
@@ -49,12 +50,12 @@ pub fn check_gradient(
     let names: Vec<String> =
         (1..=arguments.len()).map(|number| format!("<argument {number}>")).collect();
     let text = match context.json {
-        true => serde_json::json!({
-            "agrees": check.agrees(),
-            "conclusive": check.is_conclusive(),
-            "worst": verdicts::worst_json(&check, &names),
-        })
-        .to_string(),
+        true => {
+            let GradientCheck { agrees, conclusive, worst } =
+                verdicts::check_details(&check, &names);
+            serde_json::json!({ "agrees": agrees, "conclusive": conclusive, "worst": worst })
+                .to_string()
+        }
         false => verdicts::of_check(&check, &names),
     };
     writeln!(std::io::stdout(), "{text}")?;

@@ -3,7 +3,7 @@
 use std::io::{BufWriter, Write};
 
 use analysis::{Db, Diagnostic, Language};
-use engine::{Data, Probe, Witness};
+use engine::{Data, Probe, ProbeSink};
 use itertools::Itertools;
 use session::printing::Printed;
 use session::report::{self, MOST_SHOWN};
@@ -36,7 +36,7 @@ pub struct Tracer {
     labels: Vec<(Language, String)>,
 }
 
-impl Witness for Tracer {
+impl ProbeSink for Tracer {
     fn enlist(&mut self, db: &dyn Db, Probe { span, name, .. }: &Probe) -> usize {
         let line = analysis::line_index(db, span.file).line_col(span.range.start()).line + 1;
         let tag = if name.is_empty() { "trace" } else { name };

@@ -87,7 +87,7 @@ pub fn refresh_after_changes(client: Client, host: &Host, abilities: Abilities) 
                 Some(file.path(&workspace.db).to_owned())
             }
             Change::Disk | Change::Settings => None,
-            Change::Renewed(_) => return,
+            Change::Renewed => return,
         };
         if !workspace.open_files().is_empty() {
             let _ = sender.send(document);

@@ -3,38 +3,44 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use analysis::{Database, File};
+use session::data::FileVersion;
 
 #[derive(Clone, Default)]
 pub struct Disk {
-    seen: HashMap<File, Sighting>,
+    seen: HashMap<File, DiskFile>,
 }
 
-#[derive(Clone, PartialEq)]
-pub struct Sighting {
-    /// The file's time and length, if it exists.
-    stamp: Option<(SystemTime, u64)>,
+#[derive(Clone)]
+pub struct DiskFile {
+    version: FileVersion,
     /// Its path without links.
     real: Option<PathBuf>,
 }
 
 impl Disk {
     /// The files that aren't as they were when last recorded.
-    pub fn look(&self, db: &Database) -> Vec<(File, Sighting)> {
+    pub fn look(&self, db: &Database) -> Vec<(File, DiskFile)> {
         let files = db.known_files().into_iter().filter(|file| !file.embedded(db));
-        let sightings = files.filter_map(|file| {
+        let changes = files.filter_map(|file| {
             let path = file.path(db);
-            let stamp = path.metadata().ok().and_then(|it| Some((it.modified().ok()?, it.len())));
-            let is_news = self.seen.get(&file).is_none_or(|seen| seen.stamp != stamp);
-            is_news.then(|| (file, Sighting { stamp, real: path.canonicalize().ok() }))
+            let is_news = self.seen.get(&file).is_none_or(|seen| !seen.version.is_current());
+            is_news.then(|| {
+                (
+                    file,
+                    DiskFile {
+                        version: FileVersion::settled(path),
+                        real: path.canonicalize().ok(),
+                    },
+                )
+            })
         });
-        sightings.collect()
+        changes.collect()
     }
 
-    pub fn record(&mut self, sightings: impl IntoIterator<Item = (File, Sighting)>) {
-        self.seen.extend(sightings);
+    pub fn record(&mut self, changes: impl IntoIterator<Item = (File, DiskFile)>) {
+        self.seen.extend(changes);
     }
 
     /// The other paths to the same file.

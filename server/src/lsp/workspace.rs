@@ -60,9 +60,9 @@ pub enum Change {
     /// A file that isn't open has changed, appeared or gone.
     Disk,
     Settings,
-    /// There is a new database, with the same texts. These are the open documents in the old one and
-    /// in it. Any other `File` from before means nothing now, so none may be held across an `await`.
-    Renewed(HashMap<File, File>),
+    /// There is a new database, with the same texts. A `File` from before means nothing now, so none
+    /// may be held across an `await`.
+    Renewed,
 }
 
 impl Workspace {
@@ -163,7 +163,7 @@ impl Workspace {
         // This finds marks, and gives the twins their open documents' texts.
         self.look_at_disk();
         tracing::info!("renewed the database after {} edits", self.edits);
-        Some(Change::Renewed(successors))
+        Some(Change::Renewed)
     }
 
     /// Gives a file that isn't open its text: that of an open link to it, or else the disk's.

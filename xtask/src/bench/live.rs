@@ -94,6 +94,32 @@ pub fn memory(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+/// A round should cost what its kernel does, and memory should stay level.
+pub fn large_data(bench: &Bench) -> Result<()> {
+    const LENGTH: usize = 50_000_000;
+    let mut data = [b"b\x02\x01 f64".as_slice(), &(LENGTH as u64).to_le_bytes()].concat();
+    data.extend((0..LENGTH).flat_map(|at| (at as f64).to_le_bytes()));
+    bench.sh.write_file(bench.scratch("xs.data"), data)?;
+    let source = bench.write("total.fut", "def total (xs: []f64) = f64.sum xs + 0.5 -- Edited.")?;
+    let mut editor = Editor::open(bench, &source)?;
+    let selection = editor.at("total", json!({ "xs": { "file": "xs.data" } }))?;
+    let (mut times, mut sizes) = (Vec::new(), Vec::new());
+    for _ in 0..50 {
+        editor.edit()?;
+        times.push(editor.run("evaluate", &selection)?);
+        sizes.push(editor.processes()?.resident_mib);
+    }
+    let params = json!({ "command": "skald.benchmark", "arguments": [selection] });
+    let timing = editor.client.request("workspace/executeCommand", params)?;
+    let kernel = timing["median"].as_f64().with_context(|| timing.to_string())?;
+    print_heading(&["first", "later", "kernel", "ratio"]);
+    let later = quantile(&times[1..], 0.5);
+    print_row("a round, ms", &[times[0], later, kernel, later / kernel]);
+    print_heading(&["round 2", "round 50", "ratio"]);
+    print_row("resident, MiB", &[sizes[1], sizes[49], sizes[49] / sizes[1]]);
+    Ok(())
+}
+
 /// A server with one open file, all of it ASCII.
 struct Editor {
     client: Client,

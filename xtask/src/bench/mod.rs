@@ -15,6 +15,7 @@ mod live;
 mod lsp;
 mod measure;
 mod programs;
+mod scale;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -42,6 +43,9 @@ const BENCHMARKS: &[Benchmark] = &[
     ("live", "from a request to evaluate to its reply", live::latency),
     ("load", "hover and cancellation, with 20 endless evaluations pending", live::load),
     ("leaks", "resident memory, children included, by the number of evaluations", live::memory),
+    ("data", "rounds of edit and evaluate, on a file of 400 MB", live::large_data),
+    ("documents", "four times the open documents, each with a `>>>` comment", scale::documents),
+    ("json", "peak memory of `--json`, against text", scale::json),
 ];
 
 /// What every benchmark has to work with.

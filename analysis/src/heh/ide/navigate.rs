@@ -5,10 +5,10 @@ use syntax::heh::SyntaxKind::*;
 use syntax::heh::{ast, is_name};
 
 use super::Heh;
-use crate::embedded::{HOST_NAME, Host};
 use crate::heh::hir::{Binder, BindingId};
 use crate::heh::infer::{Kind, Printer, Shapes};
 use crate::heh::{Builtin, Resolved, resolve, shapes};
+use crate::navigate::embedded::{HOST_NAME, Host};
 use crate::navigate::{
     Layout, Navigation, Occurrence, OutlineItem, Role, Symbol, SymbolKind, Wanted,
 };

@@ -15,6 +15,7 @@ pub struct Builder {
     functions: Vec<Function>,
     var_count: u32,
     open: Vec<Vec<Stmt>>,
+    inputs: Vec<Var>,
 }
 
 impl Builder {
@@ -23,7 +24,17 @@ impl Builder {
         Builder { functions: program.functions, var_count: program.var_count, ..Builder::default() }
     }
 
-    pub fn finish(self, main: FunctionId) -> Program {
+    /// A value that comes from outside. [`Builder::finish`] adds it to the end of `main`'s parameters.
+    pub fn input(&mut self, ty: Type) -> Atom {
+        let input = self.fresh(ty);
+        self.inputs.push(input);
+        input.into()
+    }
+
+    pub fn finish(mut self, main: FunctionId) -> Program {
+        if !self.inputs.is_empty() {
+            self.functions[main.0 as usize].body.params.append(&mut self.inputs);
+        }
         Program { functions: self.functions, main, var_count: self.var_count }
     }
 

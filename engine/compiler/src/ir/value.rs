@@ -1,5 +1,7 @@
 //! Values outside generated code: arguments, results and constant data.
 
+use std::hash::{Hash, Hasher};
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use super::{Prim, Scalar, Type};
@@ -12,12 +14,24 @@ pub enum Value {
 }
 
 /// Dense and row-major, of rank 1 or more. Cloning shares the elements.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone)]
 pub struct Array {
     prim: Prim,
     shape: Vec<usize>,
+    storage: Arc<Storage>,
+}
+
+/// Bytes that never change or move, such as those of a mapped file.
+pub type SharedMemory = Arc<dyn AsRef<[u8]> + Send + Sync + RefUnwindSafe>;
+
+enum Storage {
     /// Words rather than bytes, so that every element type is aligned.
-    words: Arc<Vec<u64>>,
+    Own(Vec<u64>),
+    Borrowed {
+        memory: SharedMemory,
+        start: usize,
+        digest: u128,
+    },
 }
 
 /// It saturates, as the other extents of an empty array may be of any size.
@@ -60,6 +74,16 @@ impl Value {
         }
     }
 
+    /// Like [`Hash`], but it reads no borrowed elements. So equal values may hash differently.
+    pub fn fingerprint(&self, hasher: &mut impl Hasher) {
+        if let Value::Array(array) = self
+            && let Storage::Borrowed { start, digest, .. } = *array.storage
+        {
+            return (start, digest).hash(hasher);
+        }
+        self.hash(hasher);
+    }
+
     pub fn scalars(&self) -> impl ExactSizeIterator<Item = Scalar> {
         (0..element_count(self.shape())).map(|position| self.get(position))
     }
@@ -70,7 +94,25 @@ impl Array {
         let bytes = element_count(&shape) * prim.bytes();
         let words = vec![0; bytes.div_ceil(8)];
         large_buffers::announce(words.as_ptr(), bytes);
-        Array { prim, shape, words: Arc::new(words) }
+        Array { prim, shape, storage: Arc::new(Storage::Own(words)) }
+    }
+
+    /// An array whose elements lie in `memory` from `start` on, if they fit there and are aligned.
+    /// `digest` names the contents of all that memory.
+    pub fn borrowing(
+        prim: Prim,
+        shape: Vec<usize>,
+        memory: SharedMemory,
+        start: usize,
+        digest: u128,
+    ) -> Option<Array> {
+        let bytes = (*memory).as_ref().get(start..)?;
+        let fits = element_count(&shape).checked_mul(prim.bytes())? <= bytes.len();
+        (fits && bytes.as_ptr().cast::<u64>().is_aligned()).then(|| Array {
+            prim,
+            shape,
+            storage: Arc::new(Storage::Borrowed { memory, start, digest }),
+        })
     }
 
     pub fn from_scalars(
@@ -103,19 +145,58 @@ impl Array {
 
     /// The elements, little-endian.
     pub fn bytes(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[..self.element_count() * self.prim.bytes()]
+        &self.storage.bytes()[..self.element_count() * self.prim.bytes()]
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         let length = self.element_count() * self.prim.bytes();
-        &mut bytemuck::cast_slice_mut(Arc::make_mut(&mut self.words).as_mut_slice())[..length]
+        if !matches!(Arc::get_mut(&mut self.storage), Some(Storage::Own(_))) {
+            let mut copy = Array::zeros(self.prim, self.shape.clone());
+            copy.bytes_mut().copy_from_slice(self.bytes());
+            *self = copy;
+        }
+        let Some(Storage::Own(words)) = Arc::get_mut(&mut self.storage) else {
+            unreachable!("it has just been made the only owner")
+        };
+        &mut bytemuck::cast_slice_mut(words)[..length]
     }
 
     pub fn get(&self, position: usize) -> Scalar {
         let width = self.prim.bytes();
-        let bytes: &[u8] = bytemuck::cast_slice(&self.words);
+        let bytes = self.storage.bytes();
         let mut bits = [0; 8];
         bits[..width].copy_from_slice(&bytes[position * width..][..width]);
         Scalar::from_bits(self.prim, u64::from_le_bytes(bits))
+    }
+}
+
+impl Storage {
+    #[inline]
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Storage::Own(words) => bytemuck::cast_slice(words),
+            Storage::Borrowed { memory, start, .. } => &(**memory).as_ref()[*start..],
+        }
+    }
+}
+
+impl PartialEq for Array {
+    fn eq(&self, other: &Array) -> bool {
+        (self.prim, &self.shape, self.bytes()) == (other.prim, &other.shape, other.bytes())
+    }
+}
+
+impl Eq for Array {}
+
+impl Hash for Array {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.prim, &self.shape, self.bytes()).hash(hasher);
+    }
+}
+
+impl std::fmt::Debug for Array {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{:?} ", self.shape)?;
+        out.debug_list().entries((0..self.element_count()).map(|at| self.get(at))).finish()
     }
 }

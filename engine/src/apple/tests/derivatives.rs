@@ -27,8 +27,12 @@ fn check_derivatives(source: &str, shape: &[usize]) {
         let [below, above] = [-STEP, STEP].map(|step| {
             let mut moved = point.clone();
             moved[input] += step;
-            let program = lower(&db, &at(&moved)).unwrap().into_program().0;
-            numbers(&ir::interpret(&program, &[]).unwrap()[0])
+            let request = at(&moved);
+            let program = lower(&db, &request).unwrap().into_program().0;
+            numbers(
+                &ir::interpret(&program, &crate::request::data_leaves(&request.arguments)).unwrap()
+                    [0],
+            )
         });
         assert_eq!(jacobian.len(), point.len() * above.len());
         for (output, (above, below)) in above.iter().zip(below).enumerate() {

@@ -43,7 +43,8 @@ fn outcome(db: &Database, request: &Request) -> String {
     let compiled = Engine::default().evaluate(db, request);
     if let Ok(lowered) = lower(db, request) {
         let (program, layout) = lowered.into_program();
-        let interpreted = ir::interpret(&program, &[]).map(|leaves| Data { layout, leaves });
+        let interpreted = ir::interpret(&program, &crate::request::data_leaves(&request.arguments))
+            .map(|leaves| Data { layout, leaves });
         assert_eq!(compiled.as_ref().ok().map(describe), interpreted.as_ref().ok().map(describe));
     }
     match compiled.as_ref().map_err(Error::diagnostics) {

@@ -164,7 +164,7 @@ impl Engine {
             builder.inline(&function, &at)
         };
         let program = without_probes(objective.into_program(params, results));
-        self.compile(problem.db, program, problem.span())
+        self.compile_for(problem.db, problem.request, program)
     }
 }
 

@@ -136,7 +136,7 @@ impl Inquiry<'_> {
     fn visits(&mut self, hashes: RangeInclusive<u64>) -> Result<Visits, Error> {
         let (db, mut log) = (self.problem.db, Log { hashes, visits: Visits::new() });
         let executable =
-            self.engine.compile(db, self.watched.program.clone(), self.problem.span())?;
+            self.engine.compile_for(db, self.problem.request, self.watched.program.clone())?;
         executable.run_observed(db, &[], &mut log)?;
         Ok(log.visits)
     }

@@ -12,14 +12,14 @@ use indexmap::IndexMap;
 use itertools::{Itertools, izip};
 
 use super::{Problem, Role, has_nan, retrying_nans, roles};
-use crate::request::{Data, Engine, Error, Layout, Probe, ProbeKind, Recorder, Sighting};
+use crate::request::{Data, Engine, Error, Layout, Probe, ProbeKind, Recorder, Samples};
 
 pub struct Sensitivities {
     /// The result, or the sum of its floats if it has several.
     pub total: Value,
     pub is_sum: bool,
     /// For each probe that holds floats, the first derivatives.
-    pub sightings: Vec<(Probe, Sighting)>,
+    pub samples: Vec<(Probe, Samples)>,
 }
 
 /// What a probe shows. Its key is that of the original times `KINDS`, plus one of these.
@@ -33,7 +33,7 @@ impl Engine {
         retrying_nans(
             |zeros| self.sensitivities_with(problem, zeros),
             |found| {
-                let mut derivatives = found.sightings.iter().flat_map(|(_, seen)| &seen.first);
+                let mut derivatives = found.samples.iter().flat_map(|(_, seen)| &seen.first);
                 derivatives.any(|derivative| has_nan(&derivative.leaves))
             },
         )
@@ -51,18 +51,18 @@ impl Engine {
         let results = objective.value_and_gradient(function);
         let program = tapped(objective.into_program(Vec::new(), results), &probes);
         let mut tally = Tally(probes.iter().map(|_| Occurrences::default()).collect());
-        let executable = self.compile(problem.db, program, problem.span())?;
+        let executable = self.compile_for(problem.db, problem.request, program)?;
         let total = executable.run_observed(problem.db, &[], &mut tally)?.swap_remove(0);
 
         // One place has several keys if it's lowered at several types.
-        let mut sightings = IndexMap::<Probe, Sighting>::new();
+        let mut samples = IndexMap::<Probe, Samples>::new();
         for ((probe, layout), seen) in izip!(probes, tally.0).filter(|(probe, _)| is_wanted(probe))
         {
-            let sighting = sightings.entry(probe).or_default();
-            sighting.count += seen.count;
-            sighting.first.extend(seen.first.into_iter().map(|first| first.derivative(&layout)));
+            let own = samples.entry(probe).or_default();
+            own.count += seen.count;
+            own.first.extend(seen.first.into_iter().map(|first| first.derivative(&layout)));
         }
-        Ok(Sensitivities { total, is_sum, sightings: sightings.into_iter().collect() })
+        Ok(Sensitivities { total, is_sum, samples: samples.into_iter().collect() })
     }
 }
 

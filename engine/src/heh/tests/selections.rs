@@ -24,7 +24,7 @@ fn observed(marked: &str, reach: Reach, arguments: &[&str]) -> (String, Vec<Stri
     let (db, request) = selected(marked, reach, arguments);
     let mut recorder = Recorder::default();
     let outcome = Engine::default().observe(&db, &request, &mut recorder);
-    let sightings = recorder.sightings.iter().map(|(probe, seen)| {
+    let samples = recorder.samples.iter().map(|(probe, seen)| {
         format!(
             "{}×{}: {}",
             probe.name,
@@ -32,7 +32,7 @@ fn observed(marked: &str, reach: Reach, arguments: &[&str]) -> (String, Vec<Stri
             seen.first.iter().take(3).map(printed).join("; ")
         )
     });
-    (described(&db, outcome), sightings.collect())
+    (described(&db, outcome), samples.collect())
 }
 
 #[test]

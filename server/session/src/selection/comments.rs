@@ -1,6 +1,6 @@
 //! Comments of the form `-- >>> expression`, and the comment lines below them that hold their results.
 
-use analysis::embedded::prompted;
+use analysis::navigate::embedded::prompted;
 use analysis::{Edit, TextRange, TextSize};
 use itertools::Itertools;
 

@@ -1,10 +1,11 @@
 //! The calls of a definition that its file already holds: in a comment above it, or in a test block.
 
 use analysis::focus::{Enclosing, Example};
-use analysis::{Db, File, Language, Span};
+use analysis::{Db, Language, Span};
 use engine::ir::Value;
 
-use super::comments;
+use super::{Invocation, comments};
+use crate::data::Contents;
 use crate::futhark::test::editor;
 
 /// The first call of the definition around `span` in the comments above it.
@@ -19,9 +20,14 @@ pub fn commented_call(db: &dyn Db, span: Span) -> Option<Example> {
 }
 
 /// The arguments of the definition's first test that is meant to run; none if there is no such test.
-pub fn test_input(db: &dyn Db, file: File, enclosing: &Enclosing) -> Result<Vec<Value>, String> {
-    match file.language(db) {
-        Language::Futhark => editor::first_input(db, file, &enclosing.name),
-        _ => Ok(Vec::new()),
+pub fn test_input(cx: &Invocation<'_>, enclosing: &Enclosing) -> Result<Vec<Value>, String> {
+    if cx.language() != Language::Futhark {
+        return Ok(Vec::new());
     }
+    editor::first_input(cx.db, cx.span.file, &enclosing.name, |path, types, read| {
+        let contents = cx
+            .surroundings
+            .data(path, &format!("test {types:?}"), || read().map(Contents::Values))?;
+        Ok(contents.values().to_vec())
+    })
 }

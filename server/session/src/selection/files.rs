@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use analysis::{Db, File, Input};
+use analysis::Input;
 use engine::ir::{Prim, Value};
 use engine::{Argument, Data};
 use itertools::Itertools;
 use regex_lite::Regex;
 
+use super::Invocation;
+use crate::data::Contents;
 use crate::formats::futhark::{BadValue, Reader};
 use crate::formats::npy;
 use crate::futhark::test::contents;
@@ -18,20 +20,34 @@ const MOST_COMPONENTS: usize = 64;
 const NO_TABLES: &str =
     "CSV and columns of numbers aren't read: use a .npy file, or write `[1, 2, 3]`";
 
-/// `name` starts from the folder of `source`.
-pub fn argument(db: &dyn Db, source: File, input: &Input, name: &Path) -> Result<Argument, String> {
-    let path = source.path(db).parent().unwrap_or(Path::new("")).join(name);
-    read(db, source, input, &path)
-        .map_err(|reason| format!("can't read `{}` from {}: {reason}", input.name, path.display()))
+/// `name` starts from the folder of the selection's file.
+pub fn argument(cx: &Invocation<'_>, input: &Input, name: &Path) -> Result<Argument, String> {
+    let path = cx.span.file.path(cx.db).parent().unwrap_or(Path::new("")).join(name);
+    let wanted = input.element.and_then(Prim::from_name);
+    let contents =
+        cx.surroundings.data(&path, wanted.map_or("any", Prim::name), || read(&path, wanted));
+    let refusal = |reason| format!("can't read `{}` from {}: {reason}", input.name, path.display());
+    Ok(match contents.map_err(refusal)? {
+        Contents::Values(values) => match <[Value; 1]>::try_from(values) {
+            Ok([only]) => Argument::Data(only),
+            Err(several) => {
+                Argument::Compound(Data::tuple(several.into_iter().map(Data::from).collect()))
+            }
+        },
+        Contents::Expression(text) => {
+            Argument::Source(cx.db.scratch_file(&path, cx.language(), &text))
+        }
+    })
 }
 
-fn read(db: &dyn Db, source: File, input: &Input, path: &Path) -> Result<Argument, String> {
+/// A number without a suffix is read as one of the type `wanted`.
+fn read(path: &Path, wanted: Option<Prim>) -> Result<Contents, String> {
     if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy")) {
-        return npy::read(path).map(Argument::Data).map_err(|error| format!("{error:#}"));
+        let value = npy::read(path).map_err(|error| format!("{error:#}"))?;
+        return Ok(Contents::Values(vec![value]));
     }
     let bytes = contents(path).map_err(|error| error.to_string())?;
     // Read by its own suffixes, data of the wrong type is named in the message about it.
-    let wanted = element_type(&input.ty);
     let data = values(&bytes, wanted).or_else(|bad| values(&bytes, None).or(Err(bad)));
     let is_table = path
         .extension()
@@ -43,18 +59,12 @@ fn read(db: &dyn Db, source: File, input: &Input, path: &Path) -> Result<Argumen
             Err(format!("it holds {} separate values; {NO_TABLES}", values.len()))
         }
         (Err(_), _) if is_table => Err(NO_TABLES.into()),
-        (Ok(values), _) => Ok(match <[Value; 1]>::try_from(values) {
-            Ok([only]) => Argument::Data(only),
-            Err(several) => {
-                Argument::Compound(Data::tuple(several.into_iter().map(Data::from).collect()))
-            }
-        }),
+        (Ok(values), _) => Ok(Contents::Values(values)),
         (Err(bad), Some(text)) if is_meant_as_data(text, wanted.is_some()) => {
             Err(bad.located(&bytes))
         }
         (Err(_), Some(text)) => {
-            let text = text.trim_start_matches('\u{feff}');
-            Ok(Argument::Source(db.scratch_file(path, source.language(db), text)))
+            Ok(Contents::Expression(text.trim_start_matches('\u{feff}').into()))
         }
         (Err(bad), None) => Err(bad.located(&bytes)),
     }
@@ -79,13 +89,4 @@ fn is_meant_as_data(text: &str, has_type: bool) -> bool {
 fn values(bytes: &[u8], wanted: Option<Prim>) -> Result<Vec<Value>, BadValue> {
     let mut reader = Reader::new(bytes);
     std::iter::from_fn(|| (!reader.is_done()).then(|| reader.value(wanted))).collect()
-}
-
-/// What a number without a suffix is read as: the last word of the input's type.
-fn element_type(ty: &str) -> Option<Prim> {
-    match ty.rsplit([']', ' ']).next()? {
-        "float" => Some(Prim::F64),
-        "int" => Some(Prim::I64),
-        name => Prim::from_name(name),
-    }
 }

@@ -1,18 +1,18 @@
 //! From a selection to a request: which code, in which instance of its module, on which inputs.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::time::Instant;
 
 use analysis::focus::{Applied, ChosenBy, Enclosing, Example, Focus, InstanceSources, Reach};
-use analysis::{File, Input, LanguageSupport, Span, Unit};
+use analysis::{Input, LanguageSupport, Unit};
 use engine::{Argument, Request, Scale, Subject};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::{Context, Refusal, examples, files};
+use super::{Invocation, examples, files};
 use crate::printing::{Printed, summary};
+use crate::protocol::{
+    self, Binding, Given, InputSource as Source, Instance, InstanceSource, Refusal,
+};
 
 /// In bytes.
 const LONGEST_INPUT: usize = 400;
@@ -39,44 +39,16 @@ pub(super) struct Supply {
     pub text: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Source {
-    Binding,
-    Comment,
-    Test,
-    Generated,
-}
-
-#[derive(Deserialize)]
-struct Options {
-    expression: Option<String>,
-    bindings: Option<BTreeMap<String, Binding>>,
-    #[serde(default)]
-    ask: bool,
-    seed: Option<u64>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = r#"a binding is an expression in a string, or {"file": PATH}"#)]
-enum Binding {
-    Expression(String),
-    /// The path starts from the source's folder.
-    File {
-        file: PathBuf,
-    },
-}
-
-impl Context<'_> {
+impl Invocation<'_> {
     /// The selection, as far as the command's reach goes, with a value for each input.
     pub fn resolve(&mut self) -> Result<Resolved, Refusal> {
         self.resolve_at(Scale::Small)
     }
 
     pub fn resolve_at(&mut self, scale: Scale) -> Result<Resolved, Refusal> {
-        let Options { expression, ask, .. } = self.options()?;
+        let Given { expression, ask, .. } = &self.question.given;
         let (subject, arguments, inputs) = match expression {
-            Some(text) => (self.typed(&text)?, Vec::new(), Vec::new()),
+            Some(text) => (self.typed(text)?, Vec::new(), Vec::new()),
             None => {
                 let mut found = self.find_inputs(self.reach)?;
                 if !ask && found.supplies.iter().any(Option::is_none) {
@@ -95,7 +67,7 @@ impl Context<'_> {
         if !self.support().is_in_module(self.db, self.span) {
             return Ok(Subject::Expression { source, scope: Some(self.span.file) });
         }
-        let bindings = self.options::<Options>()?.bindings.unwrap_or_default();
+        let bindings = self.question.given.bindings.clone().unwrap_or_default();
         let focus = self.focus(Reach::Alone, &bindings, None)?;
         self.describe_origin(&[]);
         Ok(Subject::Focus(Focus { typed: Some(source), ..focus }))
@@ -107,7 +79,7 @@ impl Context<'_> {
 
     /// Takes what the bindings, a comment or a test give.
     pub(super) fn find_inputs(&mut self, reach: Reach) -> Result<Found, Refusal> {
-        let bindings = self.options::<Options>()?.bindings.unwrap_or_default();
+        let bindings = self.question.given.bindings.clone().unwrap_or_default();
         let call = examples::commented_call(self.db, self.span);
         let focus = self.focus(reach, &bindings, call.as_ref())?;
         let mut found = self.supplied(focus, &bindings, call.as_ref())?;
@@ -118,10 +90,8 @@ impl Context<'_> {
                 found = alone;
             }
         }
-        let place = self.place(Span { range: found.unit.range, ..self.span });
-        let function = self.support().enclosing(self.db, found.focus).map(|it| it.name);
-        self.about.extend(place.map(|it| ("range".into(), json!(it.range))));
-        self.about.extend(function.map(|it| ("function".into(), json!(it))));
+        self.about.range = Some(found.unit.range.into());
+        self.about.function = self.support().enclosing(self.db, found.focus).map(|it| it.name);
         self.describe_inputs(&found);
         Ok(found)
     }
@@ -133,33 +103,19 @@ impl Context<'_> {
         bindings: &BTreeMap<String, Binding>,
         call: Option<&Example>,
     ) -> Result<Focus, String> {
-        let (db, language) = (self.db, self.language());
+        let db = self.db;
         let named = |name: &str| match bindings.get(name)? {
             Binding::Expression(text) => Some(text.clone()),
             Binding::File { .. } => None,
         };
-        let mentioning = |word: &str| -> Vec<File> {
-            let own = self.span.file.path(db).parent().filter(|folder| folder.is_absolute());
-            let roots = self.surroundings.roots.iter().map(|root| (root.as_path(), usize::MAX));
-            let found = roots.chain(own.map(|folder| (folder, 1)));
-            let found = found
-                .flat_map(|(folder, depth)| crate::sources::under(folder, depth, Some(language)));
-            let has_word =
-                |path: &PathBuf| std::fs::read_to_string(path).is_ok_and(|it| it.contains(word));
-            let open = self.surroundings.locator.open_paths().cloned();
-            let paths = open.chain(found.map(|it| it.0).filter(has_word)).unique();
-            paths
-                .map(|path| db.file(&path, language))
-                .filter(|it| it.language(db) == language)
-                .collect()
-        };
+        let mentioning = |word: &str| self.surroundings.mentioning(db, self.span.file, word);
         let example = call.and_then(|call| call.instance);
         let sources = InstanceSources { named: &named, example, mentioning: &mentioning };
         let mut focus = Focus::new(self.span, reach);
         if let Some(applied) = self.support().instance(db, self.span, &sources)? {
             focus.instance = applied.instance;
             self.depend_on(applied.file);
-            self.about.insert("instance".into(), describe_instance(&applied));
+            self.about.instance = Some(describe_instance(&applied));
         }
         Ok(focus)
     }
@@ -187,8 +143,7 @@ impl Context<'_> {
         call: Option<&Example>,
         supplies: &mut [Option<Supply>],
     ) -> Result<(), String> {
-        let test =
-            std::cell::LazyCell::new(|| examples::test_input(self.db, self.span.file, enclosing));
+        let test = std::cell::LazyCell::new(|| examples::test_input(self, enclosing));
         for ((supply, input), parameter) in
             supplies.iter_mut().zip(&unit.inputs).zip(&enclosing.parameters)
         {
@@ -211,7 +166,7 @@ impl Context<'_> {
         match binding {
             Binding::Expression(text) => Ok(self.written(input, text, Source::Binding)),
             Binding::File { file } => Ok(Supply {
-                argument: files::argument(self.db, self.span.file, input, file)?,
+                argument: files::argument(self, input, file)?,
                 source: Source::Binding,
                 text: file.display().to_string(),
             }),
@@ -243,7 +198,7 @@ impl Context<'_> {
     pub(super) fn generate(&mut self, found: &mut Found, scale: Scale) -> Result<(), Refusal> {
         let given =
             found.supplies.iter().map(|it| Some(it.as_ref()?.argument.clone())).collect_vec();
-        let seed = self.options::<Options>()?.seed.unwrap_or_default();
+        let seed = self.question.given.seed.unwrap_or_default();
         let all = self.engine.generate(self.db, found.focus, &given, seed, scale)?;
         for (supply, argument) in found.supplies.iter_mut().zip(all).filter(|it| it.0.is_none()) {
             *supply = argument.map(|argument| self.supply(argument, Source::Generated));
@@ -253,23 +208,25 @@ impl Context<'_> {
     }
 
     fn describe_inputs(&mut self, found: &Found) {
-        let describe = |(input, supply): (&Input, &Option<Supply>)| {
-            let source = supply.as_ref().map_or(json!("missing"), |it| json!(it.source));
-            let text = supply.as_ref().map_or("", |it| &it.text);
-            json!({ "name": input.name, "type": input.ty, "source": source, "text": text })
+        let describe = |(input, supply): (&Input, &Option<Supply>)| protocol::Input {
+            name: input.name.clone(),
+            ty: input.ty.clone(),
+            source: supply.as_ref().map_or(Source::Missing, |it| it.source),
+            text: supply.as_ref().map(|it| it.text.clone()).unwrap_or_default(),
+            floats: false,
         };
-        let inputs = found.unit.inputs.iter().zip(&found.supplies).map(describe).collect();
-        self.about.insert("inputs".into(), inputs);
+        self.about.inputs =
+            Some(found.unit.inputs.iter().zip(&found.supplies).map(describe).collect());
         self.describe_origin(&found.supplies);
     }
 
     fn describe_origin(&mut self, supplies: &[Option<Supply>]) {
         let sources = supplies.iter().flatten().map(|it| it.source).unique();
-        let instance = self.about.get("instance").and_then(|it| it["text"].as_str());
+        let instance = self.about.instance.as_ref().map(|it| &it.text);
         let mut phrases =
-            sources.map(|it| it.phrase().into()).chain(instance.map(|it| format!("in {it}")));
+            sources.map(|it| phrase(it).into()).chain(instance.map(|it| format!("in {it}")));
         let origin = phrases.join(", ");
-        self.about.extend((!origin.is_empty()).then(|| ("origin".into(), origin.into())));
+        self.about.origin = Some(origin).filter(|it| !it.is_empty());
     }
 }
 
@@ -296,23 +253,22 @@ impl Found {
     }
 }
 
-impl Source {
-    fn phrase(self) -> &'static str {
-        match self {
-            Source::Binding => "your inputs",
-            Source::Comment => "inputs from the comment",
-            Source::Test => "inputs from the test block",
-            Source::Generated => "generated inputs",
-        }
+fn phrase(source: Source) -> &'static str {
+    match source {
+        Source::Binding => "your inputs",
+        Source::Comment => "inputs from the comment",
+        Source::Test => "inputs from the test block",
+        Source::Generated => "generated inputs",
+        Source::Missing => "missing inputs",
     }
 }
 
-fn describe_instance(applied: &Applied) -> serde_json::Value {
+fn describe_instance(applied: &Applied) -> Instance {
     let source = match applied.chosen_by {
-        ChosenBy::Binding => "binding",
-        ChosenBy::Comment => "comment",
-        ChosenBy::Workspace => "workspace",
-        ChosenBy::Default => "generated",
+        ChosenBy::Binding => InstanceSource::Binding,
+        ChosenBy::Comment => InstanceSource::Comment,
+        ChosenBy::Workspace => InstanceSource::Workspace,
+        ChosenBy::Default => InstanceSource::Generated,
     };
-    json!({ "name": applied.name, "text": applied.text, "source": source })
+    Instance { name: applied.name.clone(), text: applied.text.clone(), source }
 }

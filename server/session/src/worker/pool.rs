@@ -1,8 +1,8 @@
-//! The server's side: evaluations queue for one of a few child processes.
+//! The session's side: evaluations queue for one of a few child processes.
 
 use std::io;
 use std::process::Stdio;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
@@ -10,8 +10,11 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::Semaphore;
 
 use super::memory::OVER_LIMIT;
-use super::{INTERNAL, Job, Recipe, Report};
-use crate::selection::{Answer, Question, Status};
+use super::{INTERNAL, Job, Message, Recipe};
+use crate::data::Folder;
+use crate::dependencies::Event;
+use crate::protocol::{Answer, Status};
+use crate::selection::inspect::Inspection;
 use crate::{platform, report};
 
 /// Each worker uses every core, so more would only wait in a different place.
@@ -24,6 +27,8 @@ pub struct Pool {
     /// The most recently used is last, and is taken first: it has the warmest caches.
     idle: Mutex<Vec<Worker>>,
     threads: Option<usize>,
+    /// Without one, each worker reads data files for itself.
+    folder: LazyLock<Option<Folder>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +39,11 @@ pub struct Limits {
     pub is_background: bool,
 }
 
-enum Fault {
+/// Hears each event as it comes.
+type Listener<'a> = &'a mut (dyn FnMut(Event) + Send);
+
+/// Why a worker gave no answer.
+enum Loss {
     OverMemory,
     Ended(String),
 }
@@ -42,27 +51,48 @@ enum Fault {
 impl Pool {
     pub fn new(threads: Option<usize>) -> Self {
         let (places, background) = (Semaphore::new(WORKERS), Semaphore::new(1));
-        Self { places, background, idle: Mutex::default(), threads }
+        Self {
+            places,
+            background,
+            idle: Mutex::default(),
+            threads,
+            folder: LazyLock::new(|| Folder::new().ok()),
+        }
     }
 
-    /// Gives the recipe's answer or, with a `view`, that to a question about its result. The time
+    /// Gives the recipe's answer or, with an `inspection`, that about its result. The time
     /// limit counts from when a worker is free. Dropping this future ends that worker.
-    pub async fn run(&self, recipe: &Recipe, view: Option<&Question>, limits: Limits) -> Answer {
+    pub async fn run(
+        &self,
+        recipe: &Recipe,
+        inspection: Option<&Inspection>,
+        limits: Limits,
+        listener: Listener<'_>,
+    ) -> Answer {
         let places = if limits.is_background { &self.background } else { &self.places };
         let _place = places.acquire().await.expect("the pool is never closed");
-        let job = Job { recipe, view, memory_limit: (limits.memory * f64::from(1 << 20)) as u64 };
-        let passed = |what: String, setting: &str| {
-            Answer::error(format!("stopped at the {what}, which `{setting}` sets"))
-                .with("setting", setting)
+        let folder = self.folder.as_ref().map(|folder| folder.path().into());
+        let job = Job {
+            recipe,
+            inspection,
+            folder,
+            memory_limit: (limits.memory * f64::from(1 << 20)) as u64,
         };
-        match tokio::time::timeout(limits.time, self.run_in_worker(&job, limits.is_background))
-            .await
+        let passed = |what: String, setting: &str| {
+            let answer = Answer::error(format!("stopped at the {what}, which `{setting}` sets"));
+            Answer { setting: Some(setting.into()), ..answer }
+        };
+        match tokio::time::timeout(
+            limits.time,
+            self.run_in_worker(&job, limits.is_background, listener),
+        )
+        .await
         {
             Ok(Ok(answer)) => answer,
-            Ok(Err(Fault::Ended(why))) => {
+            Ok(Err(Loss::Ended(why))) => {
                 Answer::error(format!("the evaluation ended abruptly: {why}"))
             }
-            Ok(Err(Fault::OverMemory)) => {
+            Ok(Err(Loss::OverMemory)) => {
                 passed(format!("memory limit of {} MiB", limits.memory), "skald.memoryLimit")
             }
             Err(_) => {
@@ -81,13 +111,13 @@ impl Pool {
 
     async fn run_in_worker(
         &self,
-        job: &Job<&Recipe, &Question>,
+        job: &Job<&Recipe, &Inspection>,
         is_background: bool,
-    ) -> Result<Answer, Fault> {
+        listener: Listener<'_>,
+    ) -> Result<Answer, Loss> {
         let line = serde_json::to_string(job).map_err(io::Error::from)? + "\n";
         let mut worker = loop {
-            let Some(mut idle) = self.take_idle(job.recipe.surroundings.result, is_background)
-            else {
+            let Some(mut idle) = self.take_idle(job.recipe.result, is_background) else {
                 let mut new = Worker::start(self.threads, is_background)?;
                 new.give(&line).await?;
                 break new;
@@ -97,10 +127,16 @@ impl Pool {
                 break idle;
             }
         };
-        let Report { answer, kept } =
-            serde_json::from_slice(&worker.line().await?).map_err(io::Error::from)?;
-        self.idle().push(Worker { kept, ..worker });
-        Ok(answer)
+        loop {
+            match serde_json::from_slice(&worker.line().await?).map_err(io::Error::from)? {
+                Message::Accepted => {}
+                Message::Event(event) => listener(event),
+                Message::Done { answer, kept } => {
+                    self.idle().push(Worker { kept, ..worker });
+                    return Ok(*answer);
+                }
+            }
+        }
     }
 
     /// The one that keeps this result, if there is one. A watch that runs away must not take the
@@ -141,30 +177,30 @@ impl Worker {
     }
 
     /// Returns once the worker has said that it has the job.
-    async fn give(&mut self, job: &str) -> Result<(), Fault> {
+    async fn give(&mut self, job: &str) -> Result<(), Loss> {
         self.input.write_all(job.as_bytes()).await?;
         self.line().await.map(drop)
     }
 
-    async fn line(&mut self) -> Result<Vec<u8>, Fault> {
+    async fn line(&mut self) -> Result<Vec<u8>, Loss> {
         let mut line = Vec::new();
         self.output.read_until(b'\n', &mut line).await?;
         if !line.ends_with(b"\n") {
             let status = self.child.wait().await?;
             return Err(match status.code() {
-                Some(OVER_LIMIT) => Fault::OverMemory,
+                Some(OVER_LIMIT) => Loss::OverMemory,
                 Some(code) if code == i32::from(INTERNAL) => {
-                    Fault::Ended(report::internal("see the server's log"))
+                    Loss::Ended(report::internal("see the server's log"))
                 }
-                _ => Fault::Ended(format!("{status}. It may have run out of memory or stack")),
+                _ => Loss::Ended(format!("{status}. It may have run out of memory or stack")),
             });
         }
         Ok(line)
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for Loss {
     fn from(error: io::Error) -> Self {
-        Fault::Ended(error.to_string())
+        Loss::Ended(error.to_string())
     }
 }

@@ -5,22 +5,26 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use analysis::{File, TextRange};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use session::selection::commands::{self, EVALUATE, FINGERPRINT, Offer};
-use session::selection::{Answer, Question, Status, comments, inspect};
-use session::worker::{Limits, Pool, Recipe};
+use session::protocol::{Answer, Given, OnBehalf, Status};
+use session::selection::commands::{self, Command, EVALUATE, Offer};
+use session::selection::inspect::{self, Inspection};
+use session::selection::{Question, comments};
+use session::worker::{Limits, Recipe, Session};
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{
-    CodeLens, ExecuteCommandParams, MessageType, ProgressToken, Range, TextEdit, Url, WorkspaceEdit,
+    CodeLens, ExecuteCommandParams, MessageType, ProgressToken, TextEdit, Url, WorkspaceEdit,
 };
 
+use super::jobs::{self, Addresses};
 use super::offers;
+use super::outdated::Followed;
 use super::progress::{Channel, Progress};
-use super::recipes::{self, Recipes};
 use super::watches::{COMMENT_SEED, Watches};
+use super::wire::{Pinned, Response, Target, Unwatch};
+use crate::lsp::abilities::Abilities;
 use crate::lsp::host::Host;
 use crate::lsp::workspace::Workspace;
 
@@ -32,27 +36,10 @@ const STALE: &str = "the document has changed since this was asked for";
 
 pub struct Commands {
     client: Client,
-    runner: Arc<Runner>,
+    session: Arc<Session>,
+    followed: Followed,
     watches: Watches,
     pub progress: Progress,
-}
-
-/// The workers, and the recipes of what they have computed.
-pub(super) struct Runner {
-    pool: Pool,
-    recipes: Recipes,
-}
-
-/// The fields of an argument that the server itself reads.
-#[derive(Clone, Deserialize)]
-struct Target {
-    uri: Url,
-    range: Option<Range>,
-    expression: Option<String>,
-    version: Option<i32>,
-    /// In seconds.
-    timeout: Option<f64>,
-    seed: Option<u64>,
 }
 
 /// One command, as the client sent it.
@@ -65,38 +52,34 @@ struct Call<'a> {
 
 struct Prepared {
     recipe: Recipe,
+    addresses: Addresses,
     limits: Limits,
-    can_report: bool,
+    abilities: Abilities,
 }
 
 pub fn names() -> Vec<String> {
-    let on_selections = commands::ALL.iter().map(|it| it.name).filter(|&it| it != FINGERPRINT);
-    let on_values = inspect::COMMANDS.map(|(name, _)| name);
+    let on_selections =
+        Command::ALL.iter().filter(|it| it.1.offer != Offer::Internal).map(|it| it.0);
+    let on_values = inspect::Command::ALL.iter().map(|it| it.0);
     on_selections.chain(on_values).chain([WATCH, UNWATCH, WRITE_RESULT]).map(String::from).collect()
-}
-
-impl Runner {
-    pub async fn run(&self, recipe: Recipe, limits: Limits) -> Answer {
-        let mut answer = self.pool.run(&recipe, None, limits).await;
-        if answer.sources.is_empty() {
-            // A worker that was ended has named none.
-            answer.sources.extend(recipe.surroundings.locator.open_addresses());
-        }
-        self.recipes.keep(recipe, &answer);
-        answer
-    }
 }
 
 impl Commands {
     pub fn new(client: Client, threads: Option<usize>) -> Self {
-        let runner = Arc::new(Runner { pool: Pool::new(threads), recipes: Recipes::default() });
-        let (watches, progress) = (Watches::default(), Progress::new(client.clone()));
-        Self { client, runner, watches, progress }
+        let (session, progress) = (Arc::new(Session::new(threads)), Progress::new(client.clone()));
+        Self {
+            client,
+            session,
+            watches: Watches::default(),
+            followed: Followed::default(),
+            progress,
+        }
     }
 
     /// From here on, watches follow the host's documents.
     pub fn start(&self, host: Host) {
-        self.watches.start(host, self.client.clone(), Arc::clone(&self.runner));
+        self.watches.start(host, self.client.clone(), Arc::clone(&self.session));
+        tokio::spawn(self.followed.clone().report(self.client.clone()));
     }
 
     pub async fn code_lenses(&self, host: &Host, uri: Url) -> Result<Option<Vec<CodeLens>>> {
@@ -114,93 +97,94 @@ impl Commands {
         };
         let call =
             Call { host, name, fields, token: params.work_done_progress_params.work_done_token };
-        let answer = match name {
+        let (response, id) = match name {
             WATCH => self.watch(&call).await?,
-            UNWATCH => self.unwatch(&call).await?,
-            WRITE_RESULT => self.write_result(&call).await?,
-            _ if commands::find(name).is_some() => self.on_selection(&call).await?,
-            _ => self.on_value(&call).await?,
+            UNWATCH => (self.unwatch(&call).await?, None),
+            WRITE_RESULT => (self.write_result(&call).await?, None),
+            _ if commands::find(name).is_some() => (self.on_selection(&call).await?, None),
+            _ => (self.on_value(&call).await?, None),
         };
+        let answer = &response.answer;
         if answer.malformed {
-            return Err(Error::invalid_params(answer.text));
+            return Err(Error::invalid_params(response.answer.text));
         }
-        // For the clients that drop a command's response.
-        if fields["show"] == true {
+        if call.read::<Target>().is_ok_and(|target| target.show) {
             let kind =
                 if answer.status == Status::Ok { MessageType::INFO } else { MessageType::ERROR };
-            self.client.show_message(kind, offers::message(&answer)).await;
+            self.client.show_message(kind, offers::message(answer)).await;
         }
-        Ok(json!(answer))
+        Ok(match id {
+            Some(id) => json!(Pinned { response, id }),
+            None => json!(response),
+        })
     }
 
-    async fn on_selection(&self, call: &Call<'_>) -> Result<Answer> {
-        let command = commands::find(call.name).ok_or_else(Error::internal_error)?;
-        let on_file = command.offer == Offer::OnFile;
-        let (target, question) = call.question(call.name, on_file)?;
+    async fn on_selection(&self, call: &Call<'_>) -> Result<Response> {
+        let (target, question) = call.question(call.name)?;
+        let traits = question.command.traits();
         let prepare = move |workspace: &Workspace| {
-            let (file, range) = target.locate(workspace, on_file)?;
+            let (file, range) = target.locate(workspace, traits.offer == Offer::OnFile)?;
             Ok(target.prepare(workspace, file, range, question))
         };
         match call.host.read(prepare).await? {
-            Ok(prepared) => self.run(call, command.title, prepared).await,
-            Err::<_, &str>(refusal) => Ok(Answer::error(refusal)),
+            Ok(prepared) => self.run(call, traits.title, prepared).await,
+            Err(refusal) => Ok(refused(refusal)),
         }
     }
 
-    async fn run(&self, call: &Call<'_>, title: &str, prepared: Prepared) -> Result<Answer> {
-        let Prepared { recipe, limits, can_report } = prepared;
-        self.progress.during(call.channel(can_report), title, self.runner.run(recipe, limits)).await
+    async fn run(&self, call: &Call<'_>, title: &str, prepared: Prepared) -> Result<Response> {
+        let Prepared { recipe, addresses, limits, abilities } = prepared;
+        let work = self.session.run(recipe, limits);
+        let finished = self.progress.during(call.channel(abilities.progress), title, work).await?;
+        if abilities.watches {
+            self.followed.add(&finished.dependencies.files);
+        }
+        Ok(addresses.response(finished))
     }
 
-    async fn on_value(&self, call: &Call<'_>) -> Result<Answer> {
-        let handle = call.fields["handle"].as_str().and_then(inspect::parse_handle);
-        let (result, _) =
-            handle.ok_or_else(|| Error::invalid_params("`handle` isn't one of ours"))?;
-        let Some(recipe) = self.runner.recipes.find(result) else {
-            return Ok(Answer::error("this result is too old to inspect: evaluate it again"));
-        };
-        let settings = |it: &Workspace| (recipes::limits(it, false), it.abilities.progress);
+    async fn on_value(&self, call: &Call<'_>) -> Result<Response> {
+        let command = parsed(inspect::Command::parse(call.name, call.fields))?;
+        let inspection = Inspection { command, view: call.read()? };
+        let settings = |it: &Workspace| (jobs::limits(it, false), it.abilities.progress);
         let (limits, can_report) = call.host.read(settings).await?;
-        let view = Question { command: call.name.into(), fields: call.fields.clone(), seed: 0 };
-        let work = self.runner.pool.run(&recipe, Some(&view), limits);
-        self.progress.during(call.channel(can_report), "Inspect", work).await
+        let (title, work) =
+            (inspection.command.traits(), self.session.inspect(&inspection, limits));
+        self.progress.during(call.channel(can_report), title, work).await.map(jobs::plain)
     }
 
-    async fn watch(&self, call: &Call<'_>) -> Result<Answer> {
-        let name = call.fields["command"].as_str().unwrap_or(EVALUATE);
-        if commands::find(name).is_none_or(|it| it.offer == Offer::OnFile || it.name == FINGERPRINT)
+    /// Also gives the new pin's id.
+    async fn watch(&self, call: &Call<'_>) -> Result<(Response, Option<String>)> {
+        let OnBehalf { command } = call.read()?;
+        let name = command.as_deref().unwrap_or(EVALUATE.name());
+        if commands::find(name).is_none_or(|it| matches!(it.offer, Offer::OnFile | Offer::Internal))
         {
             return Err(Error::invalid_params(format!("`{name}` can't be watched")));
         }
-        let ((target, question), watches) = (call.question(name, false)?, self.watches.clone());
+        let ((target, question), watches) = (call.question(name)?, self.watches.clone());
         let pin = move |workspace: &Workspace| {
             let (file, range) = target.locate(workspace, false)?;
             watches.pin(workspace, file, range, question)
         };
         Ok(match call.host.read(pin).await? {
-            Ok(id) => Answer::saying("watching").with("id", id),
-            Err(refusal) => Answer::error(refusal),
+            Ok(id) => (jobs::plain(Answer::saying("watching")), Some(id)),
+            Err(refusal) => (refused(refusal), None),
         })
     }
 
-    async fn unwatch(&self, call: &Call<'_>) -> Result<Answer> {
-        #[derive(Deserialize)]
-        struct Options {
-            id: Option<String>,
-            uri: Option<Url>,
-        }
-        let (Options { id, uri }, watches) = (call.options()?, self.watches.clone());
+    async fn unwatch(&self, call: &Call<'_>) -> Result<Response> {
+        let (Unwatch { id, uri }, watches) = (call.read()?, self.watches.clone());
         let unpin = move |workspace: &Workspace| {
-            watches.unpin(id.as_deref(), uri.and_then(|uri| workspace.open_file(&uri)));
+            let file = uri.and_then(|uri| workspace.open_file(&uri));
+            watches.unpin(id.as_deref(), file.map(|file| file.path(&workspace.db)));
         };
         call.host.read(unpin).await?;
-        Ok(Answer::saying("no longer watching"))
+        Ok(jobs::plain(Answer::saying("no longer watching")))
     }
 
-    async fn write_result(&self, call: &Call<'_>) -> Result<Answer> {
-        let (target, mut question) = call.question(EVALUATE, false)?;
+    async fn write_result(&self, call: &Call<'_>) -> Result<Response> {
+        let (target, mut question) = call.question(EVALUATE.name())?;
         let uri = target.uri.clone();
-        question.seed = target.seed.unwrap_or(COMMENT_SEED);
+        question.seed = question.given.seed.unwrap_or(COMMENT_SEED);
         let prepare = move |workspace: &Workspace| {
             let (file, range) = target.locate(workspace, false)?;
             if !workspace.abilities.applies_edits {
@@ -208,16 +192,16 @@ impl Commands {
             }
             let comment = offers::comment_at(workspace, file, range)
                 .ok_or("there is no `>>>` comment here")?;
-            question.fields["expression"] = file.text(&workspace.db)[comment.expression].into();
+            question.given.expression = Some(file.text(&workspace.db)[comment.expression].into());
             let prepared = target.prepare(workspace, file, comment.range, question);
             Ok((prepared, comment, workspace.version(file)))
         };
         let (prepared, comment, version) = match call.host.read(prepare).await? {
             Ok(found) => found,
-            Err(refusal) => return Ok(Answer::error(refusal)),
+            Err(refusal) => return Ok(refused(refusal)),
         };
         let answer = self.run(call, "Evaluate", prepared).await?;
-        let result = offers::written(&answer);
+        let result = offers::written(&answer.answer);
         let edit = move |workspace: &Workspace| {
             let file = workspace.open_file(&uri).filter(|&it| workspace.version(it) == version)?;
             let marker = analysis::support(file.language(&workspace.db)).comment_marker();
@@ -225,14 +209,24 @@ impl Commands {
             let edit = TextEdit::new(workspace.positions(file).range(edit.range), edit.text);
             Some(workspace_edit(uri, version.filter(|_| workspace.abilities.versioned_edits), edit))
         };
-        let Some(edit) = call.host.read(edit).await? else { return Ok(Answer::error(STALE)) };
+        let Some(edit) = call.host.read(edit).await? else { return Ok(refused(STALE)) };
         // tower-lsp panics if a request to the client is dropped, as a cancelled handler's would be.
         let client = self.client.clone();
         Ok(match tokio::spawn(async move { client.apply_edit(edit).await }).await {
             Ok(Ok(response)) if response.applied => answer,
-            _ => Answer::error("the editor didn't apply the edit"),
+            _ => refused("the editor didn't apply the edit"),
         })
     }
+}
+
+fn parsed<T>(request: Option<serde_json::Result<T>>) -> Result<T> {
+    request
+        .ok_or_else(Error::internal_error)?
+        .map_err(|error| Error::invalid_params(error.to_string()))
+}
+
+fn refused(reason: &str) -> Response {
+    jobs::plain(Answer::error(reason))
 }
 
 /// With a version, the client refuses it if the document has moved on.
@@ -245,20 +239,25 @@ fn workspace_edit(uri: Url, version: Option<i32>, edit: TextEdit) -> WorkspaceEd
 }
 
 impl Call<'_> {
-    fn options<T: DeserializeOwned>(&self) -> Result<T> {
-        T::deserialize(self.fields).map_err(|error| Error::invalid_params(error.to_string()))
+    /// One part of the argument. Each part ignores the others' fields.
+    fn read<T: DeserializeOwned>(&self) -> Result<T> {
+        parsed(Some(T::deserialize(self.fields)))
     }
 
-    fn question(&self, command: &str, on_file: bool) -> Result<(Target, Question)> {
-        let target: Target = self.options()?;
-        if target.range.is_none() && target.expression.is_none() && !on_file {
+    fn question(&self, name: &str) -> Result<(Target, Question)> {
+        let (target, given): (Target, Given) = (self.read()?, self.read()?);
+        let command = parsed(Command::parse(name, self.fields))?;
+        if target.range.is_none()
+            && given.expression.is_none()
+            && command.traits().offer != Offer::OnFile
+        {
             return Err(Error::invalid_params("the command needs a `range` or an `expression`"));
         }
         if let Some(Err(error)) = target.timeout.map(Duration::try_from_secs_f64) {
             return Err(Error::invalid_params(format!("`timeout`: {error}")));
         }
-        let seed = target.seed.unwrap_or_else(|| fastrand::u64(..));
-        Ok((target, Question { command: command.into(), fields: self.fields.clone(), seed }))
+        let seed = given.seed.unwrap_or_else(|| fastrand::u64(..));
+        Ok((target, Question { command, given, seed }))
     }
 
     fn channel(&self, can_report: bool) -> Channel {
@@ -295,9 +294,10 @@ impl Target {
         range: TextRange,
         question: Question,
     ) -> Prepared {
-        let mut limits = recipes::limits(workspace, false);
+        let mut limits = jobs::limits(workspace, false);
         limits.time = self.timeout.map_or(limits.time, Duration::from_secs_f64);
-        let recipe = recipes::recipe(workspace, file, range, question);
-        Prepared { recipe, limits, can_report: workspace.abilities.progress }
+        let others = jobs::unsaved(workspace, file);
+        let (recipe, addresses) = jobs::recipe(workspace, file, &others, range, question);
+        Prepared { recipe, addresses, limits, abilities: workspace.abilities }
     }
 }

@@ -1,7 +1,11 @@
 //! The requests that run the user's code.
 
 pub mod commands;
+mod jobs;
 pub mod offers;
+mod outdated;
 mod progress;
-mod recipes;
+#[cfg(test)]
+mod typescript;
 mod watches;
+mod wire;

@@ -4,10 +4,10 @@
 use analysis::{File, Language, Span, TextRange};
 use itertools::Itertools;
 use serde_json::json;
-use session::selection::commands::{self, DIFFERENTIATE, EVALUATE, Offer};
+use session::protocol::{Answer, DerivativeRequest, InputSource, Status};
+use session::selection::commands::{self, EVALUATE, Offer};
 use session::selection::comments::{self, Comment};
-use session::selection::{Answer, Status};
-use tower_lsp::lsp_types::{CodeLens, Command, Range, Url};
+use tower_lsp::lsp_types::{CodeLens, Command, Location, Range, Url};
 
 use super::commands::{UNWATCH, WATCH, WRITE_RESULT};
 use super::watches::{Shown, Watches};
@@ -25,16 +25,17 @@ pub(super) fn lenses(workspace: &Workspace, watches: &Watches, uri: &Url) -> Opt
     let mut lenses = Vec::new();
     for definition in analysis::support(file.language(db)).definitions(db, file) {
         let range = place(definition.name_range);
-        let names =
-            [EVALUATE].into_iter().chain(definition.differentiable.then_some(DIFFERENTIATE));
-        let offered = names.filter_map(commands::find);
-        lenses.extend(
-            offered.map(|it| lens(range, command(workspace, file, it.name, it.title, range))),
-        );
+        let differentiate = commands::Command::Differentiate(DerivativeRequest::default());
+        for offered in
+            [EVALUATE].into_iter().chain(definition.differentiable.then_some(differentiate))
+        {
+            let (name, title) = (offered.name(), offered.traits().title);
+            lenses.push(lens(range, command(workspace, file, name, title, range)));
+        }
     }
-    for Shown { id, is_pin, range, answer } in watches.shown(file) {
+    for Shown { id, is_pin, range, inline } in watches.shown(file.path(db)) {
         // A client that shows watches has the result beside the line already.
-        let result = answer.filter(|_| !workspace.abilities.watches).map(|it| it.inline);
+        let result = inline.filter(|_| !workspace.abilities.watches);
         let titled =
             |action: &str| result.as_ref().map_or(action.into(), |it| format!("{it} | {action}"));
         let range = place(range);
@@ -70,11 +71,11 @@ pub fn actions(workspace: &Workspace, file: File, range: Range) -> Vec<Command> 
         Err(_) => return Vec::new(),
     };
     let can_vary = has_inputs && file.language(db) != Language::Heh;
-    let offered = commands::ALL
+    let offered = commands::Command::ALL
         .iter()
-        .filter(|it| it.offer == Offer::Always || it.offer == Offer::WithInputs && can_vary);
+        .filter(|(_, it)| it.offer == Offer::Always || it.offer == Offer::WithInputs && can_vary);
     let mut all =
-        offered.map(|it| command(workspace, file, it.name, it.title, range)).collect_vec();
+        offered.map(|(name, it)| command(workspace, file, name, it.title, range)).collect_vec();
     if workspace.abilities.watches || workspace.abilities.refreshes_lenses {
         all.push(command(workspace, file, WATCH, "Watch", range));
     }
@@ -99,21 +100,15 @@ fn command(workspace: &Workspace, file: File, name: &str, title: &str, range: Ra
 }
 
 /// All of an answer that fits in a message.
-pub(super) fn message(answer: &Answer) -> String {
-    let inputs = answer.more.get("inputs").and_then(|it| it.as_array()).into_iter().flatten();
-    let mut chosen = inputs.filter(|it| it["source"] == "generated").filter_map(|it| {
-        Some(format!(
-            "{} = {}",
-            it["name"].as_str()?,
-            session::printing::summary(it["text"].as_str()?)
-        ))
-    });
-    let head =
-        match (answer.more.get("origin").and_then(|it| it.as_str()), chosen.join(", ").as_str()) {
-            (None, _) => answer.summary.clone(),
-            (Some(origin), "") => format!("{} ({origin})", answer.summary),
-            (Some(origin), chosen) => format!("{} ({origin}: {chosen})", answer.summary),
-        };
+pub(super) fn message(answer: &Answer<Location, Range>) -> String {
+    let generated = answer.inputs.iter().flatten().filter(|it| it.source == InputSource::Generated);
+    let mut chosen =
+        generated.map(|it| format!("{} = {}", it.name, session::printing::summary(&it.text)));
+    let head = match (&answer.origin, chosen.join(", ").as_str()) {
+        (None, _) => answer.summary.clone(),
+        (Some(origin), "") => format!("{} ({origin})", answer.summary),
+        (Some(origin), chosen) => format!("{} ({origin}: {chosen})", answer.summary),
+    };
     let notes = answer.notes.iter().take(MOST_NOTES);
     let lines =
         notes.map(|note| format!("line {}: {}", note.location.range.end.line + 1, note.inline));
@@ -121,7 +116,7 @@ pub(super) fn message(answer: &Answer) -> String {
 }
 
 /// What goes below a `>>>` comment. An error's lines and columns would soon be out of date there.
-pub(super) fn written(answer: &Answer) -> String {
+pub(super) fn written(answer: &Answer<Location, Range>) -> String {
     match answer.status {
         Status::Ok => answer.text.clone(),
         _ => format!("error: {}", answer.text.lines().next().map_or("", without_code)),

@@ -10,7 +10,7 @@ use super::Apple;
 use crate::apple::check;
 use crate::apple::hir::Expr;
 use crate::apple::ty::Printer;
-use crate::embedded::{self, HOST_NAME, Host};
+use crate::navigate::embedded::{self, HOST_NAME, Host};
 use crate::navigate::{Layout, Navigation, Occurrence, OutlineItem, Wanted};
 use crate::{Db, File, Span, TextSize};
 

@@ -16,10 +16,10 @@ use syntax::futhark::ast::{self, AstNode};
 use syntax::{TextRange, TextSize};
 
 use super::{Futhark, cursor};
-use crate::embedded::{Host, Snippet};
 use crate::futhark::hir::{self, DefId, Item, Target};
 use crate::futhark::names::{self, ImportError, Reporter};
 use crate::futhark::{flow, modules};
+use crate::navigate::embedded::{Host, Snippet};
 use crate::navigate::{Import, Layout, Navigation, Occurrence, OutlineItem, Symbol, Wanted};
 use crate::{Db, Diagnostic, File, Span};
 

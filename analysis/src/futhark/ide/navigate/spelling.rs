@@ -9,8 +9,9 @@ use super::marks::is_operator;
 use crate::futhark::hir::{Namespace, Operator, Parent, Prim};
 use crate::futhark::modules::{self, Env, Module};
 use crate::futhark::names;
+use crate::navigate::embedded;
 use crate::navigate::{Occurrence, Role, Symbol, SymbolKind, place, text_of};
-use crate::{Db, Span, embedded};
+use crate::{Db, Span};
 
 pub(super) fn checked(db: &dyn Db, renamed: &[Occurrence], name: &str) -> Result<String, String> {
     let Some(first) = renamed.first() else { return Ok(name.into()) };

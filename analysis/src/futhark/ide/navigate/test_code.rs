@@ -3,9 +3,9 @@
 use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::{TextRange, TextSize};
 
-use crate::embedded::{HOST_NAME, Host, Snippet, comment_lines};
 use crate::futhark::hir::DefKind;
 use crate::futhark::ide::cursor;
+use crate::navigate::embedded::{HOST_NAME, Host, Snippet, comment_lines};
 use crate::{Db, File};
 
 /// The lines of a test block that list entry points.

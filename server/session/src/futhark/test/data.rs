@@ -7,11 +7,11 @@ use engine::ir::{Scalar, Value};
 use engine::{Distribution, RandomValues};
 use flate2::read::MultiGzDecoder;
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::blocks::Source;
 use crate::formats::futhark::{BadValue, Reader};
 use crate::futhark::entry::{text_of, type_of};
+use crate::protocol::Difference;
 
 /// As in `futhark test`: a share of the value's largest element, or of 1 if that's more.
 const TOLERANCE: f64 = 0.002;
@@ -81,17 +81,6 @@ pub fn random(mut reader: Reader<'_>) -> Result<Vec<Value>, BadValue> {
         values.push(random.value(prim, shape));
     }
     Ok(values)
-}
-
-/// The first way in which two lists of values differ.
-#[derive(Serialize)]
-pub struct Difference {
-    /// Counts from 0.
-    result: usize,
-    /// Empty for a scalar, and where the types differ.
-    index: Vec<usize>,
-    expected: String,
-    actual: String,
 }
 
 impl std::fmt::Display for Difference {

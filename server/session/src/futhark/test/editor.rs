@@ -1,6 +1,7 @@
 //! A file's tests one at a time, for an editor, and their inputs for evaluating a selection.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use analysis::{Db, File, TextRange, TextSize};
 use engine::ir::{Prim, Value};
@@ -76,14 +77,31 @@ fn element_types(db: &dyn Db, file: File, entry: &str) -> Vec<Prim> {
 }
 
 /// The input of the entry point's first case that is meant to run, or nothing. A block that can't be
-/// read has no cases.
-pub fn first_input(db: &dyn Db, file: File, entry: &str) -> Result<Vec<Value>, String> {
+/// read has no cases. An input in a file is left to `from_file`, which is given the types of its numbers
+/// and the way to read it.
+pub fn first_input(
+    db: &dyn Db,
+    file: File,
+    entry: &str,
+    from_file: impl FnOnce(
+        &Path,
+        &[Prim],
+        &dyn Fn() -> Result<Vec<Value>, String>,
+    ) -> Result<Vec<Value>, String>,
+) -> Result<Vec<Value>, String> {
     let plain = blocks::uncommented(file.text(db));
     let cases = blocks::parse(file.text(db), &plain).unwrap_or_default().cases;
     let runs = |case: &&Case| case.entry == entry && !case.tags.iter().any(|tag| tag == "script");
     let fails = |case: &&Case| matches!(case.expected, Expected::Failure(_));
     let Some(case) = cases.iter().filter(runs).min_by_key(fails) else { return Ok(Vec::new()) };
     let origin = Origin { path: file.path(db), plain: &plain };
-    let input = judge::arguments(&origin, case, || element_types(db, file, entry));
+    let input = match &case.input {
+        Source::File(name) => {
+            let types = element_types(db, file, entry);
+            let read = || judge::arguments(&origin, case, || types.clone());
+            from_file(&origin.path.with_file_name(name), &types, &read)
+        }
+        _ => judge::arguments(&origin, case, || element_types(db, file, entry)),
+    };
     input.map_err(|reason| format!("can't read the input of the test block: {reason}"))
 }

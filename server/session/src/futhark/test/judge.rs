@@ -9,9 +9,10 @@ use engine::ir::{FailureKind, Prim, Value};
 use itertools::Itertools;
 
 use super::blocks::{self, Case, Expected, Source, Spec};
-use super::data::{self, Difference, Origin};
+use super::data::{self, Origin};
 use super::patterns::{self, Match};
 use crate::futhark::entry::{EntryPoint, element_types};
+use crate::protocol::Difference;
 use crate::report;
 
 pub enum Verdict {

@@ -1,22 +1,18 @@
 //! `skald.differentiate`, `skald.sensitivities`, `skald.checkGradient` and `skald.findNaN`.
 
 use analysis::OpenNumbers;
-use engine::gradient::{Kind, Mode, Problem, Quantity, Search};
+use engine::gradient::{Direction, Kind, Mode, Problem, Quantity, Search};
 use engine::{Data, Outcome, Request, Subject, evaluator, lower};
 use itertools::Itertools;
-use serde::Deserialize;
-use serde_json::json;
 
-use crate::printing::{Printed, float_json, value_summary};
-use crate::selection::context::{LONGEST_TEXT, json_of};
-use crate::selection::{Answer, Context, Note, NoteKind, Refusal, Reply, Resolved};
+use crate::printing::{Printed, value_summary};
+use crate::protocol::{
+    self, Answer, DerivativeKind, DerivativePart, DerivativeRequest, Derivatives, GradientCheck,
+    NanSearch, Note, NoteKind, Plain, Refusal, Reply,
+};
+use crate::selection::invocation::{LONGEST_TEXT, json_of};
+use crate::selection::{Invocation, Resolved};
 use crate::verdicts;
-
-#[derive(Deserialize)]
-struct Options {
-    with: Option<Vec<String>>,
-    order: Option<u8>,
-}
 
 /// A selection, with the inputs to differentiate for.
 struct Asked {
@@ -26,8 +22,8 @@ struct Asked {
 }
 
 impl Asked {
-    fn new(cx: &mut Context<'_>) -> Result<Asked, Refusal> {
-        let Options { with, .. } = cx.options()?;
+    fn new(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Result<Asked, Refusal> {
+        let with = request.with.as_ref();
         // A language that evaluates itself has no derivatives. It says so before any input is asked for.
         if evaluator(cx.language()).is_some() {
             let bare =
@@ -51,9 +47,9 @@ impl Asked {
     }
 }
 
-pub fn run(cx: &mut Context<'_>) -> Reply {
-    let (Options { order, .. }, asked) = (cx.options()?, Asked::new(cx)?);
-    let derivatives = match order {
+pub fn run(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<Derivatives> {
+    let asked = Asked::new(cx, request)?;
+    let derivatives = match request.order {
         None | Some(1) => cx.engine.first_derivatives(asked.problem(cx.db))?,
         Some(2) => cx.engine.second_derivatives(asked.problem(cx.db))?,
         Some(_) => return Err(Refusal::Malformed("`order` is 1 or 2".into())),
@@ -65,16 +61,19 @@ pub fn run(cx: &mut Context<'_>) -> Reply {
         let printed = Printed { language: cx.language(), data };
         let (text, ty) = (printed.start(LONGEST_TEXT / parts.len()), printed.ty());
         let handle = cx.keep(Outcome::Data(data.clone()));
-        listed.push(
-            json!({ "name": name, "type": ty, "summary": value_summary(&text), "handle": handle }),
-        );
+        listed.push(DerivativePart {
+            name: name.clone(),
+            ty: ty.clone(),
+            summary: value_summary(&text),
+            handle,
+        });
         lines.push(format!("{name} = {text}"));
         types.push(format!("{name}: {ty}"));
     }
     let kind = match derivatives.kind {
-        Kind::Gradient => "gradient",
-        Kind::Jacobian => "jacobian",
-        Kind::Hessian => "hessian",
+        Kind::Gradient => DerivativeKind::Gradient,
+        Kind::Jacobian => DerivativeKind::Jacobian,
+        Kind::Hessian => DerivativeKind::Hessian,
     };
     let record = Data::record(parts);
     let answer = Answer {
@@ -85,15 +84,16 @@ pub fn run(cx: &mut Context<'_>) -> Reply {
         handle: Some(cx.keep(Outcome::Data(record))),
         ..Answer::default()
     };
-    Ok(answer
-        .with("kind", kind)
-        .with("mode", if derivatives.mode == Mode::Forward { "forward" } else { "reverse" })
-        .with("parts", listed)
-        .with("matrix", derivatives.matrix.map(|matrix| cx.keep(Outcome::Data(matrix.into())))))
+    let mode = match derivatives.mode {
+        Mode::Forward => protocol::Mode::Forward,
+        Mode::Reverse => protocol::Mode::Reverse,
+    };
+    let matrix = derivatives.matrix.map(|matrix| cx.keep(Outcome::Data(matrix.into())));
+    Ok(answer.with(Derivatives { kind, mode, parts: listed, matrix }))
 }
 
-pub fn sensitivities(cx: &mut Context<'_>) -> Reply {
-    let asked = Asked::new(cx)?;
+pub fn sensitivities(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<Plain> {
+    let asked = Asked::new(cx, request)?;
     // Every parameter gets a note, so all of them vary.
     let found = cx.engine.sensitivities(Problem { with: None, ..asked.problem(cx.db) })?;
     let mut answer = cx.show(found.total.into());
@@ -101,37 +101,40 @@ pub fn sensitivities(cx: &mut Context<'_>) -> Reply {
         answer.summary = format!("{}, the sum of the result", answer.summary);
         answer.inline.clone_from(&answer.summary);
     }
-    for (probe, seen) in found.sightings.into_iter().sorted_by_key(|it| it.0.span.range.start()) {
+    for (probe, seen) in found.samples.into_iter().sorted_by_key(|it| it.0.span.range.start()) {
         let note = cx.note(NoteKind::Sensitivity, probe.span, &format!("∂/∂{}", probe.name), seen);
         answer.notes.extend(note.map(|note| Note { name: probe.name, ..note }));
     }
-    Ok(answer)
+    Ok(answer.into())
 }
 
-pub fn check(cx: &mut Context<'_>) -> Reply {
-    let asked = Asked::new(cx)?;
+pub fn check(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<GradientCheck> {
+    let asked = Asked::new(cx, request)?;
     let check = cx.engine.check_gradient(asked.problem(cx.db))?;
     let answer = Answer::saying(verdicts::of_check(&check, &asked.names));
-    Ok(answer
-        .with("agrees", check.agrees())
-        .with("conclusive", check.is_conclusive())
-        .with("worst", verdicts::worst_json(&check, &asked.names)))
+    Ok(answer.with(verdicts::check_details(&check, &asked.names)))
 }
 
-pub fn find_nan(cx: &mut Context<'_>) -> Reply {
-    let (Options { order, .. }, asked) = (cx.options()?, Asked::new(cx)?);
-    let last = if order == Some(2) { Quantity::Hessian } else { Quantity::Gradient };
+pub fn find_nan(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<NanSearch> {
+    let asked = Asked::new(cx, request)?;
+    let last = if request.order == Some(2) { Quantity::Hessian } else { Quantity::Gradient };
     let search = cx.engine.find_nan(asked.problem(cx.db), last)?;
-    let answer = Answer::saying(verdicts::of_search(&search, &asked.names))
-        .with("finite", matches!(search, Search::Finite(_)));
-    let Search::Found(culprit) = search else { return Ok(answer) };
-    let found = json!({
-        "location": cx.place(culprit.span).or_else(|| cx.place(cx.span)),
-        "pass": verdicts::pass(&culprit),
-        "operation": culprit.operation,
-        "operands": culprit.operands.iter().map(ToString::to_string).collect_vec(),
-        "seed": culprit.seed.map(|seed| float_json(seed.to_f64())),
-        "result": culprit.result.to_string(),
+    let answer = Answer::saying(verdicts::of_search(&search, &asked.names));
+    let finite = matches!(search, Search::Finite(_));
+    let Search::Found(culprit) = search else {
+        return Ok(answer.with(NanSearch { finite, found: None }));
+    };
+    let location = cx.location(culprit.span).or_else(|| cx.location(cx.span));
+    let found = location.map(|location| protocol::Culprit {
+        location,
+        pass: match culprit.direction {
+            Direction::Adjoint => protocol::Pass::Backward,
+            _ => protocol::Pass::Forward,
+        },
+        operation: culprit.operation.into(),
+        operands: culprit.operands.iter().map(ToString::to_string).collect(),
+        seed: culprit.seed.map(|seed| seed.to_f64().into()),
+        result: culprit.result.to_string(),
     });
-    Ok(answer.with("found", found))
+    Ok(answer.with(NanSearch { finite, found }))
 }

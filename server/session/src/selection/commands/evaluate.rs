@@ -1,64 +1,69 @@
 //! `skald.evaluate` and `skald.trace`: a selection's value, and those that the run saw on its way.
 
 use analysis::{Span, TextRange};
-use engine::{Data, Error, NOT_TAKEN, Outcome, ProbeKind, Recorder, Sighting};
+use engine::{Data, Error, NOT_TAKEN, Outcome, ProbeKind, Recorder, Samples};
 use itertools::Itertools;
-use serde_json::json;
 
 use crate::printing;
-use crate::selection::{Answer, Context, Note, NoteKind, Reply, Status};
+use crate::protocol::{
+    Answer, Detailed, Evaluation, Iteration, Iterations, Note, NoteKind, Plain, Reply, Status,
+};
+use crate::selection::Invocation;
 
 const NO_ITERATIONS: &str =
     "this is in a branch not taken, or in a loop or map that never runs, with these inputs";
 
-pub fn run(cx: &mut Context<'_>) -> Reply {
+pub fn run(cx: &mut Invocation<'_>, _: &Plain) -> Reply<Evaluation> {
     let request = cx.resolve()?.request;
     let mut recorder = Recorder::default();
     let outcome = cx.engine.observe(cx.db, &request, &mut recorder);
-    let selected = recorder.sightings.iter_mut().find_map(|(probe, seen)| match probe.kind {
+    let selected = recorder.samples.iter_mut().find_map(|(probe, seen)| match probe.kind {
         ProbeKind::Selection { repeats } => Some((repeats, std::mem::take(seen))),
         _ => None,
     });
-    let answer = match (outcome, selected) {
+    let mut reply = match (outcome, selected) {
         (Err(error), _) if error.is_not_taken() => unreached(NOT_TAKEN),
         (Ok(_), Some((repeats, seen))) if seen.count == 0 => {
             unreached(if repeats { NO_ITERATIONS } else { NOT_TAKEN })
         }
-        (_, Some((false, mut seen))) if seen.count > 0 => cx.show(seen.first.swap_remove(0)),
+        (_, Some((false, mut seen))) if seen.count > 0 => cx.show(seen.first.swap_remove(0)).into(),
         (outcome, Some((_, seen))) if seen.count > 0 => iterations(cx, seen, outcome.err()),
-        (Ok(outcome), _) => cx.show_outcome(outcome)?,
-        (Err(error), _) => cx.failed(error),
+        (Ok(outcome), _) => cx.show_outcome(outcome)?.into(),
+        (Err(error), _) => cx.failed(error).into(),
     };
-    Ok(Answer { notes: cx.notes(recorder), ..answer })
+    reply.answer.notes = cx.notes(recorder);
+    Ok(reply)
 }
 
-pub fn trace(cx: &mut Context<'_>) -> Reply {
-    let mut answer = run(cx)?;
+pub fn trace(cx: &mut Invocation<'_>, _: &Plain) -> Reply<Evaluation> {
+    let Detailed { mut answer, details } = run(cx, &Plain {})?;
     let end = analysis::support(cx.language()).definition_around(cx.db, cx.span).map(|it| it.end());
-    let place = end.and_then(|end| cx.place(Span { range: TextRange::empty(end), ..cx.span }));
+    let place = end.and_then(|end| cx.location(Span { range: TextRange::empty(end), ..cx.span }));
     if let Some(location) = place.filter(|_| answer.status == Status::Ok) {
         let Answer { inline, text, ty, value, handle, .. } = answer.clone();
         let (kind, name, inline) = (NoteKind::Result, "result".into(), format!("= {inline}"));
         answer.notes.push(Note { kind, location, name, inline, text, count: 1, ty, value, handle });
     }
-    Ok(answer)
+    Ok(Detailed { answer, details })
 }
 
-fn unreached(message: &str) -> Answer {
+fn unreached(message: &str) -> Detailed<Evaluation> {
     Answer { inline: "not reached with these inputs".into(), ..Answer::saying(message) }
-        .with("reached", false)
+        .with(Evaluation { reached: Some(false), iterations: None })
 }
 
 /// The first values, which are worth seeing even if a later iteration fails.
-fn iterations(cx: &mut Context<'_>, seen: Sighting, failure: Option<Error>) -> Answer {
-    let Sighting { first, count } = seen;
+fn iterations(
+    cx: &mut Invocation<'_>,
+    seen: Samples,
+    failure: Option<Error>,
+) -> Detailed<Evaluation> {
+    let Samples { first, count } = seen;
     let shown = first.iter().map(|it| cx.show_part(it.clone(), first.len())).collect_vec();
-    let listed = shown.iter().map(|it| {
-        let mut entry = json!({ "text": it.text, "type": it.ty, "handle": it.handle });
-        it.value.iter().for_each(|value| entry["value"] = value.clone());
-        entry
+    let listed = shown.iter().cloned().filter_map(|Answer { text, ty, value, handle, .. }| {
+        Some(Iteration { text, ty: ty?, value, handle: handle? })
     });
-    let listed = json!({ "first": listed.collect_vec(), "rest": count - shown.len() as u64 });
+    let listed = Iterations { first: listed.collect(), rest: count - shown.len() as u64 };
     let texts = shown.iter().map(|it| it.text.as_str()).collect_vec();
     let answer = match failure {
         Some(error) => {
@@ -76,5 +81,5 @@ fn iterations(cx: &mut Context<'_>, seen: Sighting, failure: Option<Error>) -> A
             ..Answer::default()
         },
     };
-    answer.with("iterations", listed)
+    answer.with(Evaluation { reached: None, iterations: Some(listed) })
 }

@@ -10,27 +10,56 @@ mod watch;
 
 use analysis::focus::Reach;
 
-use super::{Context, Reply};
+use super::Invocation;
+use crate::protocol::{
+    Curve, CurveRequest, DerivativeRequest, Derivatives, Evaluation, Fingerprint, GradientCheck,
+    NanSearch, NormalForm, OnBehalf, PerformanceRequest, Plain, Refusal, TestList, TestRequest,
+    TestRun, Timing, commands,
+};
 
-pub const EVALUATE: &str = "skald.evaluate";
-pub const DIFFERENTIATE: &str = "skald.differentiate";
-const SENSITIVITIES: &str = "skald.sensitivities";
-const CHECK: &str = "skald.checkGradient";
-const FIND_NAN: &str = "skald.findNaN";
-pub const TRACE: &str = "skald.trace";
-pub const CHECK_BINDING: &str = "skald.checkBinding";
-pub const INPUTS: &str = "skald.inputs";
-/// For the server's own use.
-pub const FINGERPRINT: &str = "fingerprint";
+commands! {
+    /// A command on a selection, with its request.
+    enum Command(&mut Invocation<'_>): Traits {
+        Evaluate "skald.evaluate" (Plain) -> Evaluation = evaluate::run,
+            traits("Evaluate", Offer::Always, Reach::InPlace);
+        Differentiate "skald.differentiate" (DerivativeRequest) -> Derivatives = differentiate::run,
+            traits("Differentiate", Offer::WithInputs, Reach::Guarded);
+        Sensitivities "skald.sensitivities" (DerivativeRequest) -> Plain = differentiate::sensitivities,
+            traits("Sensitivities", Offer::WithInputs, Reach::Call);
+        CheckGradient "skald.checkGradient" (DerivativeRequest) -> GradientCheck = differentiate::check,
+            traits("Check gradient", Offer::WithInputs, Reach::Guarded);
+        FindNan "skald.findNaN" (DerivativeRequest) -> NanSearch = differentiate::find_nan,
+            traits("Find the NaN", Offer::WithInputs, Reach::Guarded);
+        Trace "skald.trace" (Plain) -> Evaluation = evaluate::trace,
+            traits("Trace", Offer::Always, Reach::Call);
+        Curve "skald.curve" (CurveRequest) -> Curve = curve::run,
+            traits("Plot", Offer::Never, Reach::Guarded);
+        Inputs "skald.inputs" (OnBehalf) -> Plain = prompt::inputs,
+            traits("Find inputs", Offer::Never, Reach::InPlace);
+        NormalForm "skald.normalForm" (PerformanceRequest) -> NormalForm = performance::normal_form,
+            traits("Show normal form", Offer::Always, Reach::Guarded);
+        Benchmark "skald.benchmark" (PerformanceRequest) -> Timing = performance::benchmark,
+            traits("Benchmark", Offer::Always, Reach::Guarded);
+        CheckBinding "skald.checkBinding" (OnBehalf) -> Plain = prompt::check,
+            traits("Check inputs", Offer::Never, Reach::InPlace);
+        ListTests "skald.listTests" (Plain) -> TestList = tests::list,
+            traits("List tests", Offer::OnFile, Reach::Alone);
+        RunTest "skald.runTest" (TestRequest) -> TestRun = tests::run,
+            traits("Run test", Offer::OnFile, Reach::Alone);
+        Fingerprint "fingerprint" (OnBehalf) -> Fingerprint = watch::fingerprint,
+            traits("", Offer::Internal, Reach::InPlace);
+    }
+}
 
-pub struct Command {
-    pub name: &'static str,
+pub const EVALUATE: Command = Command::Evaluate(Plain {});
+
+#[derive(Clone, Copy)]
+pub struct Traits {
     /// Of its code action, and of its progress.
     pub title: &'static str,
     pub offer: Offer,
-    /// What [`Context::resolve`] takes the selection to be.
+    /// What [`Invocation::resolve`] takes the selection to be.
     pub reach: Reach,
-    pub run: fn(&mut Context<'_>) -> Reply,
 }
 
 /// Where a command is a code action.
@@ -42,54 +71,20 @@ pub enum Offer {
     Never,
     /// Nowhere, and it takes a whole file, which needn't be open, in place of a selection.
     OnFile,
+    /// Nowhere, and only a front end itself may ask for it.
+    Internal,
 }
 
-pub const ALL: &[Command] = &[
-    command(EVALUATE, "Evaluate", Offer::Always, Reach::InPlace, evaluate::run),
-    command(DIFFERENTIATE, "Differentiate", Offer::WithInputs, Reach::Guarded, differentiate::run),
-    command(
-        SENSITIVITIES,
-        "Sensitivities",
-        Offer::WithInputs,
-        Reach::Call,
-        differentiate::sensitivities,
-    ),
-    command(CHECK, "Check gradient", Offer::WithInputs, Reach::Guarded, differentiate::check),
-    command(FIND_NAN, "Find the NaN", Offer::WithInputs, Reach::Guarded, differentiate::find_nan),
-    command(TRACE, "Trace", Offer::Always, Reach::Call, evaluate::trace),
-    command("skald.curve", "Plot", Offer::Never, Reach::Guarded, curve::run),
-    command(INPUTS, "Find inputs", Offer::Never, Reach::InPlace, prompt::inputs),
-    command(
-        "skald.normalForm",
-        "Show normal form",
-        Offer::Always,
-        Reach::Guarded,
-        performance::normal_form,
-    ),
-    command("skald.benchmark", "Benchmark", Offer::Always, Reach::Guarded, performance::benchmark),
-    command(CHECK_BINDING, "Check inputs", Offer::Never, Reach::InPlace, prompt::check),
-    command("skald.listTests", "List tests", Offer::OnFile, Reach::Alone, tests::list),
-    command("skald.runTest", "Run test", Offer::OnFile, Reach::Alone, tests::run),
-    command(FINGERPRINT, "", Offer::Never, Reach::InPlace, watch::fingerprint),
-];
-
-pub fn find(name: &str) -> Option<&'static Command> {
-    ALL.iter().find(|command| command.name == name)
+pub fn find(name: &str) -> Option<Traits> {
+    Command::ALL.iter().find(|(own, _)| *own == name).map(|&(_, traits)| traits)
 }
 
-const fn command(
-    name: &'static str,
-    title: &'static str,
-    offer: Offer,
-    reach: Reach,
-    run: fn(&mut Context<'_>) -> Reply,
-) -> Command {
-    Command { name, title, offer, reach, run }
+const fn traits(title: &'static str, offer: Offer, reach: Reach) -> Traits {
+    Traits { title, offer, reach }
 }
 
-/// The reach of the command that another is asked about, in its field `command`.
-fn reach_asked_for(cx: &Context<'_>) -> Result<Reach, super::Refusal> {
-    let name = cx.question.fields["command"].as_str().unwrap_or(EVALUATE);
-    let unknown = || super::Refusal::Malformed(format!("there is no command `{name}`"));
+fn reach_of(request: &OnBehalf) -> Result<Reach, Refusal> {
+    let name = request.command.as_deref().unwrap_or(EVALUATE.name());
+    let unknown = || Refusal::Malformed(format!("there is no command `{name}`"));
     Ok(find(name).ok_or_else(unknown)?.reach)
 }

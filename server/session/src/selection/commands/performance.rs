@@ -4,33 +4,28 @@
 use std::time::Duration;
 
 use engine::ir::Site;
-use engine::{NormalForm, Scale, Spans};
+use engine::{Benchmark, NormalForm, Scale, Spans};
 use itertools::Itertools;
-use serde::Deserialize;
-use serde_json::json;
 
-use crate::printing;
-use crate::selection::{Answer, Context, Reply};
+use crate::printing::{self, Printed};
+use crate::protocol::{self, Answer, Link, LoopRemark, PerformanceRequest, Reply, Timing};
+use crate::selection::{Invocation, Resolved};
 
-#[derive(Deserialize)]
-struct Options {
-    #[serde(default)]
-    gradient: bool,
-}
-
-pub fn normal_form(cx: &mut Context<'_>) -> Reply {
-    let (Options { gradient }, request) = (cx.options()?, cx.resolve_at(Scale::Realistic)?.request);
+pub fn normal_form(
+    cx: &mut Invocation<'_>,
+    &PerformanceRequest { gradient }: &PerformanceRequest,
+) -> Reply<protocol::NormalForm> {
+    let request = cx.resolve_at(Scale::Realistic)?.request;
     cx.untimed();
     let NormalForm { text, sites, loops } = NormalForm::of(cx.db, &request, gradient)?;
     // Code from the prelude belongs to the call that reached it.
-    let place = |site: &Site| site.spans().find_map(|span| cx.place(span));
-    let links = sites
-        .iter()
-        .filter_map(|(line, site)| Some(json!({ "line": line, "location": place(site)? })));
-    let remarks = loops.iter().map(|it| {
-        let mut remark = json!({ "line": it.line, "text": it.text });
-        place(&it.site).iter().for_each(|place| remark["location"] = json!(place));
-        remark
+    let locate = |site: &Site| site.spans().find_map(|span| cx.location(span));
+    let links =
+        sites.iter().filter_map(|(line, site)| Some(Link { line: *line, location: locate(site)? }));
+    let remarks = loops.iter().map(|it| LoopRemark {
+        line: it.line,
+        location: locate(&it.site),
+        text: it.text.clone(),
     });
     let summary = match &loops[..] {
         [] => "no loops".into(),
@@ -38,21 +33,31 @@ pub fn normal_form(cx: &mut Context<'_>) -> Reply {
         all => format!("{} loops", all.len()),
     };
     let answer = Answer { text, summary, ..Answer::default() };
-    Ok(answer.with("links", links.collect_vec()).with("loops", remarks.collect_vec()))
+    Ok(answer.with(protocol::NormalForm { links: links.collect(), loops: remarks.collect() }))
 }
 
-pub fn benchmark(cx: &mut Context<'_>) -> Reply {
-    let (Options { gradient }, request) = (cx.options()?, cx.resolve()?.request);
+pub fn benchmark(
+    cx: &mut Invocation<'_>,
+    &PerformanceRequest { gradient }: &PerformanceRequest,
+) -> Reply<Timing> {
+    let Resolved { request, inputs } = cx.resolve_at(Scale::Realistic)?;
     cx.untimed();
-    let times = cx.engine.benchmark(cx.db, &request, gradient)?;
-    let [low, median, high] = [1, 2, 3].map(|quarters| times[times.len() * quarters / 4]);
-    let [from, typical, to] = [low, median, high].map(duration);
+    let Benchmark { times, arguments } = cx.engine.benchmark(cx.db, &request, gradient)?;
+    let quartiles = [1, 2, 3].map(|quarters| times[times.len() * quarters / 4]);
+    let [from, typical, to] = quartiles.map(duration);
     let runs = if times.len() == 1 { "1 run".into() } else { format!("{} runs", times.len()) };
-    let answer = Answer::saying(format!("median {typical} ({from} to {to}), {runs}"));
-    let fields = [("median", median), ("low", low), ("high", high)].into_iter();
-    Ok(fields.fold(answer.with("runs", times.len()), |answer, (name, time)| {
-        answer.with(name, time.as_secs_f64() * 1000.0)
-    }))
+    let sizes = inputs.iter().zip(&arguments).filter_map(|(input, data)| {
+        let data = data.as_ref().filter(|data| !data.leaves.is_empty())?;
+        Some(format!("{}: {}", input.name, Printed { language: cx.language(), data }.ty()))
+    });
+    // The sizes come before the spread, as a summary keeps only the start.
+    let on = sizes
+        .zip([" on "].into_iter().chain(std::iter::repeat(", ")))
+        .map(|(size, before)| format!("{before}{size}"))
+        .join("");
+    let answer = Answer::saying(format!("median {typical}{on} ({from} to {to}), {runs}"));
+    let [low, median, high] = quartiles.map(|time| time.as_secs_f64() * 1000.0);
+    Ok(answer.with(Timing { runs: times.len(), median, low, high }))
 }
 
 /// A run is often far shorter than anything else that is timed.

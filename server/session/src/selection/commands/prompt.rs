@@ -3,35 +3,34 @@
 use analysis::OpenNumbers;
 use engine::{Request, Scale, Subject};
 
-use super::reach_asked_for;
+use super::reach_of;
+use crate::protocol::{Answer, OnBehalf, Plain, Reply};
+use crate::selection::Invocation;
 use crate::selection::inputs::Found;
-use crate::selection::{Answer, Context, Reply};
 
-pub fn inputs(cx: &mut Context<'_>) -> Reply {
-    let mut found = cx.find_inputs(reach_asked_for(cx)?)?;
+pub fn inputs(cx: &mut Invocation<'_>, request: &OnBehalf) -> Reply<Plain> {
+    let mut found = cx.find_inputs(reach_of(request)?)?;
     // A binding that no longer fits must not keep the user from the prompt that mends it.
     let _ = cx.generate(&mut found, Scale::Small);
-    let lowered = request(&found).map(|it| engine::lower(cx.db, &it, OpenNumbers::Floats));
-    if let (Some(Ok(lowered)), Some(listed)) = (lowered, cx.about["inputs"].as_array_mut()) {
+    let lowered = complete(&found).map(|it| engine::lower(cx.db, &it, OpenNumbers::Floats));
+    if let (Some(Ok(lowered)), Some(listed)) = (lowered, &mut cx.about.inputs) {
         for (entry, input) in listed.iter_mut().zip(&lowered.inputs) {
-            if input.atoms.iter().any(|atom| atom.ty().prim().is_float()) {
-                entry["floats"] = true.into();
-            }
+            entry.floats = input.atoms.iter().any(|atom| atom.ty().prim().is_float());
         }
     }
-    Ok(Answer::default())
+    Ok(Answer::default().into())
 }
 
-pub fn check(cx: &mut Context<'_>) -> Reply {
-    let mut found = cx.find_inputs(reach_asked_for(cx)?)?;
+pub fn check(cx: &mut Invocation<'_>, request: &OnBehalf) -> Reply<Plain> {
+    let mut found = cx.find_inputs(reach_of(request)?)?;
     cx.generate(&mut found, Scale::Small)?;
-    if let Some(request) = request(&found) {
+    if let Some(request) = complete(&found) {
         engine::fingerprint(cx.db, &request)?;
     }
-    Ok(Answer::default())
+    Ok(Answer::default().into())
 }
 
-fn request(found: &Found) -> Option<Request> {
+fn complete(found: &Found) -> Option<Request> {
     Some(Request {
         subject: Subject::Focus(found.focus),
         arguments: found.arguments().ok()?,

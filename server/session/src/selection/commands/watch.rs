@@ -1,11 +1,12 @@
 //! What the server asks before it runs a watch again: whether anything that it depends on has changed.
 
-use super::reach_asked_for;
-use crate::selection::{Answer, Context, Reply};
+use super::reach_of;
+use crate::protocol::{Answer, Fingerprint, OnBehalf, Reply};
+use crate::selection::Invocation;
 
-pub fn fingerprint(cx: &mut Context<'_>) -> Reply {
-    cx.reach = reach_asked_for(cx)?;
+pub fn fingerprint(cx: &mut Invocation<'_>, watched: &OnBehalf) -> Reply<Fingerprint> {
+    cx.reach = reach_of(watched)?;
     let request = cx.resolve()?.request;
-    let found = engine::fingerprint(cx.db, &request)?;
-    Ok(Answer::default().with("meaning", found.meaning).with("places", found.places))
+    let engine::Fingerprint { meaning, places } = engine::fingerprint(cx.db, &request)?;
+    Ok(Answer::default().with(Fingerprint { meaning, places }))
 }

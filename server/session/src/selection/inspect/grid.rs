@@ -1,40 +1,38 @@
 //! A box within an array, finite or not, and the numbers in it.
 
-use analysis::Db;
+use analysis::{Db, Language};
 use engine::ir::{Prim, Value};
 use engine::{Dimension, Position};
 use itertools::Itertools;
-use serde::Deserialize;
 
 use super::Viewed;
-use crate::selection::{Context, Refusal};
+use crate::protocol::{Refusal, View};
 
 /// How far a box goes along an endless axis, unless the question says.
 const ENDLESS_COUNT: u64 = 1000;
 
 #[derive(Clone)]
 pub struct Grid<'a> {
-    db: &'a dyn Db,
+    pub db: &'a dyn Db,
+    pub language: Language,
     pub viewed: &'a Viewed<'a>,
     pub axes: Vec<Dimension>,
     /// For each axis: which of its segments the box is in, where it starts there, and how long it is.
     segment: Vec<usize>,
     pub start: Vec<u64>,
     pub count: Vec<u64>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Options {
-    start: Vec<u64>,
-    count: Vec<Option<u64>>,
-    base: Vec<Option<String>>,
+    /// Whether the question gave a count.
+    pub is_bounded: bool,
 }
 
 impl<'a> Grid<'a> {
     /// The question's box, cut to the array's bounds.
-    pub fn new(cx: &Context<'a>, viewed: &'a Viewed<'a>) -> Result<Self, Refusal> {
-        let options: Options = cx.options()?;
+    pub fn new(
+        db: &'a dyn Db,
+        language: Language,
+        viewed: &'a Viewed<'a>,
+        view: &View,
+    ) -> Result<Self, Refusal> {
         let axes = match viewed {
             Viewed::Data(data) => {
                 data.part().shape().iter().map(|&n| Dimension::finite(n as u64)).collect()
@@ -43,20 +41,29 @@ impl<'a> Grid<'a> {
         };
         let (mut segment, mut start, mut count) = (Vec::new(), Vec::new(), Vec::new());
         for (at, axis) in axes.iter().enumerate() {
-            let base = options.base.get(at).and_then(Option::as_ref);
+            let base = view.base.get(at).and_then(Option::as_ref);
             let chosen = base.map_or(Ok(0), |base| {
                 let found = axis.segments.iter().position(|it| it.base == *base);
                 found.ok_or_else(|| format!("axis {at} has no segment that starts at {base}"))
             })?;
             let length = axis.segments.get(chosen).map_or(Some(0), |it| it.length);
             let bound = length.unwrap_or(u64::MAX);
-            let from = options.start.get(at).map_or(0, |&from| from.min(bound));
-            let wanted = options.count.get(at).copied().flatten().or(length);
+            let from = view.start.get(at).map_or(0, |&from| from.min(bound));
+            let wanted = view.count.as_ref().and_then(|count| *count.get(at)?).or(length);
             segment.push(chosen);
             start.push(from);
             count.push(wanted.unwrap_or(ENDLESS_COUNT).min(bound - from));
         }
-        Ok(Grid { db: cx.db, viewed, axes, segment, start, count })
+        Ok(Grid {
+            db,
+            language,
+            viewed,
+            axes,
+            segment,
+            start,
+            count,
+            is_bounded: view.count.is_some(),
+        })
     }
 
     /// The box with only these axes left free. Each other is fixed at its start.

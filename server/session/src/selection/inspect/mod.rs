@@ -8,28 +8,37 @@ use analysis::{Db, Language};
 use engine::{Contents, Data, Layout, Outcome, Part};
 use grid::Grid;
 use itertools::Itertools;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use super::{Answer, Context, Refusal, Reply};
-use crate::formats::json::Json;
+use super::invocation::failed;
 use crate::printing::{Printed, summary, value_summary};
+use crate::protocol::{
+    Answer, Cells, Child, Description, Envelope, Histogram, HistogramRequest, ImageRequest, Pixels,
+    Plain, PlotRequest, Refusal, Reply, SaveRequest, Segment, ValueKind, View, commands,
+};
 
 /// How many elements one window may hold.
 const MOST_CELLS: u64 = 10_000;
 /// In bytes.
 const LONGEST_CELL: usize = 200;
 
-type Run = fn(&Context<'_>, &Viewed<'_>) -> Reply;
+commands! {
+    /// A command on a kept value, with its request. Its trait is the title of its progress.
+    enum Command(&Grid<'_>): &'static str {
+        Describe "skald.describe" (Plain) -> Description = describe, "Inspect";
+        Window "skald.window" (Plain) -> Cells = window, "Inspect";
+        Plot "skald.plot" (PlotRequest) -> Envelope = plots::line, "Plot";
+        Histogram "skald.histogram" (HistogramRequest) -> Histogram = plots::histogram, "Plot";
+        Image "skald.image" (ImageRequest) -> Pixels = plots::image, "Draw";
+        Save "skald.save" (SaveRequest) -> Plain = save::run, "Save";
+    }
+}
 
-pub const COMMANDS: [(&str, Run); 6] = [
-    ("skald.describe", describe),
-    ("skald.window", window),
-    ("skald.plot", plots::line),
-    ("skald.histogram", plots::histogram),
-    ("skald.image", plots::image),
-    ("skald.save", save::run),
-];
+#[derive(Serialize, Deserialize)]
+pub struct Inspection {
+    pub command: Command,
+    pub view: View,
+}
 
 /// The part of a value that a question's `path` leads to.
 pub enum Viewed<'a> {
@@ -44,15 +53,23 @@ pub fn parse_handle(handle: &str) -> Option<(u64, usize)> {
 }
 
 /// `values` are those of the result that the question's handle belongs to.
-pub(super) fn run(cx: &Context<'_>, values: &[Outcome]) -> Reply {
-    #[derive(Deserialize)]
-    struct Options {
-        handle: String,
-        #[serde(default)]
-        path: Vec<usize>,
-    }
-    let Options { handle, path } = cx.options()?;
-    let value = parse_handle(&handle).and_then(|(_, position)| values.get(position));
+pub fn answer(
+    db: &dyn Db,
+    language: Language,
+    question: &Inspection,
+    values: &[Outcome],
+) -> Answer {
+    run(db, language, question, values).unwrap_or_else(|refusal| failed(db, refusal, |_| None))
+}
+
+fn run(
+    db: &dyn Db,
+    language: Language,
+    Inspection { command, view }: &Inspection,
+    values: &[Outcome],
+) -> Result<Answer, Refusal> {
+    let View { handle, path, .. } = view;
+    let value = parse_handle(handle).and_then(|(_, position)| values.get(position));
     let no_part = || Refusal::from("the value has no such part");
     let viewed = match value.ok_or("the value is no longer there: evaluate it again")? {
         Outcome::Lazy(_) if !path.is_empty() => return Err(no_part()),
@@ -62,8 +79,7 @@ pub(super) fn run(cx: &Context<'_>, values: &[Outcome]) -> Reply {
             Viewed::Data(path.iter().try_fold(data.clone(), child).ok_or_else(no_part)?)
         }
     };
-    let command = COMMANDS.iter().find(|(name, _)| *name == cx.question.command);
-    command.ok_or("there is no such command")?.1(cx, &viewed)
+    command.run(&Grid::new(db, language, &viewed, view)?)
 }
 
 /// Fields, or a payload. Those of an array's elements come as arrays.
@@ -92,33 +108,37 @@ fn children(data: &Data) -> Vec<(String, Data)> {
     fields.into_iter().map(child).collect()
 }
 
-fn describe(cx: &Context<'_>, viewed: &Viewed<'_>) -> Reply {
-    let (grid, language) = (Grid::new(cx, viewed)?, cx.language());
-    let (kind, (ty, text), parts) = match viewed {
-        Viewed::Data(data) => (kind(&data.layout), outline(language, data), children(data)),
+fn describe(grid: &Grid<'_>, _: &Plain) -> Reply<Description> {
+    let (kind, (ty, text), parts) = match grid.viewed {
+        Viewed::Data(data) => (kind(&data.layout), outline(grid.language, data), children(data)),
         Viewed::Lazy(lazy) => {
-            let kind = if grid.axes.is_empty() { "scalar" } else { "array" };
-            (kind, (lazy.ty(), summary(&lazy.text(cx.db, LONGEST_CELL)?)), Vec::new())
+            let kind = if grid.axes.is_empty() { ValueKind::Scalar } else { ValueKind::Array };
+            (kind, (lazy.ty(), summary(&lazy.text(grid.db, LONGEST_CELL)?)), Vec::new())
         }
     };
-    let child = |(name, data): &(String, Data)| {
-        let (ty, summary) = outline(language, data);
-        json!({ "name": name, "type": ty, "summary": summary })
+    let child = |(name, data): (String, Data)| {
+        let (ty, summary) = outline(grid.language, &data);
+        Child { name, ty, summary }
     };
     let segments = grid.axes.iter().map(|axis| {
-        axis.segments.iter().map(|it| json!({ "base": it.base, "length": it.length })).collect()
+        axis.segments
+            .iter()
+            .map(|it| Segment { base: it.base.clone(), length: it.length })
+            .collect()
     });
     let numeric = grid.is_numeric();
     // Reading all of a lazy value may never end, so it's read only when a box is asked for.
-    let is_wanted = matches!(viewed, Viewed::Data(_)) || !cx.question.fields["count"].is_null();
-    let statistics = (numeric && is_wanted && kind == "array").then(|| plots::statistics(&grid));
-    Ok(Answer { ty: Some(ty), summary: text, ..Answer::default() }
-        .with("kind", kind)
-        .with("shape", grid.axes.iter().map(|axis| Json(axis.extent.clone())).collect_vec())
-        .with("numeric", numeric)
-        .with("segments", segments.collect::<Vec<Value>>())
-        .with("children", parts.iter().map(child).collect_vec())
-        .with("statistics", statistics.transpose()?))
+    let is_wanted = matches!(grid.viewed, Viewed::Data(_)) || grid.is_bounded;
+    let statistics =
+        (numeric && is_wanted && kind == ValueKind::Array).then(|| plots::statistics(grid));
+    let shape = Some(grid.axes.iter().map(|axis| axis.extent.clone().into()).collect());
+    Ok(Answer { ty: Some(ty), summary: text, shape, ..Answer::default() }.with(Description {
+        kind,
+        numeric,
+        segments: segments.collect(),
+        children: parts.into_iter().map(child).collect(),
+        statistics: statistics.transpose()?,
+    }))
 }
 
 /// The type and the start of the value.
@@ -127,29 +147,29 @@ fn outline(language: Language, data: &Data) -> (String, String) {
     (printed.ty(), value_summary(&printed.start(LONGEST_CELL)))
 }
 
-fn kind(layout: &Layout) -> &'static str {
+fn kind(layout: &Layout) -> ValueKind {
     match layout {
-        Layout::Scalar(_) => "scalar",
-        Layout::Array(_) => "array",
-        Layout::Tuple(_) => "tuple",
-        Layout::Record(_) => "record",
-        Layout::Sum(_) => "sum",
-        Layout::Function { .. } => "function",
+        Layout::Scalar(_) => ValueKind::Scalar,
+        Layout::Array(_) => ValueKind::Array,
+        Layout::Tuple(_) => ValueKind::Tuple,
+        Layout::Record(_) => ValueKind::Record,
+        Layout::Sum(_) => ValueKind::Sum,
+        Layout::Function { .. } => ValueKind::Function,
     }
 }
 
-fn window(cx: &Context<'_>, viewed: &Viewed<'_>) -> Reply {
-    let grid = Grid::new(cx, viewed)?;
+fn window(grid: &Grid<'_>, _: &Plain) -> Reply<Cells> {
     if grid.count.iter().any(|&count| count > MOST_CELLS) || grid.size() > MOST_CELLS {
         return Err(format!("a window holds at most {MOST_CELLS} elements").into());
     }
     let labels = (0..grid.axes.len())
         .map(|axis| (0..grid.count[axis]).map(|at| grid.label(axis, at)).collect_vec());
-    let cells = grid.indices().map(|index| cell(cx.db, cx.language(), &grid, &index));
-    Ok(Answer::default()
-        .with("count", &grid.count)
-        .with("labels", labels.collect_vec())
-        .with("cells", cells.collect_vec()))
+    let cells = grid.indices().map(|index| cell(grid.db, grid.language, grid, &index));
+    Ok(Answer::default().with(Cells {
+        count: grid.count.clone(),
+        labels: labels.collect(),
+        cells: cells.collect(),
+    }))
 }
 
 /// An element that fails shows its message, and leaves its neighbours to be seen.

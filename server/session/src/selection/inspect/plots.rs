@@ -1,28 +1,16 @@
 //! Summaries of many numbers that are small enough to send: statistics, envelopes, bins and thumbnails.
 
 use itertools::Itertools;
-use serde::Deserialize;
-use serde_json::{Value, json};
 
-use super::{Grid, Viewed};
-use crate::printing::float_json;
-use crate::selection::{Answer, Context, Refusal, Reply};
+use super::Grid;
+use crate::protocol::{
+    Answer, Envelope, Histogram, HistogramRequest, ImageRequest, Pixels, PlotRequest, Refusal,
+    Reply, Statistics,
+};
 
 /// The most points, bins, or pixels along one side.
 const FINEST: u64 = 4096;
 const MOST_CHANNELS: u64 = 4;
-
-#[derive(Deserialize)]
-struct Options {
-    axis: Option<usize>,
-    points: Option<u64>,
-    bins: Option<u64>,
-    rows: Option<usize>,
-    columns: Option<usize>,
-    channels: Option<usize>,
-    height: Option<u64>,
-    width: Option<u64>,
-}
 
 /// What is known of some numbers, none of them NaN.
 #[derive(Clone, Copy)]
@@ -53,40 +41,41 @@ impl Tally {
     }
 }
 
-pub fn statistics(grid: &Grid<'_>) -> Result<Value, Refusal> {
+pub fn statistics(grid: &Grid<'_>) -> Result<Statistics, Refusal> {
     let mut tally = Tally::EMPTY;
     grid.for_each_number(|_, number| {
         if !number.is_nan() {
             tally.add(number);
         }
     })?;
-    let mut found = json!({ "nans": grid.size() - tally.count, "count": grid.size() });
-    if tally.count > 0 {
-        found["minimum"] = float_json(tally.low);
-        found["maximum"] = float_json(tally.high);
-        found["mean"] = float_json(tally.mean());
-    }
-    Ok(found)
+    let known = |number: f64| (tally.count > 0).then(|| number.into());
+    let (minimum, maximum, mean) = (known(tally.low), known(tally.high), known(tally.mean()));
+    Ok(Statistics { minimum, maximum, mean, nans: grid.size() - tally.count, count: grid.size() })
 }
 
 /// The lowest and highest of each run of elements, so that no spike is lost.
-pub fn line(cx: &Context<'_>, viewed: &Viewed<'_>) -> Reply {
-    let (Options { axis, points, .. }, whole) = (cx.options()?, Grid::new(cx, viewed)?);
+pub fn line(whole: &Grid<'_>, &PlotRequest { axis, points }: &PlotRequest) -> Reply<Envelope> {
     let axis = axis.unwrap_or(whole.axes.len().saturating_sub(1));
     let grid = whole.along(&[axis])?;
     let (step, points) = blocks(grid.count[axis], points.unwrap_or(1000));
     let mut runs = vec![Tally::EMPTY; points];
     grid.for_each_number(|index, number| runs[(index[axis] / step) as usize].add_finite(number))?;
-    // JSON has `null` for the infinite bounds of an empty run.
-    Ok(Answer::default()
-        .with("step", step)
-        .with("x", (0..points as u64).map(|run| grid.start[axis] + run * step).collect_vec())
-        .with("low", runs.iter().map(|run| run.low).collect_vec())
-        .with("high", runs.iter().map(|run| run.high).collect_vec()))
+    Ok(Answer::default().with(Envelope {
+        step,
+        x: (0..points as u64).map(|run| grid.start[axis] + run * step).collect(),
+        low: runs.iter().map(|run| finite(run.low)).collect(),
+        high: runs.iter().map(|run| finite(run.high)).collect(),
+    }))
 }
 
-pub fn histogram(cx: &Context<'_>, viewed: &Viewed<'_>) -> Reply {
-    let (Options { bins, .. }, grid) = (cx.options()?, Grid::new(cx, viewed)?);
+fn finite(number: f64) -> Option<f64> {
+    number.is_finite().then_some(number)
+}
+
+pub fn histogram(
+    grid: &Grid<'_>,
+    &HistogramRequest { bins }: &HistogramRequest,
+) -> Reply<Histogram> {
     let (mut all, mut are_whole) = (Tally::EMPTY, true);
     grid.for_each_number(|_, number| {
         all.add_finite(number);
@@ -102,10 +91,7 @@ pub fn histogram(cx: &Context<'_>, viewed: &Viewed<'_>) -> Reply {
             counts[(((number / 2.0 - low / 2.0) / width) as usize).min(last)] += 1;
         }
     })?;
-    Ok(Answer::default()
-        .with("edges", edges)
-        .with("counts", counts)
-        .with("skipped", grid.size() - all.count))
+    Ok(Answer::default().with(Histogram { edges, counts, skipped: grid.size() - all.count }))
 }
 
 /// Each bin gets as many whole numbers as the next, or else the picture would be a comb.
@@ -121,11 +107,10 @@ fn edges(all: Tally, are_whole: bool, most: u64) -> Vec<f64> {
     (0..=bins).map(|edge| low * (1.0 - share(edge)) + high * share(edge)).collect()
 }
 
-pub fn image(cx: &Context<'_>, viewed: &Viewed<'_>) -> Reply {
-    let options: Options = cx.options()?;
+pub fn image(whole: &Grid<'_>, options: &ImageRequest) -> Reply<Pixels> {
     let (rows, columns) = (options.rows.unwrap_or(0), options.columns.unwrap_or(1));
     let free = [rows, columns].into_iter().chain(options.channels).collect_vec();
-    let grid = Grid::new(cx, viewed)?.along(&free)?;
+    let grid = whole.along(&free)?;
     let channels = options.channels.map_or(1, |axis| grid.count[axis]);
     if channels > MOST_CHANNELS {
         return Err(format!("an image has at most {MOST_CHANNELS} channels").into());
@@ -139,14 +124,15 @@ pub fn image(cx: &Context<'_>, viewed: &Viewed<'_>) -> Reply {
         pixels[(pixel * channels + channel) as usize].add_finite(number);
     })?;
     let seen = || pixels.iter().filter(|pixel| pixel.count > 0);
-    Ok(Answer::default()
-        .with("height", height)
-        .with("width", width)
-        .with("channels", channels)
-        .with("step", [down, across])
-        .with("values", pixels.iter().map(|pixel| pixel.mean()).collect_vec())
-        .with("minimum", seen().map(|pixel| pixel.low).reduce(f64::min).unwrap_or_default())
-        .with("maximum", seen().map(|pixel| pixel.high).reduce(f64::max).unwrap_or_default()))
+    Ok(Answer::default().with(Pixels {
+        height,
+        width,
+        channels,
+        step: [down, across],
+        values: pixels.iter().map(|pixel| finite(pixel.mean())).collect(),
+        minimum: seen().map(|pixel| pixel.low).reduce(f64::min).unwrap_or_default(),
+        maximum: seen().map(|pixel| pixel.high).reduce(f64::max).unwrap_or_default(),
+    }))
 }
 
 /// The length of a block, and how many there are, when `count` things go into at most `most` blocks.

@@ -1,70 +1,52 @@
 //! `skald.save`: a value as a NumPy file, as CSV, or in Futhark's data formats.
 
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use engine::ir::{Prim, Scalar, Value};
 use engine::{Count, Data, Layout};
 use itertools::Itertools;
-use serde::Deserialize;
 
 use super::{Grid, Viewed, children};
 use crate::formats::futhark::write_binary;
 use crate::formats::npy;
 use crate::futhark::text_of;
-use crate::selection::{Answer, Context, Refusal, Reply};
+use crate::protocol::{Answer, Format, Plain, Refusal, Reply, SaveRequest};
 use crate::writing;
-
-#[derive(Deserialize)]
-struct Options {
-    file: PathBuf,
-    format: Format,
-    count: Option<serde::de::IgnoredAny>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Format {
-    Npy,
-    Csv,
-    Futhark,
-    FutharkBinary,
-}
 
 /// One array of a value, and the fields that lead to it.
 type Column = (String, Value);
 
-pub fn run(cx: &Context<'_>, viewed: &Viewed<'_>) -> Reply {
-    let (Options { file, format, count }, grid) = (cx.options()?, Grid::new(cx, viewed)?);
+pub fn run(grid: &Grid<'_>, SaveRequest { file, format }: &SaveRequest) -> Reply<Plain> {
     if !file.is_absolute() {
         return Err(Refusal::Malformed("`file` must be an absolute path".into()));
     }
-    let columns = match viewed {
-        Viewed::Data(data) if count.is_some() && !grid.axes.is_empty() => {
-            columns(data, "")?.into_iter().map(|(name, it)| (name, boxed(&it, &grid))).collect()
+    let columns = match grid.viewed {
+        Viewed::Data(data) if grid.is_bounded && !grid.axes.is_empty() => {
+            columns(data, "")?.into_iter().map(|(name, it)| (name, boxed(&it, grid))).collect()
         }
         Viewed::Data(data) => columns(data, "")?,
         Viewed::Lazy(_)
-            if count.is_none()
+            if !grid.is_bounded
                 && grid.axes.iter().any(|it| matches!(it.extent, Count::Infinite(_))) =>
         {
             return Err("an infinite array can't be saved whole".into());
         }
-        Viewed::Lazy(_) => vec![(String::new(), computed(&grid)?)],
+        Viewed::Lazy(_) => vec![(String::new(), computed(grid)?)],
     };
     match (format, &columns[..]) {
-        (Format::Npy, [(_, only)]) => write(&file, |out| npy::write(only, out)),
+        (Format::Npy, [(_, only)]) => write(file, |out| npy::write(only, out)),
         (Format::Npy, _) => Err("a .npy file holds one array: choose a field to save".into()),
-        (Format::Csv, [(_, only)]) => write(&file, |out| write_rows(only, out)),
+        (Format::Csv, [(_, only)]) => write(file, |out| write_rows(only, out)),
         (Format::Csv, _) if columns.iter().map(|it| it.1.shape()).all_equal() => {
-            write(&file, |out| write_columns(&columns, out))
+            write(file, |out| write_columns(&columns, out))
         }
         (Format::Csv, _) => Err("the fields differ in shape: choose one to save".into()),
-        (Format::Futhark, _) => write(&file, |out| {
+        (Format::Futhark, _) => write(file, |out| {
             columns.iter().try_for_each(|(_, value)| writeln!(out, "{}", text_of(value)))
         }),
         (Format::FutharkBinary, _) => {
-            write(&file, |out| columns.iter().try_for_each(|(_, value)| write_binary(value, out)))
+            write(file, |out| columns.iter().try_for_each(|(_, value)| write_binary(value, out)))
         }
     }
 }
@@ -72,10 +54,10 @@ pub fn run(cx: &Context<'_>, viewed: &Viewed<'_>) -> Reply {
 fn write(
     path: &Path,
     contents: impl FnOnce(&mut BufWriter<&std::fs::File>) -> io::Result<()>,
-) -> Reply {
+) -> Reply<Plain> {
     writing::write(path, None, contents)
         .map_err(|error| format!("can't write {}: {error}", path.display()))?;
-    Ok(Answer::saying(format!("saved {}", path.display())))
+    Ok(Answer::saying(format!("saved {}", path.display())).into())
 }
 
 fn columns(data: &Data, name: &str) -> Result<Vec<Column>, Refusal> {

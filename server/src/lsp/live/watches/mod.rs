@@ -2,17 +2,19 @@
 
 mod refresh;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use analysis::{Edit, File, TextRange, TextSize};
-use serde_json::json;
+use session::dependencies::Dependencies;
+use session::protocol::Given;
 use session::selection::commands::EVALUATE;
-use session::selection::{Answer, Question, comments};
+use session::selection::{Question, comments};
+use session::worker::Session;
 use tokio::sync::Notify;
 use tower_lsp::Client;
 
-use super::commands::Runner;
 use crate::lsp::host::Host;
 use crate::lsp::workspace::{Change, Workspace};
 
@@ -29,12 +31,15 @@ pub struct Watches {
     changed: Arc<Notify>,
 }
 
+/// Documents go by their paths, which outlive a database.
 #[derive(Default)]
 struct State {
-    documents: HashMap<File, Vec<Watch>>,
+    documents: HashMap<PathBuf, Vec<Watch>>,
     made: u64,
-    /// Counts the changes that may have made a result stale.
-    revision: u64,
+    /// The watches that may be stale. Each joins at the back, so that steady typing starves none.
+    queue: VecDeque<(PathBuf, String)>,
+    /// The documents that the client may need to be told of.
+    touched: HashSet<PathBuf>,
 }
 
 struct Watch {
@@ -45,8 +50,9 @@ struct Watch {
     /// The code that a pin's selection was last taken to mean.
     extent: Option<TextRange>,
     question: Question,
-    /// The revision at which the answer was last found to be current.
-    checked: Option<u64>,
+    is_queued: bool,
+    /// What it read when it was last checked. While that isn't known, any change may concern it.
+    dependencies: Option<Dependencies>,
     runs: u64,
     running: bool,
     last: Option<refresh::Run>,
@@ -56,14 +62,15 @@ pub struct Shown {
     pub id: String,
     pub is_pin: bool,
     pub range: TextRange,
-    pub answer: Option<Answer>,
+    /// The last result, for the end of a line.
+    pub inline: Option<String>,
 }
 
 impl Watches {
-    pub(super) fn start(&self, host: Host, client: Client, runner: Arc<Runner>) {
+    pub(super) fn start(&self, host: Host, client: Client, session: Arc<Session>) {
         let watches = self.clone();
         host.observe(move |workspace, change| watches.follow(workspace, change));
-        tokio::spawn(refresh::Refresher::new(self.clone(), host, client, runner).run());
+        tokio::spawn(refresh::Refresher::new(self.clone(), host, client, session).run());
     }
 
     pub fn pin(
@@ -78,73 +85,92 @@ impl Watches {
         }
         let mut state = self.state();
         let watch = state.watch(true, range, question);
-        let (id, all) = (watch.id.clone(), state.documents.entry(file).or_default());
+        let (id, path) = (watch.id.clone(), file.path(&workspace.db));
         let is_same = |old: &Watch| {
             let [old, new] = [old, &watch].map(|it| {
-                (it.is_pin, it.range, &it.question.command, &it.question.fields["expression"])
+                (it.is_pin, it.range, it.question.command.name(), &it.question.given.expression)
             });
             old == new
         };
+        let all = state.documents.entry(path.into()).or_default();
         all.retain(|old| !is_same(old));
         all.insert(0, watch);
+        state.enqueue(|_, watch| watch.id == id);
         self.changed.notify_one();
         Ok(id)
     }
 
     /// Removes the pin with this id or, without one, those of the file.
-    pub fn unpin(&self, id: Option<&str>, file: Option<File>) {
-        for (&own, all) in &mut self.state().documents {
-            all.retain(|it| !(it.is_pin && id.map_or(file == Some(own), |id| id == it.id)));
+    pub fn unpin(&self, id: Option<&str>, file: Option<&Path>) {
+        let State { documents, touched, .. } = &mut *self.state();
+        for (path, all) in documents {
+            let is_meant =
+                |it: &mut Watch| it.is_pin && id.map_or(file == Some(path), |id| id == it.id);
+            if all.extract_if(.., is_meant).count() > 0 {
+                touched.insert(path.clone());
+            }
         }
         self.changed.notify_one();
     }
 
-    pub fn shown(&self, file: File) -> Vec<Shown> {
+    pub fn shown(&self, file: &Path) -> Vec<Shown> {
         let state = self.state();
-        let shown = state.documents.get(&file).into_iter().flatten().map(|watch| Shown {
+        let shown = state.documents.get(file).into_iter().flatten().map(|watch| Shown {
             id: watch.id.clone(),
             is_pin: watch.is_pin,
             range: watch.range,
-            answer: watch.last.as_ref().map(|run| run.answer.clone()),
+            inline: watch.last.as_ref().map(|run| run.response.answer.inline.clone()),
         });
         shown.collect()
     }
 
     fn follow(&self, workspace: &Workspace, change: &Change) {
         let mut state = self.state();
-        match *change {
+        let path = |file: File| file.path(&workspace.db);
+        let changed = match *change {
             Change::Opened(file) => {
-                state.documents.remove(&file);
+                state.documents.remove(path(file));
                 state.find_comments(workspace, file);
+                Some(file)
             }
             Change::Edited(file) => {
-                let all = state.documents.entry(file).or_default();
+                let all = state.documents.entry(path(file).into()).or_default();
                 for edit in &workspace.last_edits {
                     all.iter_mut()
                         .for_each(|it| it.extent = it.extent.and_then(|old| moved(old, edit)));
                     all.retain_mut(|it| moved(it.range, edit).map(|to| it.range = to).is_some());
                 }
                 state.find_comments(workspace, file);
+                Some(file)
             }
-            Change::Closed(file) => drop(state.documents.remove(&file)),
-            Change::Disk | Change::Settings => {}
-            Change::Renewed(ref successors) => {
-                let kept = state.documents.drain();
-                let kept = kept.filter_map(|(file, all)| Some((*successors.get(&file)?, all)));
-                state.documents = kept.collect();
+            Change::Closed(file) => {
+                state.documents.remove(path(file));
+                Some(file)
             }
+            Change::Disk | Change::Settings | Change::Renewed => None,
+        };
+        match changed {
+            Some(file) => {
+                let paths: Vec<&Path> =
+                    [file].into_iter().chain(workspace.twins(file)).map(path).collect();
+                state.touched.insert(path(file).into());
+                state.enqueue(|own, watch| own == path(file) || watch.may_read(&paths));
+            }
+            None => state.enqueue(|_, _| true),
         }
-        state.revision += 1;
         self.changed.notify_one();
-    }
-
-    /// Gives nothing if the watch has gone.
-    fn update<T>(&self, id: &str, change: impl FnOnce(&mut Watch) -> T) -> Option<T> {
-        self.state().documents.values_mut().flatten().find(|it| it.id == id).map(change)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+}
+
+impl Watch {
+    fn may_read(&self, paths: &[&Path]) -> bool {
+        self.dependencies.as_ref().is_none_or(|read| {
+            read.has_searched || read.sources.iter().any(|source| paths.contains(&source.as_path()))
+        })
     }
 }
 
@@ -158,30 +184,52 @@ impl State {
             range,
             extent: None,
             question,
-            checked: None,
+            is_queued: false,
+            dependencies: None,
             runs: 0,
             running: false,
             last: None,
         }
     }
 
+    /// `is_stale` is given each watch that isn't waiting already, and its document.
+    fn enqueue(&mut self, mut is_stale: impl FnMut(&Path, &Watch) -> bool) {
+        for (path, all) in &mut self.documents {
+            for watch in
+                all.iter_mut().take(MOST_WATCHES).filter(|it| !it.is_queued && is_stale(path, it))
+            {
+                watch.is_queued = true;
+                self.queue.push_back((path.clone(), watch.id.clone()));
+                self.touched.insert(path.clone());
+            }
+        }
+    }
+
+    /// Gives nothing if the watch has gone.
+    fn find(&mut self, path: &Path, id: &str) -> Option<&mut Watch> {
+        self.touched.insert(path.into());
+        self.documents.get_mut(path)?.iter_mut().find(|it| it.id == id)
+    }
+
     /// A comment keeps its watch if it's where that was, or has the same text.
     fn find_comments(&mut self, workspace: &Workspace, file: File) {
         let (text, language) = (file.text(&workspace.db), file.language(&workspace.db));
-        let all = self.documents.remove(&file).unwrap_or_default();
+        let path = file.path(&workspace.db);
+        let all = self.documents.remove(path).unwrap_or_default();
         let (mut all, mut old): (Vec<Watch>, Vec<Watch>) =
             all.into_iter().partition(|it| it.is_pin);
         for comment in comments::all(text, analysis::support(language).comment_marker()) {
-            let fields = json!({ "expression": &text[comment.expression] });
+            let given =
+                Given { expression: Some(text[comment.expression].into()), ..Given::default() };
             let in_place = old.iter().position(|it| it.range.start() == comment.range.start());
-            let same = in_place.or_else(|| old.iter().position(|it| it.question.fields == fields));
-            let question = Question { command: EVALUATE.into(), fields, seed: COMMENT_SEED };
+            let same = in_place.or_else(|| old.iter().position(|it| it.question.given == given));
+            let question = Question { command: EVALUATE, given, seed: COMMENT_SEED };
             all.push(match same {
                 Some(at) => Watch { range: comment.range, question, ..old.remove(at) },
                 None => self.watch(false, comment.range, question),
             });
         }
-        self.documents.insert(file, all);
+        self.documents.insert(path.into(), all);
     }
 }
 

@@ -1,169 +1,151 @@
-//! Runs watches in the background, one at a time. After a change, a worker first lowers each one, which
-//! is quick, and only those whose lowered form differs run again.
+//! Runs watches in the background, one at a time. After a change to anything that one has read, a
+//! worker first lowers it, which is quick, and it runs again only if its lowered form differs.
 
 use std::collections::HashMap;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use analysis::File;
 use itertools::Itertools;
-use serde::Deserialize;
-use serde_json::{Value, json};
-use session::selection::commands::FINGERPRINT;
-use session::selection::{Answer, Status};
-use session::worker::{Limits, Recipe};
+use session::protocol::{Answer, Details, Fingerprint, OnBehalf, Status};
+use session::selection::Question;
+use session::selection::commands::Command;
+use session::worker::{Limits, Recipe, Session};
 use tower_lsp::Client;
-use tower_lsp::lsp_types::notification::Notification;
-use tower_lsp::lsp_types::{Range, Url};
+use tower_lsp::lsp_types::Range;
 
 use super::{MOST_WATCHES, State, Watch, Watches};
 use crate::lsp::host::Host;
-use crate::lsp::live::commands::Runner;
-use crate::lsp::live::recipes;
+use crate::lsp::live::jobs::{self, Addresses};
+use crate::lsp::live::outdated;
+use crate::lsp::live::wire::{self, Response, WatchKind, WatchList};
 use crate::lsp::workspace::Workspace;
 
 /// Gathers a burst of keystrokes into one run.
 const DELAY: Duration = Duration::from_millis(120);
 
-/// How often the data files of pins are looked at.
-const DATA_INTERVAL: Duration = Duration::from_secs(1);
-
 /// One evaluation of a watch, and what it was of.
 pub struct Run {
-    pub answer: Answer,
-    fingerprint: Answer,
+    pub response: Response,
+    lowering: Lowering,
     limits: Limits,
+}
+
+/// What came of lowering a watch.
+struct Lowering {
+    fingerprint: Option<Fingerprint>,
+    /// Why there is none.
+    message: String,
+    origin: Option<String>,
 }
 
 pub struct Refresher {
     watches: Watches,
     host: Host,
     client: Client,
-    runner: Arc<Runner>,
-    /// What the client was last told of each document, but for the answers.
-    told: HashMap<Url, Value>,
-    data_files: Vec<(PathBuf, Option<SystemTime>)>,
+    session: Arc<Session>,
+    told: HashMap<PathBuf, Outline>,
 }
+
+/// What the client is told of a document, but for the answers: its version, and each watch's id, range,
+/// runs and whether it's running.
+type Outline = (i32, Vec<(String, Range, u64, bool)>);
 
 /// A watch that may be stale.
 struct Task {
-    /// It means nothing once `revision` has passed.
-    file: File,
+    path: PathBuf,
     id: String,
-    revision: u64,
-    recipe: Recipe,
+    lowering: Recipe,
+    run: Recipe,
+    addresses: Addresses,
+    /// Whether the recipes hold every open document.
+    is_complete: bool,
     limits: Limits,
 }
 
-enum WatchesChanged {}
-
-impl Notification for WatchesChanged {
-    type Params = Value;
-    const METHOD: &'static str = "skald/watches";
-}
-
 impl Refresher {
-    pub fn new(watches: Watches, host: Host, client: Client, runner: Arc<Runner>) -> Self {
-        Self { watches, host, client, runner, told: HashMap::new(), data_files: Vec::new() }
+    pub fn new(watches: Watches, host: Host, client: Client, session: Arc<Session>) -> Self {
+        Self { watches, host, client, session, told: HashMap::new() }
     }
 
     pub async fn run(mut self) {
         loop {
-            self.await_change().await;
-            tokio::time::sleep(DELAY).await;
+            let change = tokio::time::timeout(outdated::INTERVAL, self.watches.changed.notified());
+            if change.await.is_ok() {
+                tokio::time::sleep(DELAY).await;
+            }
+            self.watches.state().look_at_disk();
             self.tell().await;
-            let mut after = None;
-            while let Some(task) = self.next_task(after.take()).await {
-                after = Some(task.id.clone());
+            while let Some(task) = self.next_task().await {
                 self.refresh(task).await;
+                self.tell().await;
             }
         }
     }
 
-    async fn await_change(&mut self) {
-        while !self.data_files.is_empty() {
-            if tokio::time::timeout(DATA_INTERVAL, self.watches.changed.notified()).await.is_ok() {
-                return;
-            } else if self.data_files.iter().any(|(path, seen)| modified(path) != *seen) {
-                return self.watches.state().revision += 1;
-            }
-        }
-        self.watches.changed.notified().await;
-    }
-
-    async fn next_task(&mut self, after: Option<String>) -> Option<Task> {
+    async fn next_task(&self) -> Option<Task> {
+        self.watches.state().queue.front()?;
         let watches = self.watches.clone();
-        let find = move |workspace: &Workspace| {
-            let state = watches.state();
-            let files = state
-                .active(workspace)
-                .flat_map(|(file, it)| it.data_files(file.path(&workspace.db)));
-            (state.stale(workspace, after.as_deref()), files.collect_vec())
-        };
-        let (task, files) = self.host.read(find).await.ok()?;
-        if task.is_some() || files.is_empty() {
-            self.data_files =
-                files.into_iter().map(|path| (path.clone(), modified(&path))).collect();
-        }
-        task
+        self.host.read(move |workspace| watches.state().next_task(workspace)).await.ok()?
     }
 
-    async fn refresh(&mut self, Task { file, id, revision, recipe, limits }: Task) {
-        let mut probe = recipe.clone();
-        probe.question.command = FINGERPRINT.into();
-        let fingerprint = self.runner.run(probe, limits).await;
-        self.place(file, &id, revision, &fingerprint).await;
-        let is_stale = self.watches.update(&id, |watch| {
-            watch.checked = Some(revision);
+    async fn refresh(&mut self, task: Task) -> Option<()> {
+        let Task { path, id, lowering, run, addresses, is_complete, limits } = task;
+        let mut lowered = self.session.run(lowering, limits).await;
+        let lowering = Lowering::of(&lowered.answer);
+        let is_stale = {
+            let mut state = self.watches.state();
+            let watch = state.find(&path, &id)?;
+            let read = watch.dependencies.insert(take(&mut lowered.dependencies));
+            if read.has_searched && !is_complete {
+                // It must look again, through the open documents too.
+                state.enqueue(|_, watch| watch.id == id);
+                return None;
+            }
+            // One that is queued again may have moved meanwhile.
+            if !watch.is_queued
+                && let Some(range) = lowered.answer.range
+            {
+                watch.extent = Some(range.into());
+            }
             watch.running =
-                watch.last.as_ref().is_none_or(|run| run.is_outdated_by(&fingerprint, limits));
+                watch.last.as_ref().is_none_or(|run| run.is_outdated_by(&lowering, limits));
             watch.running
-        });
+        };
+        is_stale.then_some(())?;
         self.tell().await;
-        if is_stale != Some(true) {
-            return;
-        }
         // What can't even be lowered in time can't be run in time.
-        let answer = match fingerprint.status {
-            Status::Timeout => fingerprint.clone(),
-            _ => self.runner.run(recipe, limits).await,
+        let finished = match lowered.answer.status {
+            Status::Timeout => lowered,
+            _ => self.session.run(run, limits).await,
         };
-        self.watches.update(&id, |watch| {
-            (watch.runs, watch.running) = (watch.runs + 1, false);
-            watch.last = Some(Run { answer, fingerprint, limits });
-        });
-        self.tell().await;
-    }
-
-    /// Notes which code a pin stands for, unless the text has moved on meanwhile.
-    async fn place(&self, file: File, id: &str, revision: u64, found: &Answer) -> Option<()> {
-        let range = Range::deserialize(found.more.get("range")?).ok()?;
-        let (watches, id) = (self.watches.clone(), id.to_owned());
-        let note = move |workspace: &Workspace| {
-            let is_current = watches.state().revision == revision;
-            let extent = is_current.then(|| workspace.positions(file).text_range(range))?;
-            watches.update(&id, |watch| watch.extent = Some(extent))
-        };
-        self.host.read(note).await.ok()?
+        let mut state = self.watches.state();
+        let watch = state.find(&path, &id)?;
+        (watch.runs, watch.running) = (watch.runs + 1, false);
+        watch.last = Some(Run { response: addresses.response(finished), lowering, limits });
+        Some(())
     }
 
     /// Tells the client of each document whose watches have changed.
     async fn tell(&mut self) {
-        let (watches, mut told) = (self.watches.clone(), std::mem::take(&mut self.told));
+        if self.watches.state().touched.is_empty() {
+            return;
+        }
+        let (watches, mut told) = (self.watches.clone(), take(&mut self.told));
         let describe = move |workspace: &Workspace| {
-            let state = watches.state();
-            told.retain(|uri, _| workspace.open_file(uri).is_some());
-            let files = state.documents.keys();
+            let mut state = watches.state();
+            let touched = take(&mut state.touched).into_iter();
             let news =
-                files.filter_map(|&file| state.news(workspace, file, &mut told)).collect_vec();
+                touched.filter_map(|path| state.news(workspace, &path, &mut told)).collect_vec();
             (told, news, workspace.abilities)
         };
         let Ok((told, news, abilities)) = self.host.read(describe).await else { return };
         self.told = told;
         if abilities.watches {
-            for params in news {
-                self.client.send_notification::<WatchesChanged>(params).await;
+            for list in news {
+                self.client.send_notification::<WatchList>(list).await;
             }
         } else if abilities.refreshes_lenses && !news.is_empty() {
             let client = self.client.clone();
@@ -173,64 +155,73 @@ impl Refresher {
 }
 
 impl State {
-    /// Those of a document that may run.
-    fn active_in(&self, workspace: &Workspace, file: File) -> impl Iterator<Item = &Watch> {
-        let all = self.documents.get(&file).into_iter().flatten();
-        all.take(MOST_WATCHES).filter(|it| it.may_run(workspace))
+    fn look_at_disk(&mut self) {
+        let mut is_current = HashMap::new();
+        self.enqueue(|_, watch| {
+            let mut files = watch.dependencies.iter().flat_map(|read| &read.files);
+            files.any(|file| !*is_current.entry(file.stamp).or_insert_with(|| file.is_current()))
+        });
     }
 
-    fn active(&self, workspace: &Workspace) -> impl Iterator<Item = (File, &Watch)> {
-        let of_file = |file| self.active_in(workspace, file).map(move |it| (file, it));
-        workspace.open_files().into_iter().flat_map(of_file)
-    }
-
-    /// Goes round from the watch `after`, so that steady typing starves none.
-    fn stale(&self, workspace: &Workspace, after: Option<&str>) -> Option<Task> {
-        let mut all = self.active(workspace).collect_vec();
-        let last = all.iter().position(|(_, it)| Some(it.id.as_str()) == after);
-        all.rotate_left(last.map_or(0, |at| at + 1));
-        let (file, watch) = all.into_iter().find(|(_, it)| it.checked != Some(self.revision))?;
-        Some(Task {
-            file,
-            id: watch.id.clone(),
-            revision: self.revision,
-            recipe: recipes::recipe(workspace, file, watch.range, watch.question.clone()),
-            limits: recipes::limits(workspace, true),
-        })
+    fn next_task(&mut self, workspace: &Workspace) -> Option<Task> {
+        loop {
+            let (path, id) = self.queue.pop_front()?;
+            let Some(watch) = self.find(&path, &id) else { continue };
+            watch.is_queued = false;
+            if let Some(file) = workspace.db.known_file(&path).filter(|_| watch.may_run(workspace))
+            {
+                return Some(watch.task(workspace, file));
+            }
+            watch.dependencies = None;
+        }
     }
 
     /// The notification about a document, unless it would say what the client was `told` last.
     fn news(
         &self,
         workspace: &Workspace,
-        file: File,
-        told: &mut HashMap<Url, Value>,
-    ) -> Option<Value> {
-        let (active, version) =
-            (self.active_in(workspace, file).collect_vec(), workspace.version(file));
-        let mut list = active.iter().map(|it| it.outline(workspace, file)).collect_vec();
-        let outline = if list.is_empty() { Value::Null } else { json!([version, list]) };
-        let uri = workspace.uri(file)?;
-        if told.insert(uri.clone(), outline.clone()).unwrap_or_default() == outline {
-            return None;
-        }
-        for (entry, watch) in list.iter_mut().zip(active) {
-            watch.last.iter().for_each(|run| entry["answer"] = json!(run.answer));
-        }
-        Some(json!({ "uri": uri, "version": version, "watches": list }))
+        path: &Path,
+        told: &mut HashMap<PathBuf, Outline>,
+    ) -> Option<WatchList> {
+        let (before, file) = (told.remove(path), workspace.db.known_file(path)?);
+        let (uri, version) = (workspace.uri(file)?, workspace.version(file)?);
+        let active =
+            self.documents.get(path)?.iter().take(MOST_WATCHES).filter(|it| it.may_run(workspace));
+        let range = |it: &Watch| workspace.positions(file).range(it.extent.unwrap_or(it.range));
+        let listed = active.clone().map(|it| (it.id.clone(), range(it), it.runs, it.running));
+        let outline =
+            Some((version, listed.collect_vec())).filter(|(_, listed)| !listed.is_empty());
+        told.extend(outline.clone().map(|outline| (path.into(), outline)));
+        let watches = active.map(|it| wire::Watch {
+            id: it.id.clone(),
+            kind: if it.is_pin { WatchKind::Pin } else { WatchKind::Comment },
+            range: range(it),
+            runs: it.runs,
+            running: it.running,
+            answer: it.last.as_ref().map(|run| run.response.clone()),
+        });
+        (outline != before).then(|| WatchList { uri, version, watches: watches.collect() })
+    }
+}
+
+impl Lowering {
+    fn of(answer: &Answer) -> Lowering {
+        let fingerprint = match answer.details {
+            Some(Details::Fingerprint(fingerprint)) => Some(fingerprint),
+            _ => None,
+        };
+        Lowering { fingerprint, message: answer.text.clone(), origin: answer.origin.clone() }
     }
 }
 
 impl Run {
-    fn is_outdated_by(&self, now: &Answer, limits: Limits) -> bool {
-        let (answer, then) = (&self.answer, &self.fingerprint);
-        let differs = |field| then.more.get(field) != now.more.get(field);
+    fn is_outdated_by(&self, now: &Lowering, limits: Limits) -> bool {
+        let (answer, then) = (&self.response.answer, &self.lowering);
         let names_places = answer.failure.is_some() || !answer.notes.is_empty();
-        then.text != now.text
-            || differs("meaning")
-            || differs("origin")
-            || names_places && differs("places")
-            || answer.more.contains_key("setting") && self.limits != limits
+        let compared = |it: Fingerprint| (it.meaning, names_places.then_some(it.places));
+        then.fingerprint.map(compared) != now.fingerprint.map(compared)
+            || (&then.message, &then.origin) != (&now.message, &now.origin)
+            || answer.setting.is_some() && self.limits != limits
     }
 }
 
@@ -240,23 +231,31 @@ impl Watch {
             && (self.is_pin || workspace.settings.get("evaluateComments").unwrap_or(true))
     }
 
-    fn outline(&self, workspace: &Workspace, file: File) -> Value {
-        json!({
-            "id": self.id,
-            "kind": if self.is_pin { "pin" } else { "comment" },
-            "range": workspace.positions(file).range(self.extent.unwrap_or(self.range)),
-            "runs": self.runs,
-            "running": self.running,
-        })
+    /// It's sent only the documents that it can reach, as there may be hundreds open, each with a watch.
+    fn task(&mut self, workspace: &Workspace, file: File) -> Task {
+        let (db, read) = (&workspace.db, self.dependencies.take().unwrap_or_default());
+        let others = if read.has_searched {
+            jobs::unsaved(workspace, file)
+        } else {
+            let earlier = read.sources.iter().filter_map(|path| db.known_file(path));
+            let reached = analysis::reachable_files(db, file).into_iter().chain(earlier).unique();
+            let is_open = |file: File| workspace.version(file).is_some();
+            reached
+                .filter(|&it| is_open(it) || workspace.twins(it).into_iter().any(is_open))
+                .collect()
+        };
+        let command =
+            Command::Fingerprint(OnBehalf { command: Some(self.question.command.name().into()) });
+        let recipe = |question| jobs::recipe(workspace, file, &others, self.range, question);
+        let (run, addresses) = recipe(self.question.clone());
+        Task {
+            path: file.path(db).into(),
+            id: self.id.clone(),
+            lowering: recipe(Question { command, ..self.question.clone() }).0,
+            run,
+            addresses,
+            is_complete: read.has_searched,
+            limits: jobs::limits(workspace, true),
+        }
     }
-
-    fn data_files(&self, source: &Path) -> Vec<PathBuf> {
-        let bindings = self.question.fields["bindings"].as_object().into_iter().flatten();
-        let names = bindings.filter_map(|(_, binding)| binding["file"].as_str());
-        names.filter_map(|name| Some(source.parent()?.join(name))).collect()
-    }
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
 }

@@ -4,15 +4,15 @@ use std::time::Instant;
 
 use analysis::focus::Reach;
 use analysis::{Db, File, Language, Span};
-use engine::{Data, Engine, Outcome, Probe, ProbeKind, Recorder, Sighting};
+use engine::{Data, Engine, Outcome, Probe, ProbeKind, Recorder, Samples};
 use itertools::Itertools;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::{Answer, Note, NoteKind, Question, Refusal, Reply, Status, Surroundings};
-use crate::locator::Place;
+use super::{Question, Surroundings};
+use crate::formats::json;
 use crate::printing::{self, Printed, summary, value_summary};
-use crate::{formats::json, report};
+use crate::protocol::{Answer, Extent, Location, MissingInput, Note, NoteKind, Refusal, Status};
+use crate::report;
 
 /// A value with more scalars than this is left out of an answer.
 const MOST_SCALARS: usize = 10_000;
@@ -23,43 +23,50 @@ pub const LONGEST_TEXT: usize = 16_000;
 /// A note has this share of each, as there may be thousands.
 const NOTE_SHARE: usize = 16;
 
-pub struct Context<'a> {
+pub struct Invocation<'a> {
     pub engine: &'a mut Engine,
     pub db: &'a dyn Db,
     /// As the user selected it.
     pub span: Span,
     pub(super) reach: Reach,
     pub(super) question: &'a Question,
-    pub(super) surroundings: &'a Surroundings,
+    pub(super) surroundings: &'a Surroundings<'a>,
     /// What resolving the selection found out, which goes into any answer.
-    pub(super) about: Map<String, Value>,
+    pub(super) about: Answer,
     /// Present while a resolved selection is being worked on.
     pub(super) started: Option<Instant>,
     sources: Vec<File>,
     kept: Vec<Outcome>,
 }
 
-impl<'a> Context<'a> {
+impl<'a> Invocation<'a> {
     pub(super) fn new(
         engine: &'a mut Engine,
         db: &'a dyn Db,
         span: Span,
-        reach: Reach,
         question: &'a Question,
-        surroundings: &'a Surroundings,
+        surroundings: &'a Surroundings<'a>,
     ) -> Self {
-        let (about, sources) = (Map::new(), analysis::reachable_files(db, span.file));
-        let (started, kept) = (None, Vec::new());
-        Context { engine, db, span, reach, question, surroundings, about, started, sources, kept }
+        let (reach, about) = (question.command.traits().reach, Answer::default());
+        let (started, sources, kept) = (None, Vec::new(), Vec::new());
+        let mut this = Invocation {
+            engine,
+            db,
+            span,
+            reach,
+            question,
+            surroundings,
+            about,
+            started,
+            sources,
+            kept,
+        };
+        this.depend_on(span.file);
+        this
     }
 
     pub fn language(&self) -> Language {
         self.span.file.language(self.db)
-    }
-
-    /// The command's own fields of its argument.
-    pub fn options<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
-        T::deserialize(&self.question.fields).map_err(|it| Refusal::Malformed(it.to_string()))
     }
 
     /// Keeps a value for the inspector, and gives its handle.
@@ -69,14 +76,20 @@ impl<'a> Context<'a> {
     }
 
     /// There is none in the prelude, or in text that the user typed.
-    pub fn place(&self, span: Span) -> Option<Place> {
-        self.sources.contains(&span.file).then(|| self.surroundings.locator.place(self.db, span))?
+    pub fn location(&self, Span { file, range }: Span) -> Option<Location> {
+        self.sources
+            .contains(&file)
+            .then(|| Location { path: file.path(self.db).into(), range: range.into() })
     }
 
     /// Makes a file, and all that it imports, sources of the answer.
     pub(super) fn depend_on(&mut self, file: File) {
-        let more = analysis::reachable_files(self.db, file);
-        self.sources = self.sources.iter().copied().chain(more).unique().collect();
+        for source in analysis::reachable_files(self.db, file) {
+            if !self.sources.contains(&source) {
+                self.surroundings.announce_source(self.db, source);
+                self.sources.push(source);
+            }
+        }
     }
 
     /// The answer that is this value.
@@ -87,9 +100,10 @@ impl<'a> Context<'a> {
     /// Likewise, with room for one of `parts` values.
     pub fn show_part(&mut self, data: Data, parts: usize) -> Answer {
         let printed = Printed { language: self.language(), data: &data };
-        let (text, ty, shape) =
-            (printed.start(LONGEST_TEXT / parts), printed.ty(), printed.shape());
-        let answer = Answer {
+        let (text, ty) = (printed.start(LONGEST_TEXT / parts), printed.ty());
+        let shape = data.part().shape().iter().map(|&extent| Extent::Finite(extent as u64));
+        Answer {
+            shape: (shape.len() > 0).then(|| shape.collect()),
             summary: value_summary(&text),
             inline: printing::inline(&text, &ty),
             value: json_of(&data, parts),
@@ -97,11 +111,10 @@ impl<'a> Context<'a> {
             ty: Some(ty),
             text,
             ..Answer::default()
-        };
-        answer.with("shape", shape)
+        }
     }
 
-    pub fn show_outcome(&mut self, outcome: Outcome) -> Reply {
+    pub fn show_outcome(&mut self, outcome: Outcome) -> Result<Answer, Refusal> {
         let lazy = match outcome {
             Outcome::Data(data) => return Ok(self.show(data)),
             Outcome::Lazy(lazy) => lazy,
@@ -111,8 +124,9 @@ impl<'a> Context<'a> {
         if value.is_none() {
             text.replace_range(text.floor_char_boundary(LONGEST_TEXT).., "…");
         }
-        let shape = axes.into_iter().map(|axis| json::tree(axis.extent)).collect_vec();
-        let answer = Answer {
+        let shape = axes.into_iter().map(|axis| axis.extent.into()).collect_vec();
+        Ok(Answer {
+            shape: Some(shape).filter(|shape| !shape.is_empty()),
             summary: value_summary(&text),
             inline: printing::inline(&text, &ty),
             handle: Some(self.keep(Outcome::Lazy(lazy))),
@@ -120,29 +134,28 @@ impl<'a> Context<'a> {
             value: value.filter(|value| is_within(value, DEEPEST)),
             text,
             ..Answer::default()
-        };
-        Ok(answer.with("shape", Some(shape).filter(|shape| !shape.is_empty())))
+        })
     }
 
     /// A note for each probe but the selection's, in source order.
     pub fn notes(&mut self, recorder: Recorder) -> Vec<Note> {
-        let sorted = recorder.sightings.into_iter().sorted_by_key(|it| it.0.span.range.start());
-        let note = |(probe, sighting): (Probe, Sighting)| {
+        let sorted = recorder.samples.into_iter().sorted_by_key(|it| it.0.span.range.start());
+        let note = |(probe, seen): (Probe, Samples)| {
             let kind = match probe.kind {
                 ProbeKind::Selection { .. } => return None,
                 ProbeKind::Parameter => NoteKind::Parameter,
                 ProbeKind::Let => NoteKind::Let,
-                ProbeKind::Trace if sighting.count == 0 => return None,
+                ProbeKind::Trace if seen.count == 0 => return None,
                 ProbeKind::Trace => NoteKind::Trace,
             };
             let name = if probe.name.is_empty() { "trace" } else { &probe.name };
-            self.note(kind, probe.span, name, sighting)
+            self.note(kind, probe.span, name, seen)
         };
         sorted.filter_map(note).collect()
     }
 
-    pub fn note(&mut self, kind: NoteKind, span: Span, name: &str, seen: Sighting) -> Option<Note> {
-        let location = self.place(span)?;
+    pub fn note(&mut self, kind: NoteKind, span: Span, name: &str, seen: Samples) -> Option<Note> {
+        let location = self.location(span)?;
         let shown =
             seen.first.into_iter().map(|data| self.show_part(data, NOTE_SHARE)).collect_vec();
         let (inline, text) = match &shown[..] {
@@ -161,35 +174,10 @@ impl<'a> Context<'a> {
 
     /// The answer that tells of a refusal, for a command that has more to add to it.
     pub fn failed(&self, refusal: impl Into<Refusal>) -> Answer {
-        match refusal.into() {
-            Refusal::Message(message) => Answer::error(message),
-            Refusal::Malformed(message) => Answer { malformed: true, ..Answer::error(message) },
-            Refusal::Missing(inputs) => {
-                let mut names = inputs.iter().map(|it| format!("`{}` ({})", it.name, it.ty));
-                let missing =
-                    inputs.iter().map(|it| serde_json::json!({ "name": it.name, "type": it.ty }));
-                Answer::error(format!("this needs a value for {}", names.join(", ")))
-                    .with("missing", missing.collect_vec())
-            }
-            Refusal::Engine(error) => {
-                let faults = match error.diagnostics() {
-                    Ok(faults) => faults,
-                    Err(reason) => {
-                        return Answer {
-                            internal: true,
-                            ..Answer::error(report::internal(reason))
-                        };
-                    }
-                };
-                let mut shown =
-                    faults.iter().take(report::MOST_SHOWN).map(|it| report::plain(self.db, it));
-                let failure = self.place(faults[0].span);
-                Answer { text: shown.join("\n\n"), failure, ..Answer::error(&faults[0].message) }
-            }
-        }
+        failed(self.db, refusal.into(), |span| self.location(span))
     }
 
-    pub(super) fn finish(mut self, reply: Reply) -> (Answer, Vec<Outcome>) {
+    pub(super) fn finish(self, reply: Result<Answer, Refusal>) -> (Answer, Vec<Outcome>) {
         let mut answer = reply.unwrap_or_else(|refusal| self.failed(refusal));
         if answer.inline.is_empty() {
             answer.inline = summary(&answer.summary);
@@ -197,18 +185,40 @@ impl<'a> Context<'a> {
         if let Some(started) = self.started.filter(|_| answer.status == Status::Ok) {
             let taken = started.elapsed();
             answer.inline += &format!(" · {}", printing::duration(taken));
-            answer = answer.with("milliseconds", taken.as_secs_f64() * 1000.0);
+            answer.milliseconds = Some(taken.as_secs_f64() * 1000.0);
         }
-        let locator = &self.surroundings.locator;
-        answer.sources =
-            self.sources.iter().filter_map(|&it| locator.address(self.db, it)).collect();
-        self.about.append(&mut answer.more);
-        (Answer { more: self.about, ..answer }, self.kept)
+        let Answer { range, function, inputs, instance, origin, .. } = self.about;
+        (Answer { range, function, inputs, instance, origin, ..answer }, self.kept)
     }
 
     /// Leaves the time taken out of the answer, for a command to which it means nothing.
     pub fn untimed(&mut self) {
         self.started = None;
+    }
+}
+
+/// The answer that tells of a refusal.
+pub fn failed(db: &dyn Db, refusal: Refusal, locate: impl Fn(Span) -> Option<Location>) -> Answer {
+    match refusal {
+        Refusal::Message(message) => Answer::error(message),
+        Refusal::Malformed(message) => Answer { malformed: true, ..Answer::error(message) },
+        Refusal::Missing(inputs) => {
+            let mut names = inputs.iter().map(|it| format!("`{}` ({})", it.name, it.ty));
+            let text = format!("this needs a value for {}", names.join(", "));
+            let missing = inputs.into_iter().map(|it| MissingInput { name: it.name, ty: it.ty });
+            Answer { missing: Some(missing.collect()), ..Answer::error(text) }
+        }
+        Refusal::Engine(error) => {
+            let faults = match error.diagnostics() {
+                Ok(faults) => faults,
+                Err(reason) => {
+                    return Answer { internal: true, ..Answer::error(report::internal(reason)) };
+                }
+            };
+            let mut shown = faults.iter().take(report::MOST_SHOWN).map(|it| report::plain(db, it));
+            let failure = locate(faults[0].span);
+            Answer { text: shown.join("\n\n"), failure, ..Answer::error(&faults[0].message) }
+        }
     }
 }
 

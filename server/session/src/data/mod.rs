@@ -1,0 +1,9 @@
+//! The data files that evaluations read. Each version of one is read once, into a copy that workers map.
+
+mod copies;
+mod store;
+mod version;
+
+pub use copies::Folder;
+pub use store::{Contents, DataVersion, Store};
+pub use version::FileVersion;

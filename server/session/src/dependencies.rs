@@ -1,0 +1,59 @@
+//! What an evaluation reads. A worker tells of each file as it reads it, so they are known even of a run
+//! that never ends.
+
+use std::path::PathBuf;
+
+use analysis::{Db, File};
+use serde::{Deserialize, Serialize};
+
+use crate::data::{DataVersion, FileVersion};
+
+/// What a worker sends before its reply.
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    /// The selection's file, or one that it imports.
+    Source(PathBuf),
+    /// The text of a source that didn't come with the job.
+    Document(Document),
+    /// A file on disk, of any kind, even if it then can't be read.
+    File(FileVersion),
+    Data(DataVersion),
+    /// It has looked through the workspace for an instance of a module.
+    Searched,
+}
+
+/// The events of one run, by kind.
+#[derive(Default)]
+pub struct Dependencies {
+    pub sources: Vec<PathBuf>,
+    pub documents: Vec<Document>,
+    pub files: Vec<FileVersion>,
+    pub data: Vec<DataVersion>,
+    pub has_searched: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Document {
+    pub path: PathBuf,
+    pub language: String,
+    pub text: String,
+}
+
+impl Dependencies {
+    pub fn add(&mut self, event: Event) {
+        match event {
+            Event::Source(path) => self.sources.push(path),
+            Event::Document(document) => self.documents.push(document),
+            Event::File(file) => self.files.push(file),
+            Event::Data(data) => self.data.push(data),
+            Event::Searched => self.has_searched = true,
+        }
+    }
+}
+
+impl Document {
+    pub fn of(db: &dyn Db, file: File) -> Self {
+        let (path, text) = (file.path(db).into(), file.text(db).into());
+        Document { path, language: file.language(db).name().into(), text }
+    }
+}
