@@ -108,7 +108,7 @@ fn a_benchmark_generates_inputs_of_a_real_size_and_shows_it() {
             "def «f» (xs: []f64) = xs[1]",
             json!({ "bindings": bindings }),
         );
-        let shown = format!(" on xs: [{size}]f64 ");
+        let shown = format!(" on xs: [{size}]f64,");
         assert!(answer["inline"].as_str().unwrap().contains(&shown), "{answer}");
     }
 }

@@ -1,7 +1,7 @@
 // The inspector, on values from a real server.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { before, test } from "node:test";
 import { editor, expectText, until } from "./editor";
@@ -172,5 +172,23 @@ export function inspecting(): void {
   void test("Differentiate says that Heh has no floats", async () => {
     await editor.runAt("squares =", "Differentiate");
     await editor.expectResult("letrec squares", /^✗ Heh has no floating-point numbers/);
+  });
+
+  void test("a result dims when its data changes", async () => {
+    writeFileSync(editor.path("samples.in"), "[1, 2, 4]");
+    await editor.open("bound.fut");
+    await editor.runAt("total", "Evaluate with Inputs…");
+    await editor.answer("samples", "@samples.in");
+    await editor.expectResult("in i32.sum", /^= 14/);
+    writeFileSync(editor.path("samples.in"), "[1, 2, 6]");
+    await editor.expectResult("in i32.sum", /^= 14/, true);
+  });
+
+  void test("a let inside a pinned function is inspected by itself", async () => {
+    await editor.runAt("total", "Pin Result");
+    await editor.expectResult("in i32.sum", /^◉ = 18/);
+    await editor.runAt("doubled", "Inspect");
+    await expectText(inside(".facts"), /minimum 2 maximum 12/);
+    await editor.command("skald: Unpin Results in File");
   });
 }

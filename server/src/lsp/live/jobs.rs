@@ -28,7 +28,7 @@ pub struct Addresses {
 }
 
 /// Gives places in the texts that a job read, however the documents have moved on since.
-struct Places<'a> {
+struct ClientLocator<'a> {
     addresses: &'a Addresses,
     /// The selection's is first.
     documents: Vec<(&'a Document, OnceCell<LineIndex>)>,
@@ -69,15 +69,15 @@ pub fn limits(workspace: &Workspace, is_background: bool) -> Limits {
 
 /// For an answer that names no place.
 pub fn plain(answer: Answer) -> Response {
-    let places = Places { addresses: &Addresses::default(), documents: Vec::new() };
-    Response { answer: answer.located(&places), sources: Vec::new(), versions: Vec::new() }
+    let locator = ClientLocator { addresses: &Addresses::default(), documents: Vec::new() };
+    Response { answer: answer.located(&locator), sources: Vec::new(), versions: Vec::new() }
 }
 
 impl Addresses {
     pub fn response(&self, Finished { answer, recipe, dependencies }: Finished) -> Response {
         let documents = recipe.documents.iter().map(|it| (it, OnceCell::new())).collect();
         Response {
-            answer: answer.located(&Places { addresses: self, documents }),
+            answer: answer.located(&ClientLocator { addresses: self, documents }),
             sources: recipe.documents.iter().filter_map(|it| self.uri(&it.path)).collect(),
             versions: dependencies.files.iter().map(outdated::name).unique().collect(),
         }
@@ -91,7 +91,7 @@ impl Addresses {
     }
 }
 
-impl Places<'_> {
+impl ClientLocator<'_> {
     fn range_in(
         &self,
         (document, index): &(&Document, OnceCell<LineIndex>),
@@ -103,7 +103,7 @@ impl Places<'_> {
     }
 }
 
-impl Locator for Places<'_> {
+impl Locator for ClientLocator<'_> {
     type Location = Location;
     type Range = Range;
 

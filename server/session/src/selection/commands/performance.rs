@@ -50,12 +50,13 @@ pub fn benchmark(
         let data = data.as_ref().filter(|data| !data.leaves.is_empty())?;
         Some(format!("{}: {}", input.name, Printed { language: cx.language(), data }.ty()))
     });
-    // The sizes come before the spread, as a summary keeps only the start.
     let on = sizes
         .zip([" on "].into_iter().chain(std::iter::repeat(", ")))
         .map(|(size, before)| format!("{before}{size}"))
         .join("");
-    let answer = Answer::saying(format!("median {typical}{on} ({from} to {to}), {runs}"));
+    let text = format!("median {typical} ({from} to {to}){on}, {runs}");
+    // A time means nothing without its sizes, so the line isn't cut.
+    let answer = Answer { inline: text.clone(), summary: text.clone(), text, ..Answer::default() };
     let [low, median, high] = quartiles.map(|time| time.as_secs_f64() * 1000.0);
     Ok(answer.with(Timing { runs: times.len(), median, low, high }))
 }
