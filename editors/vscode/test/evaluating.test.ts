@@ -113,6 +113,6 @@ export function evaluating(): void {
 
   void test("a lens writes a comment's result below it", async () => {
     await editor.page.locator(".codelens-decoration a", { hasText: /write/i }).click();
-    await editor.expectLine(/^-- 70/);
+    await editor.expectLine(/^-- ⇒ 70/);
   });
 }
