@@ -34,9 +34,9 @@ fn the_normal_form_says_what_became_of_each_loop() {
     let bindings = json!({ "xs": "replicate 100000 1", "is": "iota 200000" });
     let answer = ask("normalForm", "a.fut", text, json!({ "bindings": bindings }));
     expect_test::expect![[r#"
-        build at 1: fused from 2 operations; not fused with its users: an element may be read more than once; vectorised, 8 at a time; `exp` in wide blocks; threaded when large
-        scan at 2: fused from 2 operations; not vectorised: each step of a scan waits for the last; threaded when large
-        reduce at 3: fused from 2 operations; not vectorised: it computes with `f16`, or with a function that has no vector form; threaded when large"#]].assert_eq(&loops(&answer).join("\n"));
+        build at 1: fused from 2 operations; not fused with its users: an element may be read more than once; vectorised, 32 at a time; `exp` in wide blocks; threaded when large
+        scan at 2: fused from 2 operations; not vectorised: it takes its elements in order, and they are little work; threaded when large
+        reduce at 3: fused from 2 operations; vectorised, 16 at a time; `tan` in wide blocks; threaded when large"#]].assert_eq(&loops(&answer).join("\n"));
 
     let lines: Vec<&str> = answer["text"].as_str().unwrap().lines().collect();
     let check = lines.iter().position(|line| line.contains("assert")).unwrap();

@@ -1,13 +1,16 @@
-//! From the IR to values: rewrite, differentiate, rewrite, generate code, run.
+//! From the IR to values: rewrite, differentiate, rewrite, plan, generate code, run.
 //!
 //! This crate knows no source language, file or span: where a statement came from is a number.
 
+mod backend;
 pub mod codegen;
 mod debug;
 pub mod differentiate;
 pub mod ir;
 mod large_buffers;
+pub mod machine;
 mod pipeline;
+mod plan;
 pub mod rewrite;
 pub mod runtime;
 

@@ -3,12 +3,16 @@
 //! Each kernel is compiled for several sets of processor features, of which one is chosen at run
 //! time. All give the same bits. This crate knows nothing of the IR, and is optimised in every profile.
 
-mod blocks;
 mod elementary;
+mod function;
 mod machine;
+mod scalar;
 #[cfg(test)]
 mod tests;
+#[cfg(target_arch = "x86_64")]
+mod vectors;
+mod versions;
 
-pub use blocks::{LANES, block_kernel, scalar_kernel};
-pub use elementary::Function;
+pub use function::Function;
 pub use machine::{Format, Machine, Operation, Real};
+pub use versions::{LANES, block_kernel, scalar_kernel};

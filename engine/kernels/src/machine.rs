@@ -2,7 +2,8 @@
 //! kernels here and the vector code that the JIT emits.
 
 use std::f64::consts::{FRAC_PI_2, LN_2};
-use std::marker::PhantomData;
+
+use crate::versions::Compiled;
 
 /// Computes with floats of one format, or emits code that will.
 pub trait Machine {
@@ -14,10 +15,13 @@ pub trait Machine {
     fn apply(&mut self, operation: Operation, a: Self::Float, b: Self::Float) -> Self::Float;
     /// `a * b + c`, rounded once.
     fn fma(&mut self, a: Self::Float, b: Self::Float, c: Self::Float) -> Self::Float;
+    fn sqrt(&mut self, a: Self::Float) -> Self::Float;
     /// Moves the bits to the left or, by a negative count, to the right.
     fn shift(&mut self, a: Self::Float, count: i32) -> Self::Float;
     fn less(&mut self, a: Self::Float, b: Self::Float) -> Self::Mask;
+    fn equal(&mut self, a: Self::Float, b: Self::Float) -> Self::Mask;
     fn both(&mut self, a: Self::Mask, b: Self::Mask) -> Self::Mask;
+    fn either(&mut self, a: Self::Mask, b: Self::Mask) -> Self::Mask;
     fn select(&mut self, mask: Self::Mask, yes: Self::Float, no: Self::Float) -> Self::Float;
 }
 
@@ -45,10 +49,7 @@ pub struct Format {
     /// `π / 2` as a sum, which is precise enough to reduce angles up to `largest_angle`.
     pub(crate) half_pi: [f64; 3],
     pub(crate) largest_angle: f64,
-    /// How many terms of each series reach the last bit.
-    pub(crate) exp_terms: usize,
-    pub(crate) log_terms: usize,
-    pub(crate) wave_terms: usize,
+    pub(crate) largest_to_square: f64,
 }
 
 impl Format {
@@ -66,12 +67,31 @@ impl Format {
 
     #[inline(always)]
     pub(crate) fn bits(&self, number: f64) -> u64 {
-        if self.width == 32 { (number as f32).to_word() } else { number.to_word() }
+        self.choose((number as f32).to_word(), number.to_word())
+    }
+
+    #[inline(always)]
+    pub(crate) fn choose<T>(&self, single: T, double: T) -> T {
+        if self.width == 32 { single } else { double }
+    }
+
+    /// Two to the power of minus this is a quarter of the least subnormal.
+    #[inline(always)]
+    pub(crate) fn exponent_range(&self) -> f64 {
+        self.bias + f64::from(self.fraction_bits) + 1.0
+    }
+
+    /// A sum as a float of this format, whose last `spare_bits` are zero, and what is left.
+    #[inline(always)]
+    pub(crate) fn split(&self, [high, low]: [f64; 2], spare_bits: i32) -> [f64; 2] {
+        let dropped = 52 - self.fraction_bits + spare_bits;
+        let short = f64::from_bits(high.to_bits() >> dropped << dropped);
+        [short, high - short + low]
     }
 }
 
 /// `f32` or `f64`.
-pub trait Real: Copy + PartialOrd + Into<f64> {
+pub trait Real: Copy + PartialOrd + Into<f64> + Compiled {
     const FORMAT: &'static Format;
 
     fn nearest(number: f64) -> Self;
@@ -79,6 +99,7 @@ pub trait Real: Copy + PartialOrd + Into<f64> {
     fn to_word(self) -> u64;
     fn apply(self, operation: Operation, other: Self) -> Self;
     fn fma(self, times: Self, plus: Self) -> Self;
+    fn sqrt(self) -> Self;
     fn shift(self, count: i32) -> Self;
 }
 
@@ -123,6 +144,11 @@ macro_rules! real {
             }
 
             #[inline(always)]
+            fn sqrt(self) -> Self {
+                self.sqrt()
+            }
+
+            #[inline(always)]
             fn shift(self, count: i32) -> Self {
                 let bits = self.to_bits();
                 Self::from_bits(if count < 0 { bits >> -count } else { bits << count })
@@ -141,9 +167,7 @@ real!(
         ln_2: [0.693145751953125, LN_2 - 0.693145751953125],
         half_pi: [FRAC_PI_2, -4.371138828673793e-8, -1.7151245100058819e-15],
         largest_angle: 3e4,
-        exp_terms: 6,
-        log_terms: 4,
-        wave_terms: 4,
+        largest_to_square: 1e19,
     }
 );
 
@@ -157,56 +181,6 @@ real!(
         ln_2: [0.6931471803691238, 1.9082149292705877e-10],
         half_pi: [FRAC_PI_2, 6.123233995736766e-17, -1.4973849048591698e-33],
         largest_angle: 1e8,
-        exp_terms: 12,
-        log_terms: 10,
-        wave_terms: 8,
+        largest_to_square: 1e154,
     }
 );
-
-/// Computes at once, with one float at a time. The compiler makes vectors of a loop over it.
-pub(crate) struct Native<T>(pub PhantomData<T>);
-
-impl<T: Real> Machine for Native<T> {
-    type Float = T;
-    type Mask = bool;
-
-    #[inline(always)]
-    fn format(&self) -> &'static Format {
-        T::FORMAT
-    }
-
-    #[inline(always)]
-    fn with_bits(&mut self, bits: u64) -> T {
-        T::from_word(bits)
-    }
-
-    #[inline(always)]
-    fn apply(&mut self, operation: Operation, a: T, b: T) -> T {
-        a.apply(operation, b)
-    }
-
-    #[inline(always)]
-    fn fma(&mut self, a: T, b: T, c: T) -> T {
-        a.fma(b, c)
-    }
-
-    #[inline(always)]
-    fn shift(&mut self, a: T, count: i32) -> T {
-        a.shift(count)
-    }
-
-    #[inline(always)]
-    fn less(&mut self, a: T, b: T) -> bool {
-        a < b
-    }
-
-    #[inline(always)]
-    fn both(&mut self, a: bool, b: bool) -> bool {
-        a & b
-    }
-
-    #[inline(always)]
-    fn select(&mut self, mask: bool, yes: T, no: T) -> T {
-        std::hint::select_unpredictable(mask, yes, no)
-    }
-}

@@ -89,12 +89,16 @@ fn clauses(remark: &Remark) -> Vec<String> {
         Some(Err(reason)) => Some(format!("not vectorised: {reason}")),
         None => None,
     };
-    let mut names = remark.blocks.iter().map(|it| format!("`{it:?}`").to_lowercase()).unique();
+    let mut names = remark.wide_functions.iter().map(|name| format!("`{name}`"));
+    let is_in_lanes = matches!(remark.lanes, Some(Ok(_)));
     let blocks =
-        (!remark.blocks.is_empty()).then(|| format!("{} in wide blocks", names.join(", ")));
+        (is_in_lanes && names.len() > 0).then(|| format!("{} in wide blocks", names.join(", ")));
+    let mut names = remark.calls.iter().map(|(name, ty)| format!("`{name}` of `{ty}`"));
+    let calls =
+        (names.len() > 0).then(|| format!("a call for each element for {}", names.join(", ")));
     let threads = remark.threads.map(|threads| match threads {
         Ok(()) => "threaded when large".into(),
         Err(reason) => format!("not threaded: {reason}"),
     });
-    [lanes, blocks, threads].into_iter().flatten().collect()
+    [lanes, blocks, calls, threads].into_iter().flatten().collect()
 }

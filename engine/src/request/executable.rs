@@ -64,6 +64,14 @@ impl Executable {
         Executable { data: data_leaves(arguments), ..self }
     }
 
+    /// Waits until the loops that its runs have spent their time in have the fastest code that can be made here.
+    pub fn make_fastest(&self) -> Result<(), Error> {
+        match &self.code {
+            Code::Compiled(compiled) => compiled.make_fastest().map_err(Error::Internal),
+            Code::Interpreted(_) => Ok(()),
+        }
+    }
+
     pub fn run(&self, db: &dyn Db, arguments: &[Value]) -> Result<Vec<Value>, Error> {
         self.run_observed(db, arguments, &mut ())
     }

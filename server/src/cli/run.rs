@@ -57,6 +57,9 @@ pub fn run(db: &dyn Db, file: File, flags: &Flags) -> Result<(), Failure> {
     let warm_ups = usize::from(flags.runs.is_some());
     for run in 0..warm_ups + flags.runs.map_or(1, usize::from) {
         results.clear();
+        if run == warm_ups && (flags.runs.is_some() || flags.times.is_some()) {
+            entry.executable.make_fastest().map_err(report)?;
+        }
         let start = Instant::now();
         results = entry.executable.run_observed(db, &arguments, &mut relay).map_err(report)?;
         if run >= warm_ups {

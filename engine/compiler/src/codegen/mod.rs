@@ -1,76 +1,103 @@
-//! From the IR to machine code, through Cranelift, which neither vectorises nor parallelises: both
-//! are done here, from the IR's array operations.
-//!
-//! Generated code never traps. Each function gives a status, and a failure returns through its
-//! callers, each adding its place to the trace.
+//! A compiled program: its [tiers](tiers) of code, and the way in and out of a run.
 
-mod array;
-mod assemble;
-mod blocks;
-mod boxes;
 mod cache;
-mod control;
-mod density;
-mod division;
-mod elementary;
-mod emitter;
-mod flow;
-mod fold;
-mod in_place;
-mod lanes;
-mod operator;
-mod outline;
-mod ownership;
-mod parallel;
-mod place;
-mod remarks;
-mod roots;
-mod scalar;
-mod scatter;
-mod stages;
-mod statement;
-mod sweep;
 #[cfg(test)]
-mod tests;
-mod unit;
-mod work;
+pub(crate) mod tests;
+mod tiers;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use cache::Cache;
 use itertools::Itertools;
-pub use remarks::{Remark, Remarks};
-use unit::{Code, Tables, Unit};
+use rustc_hash::FxHashMap;
+pub use tiers::Tier;
+use tiers::Tiers;
 
+use crate::backend::c::Compiler;
+pub use crate::backend::c::choose_compiler;
 use crate::differentiate::has_derivatives;
-use crate::ir::{Array, Failure, FailureKind, MessagePart, Observer, Program, Scalar, Type, Value};
+use crate::ir::{
+    Array, Failure, FailureKind, MessagePart, Observer, Op, Program, Scalar, Site, Type, Value,
+};
+use crate::machine::{Routine, Target};
+use crate::plan::{self, MAIN, Options};
+pub use crate::plan::{Remark, Remarks};
 use crate::runtime::array::{Strided, lend, words};
 use crate::runtime::region::CHUNK_WORK;
-use crate::runtime::{self, Cause, Context, Fault, Run, STACK_BYTES, Status, Usage, heap};
+use crate::runtime::{
+    self, Cause, Context, Fault, Host, Kernel, Links, Run, STACK_BYTES, Status, Usage, heap, lock,
+};
+
+/// Before timed runs, a kernel is given the fastest code if it has had this part of the busiest one's time.
+const WORTH_TIMING: f64 = 0.001;
 
 /// A program's machine code, which is freed with it.
 pub struct Compiled {
-    code: Code,
-    tables: Tables,
-    params: Vec<Type>,
-    results: Vec<Type>,
+    tiers: Arc<Tiers>,
+    /// By the number of its statement, the address of each constant array's elements.
+    constants: Vec<usize>,
+    /// Likewise, the key of each probe and the types of its values.
+    probes: FxHashMap<usize, (u32, Vec<Type>)>,
 }
 
 /// Compiles what `main` reaches of a verified program that has no derivatives left in it. An error
 /// is skald's fault, never the program's.
+///
+/// `SKALD_TIER` is for comparing the tiers. It's a list of words: `scalar`, `narrow` or `wide` holds every
+/// kernel to that tier from the start, `256` keeps the wide tier from AVX-512, and `eager` gives a loop lanes
+/// even where they don't pay.
 pub fn compile(program: &Program) -> Result<Compiled, String> {
-    if has_derivatives(program) {
-        return Err("a derivative reached code generation".into());
-    }
-    let (code, tables) = Unit::compile(program)?;
-    let main = &program.function(program.main).body;
-    let params = main.params.iter().map(|param| param.ty).collect();
-    Ok(Compiled { code, tables, params, results: main.result_types() })
+    let words = std::env::var("SKALD_TIER").unwrap_or_default();
+    let has = |wanted: &str| words.split(',').any(|word| word == wanted);
+    let bytes = Target::widest().vector_bytes().min(if has("256") { 32 } else { usize::MAX });
+    let compiled = Compiled::new(program, Target::Wide(bytes), has("eager"))?;
+    let tiers = [("scalar", Tier::Scalar), ("narrow", Tier::Narrow), ("wide", Tier::Wide)];
+    tiers
+        .into_iter()
+        .filter(|(name, _)| has(name))
+        .try_for_each(|(_, tier)| compiled.hold_to(tier))?;
+    Ok(compiled)
 }
 
 impl Compiled {
+    fn new(program: &Program, target: Target, is_eager: bool) -> Result<Compiled, String> {
+        if has_derivatives(program) {
+            return Err("a derivative reached code generation".into());
+        }
+        let tiers = Tiers::new(program.clone(), Options { target, has_lanes: true, is_eager })?;
+        let (mut constants, mut probes) = (vec![0], FxHashMap::default());
+        for stmt in plan::statements(&tiers.program) {
+            if let Op::Probe { key, values } = &stmt.op {
+                probes.insert(constants.len(), (*key, values.iter().map(|it| it.ty()).collect()));
+            }
+            constants.push(match &stmt.op {
+                Op::Constant(array) => array.bytes().as_ptr().expose_provenance(),
+                _ => 0,
+            });
+        }
+        Ok(Compiled { tiers, constants, probes })
+    }
+
+    /// Moves every kernel up to a tier, and keeps it there.
+    pub fn hold_to(&self, tier: Tier) -> Result<(), String> {
+        let compiler = (tier == Tier::Wide).then(Compiler::of_the_system).flatten();
+        self.tiers.settle(&self.tiers.busy_kernels(0.0), tier, compiler)
+    }
+
+    /// Gives the kernels that the runs so far have spent their time in the fastest code that can be made
+    /// here, and waits for it. Later runs can then be timed.
+    pub fn make_fastest(&self) -> Result<(), String> {
+        let busy = self.tiers.busy_kernels(WORTH_TIMING);
+        if let Some(compiler) = Compiler::of_the_system() {
+            let widened = self.tiers.settle(&busy, Tier::Wide, Some(compiler));
+            widened.unwrap_or_else(|error| compiler.give_up(&error));
+        }
+        self.tiers.settle(&busy, Tier::Narrow, None)
+    }
+
+    /// What becomes of each loop once it has run for long enough, on Cranelift.
     pub fn remarks(&self) -> &Remarks {
-        &self.tables.remarks
+        &self.tiers.narrow_plan().remarks
     }
 
     /// The arguments are neither copied nor changed.
@@ -111,20 +138,11 @@ impl Compiled {
         args: &[Value],
         observer: &mut dyn Observer,
     ) -> (Result<Vec<Value>, Failure>, Usage) {
-        let types: Vec<Type> = args.iter().map(Value::ty).collect();
-        assert_eq!(types, self.params, "arguments have their parameters' types");
-        let observer = Mutex::new(observer);
-        let observe = |context: &mut Context<'_>, probe: usize, frame: *const u64| {
-            let (key, types) = &self.tables.probes[probe];
-            let mut observer = observer.lock().unwrap_or_else(PoisonError::into_inner);
-            if observer.wants(*key) {
-                // SAFETY: the probe spilled values of its types there.
-                let values = unsafe { read_frame(frame, types, |array| context.export(array)) };
-                observer.record(*key, values?);
-            }
-            Some(())
-        };
-        let mut run = Run::new(if self.tables.probes.is_empty() { threads } else { 1 }, &observe);
+        let host = Running { compiled: self, observer: Mutex::new(observer) };
+        let [routines, constants] =
+            [Routine::addresses(), &self.constants].map(|it| it.as_ptr().expose_provenance());
+        let threads = if self.probes.is_empty() { threads } else { 1 };
+        let mut run = Run::new(threads, &host, Links { routines, constants });
         run.chunk_work = chunk_work;
         let results =
             stacker::grow(STACK_BYTES, || run.enter(|context| self.call_main(context, args)));
@@ -132,11 +150,17 @@ impl Compiled {
     }
 
     fn call_main(&self, context: &mut Context<'_>, args: &[Value]) -> Option<Vec<Value>> {
-        let mut frame = Vec::new();
+        let main = &self.tiers.program.function(self.tiers.program.main).body;
+        let params = main.params.iter().map(|param| param.ty);
+        assert!(args.iter().map(Value::ty).eq(params), "arguments have their parameters' types");
+        let (mut frame, results) = (Vec::new(), main.result_types());
         args.iter().for_each(|arg| lend(&mut frame, arg));
-        frame.resize(frame.len().max(self.results.iter().copied().map(words).sum()), 0);
+        frame.resize(frame.len().max(results.iter().copied().map(words).sum()), 0);
+        let kernel = self.tiers.kernel(MAIN, 0);
         // SAFETY: the frame holds arguments of the right types, and has room for the results.
-        if unsafe { (self.code.main)(context, frame.as_mut_ptr()) } == Status::Failed {
+        if unsafe { kernel(context, frame.as_mut_ptr(), std::ptr::null(), 0, 0, 0) }
+            == Status::Failed
+        {
             return None;
         }
         let export = |array: Strided<'_>| {
@@ -145,35 +169,69 @@ impl Compiled {
             exported
         };
         // SAFETY: `main` wrote its results there, and left us a reference to each array.
-        unsafe { read_frame(frame.as_ptr(), &self.results, export) }
+        unsafe { read_frame(frame.as_ptr(), &results, export) }
     }
 
     fn explain(&self, fault: Fault) -> Failure {
+        let (program, statements) = (&self.tiers.program, plan::statements(&self.tiers.program));
         let shown = |shape: &[i64]| shape.iter().map(|extent| format!("[{extent}]")).join("");
-        let kind = match fault.cause {
-            Cause::Check { message, .. } => self.tables.messages[message].0,
-            Cause::Memory { .. } => FailureKind::OutOfMemory,
-            Cause::Shape { .. } => FailureKind::SizeMismatch,
-            Cause::Depth => FailureKind::OutOfStack,
-        };
-        let message = match fault.cause {
-            Cause::Check { message, values } => fill_in(&self.tables.messages[message].1, &values),
-            Cause::Memory { shape } => {
-                format!("not enough memory for an array of shape {}", shown(&shape))
-            }
+        let (kind, message) = match fault.cause {
+            Cause::Check { message, values } => match &statements[message - 1].op {
+                Op::Assert { kind, message, .. } => (*kind, fill_in(message, &values)),
+                op => unreachable!("{op:?} is no check"),
+            },
+            Cause::Memory { shape } => (
+                FailureKind::OutOfMemory,
+                format!("not enough memory for an array of shape {}", shown(&shape)),
+            ),
             Cause::Shape { expected, found } => {
-                format!("expected an array of shape {}, found {}", shown(&expected), shown(&found))
+                let message = format!(
+                    "expected an array of shape {}, found {}",
+                    shown(&expected),
+                    shown(&found)
+                );
+                (FailureKind::SizeMismatch, message)
             }
             Cause::Depth => {
-                format!("recursion is too deep: it fills {} MiB of stack", STACK_BYTES >> 20)
+                let message =
+                    format!("recursion is too deep: it fills {} MiB of stack", STACK_BYTES >> 20);
+                (FailureKind::OutOfStack, message)
             }
         };
-        let sites = fault.sites.iter().map(|&site| &self.tables.sites[site]);
-        let mut stack: Vec<_> = sites.flat_map(|site| site.locations()).collect();
-        if fault.sites.is_empty() {
-            stack.extend(self.tables.result_site.locations());
+        let mut stmts = fault
+            .sites
+            .iter()
+            .filter_map(|site| Some(statements[site.checked_sub(1)?]))
+            .collect_vec();
+        // With no place of its own, it's a result that is too large to hand over.
+        stmts.extend(program.function(program.main).body.stmts.last().filter(|_| stmts.is_empty()));
+        let stack = stmts.into_iter().flat_map(|stmt| stmt.site.locations()).collect();
+        Failure { stack, ..Failure::new(kind, message, &Site::default()) }
+    }
+}
+
+struct Running<'a> {
+    compiled: &'a Compiled,
+    observer: Mutex<&'a mut dyn Observer>,
+}
+
+impl Host for Running<'_> {
+    fn kernel(&self, number: usize, expected: u64) -> Kernel {
+        self.compiled.tiers.kernel(number, expected)
+    }
+
+    fn charge(&self, number: usize, time: u64) {
+        self.compiled.tiers.charge(number, time);
+    }
+
+    fn observe(&self, context: &mut Context<'_>, probe: usize, frame: *const u64) -> Option<()> {
+        let ((key, types), mut observer) = (&self.compiled.probes[&probe], lock(&self.observer));
+        if observer.wants(*key) {
+            // SAFETY: the probe spilled values of its types there.
+            let values = unsafe { read_frame(frame, types, |array| context.export(array)) };
+            observer.record(*key, values?);
         }
-        Failure { stack, ..Failure::new(kind, message, &Default::default()) }
+        Some(())
     }
 }
 

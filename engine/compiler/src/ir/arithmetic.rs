@@ -1,5 +1,7 @@
 //! The scalar operations and their meaning. All are total, so any of them may be hoisted.
 
+use kernels::Function;
+
 use super::{Prim, Scalar};
 
 macro_rules! named_operations {
@@ -21,6 +23,8 @@ macro_rules! named_operations {
         }
     };
 }
+
+pub(crate) use named_operations;
 
 named_operations! {
     /// The result has the operand's type.
@@ -81,8 +85,11 @@ impl UnaryOp {
     pub fn apply(self, a: Scalar) -> Scalar {
         use UnaryOp::*;
         let prim = a.prim();
+        if let Some(function) = self.elementary() {
+            return by_kernel(function, a, a);
+        }
         if prim.is_float() {
-            return Scalar::from_f64(prim, self.float_function()(a.to_f64()));
+            return Scalar::from_f64(prim, self.on_a_float(a.to_f64()));
         }
         let result = match self {
             Neg => -a.to_i128(),
@@ -97,40 +104,21 @@ impl UnaryOp {
     }
 
     /// Narrower floats are computed as `f64` and rounded.
-    pub fn float_function(self) -> fn(f64) -> f64 {
+    fn on_a_float(self, x: f64) -> f64 {
         use UnaryOp::*;
         match self {
-            Neg => |x| -x,
-            Abs => f64::abs,
-            Sign => |x| if x == 0.0 { 0.0 } else { x.signum() },
-            Floor => f64::floor,
-            Ceil => f64::ceil,
-            Trunc => f64::trunc,
-            Round => f64::round_ties_even,
-            Sqrt => f64::sqrt,
-            Cbrt => f64::cbrt,
-            Exp => f64::exp,
-            Log => f64::ln,
-            Log2 => f64::log2,
-            Log10 => f64::log10,
-            Log1p => f64::ln_1p,
-            Sin => f64::sin,
-            Cos => f64::cos,
-            Tan => f64::tan,
-            Asin => f64::asin,
-            Acos => f64::acos,
-            Atan => f64::atan,
-            Sinh => f64::sinh,
-            Cosh => f64::cosh,
-            Tanh => f64::tanh,
-            Asinh => libm::asinh,
-            Acosh => libm::acosh,
-            Atanh => libm::atanh,
-            Gamma => libm::tgamma,
-            LogGamma => libm::lgamma,
-            Erf => libm::erf,
-            Erfc => libm::erfc,
-            Not | PopCount | LeadingZeros | TrailingZeros => unreachable!("{self:?} of a float"),
+            Neg => -x,
+            Abs => x.abs(),
+            Sign if x == 0.0 => 0.0,
+            Sign => x.signum(),
+            Floor => x.floor(),
+            Ceil => x.ceil(),
+            Trunc => x.trunc(),
+            Round => x.round_ties_even(),
+            Sqrt => x.sqrt(),
+            Gamma => libm::tgamma(x),
+            LogGamma => libm::lgamma(x),
+            _ => unreachable!("{self:?} of a float"),
         }
     }
 }
@@ -180,6 +168,9 @@ impl BinaryOp {
             _ if self.is_comparison() && prim.is_float() => self.compare(a.to_f64(), b.to_f64()),
             _ if self.is_comparison() => self.compare(a.to_i128(), b.to_i128()),
             BinaryOp::NextAfter => next_after(a, b),
+            _ if let Some(function) = self.elementary().filter(|_| prim.is_float()) => {
+                by_kernel(function, a, b)
+            }
             _ if prim.is_float() => Scalar::from_f64(prim, self.on_floats(a.to_f64(), b.to_f64())),
             _ => Scalar::from_bits(prim, self.on_integers(prim, a.to_i128(), b.to_i128()) as u64),
         }
@@ -202,12 +193,9 @@ impl BinaryOp {
             Mul => a * b,
             Div => a / b,
             Mod => a % b,
-            Pow => a.powf(b),
             Min if b < a || a.is_nan() => b,
             Max if b > a || a.is_nan() => b,
             Min | Max => a,
-            Atan2 => a.atan2(b),
-            Hypot => a.hypot(b),
             CopySign => a.copysign(b),
             Ldexp => libm::ldexp(a, b as i32),
             _ => unreachable!("{self:?} of floats"),
@@ -241,7 +229,14 @@ impl BinaryOp {
     }
 }
 
-fn wrapping_power(base: u64, exponent: u64) -> u64 {
+/// As generated code computes it, so that folding a constant changes no bits. An `f16` is rounded from `f64`.
+fn by_kernel(function: Function, a: Scalar, b: Scalar) -> Scalar {
+    let (prim, a, b) = (a.prim(), a.to_f64(), b.to_f64());
+    let single = || function.apply(a as f32, b as f32).into();
+    Scalar::from_f64(prim, if prim == Prim::F32 { single() } else { function.apply(a, b) })
+}
+
+pub(crate) fn wrapping_power(base: u64, exponent: u64) -> u64 {
     (0..u64::BITS - exponent.leading_zeros()).rev().fold(1, |power: u64, bit| {
         power.wrapping_mul(power).wrapping_mul(if exponent >> bit & 1 == 1 { base } else { 1 })
     })

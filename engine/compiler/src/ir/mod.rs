@@ -6,7 +6,9 @@
 
 mod arithmetic;
 mod builder;
+mod facts;
 mod failure;
+mod graph;
 mod interpret;
 mod op;
 mod probes;
@@ -19,8 +21,11 @@ mod value;
 mod verify;
 
 pub use arithmetic::{BinaryOp, UnaryOp};
+pub(crate) use arithmetic::{named_operations, wrapping_power};
 pub use builder::Builder;
+pub use facts::COSTLY;
 pub use failure::{Failure, FailureKind};
+pub use graph::Graph;
 pub use interpret::{interpret, interpret_observed};
 pub use op::{Axis, LoopForm, MessagePart, Op, Order, View, Zeros};
 pub use probes::Observer;

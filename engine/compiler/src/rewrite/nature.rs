@@ -3,12 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{
-    Atom, BinaryOp, Body, Builder, FunctionId, LoopForm, Op, Order, Program, Stmt, Type, UnaryOp,
-    Var,
+    Atom, BinaryOp, Body, Builder, FunctionId, LoopForm, Op, Order, Program, Stmt, Type, Var,
 };
 
-/// The cost of a library function, and the least that a loop or a call is taken to cost.
-pub const COSTLY: usize = 20;
+pub use crate::ir::COSTLY;
 
 /// A source of statements and names, for a program with this many variables.
 pub fn builder_from(var_count: u32) -> Builder {
@@ -67,26 +65,15 @@ pub fn has_probe(op: &Op) -> bool {
     is_or_contains(op, |op| matches!(op, Op::Probe { .. }))
 }
 
-/// Whether it computes a scalar from scalars. Such an operation has no precondition.
-pub fn is_arithmetic(op: &Op) -> bool {
-    use Op::*;
-    matches!(op, Unary(..) | Binary(..) | Fma(..) | Convert(..) | Bitcast(..) | Select(..))
-}
-
 /// Roughly in additions, for one iteration of any loop.
 pub fn cost(op: &Op) -> usize {
-    use BinaryOp::*;
-    use UnaryOp::*;
-    match *op {
-        Op::Copy(_) | Op::Extent { .. } => 0,
-        Op::Unary(Neg | Abs | Sign | Not | PopCount | LeadingZeros | TrailingZeros, _) => 1,
-        Op::Unary(Floor | Ceil | Trunc | Round, _) => 2,
-        Op::Unary(Sqrt, _) | Op::Binary(Div | Quot | Rem, ..) => 8,
-        Op::Binary(Mod, a, _) if !a.ty().prim().is_float() => 8,
-        Op::Unary(..) | Op::Binary(Mod | Pow | Atan2 | Hypot | NextAfter | Ldexp, ..) => COSTLY,
-        Op::Index { .. } | Op::View { .. } | Op::Assert { .. } | Op::Opaque(_) => 1,
-        _ if is_arithmetic(op) => 1,
-        Op::Branch { .. } => 1 + op.bodies().map(body_cost).sum::<usize>(),
+    use Op::*;
+    match op {
+        Copy(_) | Extent { .. } | Index { .. } | View { .. } | Assert { .. } | Opaque(_) => {
+            op.cost()
+        }
+        _ if op.is_arithmetic() => op.cost(),
+        Branch { .. } => 1 + op.bodies().map(body_cost).sum::<usize>(),
         _ => COSTLY + op.bodies().map(body_cost).sum::<usize>(),
     }
 }
@@ -133,7 +120,7 @@ pub fn favours_first(op: BinaryOp, ty: Type) -> bool {
 /// operation, those operations.
 pub fn field_operations(combine: &Body) -> Option<Vec<BinaryOp>> {
     let (states, elements) = combine.params.split_at(combine.results.len());
-    if states.len() != elements.len() || !combine.stmts.iter().all(|stmt| is_arithmetic(&stmt.op)) {
+    if states.len() != elements.len() || !combine.stmts.iter().all(|stmt| stmt.op.is_arithmetic()) {
         return None;
     }
     let definitions = combine.stmts.iter().filter_map(|stmt| Some((*stmt.results.first()?, stmt)));

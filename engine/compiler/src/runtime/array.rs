@@ -70,6 +70,12 @@ impl<'a> Strided<'a> {
         Strided(frame.as_ptr().cast_mut().cast(), PhantomData)
     }
 
+    /// # Safety
+    /// If it's used, a description is there, as the type's own comment says.
+    pub(super) unsafe fn at(frame: *const u64) -> Strided<'a> {
+        Strided(frame.cast_mut().cast(), PhantomData)
+    }
+
     fn head(self) -> &'a Head {
         // SAFETY: the type's invariant.
         unsafe { &*self.0 }
@@ -138,6 +144,11 @@ impl<'a> Strided<'a> {
 
     /// Copies from an array of the same shape.
     fn assign(self, source: Strided<'_>) {
+        let bytes = self.element_count() as usize * self.prim().bytes();
+        if bytes > 0 && self.is_dense() && source.is_dense() {
+            // SAFETY: the type's invariant, and the callers have compared the shapes.
+            return unsafe { std::ptr::copy(source.data(), self.data(), bytes) };
+        }
         match self.prim().bytes() {
             1 => self.zip(source, |_, new: u8| new),
             2 => self.zip(source, |_, new: u16| new),
@@ -256,7 +267,7 @@ impl Context<'_> {
     }
 }
 
-/// A dense array's buffer, or nothing on failure.
+/// A dense array's buffer, or none on failure.
 ///
 /// # Safety
 /// `shape` points at as many extents as `tag` says.
@@ -264,10 +275,10 @@ pub unsafe extern "C" fn allocate(
     context: &mut Context<'_>,
     tag: u64,
     shape: *const i64,
-) -> Option<Buffer> {
+) -> Buffer {
     // SAFETY: the caller's promise.
     let shape = unsafe { std::slice::from_raw_parts(shape, (tag >> 8) as usize) };
-    context.buffer_for(Prim::ALL[tag as u8 as usize], shape)
+    context.buffer_for(Prim::ALL[tag as u8 as usize], shape).unwrap_or(Buffer::borrowed())
 }
 
 /// Trades a reference to an array for the only reference to a dense one with the same elements.

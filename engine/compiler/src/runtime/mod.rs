@@ -1,7 +1,5 @@
 //! What generated code calls for the work that is cold or bulky: memory, copies, threads, matrix
-//! products and library functions. It runs without knowing of Cranelift.
-//!
-//! Each `extern "C"` function here takes and gives whole words, so that one kind of call serves all.
+//! products and library functions. It knows nothing of how that code was made.
 
 pub(crate) mod array;
 pub(crate) mod contract;
@@ -13,7 +11,7 @@ pub(crate) mod scalar;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use heap::{Arena, Spares};
-pub use pool::{set_threads, threads};
+pub use pool::{cores, set_threads, threads};
 
 /// The stack on which generated code runs. Only the pages that it touches cost memory.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
@@ -41,6 +39,51 @@ pub struct Usage {
 pub(crate) enum Status {
     Failed = 0,
     Done = 1,
+    /// A sequential loop has come to the end of a step, and not to its own.
+    Paused = 2,
+}
+
+/// Runs a loop's iterations from `start` up to `end`. It finds its variables in the frame, and merges
+/// into `targets`.
+pub(crate) type Kernel = unsafe extern "C" fn(
+    context: &mut Context<'_>,
+    frame: *mut u64,
+    targets: *const u64,
+    chunk: usize,
+    start: i64,
+    end: i64,
+) -> Status;
+
+/// The program that is running.
+pub(crate) trait Host: Sync {
+    /// The fastest code so far for a kernel, which is about to run for about so many nanoseconds.
+    fn kernel(&self, number: usize, expected: u64) -> Kernel;
+
+    /// Notes how many nanoseconds a kernel has just taken.
+    fn charge(&self, number: usize, time: u64);
+
+    /// Takes the number of a probe and the frame of its values.
+    fn observe(&self, context: &mut Context<'_>, probe: usize, frame: *const u64) -> Option<()>;
+}
+
+/// The tables through which code finds addresses, so that it holds none and can be kept on disk.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(crate) struct Links {
+    pub routines: usize,
+    /// The elements of each constant array.
+    pub constants: usize,
+}
+
+/// Where generated code finds the fields of its context.
+pub(crate) mod offsets {
+    use std::mem::offset_of;
+
+    use super::Context;
+
+    pub const STACK_LIMIT: usize = offset_of!(Context<'_>, stack_limit);
+    pub const ROUTINES: usize = offset_of!(Context<'_>, links.routines);
+    pub const CONSTANTS: usize = offset_of!(Context<'_>, links.constants);
 }
 
 /// A failure in the making. Its numbers index the tables of the compiled program.
@@ -61,26 +104,31 @@ pub(crate) struct Run<'run> {
     threads: usize,
     /// The least work that is worth a chunk. Only tests change it.
     pub chunk_work: f64,
-    observe: Observe<'run>,
+    host: &'run dyn Host,
+    links: Links,
     arena: Mutex<Arena>,
     idle: Mutex<Vec<Local>>,
 }
-
-/// Takes the number of a probe and the frame of its values.
-type Observe<'run> = &'run (dyn Fn(&mut Context<'_>, usize, *const u64) -> Option<()> + Sync);
 
 /// What a context hands on to the next one, so that its buffers stay warm.
 #[derive(Default)]
 struct Local {
     spares: Spares,
     usage: Usage,
+    workspace: Vec<CacheLine>,
 }
+
+#[repr(align(64))]
+struct CacheLine(#[expect(dead_code, reason = "generated code uses it")] [u8; 64]);
 
 /// One thread's side of a run, and the first argument of every generated function.
 #[repr(C)]
 pub(crate) struct Context<'run> {
-    /// Generated code reads this first field before each call.
+    /// Generated code compares its stack with this before each call.
     stack_limit: usize,
+    links: Links,
+    /// Whether no other thread can see a buffer, so that counts needn't be atomic.
+    is_alone: bool,
     run: &'run Run<'run>,
     /// How many threads a region that starts here may use: one, if it's inside another.
     threads: usize,
@@ -88,12 +136,13 @@ pub(crate) struct Context<'run> {
     fault: Option<Fault>,
 }
 
-impl Run<'_> {
-    pub fn new(threads: usize, observe: Observe<'_>) -> Run<'_> {
+impl<'run> Run<'run> {
+    pub fn new(threads: usize, host: &'run dyn Host, links: Links) -> Run<'run> {
         Run {
             threads,
             chunk_work: region::CHUNK_WORK,
-            observe,
+            host,
+            links,
             arena: Mutex::default(),
             idle: Mutex::default(),
         }
@@ -101,18 +150,27 @@ impl Run<'_> {
 
     /// Runs the whole program's work on this thread's stack.
     pub fn enter<T>(&self, work: impl FnOnce(&mut Context<'_>) -> Option<T>) -> Result<T, Fault> {
-        self.with_context(self.threads, work)
+        self.with_context(self.threads, true, work)
     }
 
     fn with_context<T>(
         &self,
         threads: usize,
+        is_alone: bool,
         work: impl FnOnce(&mut Context<'_>) -> Option<T>,
     ) -> Result<T, Fault> {
         let local = lock(&self.idle).pop().unwrap_or_default();
         let room = stacker::remaining_stack().unwrap_or(0).saturating_sub(STACK_MARGIN);
         let stack_limit = (&raw const room).addr() - room;
-        let mut context = Context { stack_limit, run: self, threads, local, fault: None };
+        let mut context = Context {
+            stack_limit,
+            links: self.links,
+            is_alone,
+            run: self,
+            threads,
+            local,
+            fault: None,
+        };
         let result = work(&mut context);
         lock(&self.idle).push(context.local);
         result.ok_or_else(|| context.fault.expect("what fails says why"))
@@ -161,7 +219,16 @@ pub(crate) extern "C" fn probe(
     number: usize,
     frame: *const u64,
 ) -> Status {
-    (context.run.observe)(context, number, frame).into()
+    context.run.host.observe(context, number, frame).into()
+}
+
+/// Room for the private arrays of a group of lanes, which is good until it's next asked for.
+pub(crate) extern "C" fn workspace(context: &mut Context<'_>, bytes: usize) -> *mut u8 {
+    let (workspace, lines) = (&mut context.local.workspace, bytes.div_ceil(size_of::<CacheLine>()));
+    if workspace.capacity() < lines {
+        *workspace = Vec::with_capacity(lines);
+    }
+    workspace.as_mut_ptr().cast()
 }
 
 pub(crate) extern "C" fn fail_depth(context: &mut Context<'_>) -> Status {

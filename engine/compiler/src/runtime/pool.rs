@@ -29,6 +29,10 @@ pub fn set_threads(count: usize) {
     THREADS.store(count.max(1), Ordering::Relaxed);
 }
 
+pub fn cores() -> usize {
+    *CORES
+}
+
 /// How many threads a run may use: every core, unless that's been capped.
 pub fn threads() -> usize {
     match THREADS.load(Ordering::Relaxed) {
@@ -59,10 +63,12 @@ pub fn for_each(threads: usize, count: usize, task: &Task<'_>) {
     let Some(pool) = (helpers > 0).then(|| HELPERS.as_ref()).flatten() else {
         return (0..count).for_each(task);
     };
-    // SAFETY: only the lifetime changes, and this function outlasts every call of the task.
+    // SAFETY: only the lifetime changes, and `WaitFor` makes this function outlast every call of the
+    // task, even if it unwinds.
     let task = unsafe { std::mem::transmute::<*const Task<'_>, *const Task<'static>>(task) };
     let (claimed, finished) = Default::default();
     let batch = Arc::new(Batch { task, count, claimed, finished, caller: thread::current() });
+    let _wait = WaitFor(&batch);
     for _ in 0..helpers {
         let batch = batch.clone();
         pool.spawn(move || {
@@ -71,12 +77,30 @@ pub fn for_each(threads: usize, count: usize, task: &Task<'_>) {
         });
     }
     batch.work();
-    for spins in 0.. {
-        match batch.finished.load(Ordering::Acquire) == count {
-            true => break,
-            false if spins < SPINS => std::hint::spin_loop(),
-            false => thread::park(),
+}
+
+/// When it's dropped, no more of a batch's tasks begin, and those that have begun have ended.
+struct WaitFor<'a>(&'a Batch);
+
+impl Drop for WaitFor<'_> {
+    fn drop(&mut self) {
+        let begun = self.0.claimed.swap(self.0.count, Ordering::Relaxed).min(self.0.count);
+        for spins in 0.. {
+            match self.0.finished.load(Ordering::Acquire) == begun {
+                true => break,
+                false if spins < SPINS => std::hint::spin_loop(),
+                false => thread::park(),
+            }
         }
+    }
+}
+
+/// Counts a task as finished, however it ends.
+struct Finish<'a>(&'a Batch);
+
+impl Drop for Finish<'_> {
+    fn drop(&mut self) {
+        self.0.finished.fetch_add(1, Ordering::Release);
     }
 }
 
@@ -84,9 +108,32 @@ impl Batch {
     fn work(&self) {
         let claims = std::iter::repeat_with(|| self.claimed.fetch_add(1, Ordering::Relaxed));
         for number in claims.take_while(|&number| number < self.count) {
+            let _finish = Finish(self);
             // SAFETY: this task is unfinished, so the caller of `for_each` is still waiting.
             unsafe { (*self.task)(number) };
-            self.finished.fetch_add(1, Ordering::Release);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+    use std::sync::Barrier;
+    use std::sync::atomic::AtomicBool;
+
+    use super::*;
+
+    #[test]
+    fn a_caller_that_unwinds_still_waits_for_its_helpers() {
+        let (caller, both, has_ended) =
+            (thread::current().id(), Barrier::new(2), AtomicBool::new(false));
+        let task = |_| {
+            both.wait();
+            assert!(thread::current().id() != caller, "the caller's task fails");
+            (0..20_000).for_each(|_| thread::yield_now());
+            has_ended.store(true, Ordering::Relaxed);
+        };
+        assert!(catch_unwind(AssertUnwindSafe(|| for_each(2, 2, &task))).is_err());
+        assert!(has_ended.load(Ordering::Relaxed));
     }
 }

@@ -16,7 +16,7 @@ const PRELUDE: &str = "
 
 #[track_caller]
 fn check_all(bodies: &[&str], sizes: &[i64]) {
-    bodies.iter().for_each(|body| check(&format!("{PRELUDE}\n{body} }}"), sizes));
+    bodies.iter().for_each(|body| _ = check(&format!("{PRELUDE}\n{body} }}"), sizes));
 }
 
 #[test]

@@ -3,8 +3,7 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::{check, program};
-use crate::codegen::lanes::{Sink, survey};
+use super::check;
 use crate::ir::Prim;
 
 const NUMBERS: [Prim; 6] = [Prim::I8, Prim::I16, Prim::I64, Prim::I32, Prim::F32, Prim::F64];
@@ -112,15 +111,13 @@ fn generated_bodies_agree_with_the_interpreter() {
         let mut generator = Generator { rng: Rng::with_seed(seed), count: 0, scope };
         let first = (0..4).map(|_| generator.statement(0, false)).join("\n");
         let body = generator.body(2, false, &[], &NUMBERS).1;
-        let worth_lanes = "unused = for 2 [(convert f32 i)] { x, j => tanh x }";
+        let worth_lanes = "slow = for 40 [(convert f32 i)] { x, j => sqrt x }";
         let text = format!(
-            "fn main(n: i64) {{ {arrays}\nbuild n {{ i => {worth_lanes}\n{first}\n{body} }} }}"
+            "fn main(n: i64) {{ {arrays}\nbuild n {{ i => {worth_lanes}\n{first}\n{body}, slow }} }}"
         );
-        check(&text, &[29, 70]);
-
-        let program = program(&text);
-        let element = program.functions[0].body.stmts[NUMBERS.len()].op.bodies().next().unwrap();
-        in_lanes += usize::from(survey(element, Sink::Store(&[]), None).is_ok());
+        let compiled = check(&text, &[29, 70]);
+        let (_, last) = compiled.remarks().iter().max_by_key(|(index, _)| index.id).unwrap();
+        in_lanes += usize::from(matches!(last.lanes, Some(Ok(_))));
     }
     assert!(in_lanes > 75, "only {in_lanes} ran in lanes");
 }

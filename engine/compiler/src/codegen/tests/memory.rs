@@ -1,9 +1,8 @@
 //! What is allocated and copied, by counting.
 
 use super::{check, compile, integer, program, run, run_compiled};
-use crate::codegen::in_place::InPlace;
-use crate::codegen::roots::Roots;
 use crate::ir::{Prim, Scalar, Value};
+use crate::plan::{InPlace, Roots};
 use crate::runtime::Usage;
 
 #[track_caller]

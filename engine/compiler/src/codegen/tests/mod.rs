@@ -11,12 +11,14 @@ mod tuned;
 
 use std::sync::Arc;
 
-use super::{Cache, compile};
+use super::{Cache, Compiled, Tier, compile};
+use crate::backend::c::Compiler;
 use crate::ir::{Failure, Prim, Program, Scalar, Value, interpret, parse, verify};
+use crate::machine::Target;
 use crate::runtime::Usage;
 
 #[track_caller]
-fn program(text: &str) -> Program {
+pub fn program(text: &str) -> Program {
     let program = parse(text).unwrap_or_else(|error| panic!("{error} in\n{text}"));
     verify(&program).unwrap_or_else(|error| panic!("{error} in\n{text}"));
     program
@@ -28,10 +30,7 @@ fn integer(value: i64) -> Value {
 
 /// Runs on one thread and on several, which must give the same bits and release all that they take.
 #[track_caller]
-fn run_compiled(
-    compiled: &super::Compiled,
-    args: &[Value],
-) -> (Result<Vec<Value>, Failure>, Usage) {
+fn run_compiled(compiled: &Compiled, args: &[Value]) -> (Result<Vec<Value>, Failure>, Usage) {
     let (alone, together) = (compiled.run_on(1, args), compiled.run_on(4, args));
     assert!(alone.0 == together.0, "threads changed the result");
     for usage in [alone.1, together.1].iter().filter(|_| alone.0.is_ok()) {
@@ -45,21 +44,43 @@ fn run(text: &str, n: i64) -> (Result<Vec<Value>, Failure>, Usage) {
     run_compiled(&compile(&program(text)).unwrap(), &[integer(n)])
 }
 
+/// With lanes for every loop that can have them.
+#[track_caller]
+pub fn eagerly(program: &Program) -> Compiled {
+    let bytes =
+        std::env::var("SKALD_WIDE").ok().and_then(|bits| Some(bits.parse::<usize>().ok()? / 8));
+    let target = Target::Wide(Target::widest().vector_bytes().min(bytes.unwrap_or(usize::MAX)));
+    Compiled::new(program, target, true).unwrap_or_else(|error| panic!("{error} in\n{program}"))
+}
+
+/// The tiers that tests go through. A C compiler takes too long for all but a few, unless `SKALD_WIDE`
+/// gives the most bits in a vector.
+pub fn tiers(is_worth_c: bool) -> Vec<Tier> {
+    let is_wide = (is_worth_c || std::env::var_os("SKALD_WIDE").is_some())
+        && Compiler::of_the_system().is_some();
+    [Tier::Scalar, Tier::Narrow].into_iter().chain(is_wide.then_some(Tier::Wide)).collect()
+}
+
 /// `main` takes an `i64`, and must give exactly what the interpreter does for each of `sizes`.
 #[track_caller]
-fn check(text: &str, sizes: &[i64]) {
+fn check(text: &str, sizes: &[i64]) -> Compiled {
+    check_in(&tiers(false), text, sizes)
+}
+
+#[track_caller]
+fn check_in(tiers: &[Tier], text: &str, sizes: &[i64]) -> Compiled {
     let program = program(text);
-    let compiled = compile(&program).unwrap_or_else(|error| panic!("{error} in\n{text}"));
-    for &n in sizes {
-        let (actual, expected) =
-            (run_compiled(&compiled, &[integer(n)]).0, interpret(&program, &[integer(n)]));
-        assert!(
-            actual == expected,
-            "at {n}: {}, not {}, from\n{text}",
-            show(&actual),
-            show(&expected)
-        );
+    let compiled = eagerly(&program);
+    let expected: Vec<_> = sizes.iter().map(|&n| interpret(&program, &[integer(n)])).collect();
+    for &tier in tiers {
+        compiled.hold_to(tier).unwrap_or_else(|error| panic!("{error} in\n{text}"));
+        for (&n, expected) in sizes.iter().zip(&expected) {
+            let actual = run_compiled(&compiled, &[integer(n)]).0;
+            let [shown, wanted] = [&actual, expected].map(show);
+            assert!(actual == *expected, "{tier:?} at {n}: {shown}, not {wanted}, from\n{text}");
+        }
     }
+    compiled
 }
 
 fn show(outcome: &Result<Vec<Value>, Failure>) -> String {

@@ -1,9 +1,7 @@
 //! Lanes and chunks. The floats are small integers wherever the interpreter is the judge, so that
 //! every order of addition gives the same sum.
 
-use super::{check, program, run};
-use crate::codegen::lanes::{Sink, survey};
-use crate::ir::BinaryOp;
+use super::{check, compile, program, run};
 
 /// They are in a function, which for all that the compiler knows runs often enough for lanes.
 const INPUTS: &str = "
@@ -70,22 +68,25 @@ fn lanes_give_what_single_iterations_do() {
 }
 
 #[test]
-fn only_simple_bodies_that_gain_run_in_lanes() {
+fn only_bodies_that_gain_run_in_lanes() {
     let lanes = |element: &str| {
-        let text =
-            format!("fn main(xs: []f64, fs: []f32, is: []i64) {{ build 0 {{ i => {element} }} }}");
-        let program = program(&text);
-        let element = program.functions[0].body.stmts[0].op.bodies().next().unwrap();
-        survey(element, Sink::Fold(&[BinaryOp::Add]), None).ok().map(|plan| plan.count)
+        let program = program(&format!(
+            "fn main(xs: []f64, fs: []f32, is: []i64, n: i64) {{
+               reduce commutative n [(convert {0} 0)] {{ i => {element} }} {{ a, b => add a b }} }}",
+            ["f32", "i64", "f64"][[" fs ", " is ", ""].iter().position(|it| element.contains(it)).unwrap()]
+        ));
+        let element = program.functions[0].body.stmts[1].op.bodies().next().unwrap();
+        compile(&program).unwrap().remarks()[&element.params[0]].lanes.unwrap().ok()
     };
     assert_eq!(lanes("mul (index xs [i]) 2.0"), Some(8));
     assert_eq!(lanes("mul (index fs [i]) 2.0f32"), Some(16));
-    assert_eq!(lanes("exp (index xs [i])"), Some(4));
-    assert_eq!(lanes("while [(index xs [i])] { x => lt x 9.0 } { x => mul x x }"), Some(8));
-    assert_eq!(lanes("for i [(index xs [i])] { x, j => mul x x }"), None);
-    assert_eq!(lanes("sin (index xs [i])"), Some(4));
-    assert_eq!(lanes("tan (index xs [i])"), None);
-    assert_eq!(lanes("index is [(index is [i])]"), None);
+    assert_eq!(lanes("exp (index xs [i])"), Some(16));
+    assert_eq!(
+        lanes("while [(index xs [i])] { x => lt x 9.0 } { x => fma x x (fma x 0.5 (mul x 0.25)) }"),
+        Some(8)
+    );
+    assert_eq!(lanes("tan (index xs [i])"), Some(16));
+    assert_eq!(lanes("gamma (index xs [i])"), None);
     assert_eq!(lanes("xor (index is [i]) 5"), Some(8));
 }
 

@@ -152,7 +152,7 @@ fn cheap_prefix(body: &Body, position: usize) -> Option<Vec<Stmt>> {
 
 fn is_cheap(stmt: &Stmt) -> bool {
     let is_read = matches!(stmt.op, Op::Index { .. }) && stmt.results[0].ty.rank() == 0;
-    (is_read || nature::is_arithmetic(&stmt.op)) && nature::cost(&stmt.op) < nature::COSTLY
+    (is_read || stmt.op.is_arithmetic()) && nature::cost(&stmt.op) < nature::COSTLY
 }
 
 fn is_pure(stmt: &Stmt) -> bool {

@@ -95,8 +95,7 @@ impl<'a> Nest<'a> {
         // A read behind a check of the nest's own may be out of bounds.
         let is_unguarded =
             |stmt: &Stmt| stmt.after.iter().all(|&proof| self.is_outer(proof.into()));
-        let is_plain =
-            |stmt: &Stmt| nature::is_arithmetic(&stmt.op) || matches!(stmt.op, Op::Index { .. });
+        let is_plain = |stmt: &Stmt| stmt.op.is_arithmetic() || matches!(stmt.op, Op::Index { .. });
         let is_regular = self.is_outer(columns)
             && self.is_outer(terms)
             && [middle, inner].into_iter().chain(&term.stmts).all(is_unguarded)

@@ -152,7 +152,7 @@ impl Simplifier<'_> {
         if self.level(atom) <= self.depth() || indices.contains(&atom.as_var()?) {
             return Some(budget);
         }
-        let op = self.definition(atom).filter(|op| nature::is_arithmetic(op))?;
+        let op = self.definition(atom).filter(|op| op.is_arithmetic())?;
         let mut left = budget.checked_sub(nature::cost(op));
         op.for_each_operand(|&operand| {
             left = left.and_then(|left| self.spend(operand, indices, left))

@@ -146,7 +146,7 @@ impl Simplifier<'_> {
                 bounds.extend(pairs.flat_map(|(&at, n)| [(Atom::i64(0), at, 0), (at, n.atom, 1)]));
                 stmt.after.is_empty() && indices.iter().chain([array]).all(|&it| self.is_outer(it))
             }
-            op => nature::is_arithmetic(op),
+            op => op.is_arithmetic(),
         };
         results.iter().all(|result| result.ty.rank() == 0)
             && arms.iter().flat_map(|arm| &arm.stmts).all(&mut is_harmless)

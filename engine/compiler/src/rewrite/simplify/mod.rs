@@ -242,7 +242,7 @@ impl Simplifier<'_> {
 
     /// `name` is for the result, if the operation has to be emitted as it is.
     fn evaluate(&mut self, op: Op, name: Option<Var>) -> Atom {
-        let is_arithmetic = nature::is_arithmetic(&op);
+        let is_arithmetic = op.is_arithmetic();
         let rules = if is_arithmetic { scalar::RULES } else { array::RULES };
         if let Some(value) = rules.iter().find_map(|rule| rule(self, &op)) {
             return value;

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::{array, integer, rewrite};
-use crate::codegen::compile;
+use crate::codegen::tests::{eagerly, tiers};
 use crate::ir::{Prim, interpret, parse, verify};
 
 #[test]
@@ -39,9 +39,12 @@ fn generated_programs_keep_their_values_when_compiled() {
     let (mut compared, mut in_lanes, mut in_chunks) = (0, 0, 0);
     for seed in 0..programs {
         let before = parse(&Generator::new(seed).program()).unwrap();
-        let compiled = compile(&rewrite(before.clone())).unwrap();
+        let compiled = eagerly(&rewrite(before.clone()));
         let args = [array(Prim::I64, &[19], 0), array(Prim::I64, &[19, 3], 1), integer(1)];
+        let first = compiled.run_on(1, &args).0;
+        compiled.hold_to(*tiers(false).last().unwrap()).unwrap();
         let (alone, together) = (compiled.run_on(1, &args), compiled.run_divided(4, &args));
+        assert!(first == alone.0, "seed {seed}:\n{before}");
         if let expected @ Ok(_) = interpret(&before, &args) {
             assert!(alone.0 == expected && together.0 == expected, "seed {seed}:\n{before}");
             compared += 1;

@@ -57,8 +57,8 @@ fn rewritten(body: &str) -> Program {
 /// The operations other than arithmetic and extents, with their bodies in parentheses.
 fn outline(body: &Body) -> String {
     let shown = body.stmts.iter().map(|stmt| &stmt.op);
-    let shown = shown
-        .filter(|op| !nature::is_arithmetic(op) && !matches!(op, Op::Extent { .. } | Op::Copy(_)));
+    let shown =
+        shown.filter(|op| !op.is_arithmetic() && !matches!(op, Op::Extent { .. } | Op::Copy(_)));
     let names = shown.map(|op| {
         let name = format!("{op:?}").split(['(', ' ']).next().unwrap().to_lowercase();
         let bodies = op.bodies().map(outline).filter(|inner| !inner.is_empty());

@@ -1,0 +1,13 @@
+//! From the machine IR to code that can be called. A back end decides nothing: it only spells instructions.
+
+pub mod c;
+pub mod cranelift;
+
+use crate::runtime::Kernel;
+
+/// Some of a module's kernels, whose code is freed with this.
+pub struct Code {
+    /// One for each function that was asked for.
+    pub(crate) kernels: Vec<Kernel>,
+    _memory: Box<dyn Send + Sync>,
+}

@@ -1,0 +1,60 @@
+//! What planning needs to know of the whole program before it starts.
+
+mod density;
+mod in_place;
+mod local;
+pub mod operator;
+mod roots;
+mod scope;
+
+pub use density::Density;
+pub use in_place::InPlace;
+pub use roots::Roots;
+use rustc_hash::{FxHashMap, FxHashSet};
+pub use scope::Scope;
+
+use crate::ir::{Op, Program, Stmt, Var};
+
+pub struct Analysis {
+    pub roots: Roots,
+    pub density: Density,
+    pub in_place: InPlace,
+    /// The arrays that are only read, and only until the body that makes them ends.
+    pub local: FxHashSet<Var>,
+    numbers: FxHashMap<*const Stmt, u32>,
+}
+
+impl Analysis {
+    pub fn of(program: &Program) -> Analysis {
+        let roots = Roots::of(program);
+        Analysis {
+            density: Density::of(program),
+            in_place: InPlace::of(program, &roots),
+            local: local::arrays(program, &roots),
+            numbers: statements(program).into_iter().map(std::ptr::from_ref).zip(1..).collect(),
+            roots,
+        }
+    }
+
+    pub fn number(&self, stmt: &Stmt) -> u32 {
+        self.numbers[&std::ptr::from_ref(stmt)]
+    }
+}
+
+/// Generated code knows a statement by its position here, counted from 1.
+pub fn statements(program: &Program) -> Vec<&Stmt> {
+    let mut all = Vec::new();
+    for function in &program.functions {
+        function.body.for_each_stmt(&mut |stmt| all.push(stmt));
+    }
+    all
+}
+
+/// Whether the order in which some loop's iterations add to an array could show in the result.
+pub fn accumulates_floats(program: &Program) -> bool {
+    statements(program).into_iter().any(adds_floats)
+}
+
+pub fn adds_floats(stmt: &Stmt) -> bool {
+    matches!(stmt.op, Op::Accumulate { value, .. } if value.ty().prim().is_float())
+}

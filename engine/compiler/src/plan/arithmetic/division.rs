@@ -1,0 +1,116 @@
+//! Integer division, rounded down or toward zero. It comes down to dividing natural numbers, which for a
+//! constant divisor of any width is a multiplication.
+
+use super::convert::ANCHOR;
+use crate::ir::{self, Atom, BinaryOp, Prim, Scalar};
+use crate::machine::{Control, Op, Type, Value};
+use crate::plan::planner::Planner;
+
+impl Planner<'_, '_> {
+    pub(super) fn divide(&mut self, op: BinaryOp, prim: Prim, a: Value, b: Value) -> Value {
+        let model = Atom::Const(Scalar::zero(prim));
+        let rarely = |p: &mut Self| p.library_call(&ir::Op::Binary(op, model, model), &[a, b]);
+        match b.bits().map(|bits| Scalar::from_bits(prim, bits).to_i128()) {
+            Some(power @ 1..) if power.count_ones() == 1 && op == BinaryOp::Div => self.with(
+                if prim.is_signed() { Op::Shr } else { Op::UShr },
+                a,
+                power.ilog2().into(),
+            ),
+            Some(power @ 1..) if power.count_ones() == 1 && op == BinaryOp::Mod => {
+                self.with(Op::And, a, (power - 1) as i64)
+            }
+            Some(1..) => self.divide_by_positive(op, prim, a, b),
+            Some(_) => rarely(self),
+            None => {
+                let is_positive = self.apply(BinaryOp::Lt, prim, b.ty.int(0), b);
+                let is_usual = self.all(is_positive);
+                self.either(
+                    is_usual,
+                    |p| vec![p.divide_by_positive(op, prim, a, b)],
+                    |p| vec![rarely(p)],
+                )[0]
+            }
+        }
+    }
+
+    fn divide_by_positive(&mut self, op: BinaryOp, prim: Prim, a: Value, b: Value) -> Value {
+        use BinaryOp::*;
+        let quotient = match prim.is_signed() {
+            false => self.natural_quotient(a, b, a.ty.bits()),
+            true => {
+                let sign = self.with(Op::Shr, a, i64::from(prim.bits() - 1));
+                // Rounding down commutes with the complement, and rounding toward zero with negation.
+                let flip = |p: &mut Self, x: Value| {
+                    let complement = p.binary(Op::Xor, x, sign);
+                    if matches!(op, Div | Mod) { complement } else { p.sub(complement, sign) }
+                };
+                let natural = flip(self, a);
+                let quotient = self.natural_quotient(
+                    natural,
+                    b,
+                    a.ty.bits() - u32::from(matches!(op, Div | Mod)),
+                );
+                flip(self, quotient)
+            }
+        };
+        if matches!(op, Div | Quot) {
+            return quotient;
+        }
+        let whole = self.apply(Mul, prim, quotient, b);
+        self.sub(a, whole)
+    }
+
+    /// The dividend has at most this many bits.
+    fn natural_quotient(&mut self, a: Value, b: Value, bits: u32) -> Value {
+        let Some(divisor) = b.bits().map(u128::from) else {
+            return self.quotient_by_variable(a, b);
+        };
+        let (width, log) = (a.ty.bits(), divisor.next_power_of_two().ilog2());
+        if divisor.is_power_of_two() {
+            return self.with(Op::UShr, a, log.into());
+        }
+        // A rounded-up reciprocal is exact if its excess, times any dividend, stays below the next unit.
+        let exact = (0..log).find_map(|shift| {
+            let reciprocal = (1u128 << (width + shift)) / divisor + 1;
+            let excess = reciprocal * divisor - (1 << (width + shift));
+            (excess <= 1 << (width + shift - bits)).then_some((reciprocal, shift))
+        });
+        if let Some((reciprocal, shift)) = exact {
+            let high = self.high_product(false, a, b.ty.with_bits(reciprocal as u64));
+            return self.with(Op::UShr, high, shift.into());
+        }
+        // It needs one more bit, whose share of the product is added without overflow.
+        let reciprocal = (((1u128 << log) - divisor) << width) / divisor + 1;
+        let high = self.high_product(false, a, b.ty.with_bits(reciprocal as u64));
+        let rest = self.sub(a, high);
+        let half = self.with(Op::UShr, rest, 1);
+        let sum = self.add(half, high);
+        self.with(Op::UShr, sum, i64::from(log) - 1)
+    }
+
+    fn quotient_by_variable(&mut self, a: Value, b: Value) -> Value {
+        if !a.ty.is_vector() && !b.ty.is_vector() {
+            return self.binary(Op::UDiv, a, b);
+        }
+        if a.ty.width() < 8 {
+            return self.quotient_in_floats(a, b);
+        }
+        let both = self.binary(Op::Or, a, b);
+        let high = self.with(Op::UShr, both, 32);
+        let is_short = self.with(Op::Eq, high, 0);
+        let is_usual = self.all(is_short);
+        let in_floats = |p: &mut Self| vec![p.quotient_in_floats(a, b)];
+        self.either(is_usual, in_floats, |p| vec![p.binary(Op::UDiv, a, b)])[0]
+    }
+
+    /// Of natural numbers below 2³², for which no `f64` quotient rounds up to a whole number.
+    fn quotient_in_floats(&mut self, a: Value, b: Value) -> Value {
+        let [x, y] = [a, b].map(|natural| self.double_of_small(natural));
+        let quotient = self.binary(Op::Div, x, y);
+        let whole = self.unary(Op::Floor, quotient);
+        let shifted = self.add(whole, Type::F64.float(ANCHOR));
+        let bits = self.convert(Op::Bitcast, Type::WORD, shifted);
+        let long = self.with(Op::Xor, bits, ANCHOR.to_bits() as i64);
+        self.resize(long, a.ty.width(), false)
+    }
+}

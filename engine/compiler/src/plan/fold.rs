@@ -1,0 +1,304 @@
+//! Reductions and scans.
+//!
+//! In chunks, the first starts from the start value, so that enters once. Each other starts from a
+//! neutral element if one is known, and else from its own first element.
+
+use itertools::{Itertools, izip};
+
+use super::analysis::operator::{fields, keeps_state, rounds};
+use super::descriptor::{NO_OWNER, Operand};
+use super::lanes::Sink;
+use super::parallel::{Chunk, ParallelLoop};
+use super::partials::{Field, Partials};
+use super::planner::{PAUSED, Planner};
+use super::steps::Steps;
+use crate::ir::{self, Body, Order, Prim, Stmt};
+use crate::machine::{Carried, Control, Op, Range, Routine, Value};
+use crate::runtime::array::words;
+
+struct Fold<'a> {
+    element: &'a Body,
+    combine: &'a Body,
+    types: Vec<ir::Type>,
+    /// What `combine` does to each field, if lanes and chunks may do that in any order.
+    fields: Option<Vec<Field>>,
+    is_scan: bool,
+}
+
+/// One thread's share of a fold.
+struct Share<'a> {
+    range: Range,
+    /// If the condition holds, these go ahead of each state that is written. Otherwise they are
+    /// neutral, where that is known.
+    carry: Option<(Value, Vec<Operand>)>,
+    /// A scan writes each state to these, but for the fields that nothing reads.
+    outputs: &'a [Option<Operand>],
+}
+
+impl Planner<'_, '_> {
+    pub fn fold(&mut self, stmt: &Stmt) -> Vec<Operand> {
+        let (ir::Op::Reduce { extent, element, start, combine, order }
+        | ir::Op::Scan { extent, element, start, combine, order }) = &stmt.op
+        else {
+            unreachable!("{:?} is no fold", stmt.op)
+        };
+        let types = start.iter().map(|atom| atom.ty()).collect_vec();
+        let is_scan = matches!(stmt.op, ir::Op::Scan { .. });
+        let fold = Fold { element, combine, types, fields: fields(*order, combine), is_scan };
+        let (extent, start) = (self.scalar(*extent), self.take_all(start));
+
+        let is_in_order = fold.fields.is_none() && *order == Order::Sequential;
+        let shared = match is_in_order {
+            true => self.refuse_threads(element, "its steps must run in order"),
+            _ if is_scan && fold.types.iter().any(|ty| ty.rank() > 0) => {
+                self.refuse_threads(element, "it scans arrays")
+            }
+            _ => self.parallel_loop(extent, element, Some(combine)),
+        };
+        // A second pass needs every field.
+        let outputs = izip!(&stmt.results, &start).filter(|_| is_scan).map(|(&var, field)| {
+            let is_stored = shared.is_some() || self.scope.uses(var);
+            is_stored.then(|| self.room_for(var, extent, &field.extents()).into())
+        });
+        let outputs: Vec<Option<Operand>> = outputs.collect();
+        let stored = outputs.iter().flatten().cloned().collect_vec();
+        let last = match shared {
+            Some(shared) => self.fold_in_chunks(shared, &fold, start, &stored),
+            None => {
+                let bodies = &[element, combine];
+                let may_be_kernel = is_in_order || is_scan;
+                let steps = Steps { count: Some(extent), bodies, extras: &stored, may_be_kernel };
+                self.in_steps(steps, start, |p, range, stored, state| {
+                    let mut stored = stored.iter().cloned();
+                    let outputs = outputs.iter().map(|it| it.as_ref().and_then(|_| stored.next()));
+                    let share = Share { range, carry: None, outputs: &outputs.collect_vec() };
+                    (p.fold_range(&fold, &share, state), PAUSED)
+                })
+            }
+        };
+        if !is_scan {
+            return last;
+        }
+        self.release_all(&last);
+        let arrays = izip!(outputs, &fold.types, last).map(|(array, ty, state)| {
+            array.unwrap_or_else(|| {
+                // Nothing reads its elements.
+                let extents = [vec![extent], state.extents()].concat();
+                self.dense_array(ty.prim(), NO_OWNER, Value::word(0), &extents).into()
+            })
+        });
+        arrays.collect()
+    }
+
+    fn fold_range(
+        &mut self,
+        fold: &Fold<'_>,
+        share: &Share<'_>,
+        state: Vec<Operand>,
+    ) -> Vec<Operand> {
+        if let Some(fields) = fold.fields.as_ref().filter(|_| !fold.is_scan) {
+            return self.fold_in_any_order(fold.element, fields, share.range, state);
+        }
+        let consume = |p: &mut Planner<'_, '_>, index, element, state| {
+            let state = p.combine(fold, state, element);
+            p.write_scanned(fold, share, index, &state);
+            state
+        };
+        self.in_lanes(
+            share.range,
+            fold.element,
+            Sink::InOrder(&consume),
+            state,
+            |p, index, state| {
+                p.with_element(fold.element, index, |p, element| consume(p, index, element, state))
+            },
+        )
+    }
+
+    fn fold_in_any_order(
+        &mut self,
+        element: &Body,
+        fields: &[Field],
+        range: Range,
+        state: Vec<Operand>,
+    ) -> Vec<Operand> {
+        let types = state.iter().map(|field| field.scalar().ty).collect_vec();
+        let partials = Partials::new(self, range, fields, &types, |p, _, bytes| p.stack(bytes));
+        let consume = |p: &mut Planner<'_, '_>,
+                       index,
+                       element: Vec<Operand>,
+                       state: Vec<Operand>| {
+            let [state, element] = [state, element].map(|it| Operand::flatten(&it));
+            let next = match &partials {
+                Some(partials) => partials.add(p, index, &state, &element),
+                None => izip!(fields, state, element).map(|(it, a, b)| it.apply(p, a, b)).collect(),
+            };
+            next.into_iter().map(Operand::Scalar).collect_vec()
+        };
+        let sink = match &partials {
+            None if fields.iter().any(|field| field.prim.is_float()) => Sink::InOrder(&consume),
+            partials => Sink::Fold(fields, partials.as_ref()),
+        };
+        let last = self.in_lanes(range, element, sink, state, |p, index, state| {
+            p.with_element(element, index, |p, element| consume(p, index, element, state))
+        });
+        let Some(partials) = partials else { return last };
+        partials.finish(self, &Operand::flatten(&last)).into_iter().map(Operand::Scalar).collect()
+    }
+
+    /// Takes a share's first element as the state, in place of one that holds no references.
+    fn restart(&mut self, fold: &Fold<'_>, share: &Share<'_>) -> Vec<Operand> {
+        let state = self.with_element(fold.element, share.range.0, |p, element| {
+            element.into_iter().inspect(|field| p.retain(field)).collect_vec()
+        });
+        self.write_scanned(fold, share, share.range.0, &state);
+        state
+    }
+
+    fn write_scanned(
+        &mut self,
+        fold: &Fold<'_>,
+        share: &Share<'_>,
+        index: Value,
+        state: &[Operand],
+    ) {
+        let fields = share.outputs.iter().cloned().zip(self.carried(fold, share, state));
+        let (arrays, whole): (Vec<Operand>, _) =
+            fields.filter_map(|(array, field)| Some((array?, field))).unzip();
+        let parts = self.parts(&arrays, index);
+        self.write_all(parts, whole);
+    }
+
+    fn carried(&mut self, fold: &Fold<'_>, share: &Share<'_>, state: &[Operand]) -> Vec<Operand> {
+        let Some((applies, before)) = &share.carry else { return state.to_vec() };
+        if fold.fields.is_some() {
+            return self.combine(fold, before.clone(), state.to_vec());
+        }
+        self.foreseen(*applies, |p, applies| match applies {
+            true => p.combine(fold, before.clone(), state.to_vec()),
+            false => state.to_vec(),
+        })
+    }
+
+    /// Takes the state's references, and only borrows the element.
+    fn combine(
+        &mut self,
+        fold: &Fold<'_>,
+        state: Vec<Operand>,
+        element: Vec<Operand>,
+    ) -> Vec<Operand> {
+        let (left, right) = fold.combine.params.split_at(state.len());
+        self.bind(right, element);
+        let references = self.bind_owned(left, state.clone());
+        let Some((condition, keeps)) = keeps_state(fold.combine) else {
+            return self.evaluate(fold.combine, references);
+        };
+        // A search seldom finds better. So a branch is foreseen, where a select would wait for the last.
+        self.enter(fold.combine, references, |p| {
+            let (holds, next) = (p.scalar(condition), p.operands(&fold.combine.results));
+            p.foreseen(holds, |_, holds| if holds == keeps { state.clone() } else { next.clone() })
+        })
+    }
+
+    /// A scan has chunks even on one thread. But there each knows the total before it, and so needs no
+    /// second pass.
+    fn fold_in_chunks(
+        &mut self,
+        mut shared: ParallelLoop,
+        fold: &Fold<'_>,
+        start: Vec<Operand>,
+        outputs: &[Operand],
+    ) -> Vec<Operand> {
+        // An operator of the program's own may not be as associative as it's said to be.
+        shared.exact &= fold.fields.is_some() && !rounds(fold.combine);
+        let chunks = self.count_chunks(&shared);
+        let width = Value::word(fold.types.iter().copied().map(words).sum::<usize>() as i64);
+        let states = self.allocate(Prim::U64, &[chunks, width]);
+        let in_order = match fold.is_scan {
+            true => self.run(Routine::IS_IN_ORDER, &[]).expect("it answers"),
+            false => Value::word(0),
+        };
+        let extras =
+            [&[states.clone().into(), Operand::Scalar(in_order)], &start[..], outputs].concat();
+        self.in_chunks(&shared, chunks, &extras, |p, chunk| p.fold_chunk(fold, chunk));
+
+        let (first, one) = (self.read_frame(states.data, &fold.types), Value::word(1));
+        let chunks = self.select(in_order, one, chunks);
+        let last = self.on_one_thread(|p| {
+            p.repeat_about(1.0, (one, chunks), first, |p, chunk, before| {
+                let frame = p.part(&states, &[chunk]).data;
+                let partial = p.read_frame(frame, &fold.types);
+                if fold.is_scan {
+                    p.write_frame(frame, 0, &before);
+                }
+                let after = p.combine(fold, before, partial.clone());
+                p.release_all(&partial);
+                after
+            })
+        });
+
+        if fold.is_scan {
+            let extras = [&[states.clone().into()], outputs].concat();
+            let is_divided = self.with(Op::Ne, chunks, 1);
+            self.when((is_divided, 0.5), &[], |p| {
+                p.in_chunks(&shared.without_targets(), chunks, &extras, |p, it| {
+                    p.carry_into(fold, it)
+                });
+                Vec::<Value>::new()
+            });
+        }
+        self.release(states.owner);
+        last
+    }
+
+    fn fold_chunk(&mut self, fold: &Fold<'_>, chunk: Chunk) {
+        let [states, in_order, rest @ ..] = &chunk.extras[..] else { unreachable!("as passed") };
+        let (states, in_order) = (states.clone().into_array(), in_order.scalar());
+        let (start, outputs) = rest.split_at(fold.types.len());
+        let is_later = chunk.number;
+        let neutrals = fold.fields.as_ref().map(|fields| {
+            fields.iter().map(|field| Operand::Scalar(field.neutral())).collect_vec()
+        });
+        let carry = fold.is_scan.then(|| {
+            let applies = self.binary(Op::UMin, in_order, is_later);
+            let before = self.choose(applies, |p, applies| {
+                let previous = p.with(Op::Add, chunk.number, -1);
+                let frame = p.part(&states, &[previous]).data;
+                match applies {
+                    true => p.read_frame(frame, &fold.types),
+                    false => neutrals.clone().unwrap_or_else(|| start.to_vec()),
+                }
+            });
+            (applies, before)
+        });
+        let outputs = outputs.iter().cloned().map(Some).collect_vec();
+        let mut share = Share { range: chunk.range, carry, outputs: &outputs };
+        let state = self.choose(is_later, |p, is_later| match (is_later, &neutrals) {
+            (true, Some(neutrals)) => neutrals.clone(),
+            (true, None) => p.restart(fold, &share),
+            (false, _) => start.to_vec(),
+        });
+        if neutrals.is_none() {
+            let second = self.with(Op::Add, share.range.0, 1);
+            share.range.0 = self.select(is_later, second, share.range.0);
+        }
+        let state = self.fold_range(fold, &share, state);
+        let (total, frame) =
+            (self.carried(fold, &share, &state), self.part(&states, &[chunk.number]));
+        self.write_frame(frame.data, 0, &total);
+    }
+
+    /// A scan's second pass, which puts all that came before a chunk ahead of each of its states.
+    fn carry_into(&mut self, fold: &Fold<'_>, chunk: Chunk) {
+        let (start, end) = chunk.range;
+        let end_unless_first = self.select(chunk.number, end, start);
+        let frame = self.parts(&chunk.extras[..1], chunk.number)[0].data;
+        let before = self.read_frame(frame, &fold.types);
+        self.for_each_index((start, end_unless_first), |p, index| {
+            let parts = p.parts(&chunk.extras[1..], index);
+            let local = parts.iter().map(|part| p.read(part.clone())).collect();
+            let whole = p.combine(fold, before, local);
+            p.write_all(parts, whole);
+        });
+    }
+}
