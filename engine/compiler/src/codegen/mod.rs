@@ -1,6 +1,7 @@
 //! A compiled program: its [tiers](tiers) of code, and the way in and out of a run.
 
 mod cache;
+pub mod comparing;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tiers;
@@ -114,8 +115,7 @@ impl Compiled {
     }
 
     /// Likewise, with every loop that can be in chunks so, however little work it has.
-    #[cfg(test)]
-    pub(crate) fn run_divided(
+    pub fn run_divided(
         &self,
         threads: usize,
         args: &[Value],

@@ -11,10 +11,10 @@ mod tuned;
 
 use std::sync::Arc;
 
+use super::comparing::compile_with;
+pub use super::comparing::tiers;
 use super::{Cache, Compiled, Tier, compile};
-use crate::backend::c::Compiler;
 use crate::ir::{Failure, Prim, Program, Scalar, Value, interpret, parse, verify};
-use crate::machine::Target;
 use crate::runtime::Usage;
 
 #[track_caller]
@@ -47,18 +47,7 @@ fn run(text: &str, n: i64) -> (Result<Vec<Value>, Failure>, Usage) {
 /// With lanes for every loop that can have them.
 #[track_caller]
 pub fn eagerly(program: &Program) -> Compiled {
-    let bytes =
-        std::env::var("SKALD_WIDE").ok().and_then(|bits| Some(bits.parse::<usize>().ok()? / 8));
-    let target = Target::Wide(Target::widest().vector_bytes().min(bytes.unwrap_or(usize::MAX)));
-    Compiled::new(program, target, true).unwrap_or_else(|error| panic!("{error} in\n{program}"))
-}
-
-/// The tiers that tests go through. A C compiler takes too long for all but a few, unless `SKALD_WIDE`
-/// gives the most bits in a vector.
-pub fn tiers(is_worth_c: bool) -> Vec<Tier> {
-    let is_wide = (is_worth_c || std::env::var_os("SKALD_WIDE").is_some())
-        && Compiler::of_the_system().is_some();
-    [Tier::Scalar, Tier::Narrow].into_iter().chain(is_wide.then_some(Tier::Wide)).collect()
+    compile_with(program, true).unwrap_or_else(|error| panic!("{error} in\n{program}"))
 }
 
 /// `main` takes an `i64`, and must give exactly what the interpreter does for each of `sizes`.
