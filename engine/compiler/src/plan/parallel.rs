@@ -5,6 +5,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::analysis::reaches_float_addition;
 use super::descriptor::{Descriptor, Operand};
 use super::frame::frame_words;
 use super::planner::{DONE, Planner};
@@ -103,7 +104,8 @@ impl Planner<'_, '_> {
             accumulators,
             targets,
             own_elements,
-            exact: true,
+            // Where its groups of lanes begin decides the order of such additions, even to its own arrays.
+            exact: !reaches_float_addition(self.unit.program, element),
         };
         for var in shared.accumulators.clone() {
             let own_index = own_axes.get(&var).is_some_and(|axes| *axes != 0);

@@ -5,6 +5,7 @@ mod effects;
 mod failures;
 mod generated;
 mod generated_lanes;
+mod groups;
 mod memory;
 mod scalars;
 mod tuned;

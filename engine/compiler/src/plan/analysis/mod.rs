@@ -13,7 +13,7 @@ pub use roots::Roots;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use scope::Scope;
 
-use crate::ir::{Op, Program, Stmt, Var};
+use crate::ir::{Body, Op, Program, Stmt, Var};
 
 pub struct Analysis {
     pub roots: Roots,
@@ -53,6 +53,20 @@ pub fn statements(program: &Program) -> Vec<&Stmt> {
 /// Whether the order in which some loop's iterations add to an array could show in the result.
 pub fn accumulates_floats(program: &Program) -> bool {
     statements(program).into_iter().any(adds_floats)
+}
+
+/// Whether a body, or a function that it reaches, adds floats to an accumulator.
+pub fn reaches_float_addition(program: &Program, body: &Body) -> bool {
+    let (mut pending, mut seen, mut adds) = (vec![body], FxHashSet::default(), false);
+    while let Some(body) = pending.pop() {
+        body.for_each_stmt(&mut |stmt| match stmt.op {
+            Op::Call { function, .. } if seen.insert(function) => {
+                pending.push(&program.function(function).body);
+            }
+            _ => adds |= adds_floats(stmt),
+        });
+    }
+    adds
 }
 
 pub fn adds_floats(stmt: &Stmt) -> bool {

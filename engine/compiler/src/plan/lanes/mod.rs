@@ -87,9 +87,8 @@ impl Planner<'_, '_> {
             self.switch_to(after);
             return last;
         };
-        let workspace = self.workspace(choice.workspace);
         self.jump(resume, &first);
-        let tail = self.groups(it, &choice, workspace, [resume, singly]);
+        let tail = self.groups(it, &choice, [resume, singly]);
         self.reweigh(&scalar, tail / rounds);
         self.switch_to(after);
         let is_done = self.binary(Op::Le, range.1, params[1]);
@@ -115,13 +114,7 @@ impl Planner<'_, '_> {
     }
 
     /// The loop over groups, from `resume` to `singly`. Gives about how many iterations it leaves over.
-    fn groups(
-        &mut self,
-        it: Loop<'_>,
-        choice: &Choice,
-        workspace: Value,
-        [resume, singly]: [BlockId; 2],
-    ) -> f32 {
+    fn groups(&mut self, it: Loop<'_>, choice: &Choice, [resume, singly]: [BlockId; 2]) -> f32 {
         let (end, lanes) = (it.range.1, choice.lanes as i64);
         let params = self.switch_to(resume);
         let last_start = self.with(Op::Add, it.sink.limit(end), -lanes);
@@ -131,6 +124,9 @@ impl Planner<'_, '_> {
             fits = self.and(fits, has_room);
         }
         self.guard(fits, singly, &[&[params[0], end], &params[1..]].concat());
+        // An inner loop of scalar code may have moved the workspace, and a sink that is in order runs such code.
+        let lasting =
+            (!matches!(it.sink, Sink::InOrder(_))).then(|| self.workspace(choice.workspace));
         let first = [params, it.sink.begin(self, choice.lanes)].concat();
         // `leave` takes where the scalar loop is to stop, and then the same as `head`.
         let (head, leave) =
@@ -142,6 +138,7 @@ impl Planner<'_, '_> {
         self.weighted(it.rounds / lanes as f32, |p| {
             let params = p.switch_to(head);
             let (index, from) = (params[0], |stop: Value, rest: &[Value]| [&[stop], rest].concat());
+            let workspace = lasting.unwrap_or_else(|| p.workspace(choice.workspace));
             let (abandon, step_aside) = (p.cold_block(), p.cold_block());
             let entries = choice.attempts.iter().map(|_| p.block()).collect_vec();
             let next = p.block_like(&params[1..]);
