@@ -2,6 +2,8 @@
 
 pub mod c;
 pub mod cranelift;
+#[cfg(test)]
+mod tests;
 
 use crate::runtime::Kernel;
 

@@ -12,7 +12,7 @@ mod routine;
 mod split;
 mod target;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod text;
 mod verify;
 

@@ -7,6 +7,7 @@ mod generated;
 mod generated_lanes;
 mod groups;
 mod memory;
+mod promotion;
 mod scalars;
 mod tuned;
 
