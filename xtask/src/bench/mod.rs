@@ -30,8 +30,14 @@ type Benchmark = (&'static str, &'static str, fn(&Bench) -> Result<()>);
 
 const BENCHMARKS: &[Benchmark] = &[
     ("answer", "from source to result, against `futhark c` and one run", programs::answer),
-    ("run", "time and peak memory on one thread, against `futhark c`", programs::run),
-    ("threads", "time on every core, against `futhark multicore`", programs::threads),
+    ("run", "Cranelift alone on one thread, against `futhark c`", programs::run),
+    ("threads", "Cranelift alone on every core, against `futhark multicore`", programs::threads),
+    ("best", "with the C compiler, against the best of `c`, native and `ispc`", programs::best),
+    (
+        "best-threads",
+        "likewise on every core, against `multicore` or `ispc`",
+        programs::best_threads,
+    ),
     ("dense", "values and gradients, against JAX", dense::run),
     ("growth", "compile time, for a program ten times as long", growth::run),
     ("limits", "large programs, and the refusal of those past a limit", limits::run),
@@ -77,7 +83,7 @@ pub fn run(sh: &Shell, names: &[&str]) -> Result<()> {
 
 fn find(name: &str) -> Result<&'static Benchmark> {
     BENCHMARKS.iter().find(|benchmark| benchmark.0 == name).with_context(|| {
-        let lines = BENCHMARKS.iter().map(|(name, about, _)| format!("\n  {name:<12}{about}"));
+        let lines = BENCHMARKS.iter().map(|(name, about, _)| format!("\n  {name:<14}{about}"));
         format!("there is no benchmark `{name}`, only these:{}", lines.collect::<String>())
     })
 }

@@ -1,4 +1,5 @@
-//! The Futhark programs in `bench/programs`, on skald and on the reference compiler in turns.
+//! The Futhark programs in `bench/applications` and `bench/programs`, on skald and on the reference compiler
+//! in turns.
 //!
 //! Each entry point takes a size and gives one number, on which the two sides must agree.
 
@@ -14,9 +15,28 @@ use super::{Bench, peer};
 /// Each side keeps its best of this many turns, and of this many runs in each.
 const TURNS: usize = 3;
 
+/// Whole programs as people write them, and kernels.
+const FOLDERS: [&str; 2] = ["applications", "programs"];
+
+/// A way to build and run a program with the reference compiler.
+#[derive(Clone, Copy)]
+struct Backend {
+    name: &'static str,
+    c_flags: Option<&'static str>,
+    run_flags: &'static [&'static str],
+}
+
+const C: Backend = Backend { name: "c", c_flags: None, run_flags: &[] };
+const NATIVE: Backend = Backend { c_flags: Some("-O3 -march=native"), ..C };
+const MULTICORE: Backend = Backend { name: "multicore", ..C };
+const ISPC: Backend = Backend { name: "ispc", ..C };
+const ISPC_ON_ONE_THREAD: Backend = Backend { run_flags: &["--num-threads", "1"], ..ISPC };
+const ONE_THREAD: &[&str] = &["--threads", "1"];
+
 pub struct Case {
     pub name: String,
     pub entry: String,
+    folder: &'static str,
     small: u64,
     pub large: u64,
 }
@@ -36,7 +56,7 @@ pub fn answer(bench: &Bench) -> Result<()> {
             || whole(case.on_skald(bench), case),
             futhark.map(|futhark| {
                 || {
-                    let (executable, build_ms) = case.build(bench, futhark, "c")?;
+                    let (executable, build_ms) = case.build(bench, futhark, C)?;
                     let sample = whole(Command::new(executable), case)?;
                     Ok(Sample { ms: build_ms + sample.ms, ..sample })
                 }
@@ -46,39 +66,62 @@ pub fn answer(bench: &Bench) -> Result<()> {
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    kernels(bench, "c", &["--threads", "1"])
+    on_cranelift(bench, ONE_THREAD, C)
 }
 
 pub fn threads(bench: &Bench) -> Result<()> {
-    kernels(bench, "multicore", &[])
+    on_cranelift(bench, &[], MULTICORE)
 }
 
-fn kernels(bench: &Bench, backend: &str, flags: &[&str]) -> Result<()> {
+pub fn best(bench: &Bench) -> Result<()> {
+    at_full_width(bench, ONE_THREAD, &[C, NATIVE], ISPC_ON_ONE_THREAD)
+}
+
+pub fn best_threads(bench: &Bench) -> Result<()> {
+    at_full_width(bench, &[], &[MULTICORE], ISPC)
+}
+
+fn on_cranelift(bench: &Bench, flags: &[&str], backend: Backend) -> Result<()> {
     compare(bench, |case, futhark| {
         let built = futhark.map(|futhark| case.build(bench, futhark, backend)).transpose()?;
         race(
-            || case.kernel(bench, case.on_skald(bench).args(flags)),
+            || case.kernel(bench, case.on_skald(bench).args(flags).env("SKALD_CC", "none")),
             built.map(|(built, _)| move || case.kernel(bench, &mut Command::new(&built))),
         )
     })
 }
 
-/// Prints a row for each case, from skald's sample and the reference's.
+/// With the C compiler, against whichever back end is fastest for each program.
+fn at_full_width(bench: &Bench, flags: &[&str], plain: &[Backend], ispc: Backend) -> Result<()> {
+    compare(bench, |case, futhark| {
+        let fastest = futhark.map(|it| case.fastest(bench, it, plain, ispc)).transpose()?;
+        race(
+            || case.kernel(bench, case.on_skald(bench).args(flags)),
+            fastest
+                .map(|(built, flags)| move || case.kernel(bench, Command::new(&built).args(flags))),
+        )
+    })
+}
+
+/// Prints a table for each folder, with a row for each case, from skald's sample and the reference's.
 fn compare(
     bench: &Bench,
     measure: impl Fn(&Case, Option<&Path>) -> Result<[Sample; 2]>,
 ) -> Result<()> {
     let futhark = peer("FUTHARK", "futhark");
-    print_heading(&["skald ms", "futhark ms", "ratio", "skald MiB", "futhark MiB"]);
-    let mut ratios = Vec::new();
-    for case in cases(bench)? {
-        let [ours, theirs] = measure(&case, futhark.as_deref()).context(case.label())?;
-        let ratio = ours.ms / theirs.ms;
-        print_row(&case.label(), &[ours.ms, theirs.ms, ratio, ours.peak_mib, theirs.peak_mib]);
-        ratios.push(ratio);
+    for cases in cases(bench)?.chunk_by(|a, b| a.folder == b.folder) {
+        println!("bench/{}", cases[0].folder);
+        print_heading(&["skald ms", "futhark ms", "ratio", "skald MiB", "futhark MiB"]);
+        let mut ratios = Vec::new();
+        for case in cases {
+            let [ours, theirs] = measure(case, futhark.as_deref()).context(case.label())?;
+            let ratio = ours.ms / theirs.ms;
+            print_row(&case.label(), &[ours.ms, theirs.ms, ratio, ours.peak_mib, theirs.peak_mib]);
+            ratios.push(ratio);
+        }
+        print_row("geometric mean", &[f64::NAN, f64::NAN, geometric_mean(&ratios)]);
+        print_row("worst", &[f64::NAN, f64::NAN, quantile(&ratios, 1.0)]);
     }
-    print_row("geometric mean", &[f64::NAN, f64::NAN, geometric_mean(&ratios)]);
-    print_row("worst", &[f64::NAN, f64::NAN, quantile(&ratios, 1.0)]);
     Ok(())
 }
 
@@ -102,18 +145,21 @@ fn race(
 
 /// All, or those that `PROGRAMS` lists with commas.
 pub fn cases(bench: &Bench) -> Result<Vec<Case>> {
-    let sizes = bench.sh.read_file(bench.source("programs/sizes.json"))?;
     let mut cases = Vec::new();
-    for (name, entries) in serde_json::from_str::<serde_json::Map<String, Value>>(&sizes)? {
-        for (entry, sizes) in entries.as_object().into_iter().flatten() {
-            let size = |key: &str| sizes[key].as_u64().context(format!("{name} has no {key} size"));
-            let (small, large) = (size("small")?, size("large")?);
-            cases.push(Case { name: name.clone(), entry: entry.clone(), small, large });
+    for folder in FOLDERS {
+        let sizes = bench.sh.read_file(bench.source(folder).join("sizes.json"))?;
+        for (name, entries) in serde_json::from_str::<serde_json::Map<String, Value>>(&sizes)? {
+            for (entry, sizes) in entries.as_object().into_iter().flatten() {
+                let size =
+                    |key: &str| sizes[key].as_u64().context(format!("{name} has no {key} size"));
+                let (small, large) = (size("small")?, size("large")?);
+                cases.push(Case { name: name.clone(), entry: entry.clone(), folder, small, large });
+            }
         }
     }
     if let Ok(names) = std::env::var("PROGRAMS") {
         cases.retain(|case| names.split(',').any(|name| name == case.name));
-        ensure!(!cases.is_empty(), "PROGRAMS names none of those in bench/programs");
+        ensure!(!cases.is_empty(), "PROGRAMS names none of those in {FOLDERS:?}");
     }
     Ok(cases)
 }
@@ -124,7 +170,7 @@ impl Case {
     }
 
     fn source(&self, bench: &Bench) -> PathBuf {
-        bench.source(format!("programs/{}.fut", self.name))
+        bench.source(format!("{}/{}.fut", self.folder, self.name))
     }
 
     pub fn on_skald(&self, bench: &Bench) -> Command {
@@ -134,10 +180,37 @@ impl Case {
     }
 
     /// The reference's executable, and the time that it took to make.
-    fn build(&self, bench: &Bench, futhark: &Path, backend: &str) -> Result<(PathBuf, f64)> {
-        let (executable, mut command) = (bench.scratch(&self.name), Command::new(futhark));
-        command.arg(backend).arg(self.source(bench)).arg("-o").arg(&executable);
+    fn build(&self, bench: &Bench, futhark: &Path, backend: Backend) -> Result<(PathBuf, f64)> {
+        let variant = if backend.c_flags.is_some() { "native" } else { backend.name };
+        let executable = bench.scratch(&format!("{}-{variant}", self.name));
+        let mut command = Command::new(futhark);
+        command.env_remove("CFLAGS").envs(backend.c_flags.map(|flags| ("CFLAGS", flags)));
+        command.arg(backend.name).arg(self.source(bench)).arg("-o").arg(&executable);
         Ok((executable, measure::run(&mut command, "")?.ms))
+    }
+
+    /// The executable that takes least time, and its flags. ISPC is left out, with a note, if it's missing,
+    /// can't build the program or gets another answer.
+    fn fastest(
+        &self,
+        bench: &Bench,
+        futhark: &Path,
+        plain: &[Backend],
+        ispc: Backend,
+    ) -> Result<(PathBuf, &'static [&'static str])> {
+        let time = |backend: Backend| -> Result<_> {
+            let (built, _) = self.build(bench, futhark, backend)?;
+            let sample = self.kernel(bench, Command::new(&built).args(backend.run_flags))?;
+            Ok((sample, (built, backend.run_flags)))
+        };
+        let mut timed = plain.iter().copied().map(time).collect::<Result<Vec<_>>>()?;
+        match time(ispc) {
+            Ok(it) if it.0.agree(timed[0].0.result).is_ok() => timed.push(it),
+            Ok(_) => eprintln!("{}: `futhark ispc` gets another answer", self.label()),
+            Err(_) => eprintln!("{}: `futhark ispc` can't build or run it", self.label()),
+        }
+        let fastest = timed.into_iter().min_by(|a, b| a.0.ms.total_cmp(&b.0.ms));
+        Ok(fastest.context("there is no back end")?.1)
     }
 
     /// At the large size.
