@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod command_line;
+mod data_files;
 mod documentation;
 mod editing;
 mod evaluating;

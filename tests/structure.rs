@@ -6,12 +6,13 @@ use std::path::Path;
 use regex_lite::Regex;
 use walkdir::WalkDir;
 
-const CRATES: [&str; 8] = [
+const CRATES: [&str; 9] = [
     "syntax",
     "analysis",
     "engine/kernels",
     "engine/compiler",
     "engine",
+    "server/tables",
     "server/session",
     "server",
     "xtask",

@@ -96,8 +96,6 @@ pub struct Unit {
 pub struct Input {
     pub name: String,
     pub ty: String,
-    /// The machine type, such as `f64`, of the scalar that it is or of its arrays' elements.
-    pub element: Option<&'static str>,
 }
 
 /// What becomes of a number in an input when nothing decides its type.

@@ -4,6 +4,7 @@
 
 pub mod apple;
 pub mod assist;
+pub mod data;
 mod db;
 mod diagnostic;
 #[cfg(test)]

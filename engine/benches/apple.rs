@@ -71,7 +71,7 @@ fn best_times(db: &dyn Db, name: &str, data: &[Value]) -> Result<[Duration; 2], 
 /// The data comes at run time, so that nothing can be worked out beforehand.
 fn compile(db: &dyn Db, subject: Subject, data: &[Value]) -> Result<Executable, Error> {
     let arguments = data.iter().cloned().map(Argument::Data).collect();
-    let request = Request { subject, arguments, seed: 0 };
+    let request = Request { arguments, ..Request::of(subject) };
     let (program, _) = engine::lower(db, &request, analysis::OpenNumbers::Integers)?.into_program();
     Engine::default().compile(db, program, subject.span(db))
 }

@@ -1,10 +1,13 @@
 //! Sends a request to its language's folder.
 
+use analysis::data::Wanted;
 use analysis::focus::Focus;
-use analysis::{Db, Language, OpenNumbers};
+use analysis::{Db, Language, OpenNumbers, Span};
 
 use crate::heh::{Compiling, Heh, HehNotation};
-use crate::request::{Argument, Data, Engine, Error, Evaluator, Lowered, Notation, Request};
+use crate::request::{
+    Argument, Data, Engine, Error, Evaluator, Lowered, Mention, Notation, Request, Subject,
+};
 use crate::{apple, futhark, heh};
 
 pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered, Error> {
@@ -30,11 +33,30 @@ pub(crate) fn templates(
     db: &dyn Db,
     focus: Focus,
     given: &[Option<Argument>],
+    mentions: &[Mention],
     length: usize,
 ) -> Result<Vec<Option<Data>>, Error> {
     match focus.span.file.language(db) {
-        Language::Futhark => futhark::templates(engine, db, focus, given, length),
-        _ => Ok(apple::templates(db, focus, given, length)),
+        Language::Futhark => futhark::templates(engine, db, focus, given, mentions, length),
+        _ => Ok(apple::templates(db, focus, given, mentions, length)),
+    }
+}
+
+/// What the code around each of these mentions of a data file asks of its type. A selection's
+/// inputs needn't all be given.
+pub fn wanted(
+    db: &dyn Db,
+    subject: Subject,
+    given: &[Option<Argument>],
+    mentions: &[Span],
+) -> Vec<Wanted> {
+    let all = |wanted| vec![wanted; mentions.len()];
+    match subject.file().language(db) {
+        Language::Futhark => {
+            futhark::wanted(db, subject, given, mentions).unwrap_or_else(|| all(Wanted::Any))
+        }
+        Language::Apple => apple::wanted(db, subject, given, mentions),
+        Language::Heh => all(Wanted::Elements(Wanted::Scalar(vec!["i64", "bool"]).into())),
     }
 }
 

@@ -47,7 +47,7 @@ fn work(name: &str, text: &str) -> usize {
     };
     let arguments = vec![Argument::Source(file("argument", large::ARGUMENT))];
     assert!(
-        Engine::default().evaluate(db, &Request { subject, arguments, seed: 0 }).is_ok(),
+        Engine::default().evaluate(db, &Request { arguments, ..Request::of(subject) }).is_ok(),
         "{name}"
     );
     ALLOCATED.load(Ordering::Relaxed) - before

@@ -3,6 +3,7 @@
 //! Parsing can't fail: every input gives a tree whose text is that input, and a list of errors.
 
 pub mod apple;
+pub mod data;
 mod format;
 pub mod futhark;
 pub mod heh;

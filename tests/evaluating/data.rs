@@ -104,3 +104,39 @@ fn every_language_takes_data_from_a_file() {
         }
     }
 }
+
+#[test]
+fn one_binding_uses_another_in_every_language() {
+    for (name, text, needle, dose, sum) in [
+        (
+            "a.fut",
+            "def f [n] (dose: [n]f32) (t: [n]f32) = map2 (+) t dose",
+            "f [n]",
+            "map (* 10) t",
+            json!([11.0, 22.0]),
+        ),
+        ("a.apple", "λdose. λt. (+)`t dose", "λdose", "(*10)'t", json!([11.0, 22.0])),
+        ("a.heh", "letrec f = λdose. λt. t.[1] + dose in 0", "f =", "t.[0] * 10", json!(12)),
+    ] {
+        let mut session = Session::start(&[("d.csv", "t,u\n1,0\n2,0\n")]);
+        let file = session.open(name, text);
+        let written = if name == "a.apple" { "⟨1.0,2⟩" } else { "[1, 2]" };
+        for t in [json!("@d.csv.t"), json!({ "file": "d.csv.t" }), json!(written)] {
+            let answer = evaluate(&mut session, &file, needle, json!({ "t": t, "dose": dose }));
+            assert_eq!(answer["value"], sum, "{answer}");
+        }
+    }
+}
+
+#[test]
+fn a_comment_follows_the_table_that_it_mentions() {
+    let mut session = watching(json!({}));
+    session.project.write("d.csv", "x\n1\n2\n");
+    let text = "-- >>> f (reverse @d.csv.x) 2\ndef f (xs: []i32) (k: i32) = k * i32.sum xs";
+    let file = session.open("a.fut", text);
+    settled(&mut session, &file, &["6"]);
+    let part = params("evaluate", &file, file.range("i32.sum xs"), json!({}));
+    assert_eq!(execute(&mut session, part)["value"], 3);
+    replace_keeping_time(&session, "d.csv", "x\n1\n9\n");
+    settled(&mut session, &file, &["20"]);
+}

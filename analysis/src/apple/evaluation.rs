@@ -3,29 +3,15 @@
 use rowan::NodeOrToken;
 use syntax::apple::{SyntaxKind, ast};
 
-use super::hir::{Binding, BindingId, Expr, ExprId, Hir, Mode, TypeExpr};
+use super::hir::{Binding, BindingId, Expr, ExprId, Hir, Mode};
 use super::infer::{Inferrer, Types};
 use super::selection::{Focused, PROGRAM};
+use super::supplies::{self, Given, Supplies};
 use super::ty::{Table, Ty};
 use super::{Checked, check};
+use crate::data::Wanted;
 use crate::focus::{Focus, Reach};
 use crate::{Db, Diagnostic, File, OpenNumbers, Span};
-
-pub enum Given {
-    Source(File),
-    /// A value that the engine holds.
-    Data(TypeExpr),
-}
-
-impl Given {
-    /// Data stands at `span`.
-    fn add(&self, db: &dyn Db, hir: &mut Hir, visible: &[BindingId], span: Span) -> ExprId {
-        match self {
-            Given::Source(file) => hir.add_file(db, *file, visible),
-            Given::Data(ty) => hir.add(Expr::Given(ty.clone()), span),
-        }
-    }
-}
 
 /// All that lowering needs, in the order in which it is evaluated.
 pub struct Evaluation {
@@ -34,6 +20,8 @@ pub struct Evaluation {
     /// The definitions that the arguments use.
     pub outer: Vec<BindingId>,
     pub arguments: Vec<ExprId>,
+    /// What stands for each mention of a data file, and then for each argument that is data.
+    pub data: Vec<ExprId>,
     /// The enclosing parameters, which take the first arguments.
     pub params: Vec<BindingId>,
     /// The other definitions that the subject uses.
@@ -43,6 +31,8 @@ pub struct Evaluation {
     /// That application, which has the type of the result.
     pub result: ExprId,
     pub observation: Observation,
+    /// If there are any, it can't be lowered.
+    pub errors: Vec<Diagnostic>,
 }
 
 /// What is wanted of an evaluation, beside its result.
@@ -60,7 +50,16 @@ pub enum Observation {
     },
 }
 
-type Outcome = Result<Evaluation, Vec<Diagnostic>>;
+/// What is to be evaluated.
+struct Subject {
+    /// The program whose top-level bindings it sees.
+    context: Option<ExprId>,
+    expr: ExprId,
+    /// Its file, if it's all of one.
+    whole: Option<File>,
+    /// Those of its inputs, if it's a selection.
+    names: Vec<String>,
+}
 
 impl Evaluation {
     /// The expression in `source`, which sees the top-level bindings of `scope`.
@@ -68,25 +67,27 @@ impl Evaluation {
         db: &dyn Db,
         source: File,
         scope: Option<File>,
-        given: &[Given],
+        given: &Supplies,
         numbers: OpenNumbers,
-    ) -> Outcome {
+    ) -> Self {
         let mut hir = Hir::default();
+        given.declare_mentions(&mut hir);
         let context = scope.map(|file| match source.text(db).contains(PROGRAM) {
             true => with_program(db, &mut hir, file),
             false => hir.add_file(db, file, &[]),
         });
         let visible = context.map(|root| hir.top_level(root)).unwrap_or_default();
-        let subject = hir.add_file(db, source, &visible);
-        Self::new(db, hir, context, subject, Some(source), given, numbers)
+        let expr = hir.add_file(db, source, &visible);
+        Self::new(
+            db,
+            hir,
+            Subject { context, expr, whole: Some(source), names: Vec::new() },
+            given,
+            numbers,
+        )
     }
 
-    pub fn of_selection(
-        db: &dyn Db,
-        focus: Focus,
-        given: &[Given],
-        numbers: OpenNumbers,
-    ) -> Outcome {
+    pub fn of_selection(db: &dyn Db, focus: Focus, given: &Supplies, numbers: OpenNumbers) -> Self {
         let file = focus.span.file;
         let checked = check(db, file);
         let Focused { selected, subject, repeats } = checked.focused(file.text(db), focus);
@@ -95,62 +96,42 @@ impl Evaluation {
             _ if selected != subject => Observation::Part { expr: selected, repeats },
             _ => Observation::Nothing,
         };
-        let (hir, whole) = (checked.hir.clone(), (subject == checked.root).then_some(file));
-        let evaluation = Self::new(db, hir, Some(checked.root), subject, whole, given, numbers)?;
-        Ok(Evaluation { observation, ..evaluation })
+        let (mut hir, whole) = (checked.hir.clone(), (subject == checked.root).then_some(file));
+        given.declare_mentions(&mut hir);
+        let names = checked.inputs(subject).into_iter().map(|input| input.name).collect();
+        let subject = Subject { context: Some(checked.root), expr: subject, whole, names };
+        Evaluation { observation, ..Self::new(db, hir, subject, given, numbers) }
     }
 
-    /// The type of each input of a selection, as far as those that are given decide it.
-    pub fn input_types(db: &dyn Db, focus: Focus, given: &[Option<Given>]) -> (Table, Vec<Ty>) {
-        let checked = check(db, focus.span.file);
-        let subject = checked.focused(focus.span.file.text(db), focus).subject;
-        let (mut hir, visible) = (checked.hir.clone(), checked.hir.top_level(checked.root));
-        let add =
-            |given: &Option<Given>| Some(given.as_ref()?.add(db, &mut hir, &visible, focus.span));
-        let arguments: Vec<Option<ExprId>> = given.iter().map(add).collect();
-        let mut inferrer = Inferrer::new(db, &hir);
-        inferrer.expr(checked.root);
-        inferrer.start_inputs();
-        let found: Vec<_> = arguments.iter().map(|it| it.map(|it| inferrer.expr(it))).collect();
-        let (mut types, _) = inferrer.finish();
-        let enclosing = hir.needs(&[subject]).0.into_iter().map(|param| types.of_binding(param));
-        let own = types.of_expr(subject);
-        let wanted: Vec<Ty> = enclosing.chain(own.uncurried().0.into_iter().cloned()).collect();
-        for (wanted, found) in wanted.iter().zip(found) {
-            // Evaluating it reports an input of the wrong type.
-            let _ = found.map(|found| types.table.unify(wanted, &found));
-        }
-        (types.table, wanted)
+    /// The type that the subject gives each of its inputs, once the arguments have had their say.
+    pub fn input_types(&self) -> (&Table, Vec<Ty>) {
+        let enclosing = self.params.iter().map(|&param| self.types.of_binding(param));
+        let own = self.types.of_expr(self.subject);
+        (&self.types.table, enclosing.chain(own.uncurried().0.into_iter().cloned()).collect())
     }
 
-    /// `whole` is the subject's file, if the subject is all of it.
+    /// What is asked of each mention of a data file.
+    pub fn wanted(&self) -> Vec<Wanted> {
+        let types = self.hir.mentions.iter().map(|&it| self.types.of_binding(it));
+        types.map(|ty| supplies::wanted(&self.types.table, &ty)).collect()
+    }
+
     fn new(
         db: &dyn Db,
         mut hir: Hir,
-        context: Option<ExprId>,
-        subject: ExprId,
-        whole: Option<File>,
-        given: &[Given],
+        subject: Subject,
+        given: &Supplies,
         numbers: OpenNumbers,
-    ) -> Outcome {
+    ) -> Self {
+        let Subject { context, expr: subject, whole, names } = subject;
         let span = hir.span(subject);
         let visible = context.map(|root| hir.top_level(root)).unwrap_or_default();
-        let mut files = Vec::from_iter(whole);
-        let argument = |given: &Given| {
-            if let Given::Source(file) = given {
-                files.push(*file);
-            }
-            given.add(db, &mut hir, &visible, span)
-        };
-        let arguments: Vec<ExprId> = given.iter().map(argument).collect();
-        let (_, outer) = hir.needs(&arguments);
+        let added = given.add_arguments(db, &mut hir, visible, &names, span);
+        let arguments = &added.values;
+        let (_, outer) = hir.needs(arguments);
         let (params, mut inner) = hir.needs(&[subject]);
         inner.retain(|binding| outer.binary_search(binding).is_err());
-        let Some(applied) = arguments.get(params.len()..) else {
-            let message =
-                format!("this needs a value for `{}`", hir.bindings[params[arguments.len()]].name);
-            return Err(vec![Diagnostic::error("cannot-evaluate", span, message)]);
-        };
+        let applied = arguments.get(params.len()..).unwrap_or_default();
         let result = hir.add(Expr::Apply { function: subject, args: applied.to_vec() }, span);
 
         let mut inferrer = Inferrer::new(db, &hir);
@@ -160,28 +141,37 @@ impl Evaluation {
             None => inferrer.start_inputs(),
         }
         let in_program = inferrer.error_count();
-        params.iter().zip(&arguments).for_each(|(&param, &value)| inferrer.supply(param, value));
+        added.shared.iter().for_each(|&binding| inferrer.binding(binding));
+        params.iter().zip(arguments).for_each(|(&param, &value)| inferrer.supply(param, value));
         inferrer.expr(result);
         if numbers == OpenNumbers::Floats {
             arguments.iter().for_each(|&argument| inferrer.prefer_floats(argument));
         }
         let (types, mut errors) = inferrer.finish();
         let in_inputs = errors.split_off(in_program);
+        let lacking = params.get(arguments.len()).map(|&param| {
+            let message = format!("this needs a value for `{}`", hir.bindings[param].name);
+            vec![Diagnostic::error("cannot-evaluate", span, message)]
+        });
 
-        let observation = Observation::Nothing;
         let evaluation = Evaluation {
             hir,
             types,
             outer,
-            arguments,
+            arguments: added.values,
+            data: added.data,
             params,
             inner,
             subject,
             result,
-            observation,
+            observation: Observation::Nothing,
+            errors: Vec::new(),
         };
-        let errors = [evaluation.relevant(db, errors, &files), in_inputs].concat();
-        if errors.is_empty() { Ok(evaluation) } else { Err(errors) }
+        let files: Vec<File> =
+            whole.into_iter().chain(given.arguments.iter().filter_map(Given::source)).collect();
+        let errors = lacking
+            .unwrap_or_else(|| [evaluation.relevant(db, errors, &files), in_inputs].concat());
+        Evaluation { errors, ..evaluation }
     }
 
     /// The errors of every kind in these files, and in the parts of others that are reached.

@@ -5,13 +5,15 @@ pub mod hir;
 mod ide;
 mod infer;
 mod selection;
+mod supplies;
 #[cfg(test)]
 mod tests;
 pub mod ty;
 
-pub use evaluation::{Evaluation, Given, Observation};
+pub use evaluation::{Evaluation, Observation};
 pub(crate) use ide::Apple;
 pub use infer::{Instance, Types};
+pub use supplies::{Given, Supplies};
 
 use crate::{Db, Diagnostic, File};
 use hir::{ExprId, Hir};

@@ -8,7 +8,7 @@ use syntax::TextRange;
 
 use super::Checked;
 use super::hir::{BindingId, Expr, ExprId, Hir, Pattern};
-use super::ty::{Printer, Table, Ty};
+use super::ty::{Printer, Ty};
 use crate::Input;
 use crate::focus::{Focus, Reach};
 
@@ -108,23 +108,9 @@ impl Checked {
             while !taken.insert(name.clone()) {
                 name.push('′');
             }
-            Input {
-                name,
-                ty: printer.qualified(&ty),
-                element: element_type(&self.types.table, &ty),
-            }
+            Input { name, ty: printer.qualified(&ty) }
         };
         enclosing.chain(own).map(input).collect()
-    }
-}
-
-fn element_type(table: &Table, ty: &Ty) -> Option<&'static str> {
-    match table.resolve(ty) {
-        Ty::Float => Some("f64"),
-        Ty::Int | Ty::Count(_) => Some("i64"),
-        Ty::Bool => Some("bool"),
-        Ty::Array(_, element) => element_type(table, &element),
-        _ => None,
     }
 }
 

@@ -1,12 +1,13 @@
 //! A request as one closed expression: the definitions that it reaches, its inputs, and its subject.
 
 use itertools::Itertools;
+use smol_str::SmolStr;
 
 use super::hir::{Binder, Binding, BindingId, Expr, ExprId, Hir, Node};
 use super::resolve;
 use super::selection::Focused;
 use crate::focus::{Focus, Reach};
-use crate::{Db, Diagnostic, File, Span};
+use crate::{Db, Diagnostic, File, Language, Span, data};
 
 #[derive(Clone, Copy)]
 pub enum Given {
@@ -21,7 +22,7 @@ pub struct Evaluation {
     pub hir: Hir,
     /// Holds nothing broken, and its only free names are `data`.
     pub root: ExprId,
-    /// A name for each [`Given::Data`].
+    /// A name for each mention of a data file, and then for each [`Given::Data`].
     pub data: Vec<BindingId>,
     pub observation: Observation,
 }
@@ -65,16 +66,18 @@ impl Evaluation {
         source: File,
         scope: Option<File>,
         given: &[Given],
+        mentions: &[Span],
     ) -> Outcome {
-        let mut assembly = Assembly::new(db, scope);
+        let mut assembly = Assembly::new(db, scope, mentions);
         let subject = assembly.source(source);
-        assembly.finish(subject, &[], given, Observation::Nothing)
+        assembly.finish(subject, (&[], &[]), given, Observation::Nothing)
     }
 
     /// There is one of `given` for each input.
-    pub fn of_selection(db: &dyn Db, focus: Focus, given: &[Given]) -> Outcome {
+    pub fn of_selection(db: &dyn Db, focus: Focus, given: &[Given], mentions: &[Span]) -> Outcome {
         let resolved = resolve(db, focus.span.file);
-        let (hir, mut assembly) = (&resolved.hir, Assembly::new(db, Some(focus.span.file)));
+        let (hir, mut assembly) =
+            (&resolved.hir, Assembly::new(db, Some(focus.span.file), mentions));
         let Focused { selected, mut subject, repeats, enclosing, own } =
             resolved.focused(db, focus);
         if given.len() < enclosing.len() {
@@ -86,7 +89,7 @@ impl Evaluation {
             let inside = hir.bindings.iter().filter(|(_, it)| range.contains_range(it.span.range));
             let lets = inside
                 .filter(|(_, it)| it.value().is_some_and(|it| !matches!(hir[it], Expr::Lambda(_))));
-            Observation::Names(own.into_iter().chain(lets.map(|(id, _)| id)).collect())
+            Observation::Names(own.iter().copied().chain(lets.map(|(id, _)| id)).collect())
         } else if selected != subject {
             Observation::Part { expr: selected, repeats }
         } else {
@@ -97,7 +100,7 @@ impl Evaluation {
         if let Some((name, _)) = hir.bindings.iter().find(|(_, it)| it.value() == Some(subject)) {
             subject = assembly.add(Expr::Name(name), hir.span(subject));
         }
-        assembly.finish(subject, &enclosing, given, observation)
+        assembly.finish(subject, (&enclosing, &own), given, observation)
     }
 
     pub fn watched(&self) -> Vec<Watched> {
@@ -110,11 +113,13 @@ impl Evaluation {
 }
 
 impl<'db> Assembly<'db> {
-    fn new(db: &'db dyn Db, scope: Option<File>) -> Self {
+    fn new(db: &'db dyn Db, scope: Option<File>, mentions: &[Span]) -> Self {
         let resolved = scope.map(|file| resolve(db, file));
         let (hir, definitions) =
             resolved.map(|it| (it.hir.clone(), it.definitions.clone())).unwrap_or_default();
-        Self { db, hir, scope, definitions, wholes: Vec::new(), data: Vec::new() }
+        let mut this = Self { db, hir, scope, definitions, wholes: Vec::new(), data: Vec::new() };
+        this.hir.mentions = mentions.iter().map(|&span| this.declare_data(span)).collect();
+        this
     }
 
     fn add(&mut self, expr: Expr, span: Span) -> ExprId {
@@ -126,27 +131,64 @@ impl<'db> Assembly<'db> {
         self.hir.add_file(self.db, file, &self.definitions)
     }
 
-    fn argument(&mut self, given: Given, span: Span) -> ExprId {
-        if let Given::Source(file) = given {
-            return self.source(file);
-        }
-        let (name, uses) = Default::default();
-        let binding = Binding { name, span, binder: Binder::Parameter, scope: span.range, uses };
-        let binding = self.hir.bindings.alloc(binding);
-        self.data.push(binding);
-        self.add(Expr::Name(binding), span)
+    fn declare(&mut self, name: SmolStr, span: Span, binder: Binder) -> BindingId {
+        self.hir.bindings.alloc(Binding { name, span, binder, scope: span.range, uses: Vec::new() })
     }
 
-    /// The first of `given` are for the `enclosing` names, and the subject is applied to the rest.
+    fn declare_data(&mut self, span: Span) -> BindingId {
+        let binding = self.declare(SmolStr::default(), span, Binder::Parameter);
+        self.data.push(binding);
+        binding
+    }
+
+    /// One that another uses by its parameter's name becomes a definition. Data stands at `span`.
+    fn arguments(&mut self, given: &[Given], parameters: &[BindingId], span: Span) -> Vec<ExprId> {
+        let source =
+            |given: &Given| if let Given::Source(file) = given { Some(*file) } else { None };
+        let named =
+            parameters.iter().map(|&it| self.hir[it].name.as_str()).zip(given.iter().map(source));
+        let shared = data::shared(self.db, &named.collect_vec());
+        let mut declared = |given: &Given| source(given).ok_or_else(|| self.declare_data(span));
+        let inputs = given.iter().map(&mut declared).collect_vec();
+        let others = (0..given.len()).filter(|at| !shared.contains(at));
+        let argument = |at: usize| {
+            let value = match inputs[at] {
+                Ok(file) => self.source(file),
+                Err(data) => self.add(Expr::Name(data), span),
+            };
+            if !shared.contains(&at) {
+                return (at, value);
+            }
+            let (name, place) = (self.hir[parameters[at]].name.clone(), self.hir.span(value));
+            // Nothing may take it for a name that is bound inside an expression.
+            let nowhere = Span {
+                file: self.db.scratch_file("".as_ref(), Language::Heh, ""),
+                range: Default::default(),
+            };
+            let binding = self.declare(name, nowhere, Binder::Letrec { value, range: place.range });
+            self.definitions.push(binding);
+            (at, self.add(Expr::Name(binding), place))
+        };
+        shared
+            .iter()
+            .copied()
+            .chain(others)
+            .map(argument)
+            .sorted_by_key(|it| it.0)
+            .map(|it| it.1)
+            .collect()
+    }
+
+    /// The first of `given` are for the `enclosing` names, and the rest for the subject's `own` parameters.
     fn finish(
         mut self,
         subject: ExprId,
-        enclosing: &[BindingId],
+        (enclosing, own): (&[BindingId], &[BindingId]),
         given: &[Given],
         observation: Observation,
     ) -> Outcome {
         let span = self.hir.span(subject);
-        let inputs = given.iter().map(|&given| self.argument(given, span)).collect_vec();
+        let inputs = self.arguments(given, &[enclosing, own].concat(), span);
         let (bound, arguments) = inputs.split_at(enclosing.len());
         let roots = [&[subject], &inputs[..]].concat();
         let needed = self.hir.needs(&roots).into_iter();

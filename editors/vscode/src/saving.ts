@@ -6,8 +6,12 @@ import type { Runner } from "./runner";
 import { complain, inert } from "./text";
 
 const FORMATS: (vscode.QuickPickItem & { format: Format; ending: string })[] = [
-  { label: "NumPy", description: ".npy", format: "npy", ending: "npy" },
+  { label: "NumPy", description: ".npy, for one array", format: "npy", ending: "npy" },
+  { label: "NumPy archive", description: ".npz, for a record or a tuple", format: "npz", ending: "npz" },
   { label: "CSV", description: "for a spreadsheet", format: "csv", ending: "csv" },
+  { label: "TSV", description: "with tabs between the cells", format: "tsv", ending: "tsv" },
+  { label: "Text matrix", description: "for numpy.loadtxt", format: "text", ending: "txt" },
+  { label: "PNG", description: "for a picture", format: "png", ending: "png" },
   { label: "Futhark data", description: "as text", format: "futhark", ending: "in" },
   { label: "Futhark data", description: "binary", format: "futhark-binary", ending: "in" },
 ];

@@ -79,7 +79,8 @@ impl Lowerer<'_> {
                     items.into_iter().map(|item| self.data(item)).collect::<Result<Vec<_>>>()?;
                 self.literal(&items).map(Value::Data)
             }
-            Expr::Broken(_) | Expr::Given(_) => {
+            Expr::Given(_) => Ok(self.given[&expr].clone().into()),
+            Expr::Broken(_) => {
                 self.blame(expr);
                 Err(self.refusal("this can't be run until the errors around it are mended"))
             }

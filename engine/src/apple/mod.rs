@@ -23,8 +23,9 @@ mod value;
 
 use analysis::apple::hir::{Expr, ExprId, Hir, ShapeTerm, TypeExpr};
 use analysis::apple::ty::Printer;
-use analysis::apple::{Evaluation, Given, Observation, Types};
-use analysis::{Db, Diagnostic, OpenNumbers};
+use analysis::apple::{Evaluation, Given, Observation, Supplies, Types};
+use analysis::data::Wanted;
+use analysis::{Db, Diagnostic, OpenNumbers, Span};
 use compiler::ir::{self, Atom, Builder, Prim, Site, Var};
 use eval::{Env, Frame};
 use indexmap::IndexSet;
@@ -39,23 +40,37 @@ use thunk::{Lazy, Thunk};
 use value::{Data, Leaf, Value};
 
 use crate::request::{
-    self, Argument, Error, Layout, Lowered, LoweredInput, Part, Probe, ProbeKind, Request, Subject,
-    site_at,
+    self, Argument, Error, Layout, Lowered, LoweredInput, Mention, Part, Probe, ProbeKind, Request,
+    Subject, site_at,
 };
 
 type Result<T> = std::result::Result<T, Error>;
 
 pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered> {
-    let given: Vec<Given> = request.arguments.iter().map(given).collect();
-    let evaluation = match request.subject {
-        Subject::Expression { source, scope } => {
-            Evaluation::of_expression(db, source, scope, &given, numbers)
-        }
-        Subject::Selection(span) => Evaluation::of_selection(db, span.into(), &given, numbers),
-        Subject::Focus(focus) => Evaluation::of_selection(db, focus, &given, numbers),
-    };
-    let evaluation = evaluation.map_err(Error::Program)?;
-    Lowerer::new(&evaluation, request.seed).request(db, &evaluation, &request.arguments)
+    let supplies = supplies(request.arguments.iter().map(Some), &request.mentions);
+    let evaluation = checked(db, request.subject, &supplies, numbers);
+    if !evaluation.errors.is_empty() {
+        return Err(Error::Program(evaluation.errors));
+    }
+    Lowerer::new(&evaluation, request.seed).request(db, &evaluation, request)
+}
+
+pub fn wanted(
+    db: &dyn Db,
+    subject: Subject,
+    given: &[Option<Argument>],
+    mentions: &[Span],
+) -> Vec<Wanted> {
+    let mentions = mentions.iter().map(|&span| (span, TypeExpr::Open)).collect();
+    let supplies = Supplies { mentions, ..supplies(given.iter().map(Option::as_ref), &[]) };
+    checked(db, subject, &supplies, OpenNumbers::Integers).wanted()
+}
+
+fn checked(db: &dyn Db, subject: Subject, supplies: &Supplies, numbers: OpenNumbers) -> Evaluation {
+    match subject.focus() {
+        Some(focus) => Evaluation::of_selection(db, focus, supplies, numbers),
+        None => Evaluation::of_expression(db, subject.file(), subject.scope(), supplies, numbers),
+    }
 }
 
 struct Lowerer<'a> {
@@ -72,6 +87,8 @@ struct Lowerer<'a> {
     /// The loop indices that a random number depends on.
     drawn_from: FxHashSet<Var>,
     wanted: FxHashMap<ExprId, Probe>,
+    /// The data that comes from outside, by the expression that stands for it.
+    given: FxHashMap<ExprId, Data>,
     /// By key.
     probes: IndexSet<(Probe, Layout)>,
 }
@@ -98,6 +115,7 @@ impl<'a> Lowerer<'a> {
             current: *subject,
             drawn_from: FxHashSet::default(),
             wanted: observe::wanted(evaluation),
+            given: FxHashMap::default(),
             probes: IndexSet::new(),
         }
     }
@@ -106,17 +124,19 @@ impl<'a> Lowerer<'a> {
         mut self,
         db: &dyn Db,
         evaluation: &Evaluation,
-        arguments: &[Argument],
+        request: &Request,
     ) -> Result<Lowered> {
         self.open(Entry::Uncertain);
+        for (&expr, data) in evaluation.data.iter().zip(request.data()) {
+            let value = self.accepted(expr, &data)?;
+            self.given.insert(expr, value);
+        }
         let env = self.frames.alloc(Frame::default());
         for &binding in &evaluation.outer {
             self.define(binding, env);
         }
-        let given = evaluation.arguments.iter().zip(arguments);
-        let values = given
-            .map(|(&expr, argument)| self.argument(expr, argument, env))
-            .collect::<Result<Vec<_>>>()?;
+        let values = evaluation.arguments.iter().map(|&expr| self.eval(expr, env));
+        let values = values.collect::<Result<Vec<_>>>()?;
 
         let (mut inputs, mut params) = (Vec::new(), Vec::new());
         self.open(Entry::Uncertain);
@@ -162,8 +182,7 @@ impl<'a> Lowerer<'a> {
         Ok(Lowered { builder: self.b, inputs, function, result, probes })
     }
 
-    fn argument(&mut self, expr: ExprId, argument: &Argument, env: Env) -> Result<Value> {
-        let Some(data) = argument.data() else { return self.eval(expr, env) };
+    fn accepted(&mut self, expr: ExprId, data: &request::Data) -> Result<Data> {
         let unsigned = data.leaves.iter().filter(|leaf| leaf.ty().prim() == Prim::U64);
         if let Some(found) = unsigned.flat_map(ir::Value::scalars).find(|it| it.to_i64() < 0) {
             let message =
@@ -171,7 +190,7 @@ impl<'a> Lowerer<'a> {
             return Err(Diagnostic::error("bad-input", self.hir.span(expr), message).into());
         }
         let leaves = data.leaves.iter().map(|leaf| self.data_input(leaf.ty())).collect();
-        Ok(Data { layout: widened_layout(&data.layout), leaves }.into())
+        Ok(Data { layout: widened_layout(&data.layout), leaves })
     }
 
     /// A parameter of the program, widened as it's read.
@@ -223,14 +242,17 @@ impl<'a> Lowerer<'a> {
     }
 }
 
-fn given(argument: &Argument) -> Given {
-    match argument {
-        Argument::Source(file) => Given::Source(*file),
-        Argument::Data(value) => {
-            Given::Data(written_type(request::Data::from(value.clone()).part()))
-        }
-        Argument::Compound(data) => Given::Data(written_type(data.part())),
-    }
+/// An argument that is missing may have any type.
+fn supplies<'a>(
+    arguments: impl Iterator<Item = Option<&'a Argument>>,
+    mentions: &[Mention],
+) -> Supplies {
+    let given = |argument: Option<&Argument>| match (argument, argument.and_then(Argument::data)) {
+        (Some(Argument::Source(file)), _) => Given::Source(*file),
+        (_, data) => Given::Data(data.map_or(TypeExpr::Open, |data| written_type(data.part()))),
+    };
+    let mentions = mentions.iter().map(|it| (it.span, written_type(it.data.part())));
+    Supplies { arguments: arguments.map(given).collect(), mentions: mentions.collect() }
 }
 
 fn written_type(part: Part<'_>) -> TypeExpr {
@@ -251,6 +273,9 @@ fn widened_layout(layout: &Layout) -> Layout {
         Layout::Scalar(prim) => Layout::Scalar(widened(*prim)),
         Layout::Array(element) => widened_layout(element).array(1),
         Layout::Tuple(fields) => Layout::Tuple(fields.iter().map(widened_layout).collect()),
+        Layout::Record(fields) => {
+            Layout::Tuple(fields.iter().map(|it| widened_layout(&it.1)).collect())
+        }
         _ => layout.clone(),
     }
 }

@@ -1,24 +1,26 @@
 //! The types and shapes of the inputs that are to be generated.
 
-use analysis::Db;
+use analysis::apple::Evaluation;
 use analysis::apple::ty::{Axes, Class, Length, Table, Ty};
-use analysis::apple::{Evaluation, Given};
 use analysis::focus::Focus;
+use analysis::{Db, OpenNumbers};
 use compiler::ir::{Prim, Scalar, Value};
 
-use super::given;
-use crate::request::{Argument, Data};
+use super::supplies;
+use crate::request::{Argument, Data, Mention};
 
 pub fn templates(
     db: &dyn Db,
     focus: Focus,
     arguments: &[Option<Argument>],
+    mentions: &[Mention],
     open_length: usize,
 ) -> Vec<Option<Data>> {
-    let known: Vec<Option<Given>> = arguments.iter().map(|it| it.as_ref().map(given)).collect();
-    let (table, types) = Evaluation::input_types(db, focus, &known);
+    let supplies = supplies(arguments.iter().map(Option::as_ref), mentions);
+    let evaluation = Evaluation::of_selection(db, focus, &supplies, OpenNumbers::Integers);
+    let (table, types) = evaluation.input_types();
     let open = types.iter().zip(arguments).map(|(ty, given)| given.is_none().then_some(ty));
-    open.map(|ty| template(&table, ty?, &[], open_length)).collect()
+    open.map(|ty| template(table, ty?, &[], open_length)).collect()
 }
 
 /// Zeros of this type, inside arrays of this shape. A function has none.

@@ -37,7 +37,7 @@ impl Engine {
                     let subject = Subject::Expression { source, scope: request.subject.scope() };
                     self.evaluate(
                         db,
-                        &Request { subject, arguments: Vec::new(), seed: request.seed },
+                        &Request { subject, arguments: Vec::new(), ..request.clone() },
                     )
                     .ok()
                 }

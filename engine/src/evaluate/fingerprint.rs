@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use analysis::{Db, OpenNumbers};
 use compiler::ir::Body;
 
-use super::{Error, Request, data_leaves};
+use super::{Error, Request};
 use crate::languages;
 use crate::request::Spans;
 
@@ -21,7 +21,7 @@ pub struct Fingerprint {
 pub fn fingerprint(db: &dyn Db, request: &Request) -> Result<Fingerprint, Error> {
     let (mut meaning, mut places) = (DefaultHasher::new(), DefaultHasher::new());
     let file = request.subject.file();
-    data_leaves(&request.arguments).iter().for_each(|leaf| leaf.fingerprint(&mut meaning));
+    request.data_leaves().iter().for_each(|leaf| leaf.fingerprint(&mut meaning));
     if let Some(evaluator) = languages::evaluator(file.language(db)) {
         request.subject.scope().unwrap_or(file).text(db).hash(&mut places);
         evaluator.fingerprint(db, request).hash(&mut meaning);

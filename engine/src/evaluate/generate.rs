@@ -7,7 +7,9 @@ use analysis::Db;
 use analysis::focus::Focus;
 use compiler::ir::{Scalar, Value};
 
-use super::{Argument, Data, Distribution, Engine, Error, GENERATED_LENGTH, Layout, RandomValues};
+use super::{
+    Argument, Data, Distribution, Engine, Error, GENERATED_LENGTH, Layout, Mention, RandomValues,
+};
 use crate::languages;
 
 /// About how many elements the largest of realistic inputs has.
@@ -30,6 +32,7 @@ impl Engine {
         db: &dyn Db,
         focus: Focus,
         given: &[Option<Argument>],
+        mentions: &[Mention],
         seed: u64,
         scale: Scale,
     ) -> Result<Vec<Option<Argument>>, Error> {
@@ -37,7 +40,7 @@ impl Engine {
         if let Some(evaluator) = languages::evaluator(language) {
             return Ok(evaluator.generate(db, focus, given, seed));
         }
-        let mut at_length = |length| languages::templates(self, db, focus, given, length);
+        let mut at_length = |length| languages::templates(self, db, focus, given, mentions, length);
         let mut templates = at_length(GENERATED_LENGTH)?;
         if scale == Scale::Realistic {
             templates = enlarged(&templates, at_length).unwrap_or(templates);

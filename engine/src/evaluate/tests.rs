@@ -23,7 +23,8 @@ fn other_data_of_the_same_types_makes_the_same_program() {
             let k = Scalar::from_f64(prim, k);
             let data = [Value::Scalar(k), Value::from_scalars(prim, vec![length], numbers)];
             let subject = Subject::Selection(Span { file, range });
-            let request = Request { subject, arguments: data.map(Argument::Data).into(), seed: 0 };
+            let request =
+                Request { arguments: data.map(Argument::Data).into(), ..Request::of(subject) };
             let mean = Engine::default().evaluate(&db, &request).unwrap().leaves[0].get(0);
             assert_eq!(mean.to_f64(), k.to_f64() * (length / 2) as f64);
             optimise(lower(&db, &request, OpenNumbers::Integers).unwrap().into_program().0).unwrap()

@@ -45,6 +45,8 @@ pub struct Lowerer<'db> {
     pub outlines: Outlines,
     /// The text that the arguments are lowered from, if there are any.
     pub application: Option<Application>,
+    /// What its holes stand for, by their places.
+    pub data: FxHashMap<analysis::Span, Value>,
     /// How many expressions have been lowered.
     pub steps: usize,
     /// The definition in which more than the program's own traces is probed.
@@ -125,6 +127,7 @@ impl<'db> Lowerer<'db> {
             lengths: FxHashSet::default(),
             outlines: Outlines::default(),
             application: None,
+            data: FxHashMap::default(),
             steps: 0,
             observed: None,
             probes: IndexSet::new(),

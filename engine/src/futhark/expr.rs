@@ -41,7 +41,7 @@ impl<'db> Lowerer<'db> {
         let code = self.code();
         match &code.body[expr] {
             Expr::Missing => Err(self.unexpected("an unreported error")),
-            Expr::Hole => self.hole(expr),
+            Expr::Hole => self.given(expr).map_or_else(|| self.hole(expr), Ok),
             Expr::Literal(literal) => self.literal(expr, *literal),
             Expr::String(bytes) => Ok(self.string(bytes)),
             Expr::Local(name) => {

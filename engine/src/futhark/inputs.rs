@@ -2,7 +2,7 @@
 
 use std::slice::Iter;
 
-use analysis::futhark::application::complaint;
+use analysis::futhark::application::{Application, complaint};
 use analysis::futhark::hir::{self, ExprId};
 use analysis::futhark::ty::{Ty, VarId, is_tuple};
 use compiler::ir::{self, Atom};
@@ -10,7 +10,7 @@ use compiler::ir::{self, Atom};
 use super::context::{Key, Lowerer, Result, Slot};
 use super::types::Type;
 use super::value::{TAG, UNIT, Value, constructor_field, is_sum, numbered};
-use crate::request::{Argument, Layout};
+use crate::request::{Layout, Request};
 
 #[derive(Clone)]
 pub struct Input {
@@ -44,12 +44,19 @@ impl Lowerer<'_> {
         owned.ok_or_else(|| self.unexpected("arguments that aren't applied"))
     }
 
-    pub fn given(&mut self, expr: ExprId, argument: &Argument) -> Result<Value> {
-        let Some(data) = argument.data() else { return self.expr(expr) };
-        let value = self.data_input(&data.layout, &mut data.leaves.iter());
-        let value = self.measure_all(&value);
-        self.record_sizes(expr, &value);
-        Ok(value)
+    /// Makes the request's data parameters of the program, for the application's holes to stand for.
+    pub fn take_data(&mut self, application: Application, request: &Request) {
+        for (hole, data) in application.holes.iter().zip(request.data()) {
+            let value = self.data_input(&data.layout, &mut data.leaves.iter());
+            self.data.extend(hole.map(|hole| (hole, value)));
+        }
+        self.application = Some(application);
+    }
+
+    /// The data that a hole stands for, if it does.
+    pub fn given(&mut self, hole: ExprId) -> Option<Value> {
+        let value = self.data.get(&self.code().spans?.expr(hole))?.clone();
+        Some(self.measure_all(&value))
     }
 
     /// Parameters of the program for the next of `leaves`. Their lengths are yet to be measured.

@@ -28,6 +28,7 @@ mod template;
 mod types;
 mod value;
 
+pub(crate) use arguments::wanted;
 pub use notation::FutharkNotation;
 pub use request::{Entry, entry, lower};
 pub(super) use template::templates;

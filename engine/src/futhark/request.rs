@@ -1,15 +1,15 @@
 //! Where lowering starts: an expression, a selection in an editor, or an entry point.
 
 use analysis::focus::Focus;
-use analysis::futhark::application::Callee;
-use analysis::futhark::hir::{self, DefKind};
+use analysis::futhark::application::{Call, Callee};
+use analysis::futhark::hir;
 use analysis::futhark::modules::{Env, Global};
+use analysis::futhark::names;
 use analysis::futhark::ty::{Param, Ty};
-use analysis::futhark::{ide, names};
 use analysis::{Db, Diagnostic, File, OpenNumbers, Span, TextRange};
 use compiler::ir::{Atom, Body, Builder, Program, Site, Var};
 
-use super::arguments::checked;
+use super::arguments::{call, call_in_module, calls_for, checked};
 use super::context::{Code, Lowerer, Result};
 use super::global::{reject, require_outside_prelude, require_sound};
 use super::inputs::{Input, parameters};
@@ -17,9 +17,7 @@ use super::lift::lift;
 use super::selection::selected;
 use super::types::Type;
 use super::value::Value;
-use crate::request::{
-    Argument, Error, Layout, Lowered, LoweredInput, Probe, Request, Subject, site_at,
-};
+use crate::request::{Error, Layout, Lowered, LoweredInput, Probe, Request, Subject, site_at};
 
 /// An entry point, as a program that takes its parameters' leaves.
 pub struct Entry {
@@ -32,12 +30,13 @@ pub struct Entry {
 
 pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered> {
     request.subject.scope().into_iter().try_for_each(|file| require_outside_prelude(db, file))?;
-    let arguments = &request.arguments;
     let lowered = match request.subject {
-        Subject::Expression { source, scope } => expression(db, source, scope, arguments, numbers),
-        Subject::Selection(span) => selected(db, span.into(), arguments, numbers),
-        Subject::Focus(focus @ Focus { typed: Some(source), .. }) => in_module(db, source, focus),
-        Subject::Focus(focus) => selected(db, focus, arguments, numbers),
+        Subject::Expression { source, .. } => expression(db, source, request, numbers),
+        Subject::Selection(span) => selected(db, span.into(), request, numbers),
+        Subject::Focus(Focus { typed: Some(source), .. }) => {
+            alone(db, call_in_module(db, source, request), request)
+        }
+        Subject::Focus(focus) => selected(db, focus, request, numbers),
     };
     blame_program(db, request.subject.scope(), lowered)
 }
@@ -68,23 +67,30 @@ fn blame_program<T>(db: &dyn Db, file: Option<File>, result: Result<T>) -> Resul
 fn expression(
     db: &dyn Db,
     source: File,
-    scope: Option<File>,
-    arguments: &[Argument],
+    request: &Request,
     numbers: OpenNumbers,
 ) -> Result<Lowered> {
-    if arguments.is_empty() {
-        let def = hir::expression(db, source, scope);
+    if request.arguments.is_empty() && request.mentions.is_empty() {
+        let def = hir::expression(db, source, request.subject.scope());
         require_sound(db, def)?;
         let this = Lowerer::new(db, def, Env::ROOT);
         let ty = &this.code().types.scheme.ty;
         return this.finish(&[], ty, |this, _| this.own_definition());
     }
-    let application = checked(db, &Callee::Written(source), arguments, (scope, None), numbers)?;
-    let mut this = Lowerer::new(db, application.def, Env::ROOT);
-    this.ir.site = site_at(application.origin(application.def.span(db)), &Site::default());
-    this.application = Some(application);
+    if request.arguments.is_empty() {
+        return alone(
+            db,
+            (call(Callee::Written(source), request, OpenNumbers::Integers), Env::ROOT),
+            request,
+        );
+    }
+    let mut this = Lowerer::applying(
+        db,
+        (call(Callee::Written(source), request, numbers), Env::ROOT),
+        request,
+    )?;
     let (function, _) = this.applied()?;
-    let values = this.supplied(arguments)?;
+    let values = this.supplied()?;
     let ty = &this.code().types.scheme.ty;
     this.finish(&values, ty, |this, values| {
         let function = this.expr(function)?;
@@ -92,18 +98,23 @@ fn expression(
     })
 }
 
-fn in_module(db: &dyn Db, source: File, focus: Focus) -> Result<Lowered> {
-    let (inside, env) = ide::structure_around(db, focus).unzip();
-    let def = hir::application_in(db, source, Some(focus.span.file), inside, OpenNumbers::Integers);
-    require_sound(db, def)?;
-    let this = Lowerer::new(db, def, env.unwrap_or(Env::ROOT));
-    let code = this.code();
-    let body =
-        code.function().ok_or_else(|| this.unexpected("an expression that is no value"))?.body;
-    this.finish(&[], &code.types.scheme.ty, |this, _| this.expr(body))
+/// An expression without arguments.
+fn alone(db: &dyn Db, call: (Call<'_>, Env), request: &Request) -> Result<Lowered> {
+    let this = Lowerer::applying(db, call, request)?;
+    let body = this.own_body()?;
+    let ty = &this.code().types.scheme.ty;
+    this.finish(&[], ty, |this, _| this.expr(body))
 }
 
-impl Lowerer<'_> {
+impl<'db> Lowerer<'db> {
+    fn applying(db: &'db dyn Db, (call, env): (Call<'_>, Env), request: &Request) -> Result<Self> {
+        let application = checked(db, &call)?;
+        let mut this = Lowerer::new(db, application.def, env);
+        this.ir.site = site_at(application.origin(application.def.span(db)), &Site::default());
+        this.take_data(application, request);
+        Ok(this)
+    }
+
     /// The definition that lowering started in, with its generics standing for themselves.
     fn own_definition(&mut self) -> Result<Value> {
         let code = self.code();
@@ -111,40 +122,40 @@ impl Lowerer<'_> {
         self.global(Global::of(self.db, code.def), &args)
     }
 
-    /// The arguments of the application that is the current code.
-    fn supplied(&mut self, arguments: &[Argument]) -> Result<Vec<Value>> {
-        let (_, exprs) = self.applied()?;
-        exprs.iter().zip(arguments).map(|(&expr, argument)| self.given(expr, argument)).collect()
+    fn own_body(&self) -> Result<hir::ExprId> {
+        let function = self.code().function();
+        Ok(function.ok_or_else(|| self.unexpected("an expression that is no value"))?.body)
+    }
+
+    /// The arguments of the application that is the current code, after the `let`s of those that others use.
+    fn supplied(&mut self) -> Result<Vec<Value>> {
+        let (body, mut expr) = (self.code().body, self.own_body()?);
+        while let hir::Expr::Let { statements, body } = &body[expr] {
+            statements.iter().try_for_each(|statement| self.statement(statement))?;
+            expr = *body;
+        }
+        self.applied()?.1.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
     /// The values of these inputs, and the types that the checker found for them.
     pub fn supplied_for(
         &mut self,
         inputs: &[Input],
-        arguments: &[Argument],
+        request: &Request,
         place: Span,
         numbers: OpenNumbers,
     ) -> Result<(Vec<Value>, Vec<Type>)> {
         if inputs.is_empty() {
             return Ok(Default::default());
         }
-        let Code { def, env, .. } = self.code();
-        let inside = def.ancestors(self.db).find(|it| it.kind(self.db) == DefKind::Structure);
-        let check = |ty: fn(&Input) -> &Ty, inside| {
-            let inputs = inputs.iter().map(|input| (input.name.as_str(), ty(input))).collect();
-            let scope = (Some(place.file), inside);
-            checked(self.db, &Callee::Inputs(inputs, place), arguments, scope, numbers)
-        };
-        // In a parametric module, an argument is written either for this instance or for any.
-        let application = match env {
-            Env::ROOT => check(|it| &it.ty, inside)?,
-            _ => check(|it| &it.ty, None)
-                .or_else(|error| check(|it| &it.generic_ty, inside).or(Err(error)))?,
-        };
-        let scope = self.new_scope(Code::new(self.db, application.def, env), None);
-        self.application = Some(application);
+        let (db, code) = (self.db, self.code());
+        let (likeliest, other) = calls_for(db, code, (inputs, place), request, numbers);
+        let application = checked(db, &likeliest)
+            .or_else(|error| other.and_then(|it| checked(db, &it).ok()).ok_or(error))?;
+        let scope = self.new_scope(Code::new(db, application.def, code.env), None);
+        self.take_data(application, request);
         self.within(scope, |this| {
-            let values = this.supplied(arguments)?;
+            let values = this.supplied()?;
             Ok((values, this.applied()?.1.into_iter().map(|expr| this.type_of(expr)).collect()))
         })
     }

@@ -11,7 +11,7 @@ use super::context::{Lowerer, Result};
 use super::global::{errors, reject, require_outside_prelude};
 use super::inputs::{Input, parameters};
 use super::value::Value;
-use crate::request::{Argument, Error, Layout, Lowered, NOT_TAKEN, Probe, ProbeKind, Spans};
+use crate::request::{Error, Layout, Lowered, NOT_TAKEN, Probe, ProbeKind, Request, Spans};
 
 /// A lowerer inside the selection's definition, with nothing bound yet.
 pub struct Start<'db> {
@@ -48,15 +48,15 @@ pub fn start(db: &dyn Db, focus: Focus) -> Result<Start<'_>> {
 pub fn selected(
     db: &dyn Db,
     focus: Focus,
-    arguments: &[Argument],
+    request: &Request,
     numbers: OpenNumbers,
 ) -> Result<Lowered> {
     let Start { lowerer: mut this, selection, inputs, result } = start(db, focus)?;
-    if let Some(input) = inputs.get(arguments.len()) {
+    if let Some(input) = inputs.get(request.arguments.len()) {
         return Err(refusal(focus, format!("`{}` needs a value", input.name)));
     }
     let place = Span { range: selection.range, ..focus.span };
-    let (values, types) = this.supplied_for(&inputs, &arguments[..inputs.len()], place, numbers)?;
+    let (values, types) = this.supplied_for(&inputs, request, place, numbers)?;
     let named: Vec<BindingId> = selection.inputs.iter().filter_map(|it| it.binding).collect();
     this.finish(&values, result, |this, values| {
         let (values, proofs) = this.accept(&inputs, values)?;

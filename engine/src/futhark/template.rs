@@ -12,21 +12,22 @@ use super::inputs::Input;
 use super::selection::{Start, start};
 use super::types::{Extent, Type};
 use super::value::Value;
-use crate::request::{Argument, Data, Engine, Layout};
+use crate::request::{Argument, Data, Engine, Layout, Mention, Request, Subject};
 
 pub fn templates(
     engine: &mut Engine,
     db: &dyn Db,
     focus: Focus,
     given: &[Option<Argument>],
+    mentions: &[Mention],
     length: usize,
 ) -> Result<Vec<Option<Data>>> {
     let Start { lowerer: mut this, selection, inputs, .. } = start(db, focus)?;
     let place = Span { range: selection.range, ..focus.span };
-    let known =
-        inputs.iter().zip(given).filter_map(|(input, it)| Some((input.clone(), it.clone()?)));
-    let (known, arguments): (Vec<Input>, Vec<Argument>) = known.unzip();
-    let (values, types) = this.supplied_for(&known, &arguments, place, OpenNumbers::Floats)?;
+    let (known, arguments) = super::arguments::known(&inputs, given);
+    let request =
+        &Request { arguments, mentions: mentions.into(), ..Request::of(Subject::Focus(focus)) };
+    let (values, types) = this.supplied_for(&known, request, place, OpenNumbers::Floats)?;
     let (_, proofs) = this.accept(&known, &values)?;
     this.learn_types(&known, &types);
 
@@ -40,7 +41,7 @@ pub fn templates(
     }
     leaves.push(this.ir.guarded(Atom::bool(true), &proofs));
     let program = this.into_program(Vec::new(), leaves);
-    let mut leaves = engine.compile(db, program, place)?.on(&arguments).run(db, &[])?.into_iter();
+    let mut leaves = engine.compile(db, program, place)?.on(request).run(db, &[])?.into_iter();
     let mut data = |layout: Layout| Data {
         leaves: leaves.by_ref().take(layout.leaf_count()).collect(),
         layout,

@@ -24,6 +24,7 @@ fn request(db: &mut Database, source: &str, expression: &str, arguments: &[&str]
     Request {
         subject,
         arguments: arguments.iter().map(|text| Argument::Source(scratch(text))).collect(),
+        mentions: Vec::new(),
         seed: 0,
     }
 }
@@ -243,7 +244,7 @@ fn nothing_is_evaluated_inside_the_prelude() {
     let start = prelude.text(&db).find("intrinsics.opaque").unwrap() as u32;
     let selection = Span { file: prelude, range: TextRange::at(start.into(), 17.into()) };
     let outcome = |subject| {
-        let request = Request { subject, arguments: Vec::new(), seed: 0 };
+        let request = Request::of(subject);
         show(&db, Engine::default().evaluate(&db, &request))
     };
     for subject in

@@ -34,8 +34,8 @@ impl Evaluator for Heh {
     ) -> Result<Outcome, Error> {
         let whole = request.subject.span(db);
         let evaluation = assembled(db, request)?;
-        let data = request.arguments.iter().filter_map(Argument::data);
-        let data = data.map(|data| imported(&data, whole)).collect::<Result<Vec<_>, _>>()?;
+        let data =
+            request.data().map(|data| imported(&data, whole)).collect::<Result<Vec<_>, _>>()?;
         let watched = evaluation.watched();
         let probes =
             watched.iter().map(|&it| sink.enlist(db, &probe(&evaluation, it))).collect_vec();
@@ -95,12 +95,17 @@ pub(super) fn assembled(db: &dyn Db, request: &Request) -> Result<Evaluation, Er
         Argument::Source(file) => Given::Source(*file),
         _ => Given::Data,
     });
-    let given = given.collect_vec();
+    let (given, mentions) =
+        (given.collect_vec(), request.mentions.iter().map(|it| it.span).collect_vec());
     let evaluation = match (request.subject, request.subject.focus()) {
-        (_, Some(focus)) => Evaluation::of_selection(db, focus, &given),
-        (subject, None) => {
-            Evaluation::of_expression(db, subject.file(), Subject::scope(subject), &given)
-        }
+        (_, Some(focus)) => Evaluation::of_selection(db, focus, &given, &mentions),
+        (subject, None) => Evaluation::of_expression(
+            db,
+            subject.file(),
+            Subject::scope(subject),
+            &given,
+            &mentions,
+        ),
     };
     evaluation.map_err(Error::Program)
 }

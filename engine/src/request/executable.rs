@@ -8,7 +8,7 @@ use compiler::ir::{self, Observer, Program, Value};
 use compiler::{debugging, optimise};
 use rustc_hash::FxHashMap;
 
-use super::{Argument, Error, Request, data_leaves, diagnose};
+use super::{Error, Request, diagnose};
 
 /// A compiled program, which can be run any number of times.
 pub struct Executable {
@@ -55,13 +55,13 @@ impl Engine {
         request: &Request,
         program: Program,
     ) -> Result<Executable, Error> {
-        Ok(self.compile(db, program, request.subject.span(db))?.on(&request.arguments))
+        Ok(self.compile(db, program, request.subject.span(db))?.on(request))
     }
 }
 
 impl Executable {
-    pub(crate) fn on(self, arguments: &[Argument]) -> Executable {
-        Executable { data: data_leaves(arguments), ..self }
+    pub(crate) fn on(self, request: &Request) -> Executable {
+        Executable { data: request.data_leaves(), ..self }
     }
 
     /// Waits until the loops that its runs have spent their time in have the fastest code that can be made here.

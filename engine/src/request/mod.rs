@@ -33,8 +33,17 @@ pub struct Request {
     /// For a selection, one for each of its unit's inputs, in order. Otherwise the subject is
     /// applied to them; with too few, the result is a function.
     pub arguments: Vec<Argument>,
+    /// The value of each data file that the subject or the arguments mention.
+    pub mentions: Vec<Mention>,
     /// Decides every random number.
     pub seed: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Mention {
+    /// Where the `@` and the path are written.
+    pub span: Span,
+    pub data: Data,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -148,10 +157,23 @@ pub(crate) fn finish(mut builder: Builder, results: Vec<Atom>) -> Program {
     builder.finish(main)
 }
 
-/// The last parameters of a lowered program. Only their types are in the program itself, so that other
-/// data of those types needs no other code.
-pub(crate) fn data_leaves(arguments: &[Argument]) -> Vec<Value> {
-    arguments.iter().filter_map(Argument::data).flat_map(|data| data.leaves).collect()
+impl Request {
+    /// One that has no arguments and mentions no data.
+    pub fn of(subject: Subject) -> Request {
+        Request { subject, arguments: Vec::new(), mentions: Vec::new(), seed: 0 }
+    }
+
+    /// That of the mentions, and then that of the arguments.
+    pub(crate) fn data(&self) -> impl Iterator<Item = Data> {
+        let mentioned = self.mentions.iter().map(|mention| mention.data.clone());
+        mentioned.chain(self.arguments.iter().filter_map(Argument::data))
+    }
+
+    /// The last parameters of a lowered program. Only their types are in the program itself, so that other
+    /// data of those types needs no other code.
+    pub(crate) fn data_leaves(&self) -> Vec<Value> {
+        self.data().flat_map(|data| data.leaves).collect()
+    }
 }
 
 impl Argument {

@@ -20,6 +20,11 @@ pub enum Event {
     Data(DataVersion),
     /// It has looked through the workspace for an instance of a module.
     Searched,
+    /// This much of a data file has been read.
+    Reading {
+        path: PathBuf,
+        percent: u8,
+    },
 }
 
 /// The events of one run, by kind.
@@ -47,6 +52,7 @@ impl Dependencies {
             Event::File(file) => self.files.push(file),
             Event::Data(data) => self.data.push(data),
             Event::Searched => self.has_searched = true,
+            Event::Reading { .. } => {}
         }
     }
 }

@@ -9,6 +9,7 @@ pub mod platform;
 pub mod printing;
 pub mod protocol;
 pub mod report;
+pub mod saving;
 pub mod selection;
 pub mod sources;
 pub mod stack;

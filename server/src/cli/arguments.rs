@@ -75,7 +75,7 @@ pub enum Task {
         #[command(flatten)]
         context: Context,
         /// Compare the gradient with central differences, and fail if they disagree
-        #[arg(long)]
+        #[arg(long, conflicts_with = "path")]
         check: bool,
         /// An expression, such as a name from FILE or a lambda
         function: String,
@@ -125,6 +125,15 @@ pub struct Context {
     /// Print the value and its type as JSON
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Output {
+    /// Save the result in place of printing it: as .csv, .tsv, .txt, .npy, .npz, .png, or Futhark's .in or .bin
+    #[arg(short = 'o', long = "output", value_name = "FILE", value_parser = output, conflicts_with = "json")]
+    pub path: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -136,6 +145,8 @@ pub struct Run {
     /// Print the value and its type as JSON
     #[arg(long, help_heading = "Apple and Heh")]
     pub json: bool,
+    #[command(flatten)]
+    pub output: Output,
     #[command(flatten)]
     pub futhark: super::run::Flags,
 }
@@ -150,6 +161,16 @@ fn examples(command: &str) -> String {
 fn language() -> impl TypedValueParser<Value = Language> {
     let names = PossibleValuesParser::new(Language::ALL.map(Language::name));
     names.map(|name| Language::from_name(&name).expect("clap lets only these names through"))
+}
+
+/// A run may be long, so a name that can't be saved under is refused before it.
+fn output(path: &str) -> Result<PathBuf, String> {
+    let path = PathBuf::from(path);
+    session::saving::format_of(&path)?;
+    match path.parent().filter(|it| !it.as_os_str().is_empty() && !it.is_dir()) {
+        Some(folder) => Err(format!("there is no folder {}", folder.display())),
+        None => Ok(path),
+    }
 }
 
 fn binding(text: &str) -> Result<(String, String), &'static str> {

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use analysis::Db;
 use engine::Error;
 use session::report;
+use session::saving::Unsaved;
 use session::worker::INTERNAL;
 
 use super::terminal;
@@ -52,6 +53,15 @@ impl Failure {
             Failure::Call(_) => 2,
             Failure::Internal => INTERNAL,
         })
+    }
+}
+
+impl From<Unsaved> for Failure {
+    fn from(reason: Unsaved) -> Self {
+        match reason {
+            Unsaved::Value(message) => Failure::Program(message),
+            Unsaved::File(message) => Failure::Call(message),
+        }
     }
 }
 

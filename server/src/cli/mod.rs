@@ -62,7 +62,7 @@ fn run_program(run: &Run, options: Options) -> Result<(), Failure> {
             "a Futhark program reads its arguments from standard input; \
              for expressions or JSON, use `skald eval -f`",
         ),
-        Language::Futhark => run::run(db, file, &run.futhark),
+        Language::Futhark => run::run(db, file, &run.futhark, run.output.path.as_deref()),
         Language::Apple | Language::Heh if run.futhark.are_given() => {
             refuse("-e, -r, -t and -b are for Futhark only")
         }

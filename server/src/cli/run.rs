@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Read, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use analysis::{Db, File};
@@ -27,7 +27,7 @@ pub struct Flags {
     #[arg(short = 't', long = "write-runtime-to", value_name = "FILE")]
     times: Option<PathBuf>,
     /// Print the results in the binary format
-    #[arg(short, long = "binary-output")]
+    #[arg(short, long = "binary-output", conflicts_with = "path")]
     binary: bool,
 }
 
@@ -38,7 +38,7 @@ impl Flags {
     }
 }
 
-pub fn run(db: &dyn Db, file: File, flags: &Flags) -> Result<(), Failure> {
+pub fn run(db: &dyn Db, file: File, flags: &Flags, output: Option<&Path>) -> Result<(), Failure> {
     super::check::require_no_errors(db, file)?;
     let report = |error| Failure::report(db, error);
     let entry = EntryPoint::compile(db, file, &flags.entry).map_err(report)?;
@@ -71,6 +71,9 @@ pub fn run(db: &dyn Db, file: File, flags: &Flags) -> Result<(), Failure> {
             .map_err(|error| Failure::Call(format!("can't write {}: {error}", path.display())))?;
     }
 
+    if let Some(path) = output {
+        return Ok(session::saving::save(path, &entry.result(results))?);
+    }
     let mut out = BufWriter::new(io::stdout().lock());
     for value in entry.outputs(results).map_err(Failure::Program)? {
         if flags.binary {

@@ -1,10 +1,14 @@
 //! What the command line says on standard error: diagnostics, and what a program traces.
 
 use std::io::{BufWriter, Write};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use analysis::{Db, Diagnostic, Language};
 use engine::{Data, Probe, ProbeSink};
+use indicatif::ProgressBar;
 use itertools::Itertools;
+use session::dependencies::Event;
 use session::printing::Printed;
 use session::report::{self, MOST_SHOWN};
 
@@ -27,6 +31,37 @@ pub fn print_error(message: &str) {
 fn write_error(text: &str, ending: &str) {
     // With standard error closed there is nobody left to tell.
     let _ = anstream::stderr().write_all(format!("{text}{ending}").as_bytes());
+}
+
+/// Shows on a terminal how far a long read of a data file has come.
+pub struct ReadingBar {
+    start: Instant,
+    bar: OnceLock<ProgressBar>,
+}
+
+impl Default for ReadingBar {
+    fn default() -> Self {
+        ReadingBar { start: Instant::now(), bar: OnceLock::new() }
+    }
+}
+
+impl ReadingBar {
+    /// A read that ends sooner than this shows nothing.
+    const DELAY: Duration = Duration::from_millis(300);
+
+    pub fn hear(&self, event: Event) {
+        if let Event::Reading { path, percent } = event
+            && self.start.elapsed() > Self::DELAY
+        {
+            let bar = self.bar.get_or_init(ProgressBar::new_spinner);
+            bar.set_message(format!("Reading {}: {percent}%", path.display()));
+            bar.tick();
+        }
+    }
+
+    pub fn clear(&self) {
+        self.bar.get().inspect(|bar| bar.finish_and_clear());
+    }
 }
 
 /// Prints what the program's own traces see on standard error, as they see it.

@@ -8,6 +8,7 @@ crate::parser::kinds! {
         COMMENT "a comment",
         UNKNOWN "an unknown character",
         IDENT "a name",
+        DATA "a data file",
         INTEGER "a whole number",
         FLOAT "a float",
         BOOLEAN "a boolean",

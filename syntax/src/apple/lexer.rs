@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use super::SyntaxKind::{self, *};
 use super::{Builtin, Form};
+use crate::data::Mention;
 use crate::parser::Token;
 
 const PUNCTUATION: &[(SyntaxKind, &[&str])] = &[
@@ -163,6 +164,7 @@ fn token(text: &str) -> Option<(SyntaxKind, usize)> {
         Some((SUBSCRIPT, run(text, |c| matches!(c, '₀'..='₉')))),
         name(text).map(|length| (IDENT, length)),
         numeral(text),
+        Mention::starting(text).map(|it| (DATA, it.length)),
         field.map(|count| (FIELD, "->".len() + count)),
         cells_opener(text).map(|length| (ADVERB, length)),
         symbol(text),

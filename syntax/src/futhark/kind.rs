@@ -59,7 +59,7 @@ kinds! {
         Op "an operator", Ident "a name", Constructor "a constructor", Int "an integer",
         Float "a number", Char "a character", Str "a string", Whitespace "white space",
         Comment "a comment", DocComment "a documentation comment", Unknown "an unknown character",
-        Eof "the end of the file",
+        Data "a data file", Eof "the end of the file",
     }
     nodes {
         SourceFile ExprRoot Error Name QualName FieldName Attribute AttributeTerm

@@ -40,6 +40,8 @@ enum Lexeme {
     Char,
     #[regex(r#""([^"\\\r\n]|\\[^\r\n])*"?"#)]
     Str,
+    #[token("@", crate::data::lex)]
+    Data,
 }
 
 /// The tokens of `text` from `offset` on.
@@ -75,6 +77,7 @@ pub(super) fn lex(text: &str, offset: usize) -> Vec<Token<SyntaxKind>> {
             }
             Ok(Lexeme::Char) => SyntaxKind::Char,
             Ok(Lexeme::Str) => SyntaxKind::Str,
+            Ok(Lexeme::Data) => SyntaxKind::Data,
             Err(()) => SyntaxKind::Unknown,
         };
         tokens.push(Token::new(kind, span));

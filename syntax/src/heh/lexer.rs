@@ -20,6 +20,8 @@ enum Lexeme {
     Word,
     #[regex(r"[-+*/%=<>.,:|()\[\]{\\λω]|<>|<=|>=")]
     Symbol,
+    #[token("@", crate::data::lex)]
+    Data,
 }
 
 pub fn lex(text: &str) -> Vec<Token<SyntaxKind>> {
@@ -29,6 +31,7 @@ pub fn lex(text: &str) -> Vec<Token<SyntaxKind>> {
             Ok(Lexeme::Comment) => COMMENT,
             Ok(Lexeme::Numeral) => NUMERAL,
             Ok(Lexeme::Word | Lexeme::Symbol) => spelt(&text[span.clone()]),
+            Ok(Lexeme::Data) => DATA,
             Err(()) => UNKNOWN,
         };
         Token::new(kind, span)

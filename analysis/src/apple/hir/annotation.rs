@@ -16,6 +16,8 @@ pub enum TypeExpr {
     Bool,
     /// The element type that `:~` leaves open.
     Any,
+    /// That of data whose type isn't decided yet. No source has it.
+    Open,
     Array(Vec<ShapeTerm>, Box<TypeExpr>),
     Tuple(Vec<TypeExpr>),
     /// The parameters, and then the result.

@@ -299,6 +299,13 @@ impl Builder<'_> {
 
     fn name(&mut self, node: &SyntaxNode) -> Option<BindingId> {
         let name = node.to_string();
+        if name.starts_with('@') {
+            let span = self.span(node.text_range());
+            let found =
+                self.hir.mentions.iter().copied().find(|&it| self.hir.bindings[it].span == span);
+            self.hir.diagnostics.extend(found.is_none().then(|| crate::data::misplaced(span)));
+            return found;
+        }
         let binding = self.names.get(&*name).and_then(|bindings| bindings.last()).copied();
         match binding {
             Some(binding) => self.hir.bindings[binding].is_used = true,

@@ -26,6 +26,8 @@ pub struct Hir {
     /// Children come before their parents.
     pub nodes: Arena<Node>,
     pub bindings: Arena<Binding>,
+    /// One for each data file that is mentioned, whose span is that of the mention.
+    pub mentions: Vec<BindingId>,
     pub diagnostics: Vec<Diagnostic>,
 }
 

@@ -24,6 +24,7 @@ impl Annotation<'_> {
             TypeExpr::Float => Ty::Float,
             TypeExpr::Bool => Ty::Bool,
             TypeExpr::Any => self.table.fresh_type(&[Class::Element]),
+            TypeExpr::Open => self.table.fresh_type(&[]),
             TypeExpr::Array(shape, element) => {
                 Ty::array(shape.iter().map(|term| self.axes(term)).collect(), self.ty(element))
             }

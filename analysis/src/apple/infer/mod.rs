@@ -53,13 +53,10 @@ pub(super) struct Inferrer<'a> {
 
 impl<'a> Inferrer<'a> {
     pub(super) fn new(db: &'a dyn Db, hir: &'a Hir) -> Self {
-        Self {
-            db,
-            hir,
-            types: Types::default(),
-            schemes: FxHashMap::default(),
-            diagnostics: Vec::new(),
-        }
+        let (types, schemes, diagnostics) = Default::default();
+        let mut this = Self { db, hir, types, schemes, diagnostics };
+        hir.mentions.iter().for_each(|&binding| this.binding(binding));
+        this
     }
 
     pub(super) fn finish(self) -> (Types, Vec<Diagnostic>) {
@@ -164,7 +161,7 @@ impl<'a> Inferrer<'a> {
         }
     }
 
-    fn binding(&mut self, binding: BindingId) {
+    pub(super) fn binding(&mut self, binding: BindingId) {
         let ty = match self.hir.bindings[binding].definition {
             Some((Mode::Polymorphic, value)) => self.generalise(binding, value),
             Some((_, value)) => self.expr(value),

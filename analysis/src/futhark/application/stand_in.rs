@@ -16,6 +16,13 @@ pub(super) fn scheme(inputs: &[&Ty]) -> Scheme {
     Scheme { params: params.collect(), exists: Vec::new(), ty }.canonical()
 }
 
+/// The type of data that could be anything.
+pub(super) fn any_data() -> Scheme {
+    let var = Var { id: VarId::Fresh(u32::MAX), name: "t".into() };
+    let ty = Ty::Param(var.clone(), Liftedness::Unlifted);
+    Scheme { params: vec![Param::Type(var, Liftedness::Unlifted)], exists: Vec::new(), ty }
+}
+
 #[derive(Default)]
 struct Generaliser {
     generics: IndexSet<Generic>,

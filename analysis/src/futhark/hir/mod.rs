@@ -74,23 +74,8 @@ pub fn body(db: &dyn Db, def: DefId) -> Arc<Body> {
 
 /// A value without parameters whose body is all of `file`, and which sees the end of `context`.
 pub fn expression(db: &dyn Db, file: File, context: Option<File>) -> DefId {
-    application(db, file, context, OpenNumbers::Integers)
-}
-
-/// An [`expression`] that applies a function to a user's inputs.
-pub fn application(db: &dyn Db, file: File, context: Option<File>, numbers: OpenNumbers) -> DefId {
-    application_in(db, file, context, None, numbers)
-}
-
-/// An [`application`] that sees the members of a structure too.
-pub fn application_in(
-    db: &dyn Db,
-    file: File,
-    context: Option<File>,
-    inside: Option<DefId>,
-    numbers: OpenNumbers,
-) -> DefId {
-    expression_at(db, Parent::Expression { file, context, inside, numbers, holes: None })
+    let numbers = OpenNumbers::Integers;
+    expression_at(db, Parent::Expression { file, context, inside: None, numbers, holes: None })
 }
 
 pub(super) fn expression_at(db: &dyn Db, parent: Parent) -> DefId {

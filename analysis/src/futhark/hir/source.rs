@@ -60,6 +60,8 @@ pub enum Fault {
     },
     /// A loop without an initial value has a pattern that can't be read as one.
     LoopPattern,
+    /// The mention of a data file, in a program.
+    Data,
 }
 
 /// The places of one body's parts.

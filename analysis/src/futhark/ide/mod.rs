@@ -58,11 +58,9 @@ impl LanguageSupport for Futhark {
 
     fn unit_in(&self, db: &dyn Db, focus: Focus) -> Result<Unit, String> {
         let Selection { range, inputs, .. } = selection(db, focus)?;
-        let inputs = inputs.iter().map(|input| Input {
-            name: input.name.to_string(),
-            ty: input.ty.display(db),
-            element: element_type(&input.ty),
-        });
+        let inputs = inputs
+            .iter()
+            .map(|input| Input { name: input.name.to_string(), ty: input.ty.display(db) });
         Ok(Unit { range, inputs: inputs.collect() })
     }
 
@@ -111,13 +109,5 @@ fn has_floats(ty: &Ty) -> bool {
         Ty::Prim(prim) => matches!(prim, Prim::F16 | Prim::F32 | Prim::F64),
         Ty::Function(_) => false,
         _ => ty.children().into_iter().any(has_floats),
-    }
-}
-
-fn element_type(ty: &Ty) -> Option<&'static str> {
-    match ty {
-        Ty::Prim(prim) => Some(prim.name()),
-        Ty::Array(_, element) => element_type(element),
-        _ => None,
     }
 }

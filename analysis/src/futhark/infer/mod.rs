@@ -91,6 +91,11 @@ pub fn diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
     problems.map(|problem| problem.render(db, def, &mut helps)).collect()
 }
 
+/// What the code around each typed hole asks of it.
+pub(super) fn wanted(db: &dyn Db, def: DefId) -> Vec<(hir::ExprId, crate::data::Wanted)> {
+    types::wanted(Definition { db, def, body: hir::body(db, def) })
+}
+
 /// Whether a value of the `general` scheme can be used as one of the `specific`.
 pub fn instance_of(general: &Scheme, specific: &Scheme) -> bool {
     types::type_args(general, specific)

@@ -138,6 +138,7 @@ impl<'db> Reporter<'db> {
                 format!("the {what} `{name}` appears twice"),
             )
             .with_related(hir::spans(self.db, def).place(*first), "first here"),
+            Fault::Data => crate::data::misplaced(span),
             Fault::LoopPattern => Diagnostic::error(
                 "loop-pattern",
                 span,

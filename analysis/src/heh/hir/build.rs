@@ -222,7 +222,9 @@ impl Builder<'_> {
 
     fn name(&mut self, node: &SyntaxNode) -> ExprId {
         let (name, range) = (node.to_string(), node.text_range());
-        let Some(&(binding, depth)) = self.names.get(&*name).and_then(|found| found.last()) else {
+        let mention = self.hir.mentions.iter().find(|&&it| self.hir[it].span == self.span(range));
+        let named = self.names.get(&*name).and_then(|found| found.last().copied());
+        let Some((binding, depth)) = named.or(mention.map(|&it| (it, 0))) else {
             self.unknown_name(&name, range);
             return self.add(Expr::Broken(Vec::new()), range);
         };
@@ -237,6 +239,9 @@ impl Builder<'_> {
     }
 
     fn unknown_name(&mut self, name: &str, range: TextRange) {
+        if name.starts_with('@') {
+            return self.hir.diagnostics.push(crate::data::misplaced(self.span(range)));
+        }
         let mut error =
             Diagnostic::error("unknown-name", self.span(range), format!("unknown name `{name}`"));
         if name == "let" {

@@ -20,6 +20,8 @@ pub type BindingId = Idx<Binding>;
 pub struct Hir {
     pub nodes: Arena<Node>,
     pub bindings: Arena<Binding>,
+    /// One for each data file that is mentioned, whose span is that of the mention.
+    pub mentions: Vec<BindingId>,
     /// Unknown names, and built-ins that lack arguments.
     pub diagnostics: Vec<Diagnostic>,
 }

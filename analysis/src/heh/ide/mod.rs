@@ -66,7 +66,7 @@ impl LanguageSupport for Heh {
             while !taken.insert(name.clone()) {
                 name.push('′');
             }
-            Input { name, ty: Printer::new(hir, shapes).binding(binding), element: None }
+            Input { name, ty: Printer::new(hir, shapes).binding(binding) }
         };
         match hir.nodes[focused.selected].outer {
             range if range.is_empty() => Err("there is no expression here".into()),

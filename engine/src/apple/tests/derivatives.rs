@@ -29,10 +29,7 @@ fn check_derivatives(source: &str, shape: &[usize]) {
             moved[input] += step;
             let request = at(&moved);
             let program = lower(&db, &request).unwrap().into_program().0;
-            numbers(
-                &ir::interpret(&program, &crate::request::data_leaves(&request.arguments)).unwrap()
-                    [0],
-            )
+            numbers(&ir::interpret(&program, &request.data_leaves()).unwrap()[0])
         });
         assert_eq!(jacobian.len(), point.len() * above.len());
         for (output, (above, below)) in above.iter().zip(below).enumerate() {

@@ -222,7 +222,7 @@ fn an_expression_sees_the_top_level_of_its_scope() {
     let db = Database::default();
     let scope = Some(file(&db, "{double⇐(*2); k←4; wrong←#t+1; 0}"));
     let subject = Subject::Expression { source: file(&db, "double k"), scope };
-    assert_eq!(outcome(&db, &Request { subject, arguments: Vec::new(), seed: 0 }), "8");
+    assert_eq!(outcome(&db, &Request::of(subject)), "8");
 }
 
 #[test]

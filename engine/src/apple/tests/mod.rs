@@ -19,7 +19,7 @@ fn file(db: &Database, text: &str) -> File {
 fn request(db: &Database, source: &str, arguments: &[&str]) -> Request {
     let subject = Subject::Expression { source: file(db, source), scope: None };
     let arguments = arguments.iter().map(|text| Argument::Source(file(db, text))).collect();
-    Request { subject, arguments, seed: 1 }
+    Request { arguments, seed: 1, ..Request::of(subject) }
 }
 
 fn lower(db: &Database, request: &Request) -> Result<Lowered, Error> {
@@ -43,8 +43,8 @@ fn outcome(db: &Database, request: &Request) -> String {
     let compiled = Engine::default().evaluate(db, request);
     if let Ok(lowered) = lower(db, request) {
         let (program, layout) = lowered.into_program();
-        let interpreted = ir::interpret(&program, &crate::request::data_leaves(&request.arguments))
-            .map(|leaves| Data { layout, leaves });
+        let interpreted =
+            ir::interpret(&program, &request.data_leaves()).map(|leaves| Data { layout, leaves });
         assert_eq!(compiled.as_ref().ok().map(describe), interpreted.as_ref().ok().map(describe));
     }
     match compiled.as_ref().map_err(Error::diagnostics) {

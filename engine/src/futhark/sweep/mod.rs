@@ -26,8 +26,7 @@ fn evaluate(prim: Prim, function: &str, columns: &[Vec<Scalar>]) -> Vec<Value> {
     let source = db.scratch_file(Path::new("/sweep"), Language::Futhark, &text);
     let column = |it: &Vec<Scalar>| Value::from_scalars(prim, vec![it.len()], it.clone());
     let arguments = columns.iter().map(column).map(Argument::Data).collect();
-    let request =
-        Request { subject: Subject::Expression { source, scope: None }, arguments, seed: 0 };
+    let request = Request { arguments, ..Request::of(Subject::Expression { source, scope: None }) };
     Engine::default().evaluate(&db, &request).unwrap().leaves
 }
 

@@ -19,7 +19,7 @@ fn file(db: &Database, text: &str) -> File {
 }
 
 fn request(source: File) -> Request {
-    Request { subject: Subject::Expression { source, scope: None }, arguments: Vec::new(), seed: 0 }
+    Request::of(Subject::Expression { source, scope: None })
 }
 
 fn evaluate(db: &Database, request: &Request, compiling: Compiling) -> Result<Outcome, Error> {

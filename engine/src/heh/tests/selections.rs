@@ -16,7 +16,7 @@ fn selected(marked: &str, reach: Reach, arguments: &[&str]) -> (Database, Reques
     let range = TextRange::new((start as u32).into(), (end.max(start) as u32).into());
     let focus = Focus::new(Span { file: file(&db, &text), range }, reach);
     let arguments = arguments.iter().map(|text| Argument::Source(file(&db, text))).collect();
-    (db, Request { subject: Subject::Focus(focus), arguments, seed: 0 })
+    (db, Request { arguments, ..Request::of(Subject::Focus(focus)) })
 }
 
 /// The result, and what each probe saw.
@@ -79,6 +79,7 @@ fn inputs_are_made_up_from_their_uses() {
         &db,
         request.subject.focus().unwrap(),
         &[None, None, None, None],
+        &[],
         1,
         crate::Scale::Small,
     );

@@ -15,6 +15,7 @@ use tempfile::{NamedTempFile, TempDir};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Contents;
+use crate::formats::Field;
 
 const PREFIX: &str = "skald-data-";
 /// Locked for as long as the folder's session lives.
@@ -32,9 +33,17 @@ pub struct Folder {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Header {
+struct Header {
+    form: Form,
     /// The element type and the shape of each.
-    Values(Vec<(String, Vec<usize>)>),
+    values: Vec<(String, Vec<usize>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Form {
+    Values,
+    Fields(Vec<Field>),
+    Grid,
     Expression(String),
 }
 
@@ -92,10 +101,7 @@ pub fn map(folder: &Path, digest: &str) -> Option<Contents> {
     // SAFETY: the folder is private, and a copy gets its name only once it's whole. Nothing writes to it then.
     let memory = Arc::new(unsafe { Mmap::map(&File::open(folder.join(digest)).ok()?) }.ok()?);
     let mut end = memory.iter().position(|&byte| byte == b'\n')? + 1;
-    let listed = match serde_json::from_slice(&memory[..end]).ok()? {
-        Header::Values(listed) => listed,
-        Header::Expression(text) => return Some(Contents::Expression(text)),
-    };
+    let Header { form, values } = serde_json::from_slice(&memory[..end]).ok()?;
     let value = |(prim, shape): (String, Vec<usize>)| {
         let (prim, start) = (Prim::from_name(&prim)?, end.next_multiple_of(ALIGNMENT));
         if shape.is_empty() {
@@ -106,7 +112,13 @@ pub fn map(folder: &Path, digest: &str) -> Option<Contents> {
         end = start + element_count(&shape) * prim.bytes();
         Array::borrowing(prim, shape, memory.clone(), start, name).map(Value::Array)
     };
-    listed.into_iter().map(value).collect::<Option<_>>().map(Contents::Values)
+    let mut values: Vec<Value> = values.into_iter().map(value).collect::<Option<_>>()?;
+    Some(match form {
+        Form::Values => Contents::Values(values),
+        Form::Fields(fields) => Contents::Fields(fields, values),
+        Form::Grid => Contents::Grid(values.pop()?),
+        Form::Expression(text) => Contents::Expression(text),
+    })
 }
 
 fn encode(contents: &Contents, mut put: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
@@ -115,10 +127,13 @@ fn encode(contents: &Contents, mut put: impl FnMut(&[u8]) -> io::Result<()>) -> 
         put(&[0; ALIGNMENT][..bytes.len().next_multiple_of(ALIGNMENT) - bytes.len()])
     };
     let listed = |value: &Value| (value.ty().prim().name().into(), value.shape().into());
-    let header = match contents {
-        Contents::Values(values) => Header::Values(values.iter().map(listed).collect()),
-        Contents::Expression(text) => Header::Expression(text.clone()),
+    let form = match contents {
+        Contents::Values(_) => Form::Values,
+        Contents::Fields(fields, _) => Form::Fields(fields.clone()),
+        Contents::Grid(_) => Form::Grid,
+        Contents::Expression(text) => Form::Expression(text.clone()),
     };
+    let header = Header { form, values: contents.values().iter().map(listed).collect() };
     padded((serde_json::to_string(&header)? + "\n").as_bytes())?;
     contents.values().iter().try_for_each(|value| match value {
         Value::Scalar(scalar) => padded(&scalar.bits().to_le_bytes()),

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{FileVersion, copies};
+use crate::formats::Field;
 
 /// How many files stay mapped, so that the next run needn't touch each page again.
 const MOST_MAPPED: usize = 8;
@@ -19,6 +20,10 @@ const ATTEMPTS: usize = 3;
 #[derive(Clone)]
 pub enum Contents {
     Values(Vec<Value>),
+    /// A table's columns, or an archive's arrays.
+    Fields(Vec<Field>, Vec<Value>),
+    /// A table without a header, as a matrix even if it has one row or column.
+    Grid(Value),
     Expression(String),
 }
 
@@ -42,9 +47,17 @@ pub struct Store {
 impl Contents {
     pub fn values(&self) -> &[Value] {
         match self {
-            Contents::Values(values) => values,
+            Contents::Values(values) | Contents::Fields(_, values) => values,
+            Contents::Grid(matrix) => std::slice::from_ref(matrix),
             Contents::Expression(_) => &[],
         }
+    }
+}
+
+impl From<Vec<(Field, Value)>> for Contents {
+    fn from(fields: Vec<(Field, Value)>) -> Self {
+        let (fields, values) = fields.into_iter().unzip();
+        Contents::Fields(fields, values)
     }
 }
 

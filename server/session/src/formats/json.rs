@@ -145,7 +145,7 @@ mod tests {
         let text = "imap [ω * 2 + 3] {_(i): if i.[0] = 20 then 1 / 0 else i.[0] + 1";
         let source = db.scratch_file("a.heh".as_ref(), Language::Heh, text);
         let subject = Subject::Expression { source, scope: None };
-        let request = Request { subject, arguments: Vec::new(), seed: 0 };
+        let request = Request::of(subject);
         let Ok(Outcome::Lazy(value)) = Engine::default().observe(&db, &request, &mut ()) else {
             panic!("it isn't lazy")
         };

@@ -1,7 +1,6 @@
 //! NumPy's `.npy` files, as the inputs of an evaluation and as its saved results.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use engine::ir::{Array, Prim, Scalar, Value, element_count};
@@ -10,10 +9,6 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 const OTHER_FORMAT: &str = "it isn't in NumPy's .npy format";
 const RECORDS: &str = "it holds records, not numbers or booleans";
-
-pub fn read(path: &Path) -> Result<Value> {
-    parse(&std::fs::read(path)?)
-}
 
 pub fn parse(mut data: &[u8]) -> Result<Value> {
     let text = header_text(data).context(OTHER_FORMAT)?;

@@ -79,9 +79,13 @@ impl EntryPoint {
         self.parameters.iter().zip(arguments).try_for_each(check)
     }
 
+    pub fn result(&self, leaves: Vec<Value>) -> Data {
+        Data { layout: self.result.clone(), leaves }
+    }
+
     /// The components of a result, with nested tuples flattened.
     pub fn outputs(&self, leaves: Vec<Value>) -> Result<Vec<Value>, String> {
-        let data = Data { layout: self.result.clone(), leaves };
+        let data = self.result(leaves);
         let mut outputs = Vec::new();
         flatten(data.part(), &mut outputs).map(|()| outputs)
     }

@@ -143,17 +143,23 @@ pub struct Pixels {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct SaveRequest {
     /// An absolute path.
     pub file: PathBuf,
-    pub format: Format,
+    /// By default, the one that the ending names.
+    pub format: Option<Format>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {
     Npy,
+    Npz,
     Csv,
+    Tsv,
+    Text,
+    Png,
     Futhark,
     FutharkBinary,
 }

@@ -1,14 +1,16 @@
 //! From a selection to a request: which code, in which instance of its module, on which inputs.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Instant;
 
 use analysis::focus::{Applied, ChosenBy, Enclosing, Example, Focus, InstanceSources, Reach};
 use analysis::{Input, LanguageSupport, Unit};
-use engine::{Argument, Request, Scale, Subject};
+use engine::{Argument, Mention, Request, Scale, Subject};
 use itertools::Itertools;
 
-use super::{Invocation, examples, files};
+use super::files::Files;
+use super::{Invocation, examples};
 use crate::printing::{Printed, summary};
 use crate::protocol::{
     self, Binding, Given, InputSource as Source, Instance, InstanceSource, Refusal,
@@ -30,6 +32,8 @@ pub(super) struct Found {
     pub unit: Unit,
     /// One for each input.
     pub supplies: Vec<Option<Supply>>,
+    /// The data that they mention, once it has been read.
+    pub mentions: Option<Vec<Mention>>,
 }
 
 #[derive(Clone)]
@@ -47,19 +51,42 @@ impl Invocation<'_> {
 
     pub fn resolve_at(&mut self, scale: Scale) -> Result<Resolved, Refusal> {
         let Given { expression, ask, .. } = &self.question.given;
-        let (subject, arguments, inputs) = match expression {
-            Some(text) => (self.typed(text)?, Vec::new(), Vec::new()),
+        let (request, inputs) = match expression {
+            Some(text) => {
+                let request = Request::of(self.typed(text)?);
+                (self.files().for_expression(request)?, Vec::new())
+            }
             None => {
                 let mut found = self.find_inputs(self.reach)?;
+                self.read_files(&mut found)?;
                 if !ask && found.supplies.iter().any(Option::is_none) {
                     self.generate(&mut found, scale)?;
                 }
-                let arguments = found.arguments()?;
-                (Subject::Focus(found.focus), arguments, found.unit.inputs)
+                (found.request()?, found.unit.inputs)
             }
         };
         self.started = Some(Instant::now());
-        Ok(Resolved { request: Request { subject, arguments, seed: self.question.seed }, inputs })
+        Ok(Resolved { request: Request { seed: self.question.seed, ..request }, inputs })
+    }
+
+    /// Paths start from the folder of the selection's file.
+    fn files(&self) -> Files<'_> {
+        let folder = self.span.file.path(self.db).parent().unwrap_or(Path::new(""));
+        Files { db: self.db, surroundings: self.surroundings, folder }
+    }
+
+    fn read_files(&self, found: &mut Found) -> Result<(), Refusal> {
+        if found.mentions.is_none() {
+            let mut given = found.given();
+            found.mentions =
+                Some(self.files().read(Subject::Focus(found.focus), None, &mut given)?);
+            for (supply, argument) in
+                found.supplies.iter_mut().flatten().zip(given.into_iter().flatten())
+            {
+                supply.argument = argument;
+            }
+        }
+        Ok(())
     }
 
     fn typed(&mut self, text: &str) -> Result<Subject, Refusal> {
@@ -127,13 +154,12 @@ impl Invocation<'_> {
         call: Option<&Example>,
     ) -> Result<Found, Refusal> {
         let unit = self.support().unit_in(self.db, focus)?;
-        let bound =
-            |input: &Input| bindings.get(&input.name).map(|it| self.bound(input, it)).transpose();
-        let mut supplies: Vec<Option<Supply>> = unit.inputs.iter().map(bound).try_collect()?;
+        let bound = |input: &Input| bindings.get(&input.name).map(|it| self.bound(input, it));
+        let mut supplies: Vec<Option<Supply>> = unit.inputs.iter().map(bound).collect();
         if let Some(enclosing) = self.support().enclosing(self.db, focus) {
             self.fill_from_examples(&unit, &enclosing, call, &mut supplies)?;
         }
-        Ok(Found { focus, unit, supplies })
+        Ok(Found { focus, unit, supplies, mentions: None })
     }
 
     fn fill_from_examples(
@@ -162,14 +188,14 @@ impl Invocation<'_> {
         Ok(())
     }
 
-    fn bound(&self, input: &Input, binding: &Binding) -> Result<Supply, String> {
+    fn bound(&self, input: &Input, binding: &Binding) -> Supply {
         match binding {
-            Binding::Expression(text) => Ok(self.written(input, text, Source::Binding)),
-            Binding::File { file } => Ok(Supply {
-                argument: files::argument(self, input, file)?,
-                source: Source::Binding,
-                text: file.display().to_string(),
-            }),
+            Binding::Expression(text) => self.written(input, text, Source::Binding),
+            Binding::File { file } => {
+                let text = file.display().to_string();
+                let supply = self.written(input, &format!("@{text}"), Source::Binding);
+                Supply { text, ..supply }
+            }
         }
     }
 
@@ -196,10 +222,10 @@ impl Invocation<'_> {
 
     /// Fills the gaps that can be filled. On the way it checks the inputs that are there.
     pub(super) fn generate(&mut self, found: &mut Found, scale: Scale) -> Result<(), Refusal> {
-        let given =
-            found.supplies.iter().map(|it| Some(it.as_ref()?.argument.clone())).collect_vec();
+        self.read_files(found)?;
+        let (given, mentions) = (found.given(), found.mentions.as_deref().unwrap_or_default());
         let seed = self.question.given.seed.unwrap_or_default();
-        let all = self.engine.generate(self.db, found.focus, &given, seed, scale)?;
+        let all = self.engine.generate(self.db, found.focus, &given, mentions, seed, scale)?;
         for (supply, argument) in found.supplies.iter_mut().zip(all).filter(|it| it.0.is_none()) {
             *supply = argument.map(|argument| self.supply(argument, Source::Generated));
         }
@@ -244,12 +270,17 @@ impl Found {
             || is_whole && wider.supplies.iter().any(Option::is_none)
     }
 
-    pub(super) fn arguments(&self) -> Result<Vec<Argument>, Refusal> {
-        let arguments = self.supplies.iter().map(|it| Some(it.as_ref()?.argument.clone()));
-        arguments.collect::<Option<_>>().ok_or_else(|| {
+    fn given(&self) -> Vec<Option<Argument>> {
+        self.supplies.iter().map(|it| Some(it.as_ref()?.argument.clone())).collect()
+    }
+
+    pub(super) fn request(&self) -> Result<Request, Refusal> {
+        let arguments = self.given().into_iter().collect::<Option<_>>().ok_or_else(|| {
             let gaps = self.unit.inputs.iter().zip(&self.supplies).filter(|it| it.1.is_none());
             Refusal::Missing(gaps.map(|it| it.0.clone()).collect())
-        })
+        })?;
+        let mentions = self.mentions.clone().unwrap_or_default();
+        Ok(Request { arguments, mentions, ..Request::of(Subject::Focus(self.focus)) })
     }
 }
 

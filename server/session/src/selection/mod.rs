@@ -6,7 +6,7 @@
 pub mod commands;
 pub mod comments;
 mod examples;
-mod files;
+pub mod files;
 mod inputs;
 pub mod inspect;
 mod invocation;

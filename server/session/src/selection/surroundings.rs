@@ -18,7 +18,7 @@ pub struct Surroundings<'a> {
     /// When a result is computed again: the data that it read the first time.
     pub replay: Option<&'a [DataVersion]>,
     pub store: &'a Store,
-    pub send: &'a dyn Fn(Event),
+    pub send: &'a (dyn Fn(Event) + Sync),
 }
 
 impl Surroundings<'_> {

@@ -7,7 +7,7 @@ use super::*;
 /// An atom or an open form. The caller has seen that one starts here.
 pub(super) fn atom(p: &mut Parser<'_>) -> Completed {
     match p.current() {
-        IDENT => p.leaf(NAME_REF),
+        IDENT | DATA => p.leaf(NAME_REF),
         INTEGER | FLOAT | BOOLEAN => literal(p),
         PREFIX => p.leaf(BUILTIN),
         SHORTHAND => shorthand(p),

@@ -12,7 +12,7 @@ type Parser<'t> = parser::Parser<'t, SyntaxKind>;
 type Completed = parser::Completed<SyntaxKind>;
 
 const ATOM_START: TokenSet<SyntaxKind> =
-    token_set![IDENT, INTEGER, FLOAT, BOOLEAN, PREFIX, SHORTHAND, UNKNOWN]
+    token_set![IDENT, DATA, INTEGER, FLOAT, BOOLEAN, PREFIX, SHORTHAND, UNKNOWN]
         .union(token_set![L_PAREN, L_BRACKET, L_BRACE, L_ANGLE]);
 /// The forms that reach as far to the right as they can.
 const OPEN_START: TokenSet<SyntaxKind> = token_set![BACKSLASH, QUESTION, OPEN_BLOCK];

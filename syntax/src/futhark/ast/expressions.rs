@@ -27,7 +27,7 @@ nodes! {
     ExprRoot { expr: Option<Expr> }
     /// A number (never negative), character, string or boolean.
     LiteralExpr {}
-    /// `???`
+    /// `???`, or the mention of a data file, which stands for a value too.
     HoleExpr {}
     /// `x` or `a.b.c`
     NameExpr { name: Option<QualName> }

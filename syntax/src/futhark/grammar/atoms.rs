@@ -5,7 +5,7 @@ use super::*;
 
 const LITERALS: TokenSet = token_set![Int, Float, Char, Str, TrueKw, FalseKw];
 pub(super) const FIRST: TokenSet =
-    LITERALS.union(token_set![Ident, Constructor, Hole, LParen, LBracket, LBrace]);
+    LITERALS.union(token_set![Ident, Constructor, Hole, Data, LParen, LBracket, LBrace]);
 
 pub(super) fn atom(p: &mut Parser<'_>, follow: TokenSet) -> Option<Completed> {
     // `f"text"[0]` passes two arguments.
@@ -16,7 +16,7 @@ pub(super) fn atom(p: &mut Parser<'_>, follow: TokenSet) -> Option<Completed> {
             literal(p);
             m.complete(p, LiteralExpr)
         }
-        Hole => p.leaf(HoleExpr),
+        Hole | Data => p.leaf(HoleExpr),
         Constructor => p.leaf(ConstructorExpr),
         Ident => name_or_open(p, follow),
         LParen => parenthesised(p, follow),

@@ -12,7 +12,7 @@ type Parser<'t> = parser::Parser<'t, SyntaxKind>;
 type Completed = parser::Completed<SyntaxKind>;
 
 /// What starts an operand, but for a bar, which depends on [`Bars`].
-const START: TokenSet<SyntaxKind> = token_set![IDENT, NUMERAL, OMEGA, TRUE_KW, FALSE_KW]
+const START: TokenSet<SyntaxKind> = token_set![IDENT, DATA, NUMERAL, OMEGA, TRUE_KW, FALSE_KW]
     .union(token_set![L_PAREN, L_BRACKET, BACKSLASH, IF_KW, LETREC_KW, IMAP_KW, ISLIM_KW]);
 /// Tokens that some enclosing rule is likely to be waiting for.
 const ANCHOR: TokenSet<SyntaxKind> =
@@ -98,7 +98,7 @@ fn unary(p: &mut Parser<'_>, bars: Bars) -> Completed {
 
 fn primary(p: &mut Parser<'_>, bars: Bars) -> Completed {
     match p.current() {
-        IDENT => p.leaf(NAME_REF),
+        IDENT | DATA => p.leaf(NAME_REF),
         NUMERAL => number(p),
         OMEGA | TRUE_KW | FALSE_KW => p.leaf(LITERAL),
         L_PAREN => parens(p),

@@ -70,7 +70,7 @@ impl Builder<'_> {
                 Some(Written::String(text)) => Expr::String(text.into_bytes().into()),
                 written => written.as_ref().and_then(literal).map_or(Expr::Missing, Expr::Literal),
             },
-            ast::Expr::Hole(_) => Expr::Hole,
+            ast::Expr::Hole(it) => self.hole(it.syntax()),
             ast::Expr::Tuple(it) => match self.exprs_of(it.elements()) {
                 // A tuple that is being typed: `(a,`.
                 elements if elements.len() == 1 => Expr::Missing,

@@ -96,6 +96,15 @@ impl Builder<'_> {
         }
     }
 
+    fn hole(&mut self, node: &SyntaxNode) -> Expr {
+        let range = node.text_range();
+        if node.text() == "???" || given_at(self.db, self.def, range).is_some() {
+            return Expr::Hole;
+        }
+        self.fault(range, Fault::Data);
+        Expr::Missing
+    }
+
     /// A local function or a lambda.
     fn function(&mut self, node: &SyntaxNode) -> Function {
         self.scoped(node.text_range(), |this| {

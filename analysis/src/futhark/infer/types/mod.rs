@@ -9,11 +9,13 @@ mod paths;
 mod patterns;
 mod settle;
 mod solver;
+mod wanted;
 
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 pub(super) use solver::same_form;
 use solver::{Class, Solver};
+pub(super) use wanted::wanted;
 
 use super::problem::{Place, Problem};
 use super::reason::Reason;
@@ -57,6 +59,10 @@ struct Checker<'a> {
 }
 
 pub(super) fn infer(at: Definition<'_>, trial: Option<&Trial>) -> Skeletons {
+    unsettled(at, trial).settle()
+}
+
+fn unsettled<'a>(at: Definition<'a>, trial: Option<&'a Trial>) -> Checker<'a> {
     let mut checker = Checker {
         at,
         trial,
@@ -72,7 +78,7 @@ pub(super) fn infer(at: Definition<'_>, trial: Option<&Trial>) -> Skeletons {
         Root::ValueSpec { type_params, ty } => checker.root_type(type_params, Some(*ty)),
         Root::Type { params, definition, .. } => checker.root_type(params, *definition),
     }
-    checker.settle()
+    checker
 }
 
 /// What must stand for the type parameters of `general` to make it `specific`, sizes aside.

@@ -6,5 +6,5 @@ pub mod editor;
 mod judge;
 mod patterns;
 
-pub use data::contents;
+pub use data::{contents, contents_within};
 pub use judge::{Verdict, judge};

@@ -26,8 +26,7 @@ impl Asked {
         let with = request.with.as_ref();
         // A language that evaluates itself has no derivatives. It says so before any input is asked for.
         if evaluator(cx.language()).is_some() {
-            let bare =
-                Request { subject: Subject::Selection(cx.span), arguments: Vec::new(), seed: 0 };
+            let bare = Request::of(Subject::Selection(cx.span));
             lower(cx.db, &bare, OpenNumbers::Floats)?;
         }
         let Resolved { request, inputs } = cx.resolve()?;

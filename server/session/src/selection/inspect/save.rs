@@ -1,31 +1,22 @@
-//! `skald.save`: a value as a NumPy file, as CSV, or in Futhark's data formats.
+//! `skald.save`: a value, or a box of it, in a file.
 
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
-
+use engine::Count;
 use engine::ir::{Prim, Scalar, Value};
-use engine::{Count, Data, Layout};
-use itertools::Itertools;
 
-use super::{Grid, Viewed, children};
-use crate::formats::futhark::write_binary;
-use crate::formats::npy;
-use crate::futhark::text_of;
-use crate::protocol::{Answer, Format, Plain, Refusal, Reply, SaveRequest};
-use crate::writing;
-
-/// One array of a value, and the fields that lead to it.
-type Column = (String, Value);
+use super::{Grid, Viewed};
+use crate::protocol::{Answer, Plain, Refusal, Reply, SaveRequest};
+use crate::saving::{self, columns};
 
 pub fn run(grid: &Grid<'_>, SaveRequest { file, format }: &SaveRequest) -> Reply<Plain> {
     if !file.is_absolute() {
         return Err(Refusal::Malformed("`file` must be an absolute path".into()));
     }
-    let columns = match grid.viewed {
+    let format = format.map_or_else(|| saving::format_of(file), Ok)?;
+    let columns: Vec<_> = match grid.viewed {
         Viewed::Data(data) if grid.is_bounded && !grid.axes.is_empty() => {
-            columns(data, "")?.into_iter().map(|(name, it)| (name, boxed(&it, grid))).collect()
+            columns(data)?.into_iter().map(|(name, it)| (name, boxed(&it, grid))).collect()
         }
-        Viewed::Data(data) => columns(data, "")?,
+        Viewed::Data(data) => columns(data)?,
         Viewed::Lazy(_)
             if !grid.is_bounded
                 && grid.axes.iter().any(|it| matches!(it.extent, Count::Infinite(_))) =>
@@ -34,45 +25,8 @@ pub fn run(grid: &Grid<'_>, SaveRequest { file, format }: &SaveRequest) -> Reply
         }
         Viewed::Lazy(_) => vec![(String::new(), computed(grid)?)],
     };
-    match (format, &columns[..]) {
-        (Format::Npy, [(_, only)]) => write(file, |out| npy::write(only, out)),
-        (Format::Npy, _) => Err("a .npy file holds one array: choose a field to save".into()),
-        (Format::Csv, [(_, only)]) => write(file, |out| write_rows(only, out)),
-        (Format::Csv, _) if columns.iter().map(|it| it.1.shape()).all_equal() => {
-            write(file, |out| write_columns(&columns, out))
-        }
-        (Format::Csv, _) => Err("the fields differ in shape: choose one to save".into()),
-        (Format::Futhark, _) => write(file, |out| {
-            columns.iter().try_for_each(|(_, value)| writeln!(out, "{}", text_of(value)))
-        }),
-        (Format::FutharkBinary, _) => {
-            write(file, |out| columns.iter().try_for_each(|(_, value)| write_binary(value, out)))
-        }
-    }
-}
-
-fn write(
-    path: &Path,
-    contents: impl FnOnce(&mut BufWriter<&std::fs::File>) -> io::Result<()>,
-) -> Reply<Plain> {
-    writing::write(path, None, contents)
-        .map_err(|error| format!("can't write {}: {error}", path.display()))?;
-    Ok(Answer::saying(format!("saved {}", path.display())).into())
-}
-
-fn columns(data: &Data, name: &str) -> Result<Vec<Column>, Refusal> {
-    match data.layout.element().0 {
-        Layout::Scalar(_) => Ok(vec![(name.into(), data.leaves[0].clone())]),
-        Layout::Tuple(_) | Layout::Record(_) => {
-            let separator = if name.is_empty() { "" } else { "." };
-            let fields = children(data).into_iter();
-            fields
-                .map(|(field, it)| columns(&it, &format!("{name}{separator}{field}")))
-                .flatten_ok()
-                .collect()
-        }
-        _ => Err("sums and functions have no form in these formats".into()),
-    }
+    saving::save_as(file, format, &columns).map_err(String::from)?;
+    Ok(Answer::saying(format!("saved {}", file.display())).into())
 }
 
 /// The grid's box of a value whose leading axes are the grid's.
@@ -102,25 +56,4 @@ fn computed(grid: &Grid<'_>) -> Result<Value, Refusal> {
     }
     let scalars = numbers.into_iter().map(|number| Scalar::from_f64(Prim::I64, number));
     Ok(Value::from_scalars(Prim::I64, grid.count.iter().map(|&it| it as usize).collect(), scalars))
-}
-
-/// A vector is one column. Otherwise the last axis runs along each line.
-fn write_rows(value: &Value, out: &mut impl Write) -> io::Result<()> {
-    let width = match value.shape() {
-        [_, .., last] => (*last).max(1),
-        _ => 1,
-    };
-    value
-        .scalars()
-        .chunks(width)
-        .into_iter()
-        .try_for_each(|row| writeln!(out, "{}", row.format(",")))
-}
-
-/// Fields' names are identifiers, so none needs quoting or can be taken for a formula.
-fn write_columns(columns: &[Column], out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "{}", columns.iter().map(|it| &it.0).format(","))?;
-    let rows = columns.first().map_or(0, |it| it.1.scalars().len());
-    (0..rows)
-        .try_for_each(|row| writeln!(out, "{}", columns.iter().map(|it| it.1.get(row)).format(",")))
 }

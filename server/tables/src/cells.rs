@@ -1,0 +1,103 @@
+//! A run of rows as columns, with no allocation for each cell.
+
+use crate::dialect::Rows;
+use crate::heading::Heading;
+use crate::{MOST_CELLS, numbers};
+
+/// A stretch of the table that one thread reads.
+#[derive(Default)]
+pub struct Run {
+    pub columns: Vec<Cells>,
+    /// The number of each row, counted from the run's start.
+    pub numbers: Vec<u32>,
+    /// With the empty rows.
+    pub length: usize,
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fault {
+    /// The last row has this many cells.
+    Width(usize),
+    OpenQuote,
+    TooManyCells,
+}
+
+pub enum Cells {
+    Numbers(Vec<f64>),
+    Texts {
+        bytes: Vec<u8>,
+        ends: Vec<u32>,
+    },
+    /// It was taken for plain numbers, and has to be read again.
+    Mistaken,
+}
+
+impl Run {
+    /// Stops at the first fault. `admit` is told of each batch of cells, and says if there is room.
+    pub fn read(
+        text: &[u8],
+        delimiter: u8,
+        heading: &Heading,
+        admit: impl Fn(usize) -> bool,
+    ) -> Run {
+        const BATCH: usize = MOST_CELLS >> 12;
+        let column = |&needs_text: &bool| match needs_text {
+            true => Cells::Texts { bytes: Vec::new(), ends: Vec::new() },
+            false => Cells::Numbers(Vec::new()),
+        };
+        let mut run =
+            Run { columns: heading.needs_text.iter().map(column).collect(), ..Run::default() };
+        let (mut rows, mut unadmitted) = (Rows::new(text, delimiter), 0);
+        while run.fault.is_none() && rows.advance(false) {
+            run.fault = run.push(&rows, heading.header.is_some());
+            unadmitted += run.columns.len();
+            if unadmitted >= BATCH && !admit(std::mem::take(&mut unadmitted)) {
+                run.fault = Some(Fault::TooManyCells);
+            }
+        }
+        Run { length: rows.number, ..run }
+    }
+
+    /// Under a header, a row may leave out the empty cells at its end.
+    fn push(&mut self, rows: &Rows<'_>, may_be_short: bool) -> Option<Fault> {
+        self.numbers.push(rows.number as u32);
+        let (mut cells, mut fits) = (rows.cells(), true);
+        for column in &mut self.columns {
+            let cell = cells.next();
+            fits &= may_be_short || cell.is_some();
+            column.push(cell.unwrap_or_default());
+        }
+        if rows.is_cut_short() {
+            return Some(Fault::OpenQuote);
+        }
+        (!fits || cells.any(|cell| !cell.is_empty())).then(|| Fault::Width(rows.cells().count()))
+    }
+}
+
+impl Cells {
+    #[inline]
+    fn push(&mut self, cell: &[u8]) {
+        match self {
+            Cells::Numbers(all) => match numbers::plain(cell) {
+                Some(number) => all.push(number),
+                None => *self = Cells::Mistaken,
+            },
+            Cells::Texts { bytes, ends } => {
+                bytes.extend_from_slice(cell);
+                ends.push(bytes.len() as u32);
+            }
+            Cells::Mistaken => {}
+        }
+    }
+
+    /// None, unless it was read as text.
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        let (bytes, ends): (&[u8], &[u32]) = match self {
+            Cells::Texts { bytes, ends } => (bytes, ends),
+            _ => (&[], &[]),
+        };
+        let starts = std::iter::once(&0).chain(ends);
+        starts.zip(ends).map(|(&start, &end)| &bytes[start as usize..end as usize])
+    }
+}

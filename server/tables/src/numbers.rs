@@ -1,0 +1,99 @@
+//! The ways in which people and programs spell a number.
+
+/// From here on, a float lacks some whole numbers.
+pub const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
+const MISSING: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "<na>", "null", "none"];
+/// Beside the point or the comma, whichever isn't the decimal mark.
+const GROUPERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    Point,
+    Comma,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Missing,
+    /// The same number with either decimal mark.
+    Plain,
+    /// A number with this mark only.
+    Marked(Mark),
+    /// `1.234` or `1,234`, in which this mark may also part the thousands.
+    Ambiguous(Mark),
+    Boolean,
+    Text,
+}
+
+impl Kind {
+    pub fn of(cell: &[u8]) -> Kind {
+        match [Mark::Point, Mark::Comma].map(|mark| number(cell, mark)) {
+            [Some(point), Some(comma)] if point.to_bits() == comma.to_bits() => Kind::Plain,
+            [Some(_), Some(_)] if cell.contains(&b'.') => Kind::Ambiguous(Mark::Point),
+            [Some(_), Some(_)] => Kind::Ambiguous(Mark::Comma),
+            [Some(_), None] => Kind::Marked(Mark::Point),
+            [None, Some(_)] => Kind::Marked(Mark::Comma),
+            _ if MISSING.iter().any(|it| cell.eq_ignore_ascii_case(it.as_bytes())) => Kind::Missing,
+            _ if boolean(cell).is_some() => Kind::Boolean,
+            _ => Kind::Text,
+        }
+    }
+
+    pub fn is_number(self) -> bool {
+        matches!(self, Kind::Plain | Kind::Marked(_) | Kind::Ambiguous(_))
+    }
+}
+
+/// A number as programs write it, or an empty cell. A whole number that may have been rounded is neither.
+#[inline]
+pub fn plain(cell: &[u8]) -> Option<f64> {
+    match fast_float2::parse::<f64, _>(cell) {
+        Ok(large) if large.abs() >= EXACT && integer(cell).is_some() => None,
+        Ok(number) => Some(number),
+        Err(_) => cell.is_empty().then_some(f64::NAN),
+    }
+}
+
+pub fn integer(cell: &[u8]) -> Option<i64> {
+    std::str::from_utf8(cell).ok()?.parse().ok()
+}
+
+pub fn boolean(cell: &[u8]) -> Option<bool> {
+    let is = |word: &[u8]| cell.eq_ignore_ascii_case(word);
+    (is(b"true") || is(b"false")).then(|| is(b"true"))
+}
+
+pub fn number(cell: &[u8], mark: Mark) -> Option<f64> {
+    let (decimal, grouper) = if mark == Mark::Point { ('.', ',') } else { (',', '.') };
+    if let Ok(number) = fast_float2::parse(cell)
+        && (mark == Mark::Point || !cell.contains(&b'.'))
+    {
+        return Some(number);
+    }
+    if cell.first()?.is_ascii_alphabetic() {
+        return None;
+    }
+    let text = std::str::from_utf8(cell).ok()?.trim();
+    let digits = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
+    let (whole, fraction) = digits.split_once(decimal).unwrap_or((digits, ""));
+    let groups = whole.split(|it| it == grouper || GROUPERS.contains(&it));
+    if groups.clone().nth(1).is_some() && !are_thousands(groups.clone()) {
+        return None;
+    }
+    let point = if whole.len() < digits.len() { "." } else { "" };
+    let (mut buffer, mut length) = ([0; 64], 0);
+    for part in groups.chain([point, fraction]) {
+        buffer.get_mut(length..length + part.len())?.copy_from_slice(part.as_bytes());
+        length += part.len();
+    }
+    let size: f64 = fast_float2::parse(&buffer[..length]).ok()?;
+    let is_negative = text.starts_with(['-', '−']);
+    (!digits.starts_with(['-', '+'])).then_some(if is_negative { -size } else { size })
+}
+
+fn are_thousands<'a>(mut groups: impl Iterator<Item = &'a str>) -> bool {
+    let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    let leads = |it: &str| (1..=3).contains(&it.len()) && is_digits(it) && !it.starts_with('0');
+    groups.next().is_some_and(leads) && groups.all(|it| it.len() == 3 && is_digits(it))
+}
