@@ -7,6 +7,7 @@ pub mod assist;
 pub mod data;
 mod db;
 mod diagnostic;
+pub mod entries;
 #[cfg(test)]
 mod fixture;
 pub mod focus;

@@ -2,7 +2,7 @@
 
 use analysis::data::Wanted;
 use analysis::focus::Focus;
-use analysis::{Db, Language, OpenNumbers, Span};
+use analysis::{Db, File, Language, OpenNumbers, Span};
 
 use crate::heh::{Compiling, Heh, HehNotation};
 use crate::request::{
@@ -57,6 +57,20 @@ pub fn wanted(
         }
         Language::Apple => apple::wanted(db, subject, given, mentions),
         Language::Heh => all(Wanted::Elements(Wanted::Scalar(vec!["i64", "bool"]).into())),
+    }
+}
+
+/// Ways to write the type of a value so that it can be kept, the most exact first. It's the result of
+/// the expression in `source`, or else that `field` of it.
+pub fn written_types(
+    db: &dyn Db,
+    (source, scope): (File, File),
+    field: Option<usize>,
+    value: &Data,
+) -> Vec<String> {
+    match source.language(db) {
+        Language::Futhark => futhark::written_types(db, (source, scope), field, value),
+        language => vec![notation(language).type_text(value.part())],
     }
 }
 

@@ -13,5 +13,5 @@ mod request;
 pub use compiler::runtime::{set_threads, threads};
 pub use compiler::{ir, on_large_buffer, optimise};
 pub use evaluate::*;
-pub use languages::{evaluator, lower, notation, wanted};
+pub use languages::{evaluator, lower, notation, wanted, written_types};
 pub use request::*;

@@ -20,7 +20,7 @@ pub struct Evaluation {
     /// The definitions that the arguments use.
     pub outer: Vec<BindingId>,
     pub arguments: Vec<ExprId>,
-    /// What stands for each mention of a data file, and then for each argument that is data.
+    /// What stands for each kept value, each mention of a data file, and each argument that is data.
     pub data: Vec<ExprId>,
     /// The enclosing parameters, which take the first arguments.
     pub params: Vec<BindingId>,
@@ -72,19 +72,21 @@ impl Evaluation {
     ) -> Self {
         let mut hir = Hir::default();
         given.declare_mentions(&mut hir);
+        let kept: Vec<ExprId> =
+            given.kept.iter().map(|(name, ty)| hir.add(Expr::Given(ty.clone()), *name)).collect();
         let context = scope.map(|file| match source.text(db).contains(PROGRAM) {
             true => with_program(db, &mut hir, file),
             false => hir.add_file(db, file, &[]),
         });
+        for binding in hir.bindings.values_mut() {
+            let value = kept.iter().find(|&&value| hir.nodes[value].span == binding.span);
+            binding.definition = value.map(|&value| (Mode::Lazy, value)).or(binding.definition);
+        }
         let visible = context.map(|root| hir.top_level(root)).unwrap_or_default();
         let expr = hir.add_file(db, source, &visible);
-        Self::new(
-            db,
-            hir,
-            Subject { context, expr, whole: Some(source), names: Vec::new() },
-            given,
-            numbers,
-        )
+        let subject = Subject { context, expr, whole: Some(source), names: Vec::new() };
+        let evaluation = Self::new(db, hir, subject, given, numbers);
+        Evaluation { data: [kept, evaluation.data].concat(), ..evaluation }
     }
 
     pub fn of_selection(db: &dyn Db, focus: Focus, given: &Supplies, numbers: OpenNumbers) -> Self {

@@ -13,6 +13,7 @@ pub mod ty;
 pub use evaluation::{Evaluation, Observation};
 pub(crate) use ide::Apple;
 pub use infer::{Instance, Types};
+pub(crate) use selection::PROGRAM as PROGRAM_NAME;
 pub use supplies::{Given, Supplies};
 
 use crate::{Db, Diagnostic, File};

@@ -13,7 +13,7 @@ use crate::Input;
 use crate::focus::{Focus, Reach};
 
 /// The name by which a comment or typed text can call its file's whole expression.
-pub(super) const PROGRAM: &str = "program";
+pub(crate) const PROGRAM: &str = "program";
 
 /// What to evaluate for a selection.
 pub(super) struct Focused {

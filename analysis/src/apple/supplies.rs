@@ -17,6 +17,8 @@ pub enum Given {
 pub struct Supplies {
     pub arguments: Vec<Given>,
     pub mentions: Vec<(Span, TypeExpr)>,
+    /// The top-level bindings whose values the engine holds, by where they are named.
+    pub kept: Vec<(Span, TypeExpr)>,
 }
 
 pub(super) struct Arguments {

@@ -22,7 +22,7 @@ pub struct Evaluation {
     pub hir: Hir,
     /// Holds nothing broken, and its only free names are `data`.
     pub root: ExprId,
-    /// A name for each mention of a data file, and then for each [`Given::Data`].
+    /// A name for each kept value, each mention of a data file, and each [`Given::Data`].
     pub data: Vec<BindingId>,
     pub observation: Observation,
 }
@@ -60,15 +60,24 @@ struct Assembly<'db> {
 }
 
 impl Evaluation {
-    /// A file's whole expression, applied to some arguments.
+    /// A file's whole expression, applied to some arguments. The engine has the values of the
+    /// definitions that are named at the places in `kept`.
     pub fn of_expression(
         db: &dyn Db,
         source: File,
         scope: Option<File>,
         given: &[Given],
-        mentions: &[Span],
+        (kept, mentions): (&[Span], &[Span]),
     ) -> Outcome {
         let mut assembly = Assembly::new(db, scope, mentions);
+        for (position, &name) in kept.iter().enumerate() {
+            let found = assembly.hir.bindings.iter_mut().find(|(_, it)| it.span == name);
+            let unknown =
+                || vec![Diagnostic::error("cannot-evaluate", name, "this is not in scope")];
+            let (id, binding) = found.ok_or_else(unknown)?;
+            binding.binder = Binder::Parameter;
+            assembly.data.insert(position, id);
+        }
         let subject = assembly.source(source);
         assembly.finish(subject, (&[], &[]), given, Observation::Nothing)
     }

@@ -48,6 +48,7 @@ type Result<T> = std::result::Result<T, Error>;
 
 pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered> {
     let supplies = supplies(request.arguments.iter().map(Some), &request.mentions);
+    let supplies = Supplies { kept: typed(&request.kept), ..supplies };
     let evaluation = checked(db, request.subject, &supplies, numbers);
     if !evaluation.errors.is_empty() {
         return Err(Error::Program(evaluation.errors));
@@ -251,8 +252,12 @@ fn supplies<'a>(
         (Some(Argument::Source(file)), _) => Given::Source(*file),
         (_, data) => Given::Data(data.map_or(TypeExpr::Open, |data| written_type(data.part()))),
     };
-    let mentions = mentions.iter().map(|it| (it.span, written_type(it.data.part())));
-    Supplies { arguments: arguments.map(given).collect(), mentions: mentions.collect() }
+    let arguments = arguments.map(given).collect();
+    Supplies { arguments, mentions: typed(mentions), kept: Vec::new() }
+}
+
+fn typed(mentions: &[Mention]) -> Vec<(Span, TypeExpr)> {
+    mentions.iter().map(|it| (it.span, written_type(it.data.part()))).collect()
 }
 
 fn written_type(part: Part<'_>) -> TypeExpr {

@@ -94,7 +94,7 @@ fn operand(argument: &Argument) -> Operand {
     }
 }
 
-fn type_of(part: Part<'_>) -> Ty {
+pub fn type_of(part: Part<'_>) -> Ty {
     let mut fields = part.fields().into_iter().map(type_of);
     match part.layout {
         Layout::Scalar(prim) => hir::Prim::from_name(prim.name()).map_or(Ty::Error, Ty::Prim),

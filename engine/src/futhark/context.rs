@@ -36,6 +36,8 @@ pub struct Lowerer<'db> {
     /// Computes each top-level constant, ahead of everything else.
     pub prologue: Vec<Stmt>,
     pub constants: FxHashMap<Global, Value>,
+    /// The program's parameters that stand in for some definitions, by where those are named.
+    pub kept: FxHashMap<analysis::Span, Value>,
     /// The definitions that are known to have no errors.
     pub sound: FxHashSet<DefId>,
     /// The array literals with constant elements, so that a literal of them is one too.
@@ -122,6 +124,7 @@ impl<'db> Lowerer<'db> {
             closures: Vec::new(),
             prologue: Vec::new(),
             constants: FxHashMap::default(),
+            kept: FxHashMap::default(),
             sound: FxHashSet::default(),
             literals: FxHashMap::default(),
             lengths: FxHashSet::default(),

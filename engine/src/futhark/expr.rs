@@ -255,6 +255,9 @@ impl<'db> Lowerer<'db> {
     }
 
     fn hole(&mut self, expr: ExprId) -> Result<Value> {
+        if let Some(value) = self.kept_value(expr)? {
+            return Ok(value);
+        }
         let message = "evaluation reached a hole";
         let proof = self.ir.check(FailureKind::Hole, Atom::bool(false), message, &[]);
         let ty = self.type_of(expr);

@@ -46,7 +46,8 @@ impl Lowerer<'_> {
 
     /// Makes the request's data parameters of the program, for the application's holes to stand for.
     pub fn take_data(&mut self, application: Application, request: &Request) {
-        for (hole, data) in application.holes.iter().zip(request.data()) {
+        self.receive(&request.kept);
+        for (hole, data) in application.holes.iter().zip(request.data().skip(request.kept.len())) {
             let value = self.data_input(&data.layout, &mut data.leaves.iter());
             self.data.extend(hole.map(|hole| (hole, value)));
         }
@@ -60,7 +61,7 @@ impl Lowerer<'_> {
     }
 
     /// Parameters of the program for the next of `leaves`. Their lengths are yet to be measured.
-    fn data_input(&mut self, layout: &Layout, leaves: &mut Iter<'_, ir::Value>) -> Value {
+    pub fn data_input(&mut self, layout: &Layout, leaves: &mut Iter<'_, ir::Value>) -> Value {
         let mut all = |this: &mut Self, layouts: &[Layout]| -> Vec<Value> {
             layouts.iter().map(|layout| this.data_input(layout, leaves)).collect()
         };

@@ -13,6 +13,7 @@ mod expr;
 mod global;
 mod inputs;
 mod intrinsic;
+mod kept;
 mod lift;
 mod notation;
 mod operator;
@@ -29,6 +30,7 @@ mod types;
 mod value;
 
 pub(crate) use arguments::wanted;
+pub(crate) use kept::written_types;
 pub use notation::FutharkNotation;
 pub use request::{Entry, entry, lower};
 pub(super) use template::templates;

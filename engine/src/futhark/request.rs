@@ -73,7 +73,8 @@ fn expression(
     if request.arguments.is_empty() && request.mentions.is_empty() {
         let def = hir::expression(db, source, request.subject.scope());
         require_sound(db, def)?;
-        let this = Lowerer::new(db, def, Env::ROOT);
+        let mut this = Lowerer::new(db, def, Env::ROOT);
+        this.receive(&request.kept);
         let ty = &this.code().types.scheme.ty;
         return this.finish(&[], ty, |this, _| this.own_definition());
     }

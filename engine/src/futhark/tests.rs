@@ -25,6 +25,7 @@ fn request(db: &mut Database, source: &str, expression: &str, arguments: &[&str]
         subject,
         arguments: arguments.iter().map(|text| Argument::Source(scratch(text))).collect(),
         mentions: Vec::new(),
+        kept: Vec::new(),
         seed: 0,
     }
 }

@@ -95,8 +95,9 @@ pub(super) fn assembled(db: &dyn Db, request: &Request) -> Result<Evaluation, Er
         Argument::Source(file) => Given::Source(*file),
         _ => Given::Data,
     });
-    let (given, mentions) =
-        (given.collect_vec(), request.mentions.iter().map(|it| it.span).collect_vec());
+    let given = given.collect_vec();
+    let [kept, mentions] =
+        [&request.kept, &request.mentions].map(|all| all.iter().map(|it| it.span).collect_vec());
     let evaluation = match (request.subject, request.subject.focus()) {
         (_, Some(focus)) => Evaluation::of_selection(db, focus, &given, &mentions),
         (subject, None) => Evaluation::of_expression(
@@ -104,7 +105,7 @@ pub(super) fn assembled(db: &dyn Db, request: &Request) -> Result<Evaluation, Er
             subject.file(),
             Subject::scope(subject),
             &given,
-            &mentions,
+            (&kept, &mentions),
         ),
     };
     evaluation.map_err(Error::Program)

@@ -35,13 +35,15 @@ pub struct Request {
     pub arguments: Vec<Argument>,
     /// The value of each data file that the subject or the arguments mention.
     pub mentions: Vec<Mention>,
+    /// Values that stand in for definitions in the scope of an expression, each where that is named.
+    pub kept: Vec<Mention>,
     /// Decides every random number.
     pub seed: u64,
 }
 
 #[derive(Clone, Debug)]
 pub struct Mention {
-    /// Where the `@` and the path are written.
+    /// Where the `@` and the path are written, or a kept value is declared.
     pub span: Span,
     pub data: Data,
 }
@@ -160,12 +162,12 @@ pub(crate) fn finish(mut builder: Builder, results: Vec<Atom>) -> Program {
 impl Request {
     /// One that has no arguments and mentions no data.
     pub fn of(subject: Subject) -> Request {
-        Request { subject, arguments: Vec::new(), mentions: Vec::new(), seed: 0 }
+        Request { subject, arguments: Vec::new(), mentions: Vec::new(), kept: Vec::new(), seed: 0 }
     }
 
-    /// That of the mentions, and then that of the arguments.
+    /// The kept values, that of the mentions, and then that of the arguments.
     pub(crate) fn data(&self) -> impl Iterator<Item = Data> {
-        let mentioned = self.mentions.iter().map(|mention| mention.data.clone());
+        let mentioned = self.kept.iter().chain(&self.mentions).map(|mention| mention.data.clone());
         mentioned.chain(self.arguments.iter().filter_map(Argument::data))
     }
 

@@ -25,6 +25,8 @@ pub enum Event {
         path: PathBuf,
         percent: u8,
     },
+    /// A line from the `trace` of an entry.
+    Trace(String),
 }
 
 /// The events of one run, by kind.
@@ -52,7 +54,7 @@ impl Dependencies {
             Event::File(file) => self.files.push(file),
             Event::Data(data) => self.data.push(data),
             Event::Searched => self.has_searched = true,
-            Event::Reading { .. } => {}
+            Event::Reading { .. } | Event::Trace(_) => {}
         }
     }
 }

@@ -5,6 +5,8 @@ pub mod data;
 pub mod dependencies;
 pub mod formats;
 pub mod futhark;
+pub mod kept;
+pub mod kernel;
 pub mod platform;
 pub mod printing;
 pub mod protocol;

@@ -86,6 +86,9 @@ pub enum Task {
     /// Run a program
     #[command(after_help = examples("run"))]
     Run(Run),
+    /// Evaluate one entry after another, and keep their values
+    #[command(after_help = examples("repl"))]
+    Repl(super::repl::Flags),
     /// Run the `-- ==` test blocks of Futhark files
     #[command(after_help = examples("test"))]
     Test {

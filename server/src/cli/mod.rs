@@ -6,6 +6,7 @@ mod check;
 mod evaluate;
 mod failure;
 mod format;
+mod repl;
 mod run;
 mod terminal;
 mod test;
@@ -41,6 +42,7 @@ pub fn run(task: Task, options: Options, threads: Option<usize>) -> Result<(), F
             evaluate::grad(&context, &function, &arguments, options)
         }
         Task::Run(run) => run_program(&run, options),
+        Task::Repl(flags) => repl::run(&flags, options, threads),
         Task::Test { paths, exclude } => test::run(&paths, &exclude, lang, threads),
         Task::Fmt { files, check } => format::run(&files, lang, check),
         Task::Annotate { file, bind } => annotate::run(&file, bind, options),

@@ -5,7 +5,8 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::{
-    ByteRange, Cells, Description, Envelope, Float, Histogram, Location, Locator, Pixels, Plain,
+    ByteRange, Cells, Description, Entered, Envelope, Float, Histogram, Location, Locator, Pixels,
+    Plain,
 };
 
 /// Takes the kinds of details that name no place, and then those that do.
@@ -41,7 +42,7 @@ macro_rules! details {
 
 details!(
     Plain, Evaluation, Curve, Derivatives, GradientCheck, Timing, TestRun, Fingerprint,
-    Description, Cells, Envelope, Histogram, Pixels;
+    Description, Cells, Envelope, Histogram, Pixels, Entered;
     NanSearch<L>, NormalForm<L>, TestList<R>
 );
 

@@ -6,12 +6,14 @@
 
 mod answer;
 mod details;
+mod entries;
 mod inspection;
 mod requests;
 mod table;
 
 pub use answer::*;
 pub use details::*;
+pub use entries::*;
 pub use inspection::*;
 pub use requests::*;
 pub use table::Signatures;

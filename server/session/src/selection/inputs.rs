@@ -70,7 +70,7 @@ impl Invocation<'_> {
     }
 
     /// Paths start from the folder of the selection's file.
-    fn files(&self) -> Files<'_> {
+    pub(super) fn files(&self) -> Files<'_> {
         let folder = self.span.file.path(self.db).parent().unwrap_or(Path::new(""));
         Files { db: self.db, surroundings: self.surroundings, folder }
     }

@@ -10,6 +10,7 @@ pub mod files;
 mod inputs;
 pub mod inspect;
 mod invocation;
+mod scope;
 mod surroundings;
 
 use analysis::{Db, Span};

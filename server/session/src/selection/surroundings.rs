@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use crate::data::{Contents, DataVersion, FileVersion, Store};
 use crate::dependencies::{Document, Event};
+use crate::kept::Logged;
 
 pub struct Surroundings<'a> {
     /// Starts the handle of each value.
@@ -18,13 +19,23 @@ pub struct Surroundings<'a> {
     /// When a result is computed again: the data that it read the first time.
     pub replay: Option<&'a [DataVersion]>,
     pub store: &'a Store,
+    /// The entries whose names typed text sees.
+    pub log: &'a [Logged],
     pub send: &'a (dyn Fn(Event) + Sync),
 }
 
 impl Surroundings<'_> {
     /// For a command that runs in the caller's own process, and whose handles nobody uses.
     pub fn local(store: &Store) -> Surroundings<'_> {
-        Surroundings { result: 0, roots: &[], documents: &[], replay: None, store, send: &drop }
+        Surroundings {
+            result: 0,
+            roots: &[],
+            documents: &[],
+            replay: None,
+            store,
+            log: &[],
+            send: &drop,
+        }
     }
 
     /// As [`Store::read`].

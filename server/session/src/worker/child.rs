@@ -13,6 +13,7 @@ use super::memory::Watchdog;
 use super::{Job, Message, Recipe};
 use crate::data::{Folder, Store};
 use crate::dependencies::Document;
+use crate::kept::Shelf;
 use crate::protocol::{Answer, Status};
 use crate::selection::inspect::{self, Inspection};
 use crate::selection::{self, Surroundings};
@@ -32,6 +33,7 @@ struct Worker {
     engine: Engine,
     db: Database,
     jobs: usize,
+    shelf: Shelf,
     /// The one used last is first.
     results: VecDeque<(u64, Vec<Outcome>)>,
 }
@@ -41,11 +43,13 @@ pub fn serve() -> io::Result<()> {
     let (mut worker, watchdog, mut store) = (Worker::default(), Watchdog::start(), None);
     for line in incoming() {
         send(&Message::Accepted)?;
-        let job: Job<Recipe, Inspection> = serde_json::from_str(&line)?;
+        let mut job: Job<Recipe, Inspection> = serde_json::from_str(&line)?;
+        worker.shelf.supply(&mut job.recipe.log);
         let store = store
             .get_or_insert_with(|| Store::new(FOLDER.get_or_init(|| job.folder.clone()).clone()));
-        let kept =
-            store.bytes() + worker.results.iter().map(|(_, values)| bytes(values)).sum::<usize>();
+        let kept = store.bytes()
+            + worker.shelf.bytes()
+            + worker.results.iter().map(|(_, values)| bytes(values)).sum::<usize>();
         let limit = job.memory_limit.saturating_add(kept as u64);
         let answer = Box::new(watchdog.during(limit, || worker.answer(&job, store))?);
         worker.forget_old_results();
@@ -90,6 +94,7 @@ impl Worker {
             documents: &recipe.documents,
             replay: recipe.data.as_deref(),
             store,
+            log: &recipe.log,
             // If the session has gone, so soon will this process.
             send: &|event| drop(send(&Message::Event(event))),
         };

@@ -67,9 +67,22 @@ impl Session {
 
     /// Dropping this future ends the work.
     pub async fn run(&self, recipe: Recipe, limits: Limits) -> Finished {
+        self.run_heard(recipe, limits, &mut |_| {}).await
+    }
+
+    /// `listener` hears each event as it comes.
+    pub async fn run_heard(
+        &self,
+        recipe: Recipe,
+        limits: Limits,
+        listener: &mut (dyn FnMut(&Event) + Send),
+    ) -> Finished {
         let mut dependencies = Dependencies::default();
-        let answer =
-            self.pool.run(&recipe, None, limits, &mut |event| dependencies.add(event)).await;
+        let mut hear = |event| {
+            listener(&event);
+            dependencies.add(event)
+        };
+        let answer = self.pool.run(&recipe, None, limits, &mut hear).await;
         let recipe = Arc::new(recipe.completed(&mut dependencies));
         if answer.has_handles() {
             self.recipes.keep(Arc::clone(&recipe));

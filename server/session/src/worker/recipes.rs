@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::DataVersion;
 use crate::dependencies::{Dependencies, Document};
+use crate::kept::Logged;
 use crate::protocol::ByteRange;
 use crate::selection::Question;
 
@@ -37,6 +38,8 @@ pub struct Recipe {
     pub(super) roots: Vec<PathBuf>,
     /// What the run read, once there has been one.
     pub(super) data: Option<Vec<DataVersion>>,
+    /// The entries whose names typed text sees.
+    pub(super) log: Vec<Logged>,
 }
 
 impl Recipe {
@@ -49,7 +52,12 @@ impl Recipe {
         // An editor may still hold the handles of a server that has been restarted.
         static RESULTS: LazyLock<AtomicU64> = LazyLock::new(|| fastrand::u64(..1 << 48).into());
         let result = RESULTS.fetch_add(1, Ordering::Relaxed);
-        Recipe { documents, selection: selection.into(), question, result, roots, data: None }
+        let (selection, log) = (selection.into(), Vec::new());
+        Recipe { documents, selection, question, result, roots, data: None, log }
+    }
+
+    pub(crate) fn after(self, log: Vec<Logged>) -> Recipe {
+        Recipe { log, ..self }
     }
 
     pub(super) fn completed(mut self, read: &mut Dependencies) -> Recipe {

@@ -2,6 +2,7 @@
 
 mod curve;
 mod differentiate;
+mod entry;
 mod evaluate;
 mod performance;
 mod prompt;
@@ -12,9 +13,9 @@ use analysis::focus::Reach;
 
 use super::Invocation;
 use crate::protocol::{
-    Curve, CurveRequest, DerivativeRequest, Derivatives, Evaluation, Fingerprint, GradientCheck,
-    NanSearch, NormalForm, OnBehalf, PerformanceRequest, Plain, Refusal, TestList, TestRequest,
-    TestRun, Timing, commands,
+    Curve, CurveRequest, DerivativeRequest, Derivatives, Entered, EntryRequest, Evaluation,
+    Fingerprint, GradientCheck, NanSearch, NormalForm, OnBehalf, PerformanceRequest, Plain,
+    Refusal, TestList, TestRequest, TestRun, Timing, commands,
 };
 
 commands! {
@@ -46,6 +47,8 @@ commands! {
             traits("List tests", Offer::OnFile, Reach::Alone);
         RunTest "skald.runTest" (TestRequest) -> TestRun = tests::run,
             traits("Run test", Offer::OnFile, Reach::Alone);
+        Entry "entry" (EntryRequest) -> Entered = entry::run,
+            traits("", Offer::Internal, Reach::Alone);
         Fingerprint "fingerprint" (OnBehalf) -> Fingerprint = watch::fingerprint,
             traits("", Offer::Internal, Reach::InPlace);
     }
