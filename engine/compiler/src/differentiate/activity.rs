@@ -9,9 +9,9 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::{Graph, Mode, for_each_slope};
+use super::flow::{Mode, for_each_slope};
 use super::{Pass, atoms, chosen, contains, deeper, types};
-use crate::ir::{Atom, Body, FunctionId, Op, Stmt, Type, Var};
+use crate::ir::{Atom, Body, FunctionId, Graph, Op, Stmt, Type, Var};
 
 /// The variables of one body that have derivatives.
 #[derive(Clone, Default)]

@@ -1,6 +1,4 @@
-//! Which variables a statement's slopes flow between, and what can be reached in a graph of variables.
-
-use rustc_hash::{FxHashMap, FxHashSet};
+//! Which variables a statement's slopes flow between.
 
 use super::{atoms, slopes};
 use crate::ir::{Atom, Body, LoopForm, Op, Order, Stmt, Var};
@@ -9,26 +7,6 @@ use crate::ir::{Atom, Body, LoopForm, Op, Order, Stmt, Var};
 pub enum Mode {
     Forward,
     Reverse,
-}
-
-#[derive(Default)]
-pub struct Graph(FxHashMap<Var, Vec<Var>>);
-
-impl Graph {
-    pub fn link(&mut self, from: Var, to: Var) {
-        self.0.entry(from).or_default().push(to);
-    }
-
-    /// These variables, and all that their links lead to.
-    pub fn reach(&self, start: impl IntoIterator<Item = Var>) -> FxHashSet<Var> {
-        let (mut reached, mut pending) = (FxHashSet::default(), Vec::from_iter(start));
-        while let Some(var) = pending.pop() {
-            if reached.insert(var) {
-                pending.extend(self.0.get(&var).into_iter().flatten());
-            }
-        }
-        reached
-    }
 }
 
 /// Visits each variable with one that has a slope in it by this statement alone, and not by those

@@ -1,11 +1,13 @@
 //! The adjoint of a loop: each iteration tapes what its backward part needs, and a second loop runs
 //! those parts from last to first.
 //!
-//! Scalars go in an array each. With anything else, all go in a list of boxes, which holds arrays of
-//! any size without copying them.
+//! Scalars go in an array each, and so do an element's own arrays of one shape, so that its map keeps
+//! its lanes. With anything else, all go in a list of boxes, which holds arrays of any size without
+//! copying them.
 
 use itertools::{Itertools, izip};
 
+use super::rewind::rewind;
 use super::tape::{Costs, Parts, Tape};
 use super::{Forward, Reverse};
 use crate::differentiate::{atoms, chosen, emit_as, restated, slopes, types};
@@ -35,14 +37,21 @@ impl Reverse<'_> {
         seeds: &[Option<Atom>],
     ) -> Forward {
         let active = self.activity.mask(&stmt.results);
-        let (forward, step) = self.step(stmt, body, &active, seeds);
+        let (mut forward, mut step) = self.step(stmt, body, &active, seeds);
         let index = *body.params.last().expect("every loop counts its iterations");
         let parts = Parts { forward: &forward, backward: &step.body, index: Some(index) };
         let is_checkpointed = self.facts.marks.checkpoints.contains(&index);
-        let tape = match is_checkpointed {
+        let buffers = &self.facts.buffers;
+        let rewound = body.params.iter().positions(|&it| buffers.is_rewound(it)).collect_vec();
+        let stored = rewound.iter().map(|&field| body.params[field].into()).collect_vec();
+        let mut tape = match is_checkpointed {
             true => parts.checkpoint(),
-            false => parts.tape(&Costs::in_sequence(&self.facts.buffers)),
+            false => parts.tape(&Costs { stored: &stored, ..Costs::in_sequence(buffers) }),
         };
+        for field in rewound {
+            let field = (field, stmt.results[field]);
+            rewind(self.builder(), &mut forward, field, &mut tape, &mut step);
+        }
         let body = if is_checkpointed || tape.saved.is_empty() { body.clone() } else { forward };
         let op = Op::Loop { start: start.to_vec(), form: form.clone(), body };
         let (forward, shares) =
@@ -105,13 +114,14 @@ impl Reverse<'_> {
             LoopForm::While(_) => (stmt.results[stmt.results.len() - 1].into(), false),
         };
         let after = stmt.after.clone();
-        let is_list = tape.types().iter().any(|ty| ty.rank() > 0);
+        let shapes: Option<Vec<_>> =
+            tape.saved.iter().map(|&var| self.shape_in_each_step(&stmt, var)).collect();
         let (mut forward, stores) =
-            self.forward_part(|this| record(this.builder(), &mut stmt, tape, is_list));
+            self.forward_part(|this| record(this.builder(), &mut stmt, tape, shapes.as_deref()));
         forward.push(stmt);
         self.facts.marks.tapes.extend(&stores);
-        if is_counted && !is_list {
-            stores.iter().for_each(|&store| self.facts.shapes.note(store, vec![count]));
+        for (&store, shape) in izip!(&stores, shapes.iter().flatten()).filter(|_| is_counted) {
+            self.facts.shapes.note(store, [&[count], &shape[..]].concat());
         }
 
         let (width, sums) = (step.start.len(), step.sums.clone());
@@ -120,20 +130,54 @@ impl Reverse<'_> {
         izip!(sums, &results[width..]).for_each(|(var, &share)| self.add(var.into(), share, &[]));
         (forward, results[..width].to_vec())
     }
+
+    /// Unless it belongs in a box. Copying an array costs no more than the step that made it.
+    fn shape_in_each_step(&self, stmt: &Stmt, var: Var) -> Option<Vec<Atom>> {
+        let (shapes, marks) = (&self.facts.shapes, &self.facts.marks);
+        let (start, body) = match &stmt.op {
+            _ if var.ty.rank() == 0 => return Some(Vec::new()),
+            Op::Loop { start, form: LoopForm::For(_), body } if self.position.is_in_map => {
+                (start, body)
+            }
+            _ => return None,
+        };
+        let maker = |var: Var| body.stmts.iter().find(|stmt| stmt.results.contains(&var));
+        let (mut made, shape) = match body.params.iter().position(|&param| param == var) {
+            Some(field) => {
+                let shape = shapes.known(start[field].as_var()?)?;
+                (shapes.known(stmt.results[field])? == shape).then_some(())?;
+                (body.results[field].as_var()?, shape)
+            }
+            None => (var, shapes.known(var)?),
+        };
+        while let Op::Copy(source) = maker(made)?.op {
+            made = source.as_var()?;
+        }
+        let is_new = matches!(maker(made)?.op, Op::Build { .. } | Op::Scan { .. } | Op::Literal(_))
+            || marks.tapes.contains(&made);
+        let is_outer = |var: Var| !body.params.contains(&var) && maker(var).is_none();
+        (is_new && shape.iter().all(|extent| extent.as_var().is_none_or(is_outer))).then_some(shape)
+    }
 }
 
-/// Puts the tape at the front of a loop's state, and gives its new results.
-fn record(builder: &mut Builder, stmt: &mut Stmt, tape: &Tape, is_list: bool) -> Vec<Var> {
+/// Puts the tape at the front of a loop's state, and gives its new results. Without the shapes of
+/// what it keeps, it's a list.
+fn record(
+    builder: &mut Builder,
+    stmt: &mut Stmt,
+    tape: &Tape,
+    shapes: Option<&[Vec<Atom>]>,
+) -> Vec<Var> {
     let Op::Loop { start, form, body } = &mut stmt.op else {
         unreachable!("the caller matched a loop")
     };
-    let blanks = match (is_list, &*form) {
-        (true, _) => vec![builder.placeholder(Type::Box)],
-        (false, LoopForm::While(_)) => columns(builder, tape, Atom::i64(FIRST_CAPACITY)),
-        (false, LoopForm::For(count)) => {
-            let length = builder.binary(BinaryOp::Max, *count, Atom::i64(0));
-            columns(builder, tape, length)
+    let is_list = shapes.is_none();
+    let blanks = match (shapes, &*form) {
+        (None, _) => vec![builder.placeholder(Type::Box)],
+        (Some(shapes), LoopForm::While(_)) => {
+            columns(builder, tape, Atom::i64(FIRST_CAPACITY), shapes)
         }
+        (Some(shapes), LoopForm::For(count)) => columns(builder, tape, *count, shapes),
     };
     let [params, results] = [(); 2].map(|()| builder.fresh_all(types(&blanks)));
     let index = Atom::Var(body.params[body.params.len() - 1]);
@@ -161,8 +205,15 @@ fn record(builder: &mut Builder, stmt: &mut Stmt, tape: &Tape, is_list: bool) ->
     results
 }
 
-fn columns(builder: &mut Builder, tape: &Tape, length: Atom) -> Vec<Atom> {
-    tape.types().into_iter().map(|ty| builder.zeros(ty.prim(), &[length])).collect()
+fn columns(builder: &mut Builder, tape: &Tape, length: Atom, shapes: &[Vec<Atom>]) -> Vec<Atom> {
+    let column = |(ty, shape): (Type, &Vec<Atom>)| {
+        // A count may be negative, and a step's own check of an extent hasn't run yet.
+        let extents = [&length].into_iter().chain(shape);
+        let extents =
+            extents.map(|&n| builder.binary(BinaryOp::Max, n, Atom::i64(0))).collect_vec();
+        builder.zeros(ty.prim(), &extents)
+    };
+    izip!(tape.types(), shapes).map(column).collect()
 }
 
 /// The same columns, twice as long if they have no room at `index`.

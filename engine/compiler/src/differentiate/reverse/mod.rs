@@ -11,6 +11,7 @@ mod calls;
 mod loops;
 mod maps;
 mod prepare;
+mod rewind;
 mod tape;
 
 use adjoints::Adjoints;

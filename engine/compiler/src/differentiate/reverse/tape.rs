@@ -15,7 +15,7 @@ const ARRAY_WEIGHT: usize = 16;
 pub struct Tape {
     pub saved: Vec<Var>,
     /// What gives the rest, from those and from outer variables.
-    replay: Vec<Stmt>,
+    pub replay: Vec<Stmt>,
 }
 
 /// A body's two parts. `index` is a parameter that the backward part has anyway.

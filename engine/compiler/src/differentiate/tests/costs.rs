@@ -77,7 +77,8 @@ fn a_loop_never_tapes_the_array_that_it_updates() {
     for (step, each) in [
         (format!("update ys [i] {next}"), 0),
         (format!("if (lt (index ys [i]) 0.5) {{ update ys [i] {next} }} else {{ ys }}"), 0),
-        (format!("update ys [i] {window}"), 6),
+        // Those two are for the chunks of a fold that threads might share.
+        (format!("update ys [i] {window}"), 2),
         ("update ys [i] (call total [ys, (min i 1)])".into(), 4),
         ("scatter (min i 2) [ys] { j => (sub i j), 0.5 }".into(), 6),
         ("update_view ys [i] [1 along 0] (literal [(sin (index ys [0]))])".into(), 3),
@@ -133,4 +134,15 @@ fn a_loop_that_carries_a_view_makes_no_array() {
         ),
         0,
     );
+}
+
+#[test]
+fn an_element_that_integrates_an_array_keeps_no_boxes() {
+    let step = "build m { j => sin (mul (index ys [j]) (index xs [(mod (add i j) n)])) }";
+    let element = format!(
+        "zs = for (min n 20) [(build m {{ j => index xs [k] }})] {{ ys, t => {step} }}; index zs [0]"
+    );
+    let text = format!("fn main(xs: []f64) {{ n = extent xs 0; m = min n 5; {} }}", sum(&element));
+    let gradient = optimise(derivative(&ir::parse(&text).unwrap(), false)).unwrap();
+    assert!(!gradient.to_string().contains("pack"), "{gradient}");
 }

@@ -4,15 +4,18 @@
 //! array that is made, but not in every step of a loop or a recursion that hands one array on.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::differentiate::flow::Graph;
+use super::Marks;
+use crate::differentiate::reverse::rewind;
 use crate::differentiate::{atoms, has_axes};
-use crate::ir::{Atom, Body, FunctionId, Op, Stmt, Var};
+use crate::ir::{Atom, Body, FunctionId, Graph, Op, Stmt, Var};
 
 pub struct Buffers {
     volatile: FxHashSet<Var>,
     handed_on: FxHashSet<Var>,
+    rewound: FxHashSet<Var>,
 }
 
 /// How a buffer gets from one name to another.
@@ -40,7 +43,7 @@ struct Survey {
 }
 
 impl Buffers {
-    pub fn new(operand: &Body, callees: &IndexMap<FunctionId, Body>) -> Buffers {
+    pub fn new(operand: &Body, callees: &IndexMap<FunctionId, Body>, marks: &Marks) -> Buffers {
         let mut survey = Survey::default();
         operand.for_each_stmt(&mut |stmt| survey.stmt(stmt, callees));
         for body in callees.values() {
@@ -55,8 +58,23 @@ impl Buffers {
         }
         let updated = survey.sources.reach(survey.updated.iter().copied());
         let inherited = survey.successors.reach(survey.inherited);
+        let volatile = survey.views.reach(updated.intersection(&inherited).copied());
+        let mut rewound = FxHashSet::default();
+        for function in callees.values().chain([operand]) {
+            function.for_each_stmt(&mut |stmt| {
+                let Op::Loop { body, .. } = &stmt.op else { return };
+                let is_checkpointed = body.params.iter().any(|it| marks.checkpoints.contains(it));
+                // The backward loop starts from a copy of the result.
+                let fields = stmt.results.iter().positions(|result| {
+                    has_axes(result.ty) && !volatile.contains(result) && !is_checkpointed
+                });
+                let fields = fields.filter(|&field| rewind::suits(body, field));
+                rewound.extend(fields.map(|field| body.params[field]));
+            });
+        }
         Buffers {
-            volatile: survey.views.reach(updated.intersection(&inherited).copied()),
+            volatile: &volatile - &rewound,
+            rewound,
             handed_on: survey.sources.reach(survey.updated.into_iter().chain(survey.passed)),
         }
     }
@@ -64,6 +82,11 @@ impl Buffers {
     /// Whether its buffer may be one that is updated in place again and again.
     pub fn is_volatile(&self, array: Var) -> bool {
         self.volatile.contains(&array)
+    }
+
+    /// Whether it's a loop's state that the backward loop will have too, by undoing its updates.
+    pub fn is_rewound(&self, array: Var) -> bool {
+        self.rewound.contains(&array)
     }
 
     /// Whether it may be updated, carried to a loop's next step, or given back by a function.

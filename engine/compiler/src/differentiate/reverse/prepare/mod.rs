@@ -64,7 +64,7 @@ pub fn prepare(pass: &mut Pass, operand: &Body) -> Option<(Body, Facts, Activiti
     let mut shapes = Shapes::default();
     shapes.measure(builder, &mut operand);
     callees.values_mut().for_each(|body| shapes.measure(builder, body));
-    let buffers = Buffers::new(&operand, &callees);
+    let buffers = Buffers::new(&operand, &callees, &marks);
     let mut identities = Identities::default();
     let mut trace =
         |body: &mut Body, repeats| identities.trace(builder, &mut shapes, &buffers, body, repeats);
