@@ -141,7 +141,7 @@ impl Lowerer<'_> {
     fn blank_in(&mut self, ty: &Type, shape: &mut Vec<Atom>) -> Result<Value> {
         self.check_rank(shape.len())?;
         Ok(match ty {
-            Type::Leaf(prim) => Value::Leaf(self.ir.zeros(*prim, shape)),
+            Type::Leaf(prim) => Value::Leaf(self.ir.repeated_zero(*prim, shape)),
             Type::Array(extent, element) => {
                 let size = self.force(extent)?.unwrap_or(Atom::i64(0));
                 let length = self.at_least_zero(size);

@@ -3,8 +3,8 @@
 use smol_str::SmolStr;
 
 use super::{
-    Atom, Axis, BinaryOp, Body, FailureKind, Function, FunctionId, MessagePart, Op, Prim, Program,
-    Scalar, Site, Stmt, Substitution, Type, UnaryOp, Var, View,
+    Array, Atom, Axis, BinaryOp, Body, FailureKind, Function, FunctionId, MessagePart, Op, Prim,
+    Program, Scalar, Site, Stmt, Substitution, Type, UnaryOp, Var, View,
 };
 
 /// Bodies nest by [`Builder::begin`] and [`Builder::end`], a function's inside another's too.
@@ -326,6 +326,17 @@ impl Builder {
 
     pub fn zeros(&mut self, prim: Prim, shape: &[Atom]) -> Atom {
         self.tabulate(shape, &mut |_, _| Scalar::zero(prim).into())
+    }
+
+    /// Zeros that take no room, however many they are.
+    pub fn repeated_zero(&mut self, prim: Prim, shape: &[Atom]) -> Atom {
+        let zero = Scalar::zero(prim);
+        if shape.is_empty() || shape.contains(&Atom::i64(0)) {
+            return self.zeros(prim, shape);
+        }
+        let array = self.value(Op::Constant(Array::from_scalars(prim, vec![1], [zero])));
+        let axes = shape.iter().map(|&extent| Axis::repeat(extent)).collect();
+        self.value(Op::View { array, view: View::from_start(1, axes) })
     }
 
     /// Some value of this type, for code that won't look at it.

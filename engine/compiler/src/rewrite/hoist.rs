@@ -10,44 +10,28 @@ use itertools::{Itertools, izip};
 use rustc_hash::FxHashSet;
 
 use super::nature::{self, COSTLY, Roots};
-use crate::ir::{Atom, BinaryOp, Body, Builder, Op, Stmt, Substitution, Var};
+use crate::ir::{Atom, BinaryOp, Body, Builder, LoopForm, Op, Stmt, Substitution, UnaryOp, Var};
 
 pub fn checks(builder: &mut Builder, function: &mut Body) -> bool {
-    for_counted_loops(builder, function, hoist_checks)
+    for_loops(builder, function, hoist_checks)
 }
 
 /// What is costly, and what that needs. A light `build` stays, to be fused.
 pub fn work(builder: &mut Builder, function: &mut Body) -> bool {
-    let is_costly = |op: &Op| element_cost(op) >= COSTLY;
     let roots = Roots::new(function);
-    for_counted_loops(builder, function, |builder, stmt, count| {
-        hoist_values(builder, stmt, count, &roots, is_costly)
-    })
+    for_loops(builder, function, |builder, stmt| hoist_values(builder, stmt, &roots, COSTLY))
 }
 
 pub fn everything(builder: &mut Builder, function: &mut Body) -> bool {
     let roots = Roots::new(function);
-    let is_wanted = |op: &Op| element_cost(op) > 0;
-    for_counted_loops(builder, function, |builder, stmt, count| {
-        hoist_values(builder, stmt, count, &roots, is_wanted)
-    })
-}
-
-/// What computing one scalar of the result costs. For zeros, that's no more than copying them.
-fn element_cost(op: &Op) -> usize {
-    match op {
-        Op::Build { element, .. } => element.stmts.iter().map(|stmt| element_cost(&stmt.op)).sum(),
-        Op::Constant(_) => 0,
-        Op::Literal(_) => 1,
-        _ => nature::cost(op),
-    }
+    for_loops(builder, function, |builder, stmt| hoist_values(builder, stmt, &roots, 1))
 }
 
 /// What `hoist` emits goes ahead of the loop.
-fn for_counted_loops(
+fn for_loops(
     builder: &mut Builder,
     function: &mut Body,
-    mut hoist: impl FnMut(&mut Builder, &mut Stmt, Atom),
+    mut hoist: impl FnMut(&mut Builder, &mut Stmt),
 ) -> bool {
     nature::inside_out(function, &mut |body| {
         if !body.stmts.iter().any(|stmt| nature::repeats(&stmt.op)) {
@@ -56,15 +40,40 @@ fn for_counted_loops(
         let size = body.stmts.len();
         builder.begin();
         for mut stmt in mem::take(&mut body.stmts) {
-            if let Some((count, _)) = nature::counted(&stmt.op) {
+            if can_foresee(&stmt.op) {
                 builder.site = stmt.site.clone();
-                hoist(builder, &mut stmt, count);
+                hoist(builder, &mut stmt);
             }
             builder.push(stmt);
         }
         body.stmts = builder.end(Vec::new(), Vec::new()).stmts;
         body.stmts.len() > size
     })
+}
+
+/// Whether it's a loop, of which it's cheap and safe to ask whether it will run.
+fn can_foresee(op: &Op) -> bool {
+    match op {
+        Op::Loop { form: LoopForm::While(test), .. } => {
+            test.stmts.iter().all(|it| it.op.is_arithmetic() || matches!(it.op, Op::Extent { .. }))
+        }
+        _ => nature::repeats(op),
+    }
+}
+
+fn will_run(builder: &mut Builder, op: &Op) -> Atom {
+    if let Op::Loop { start, form: LoopForm::While(test), .. } = op {
+        return builder.inline(test, start)[0];
+    }
+    let (count, _) = nature::counted(op).expect("every other loop is counted");
+    builder.binary(BinaryOp::Lt, Atom::i64(0), count)
+}
+
+fn step(op: &mut Op) -> &mut Body {
+    match op {
+        Op::Loop { body, .. } => body,
+        _ => nature::first_body(op),
+    }
 }
 
 /// For each statement, whether `movable` allows it and it could run before the loop.
@@ -94,15 +103,16 @@ fn extract(body: &mut Body, mask: Vec<bool>) -> Vec<Stmt> {
     body.stmts.extract_if(.., |_| mask.next() == Some(true)).collect()
 }
 
-fn hoist_checks(builder: &mut Builder, stmt: &mut Stmt, count: Atom) {
-    let body = nature::first_body(&mut stmt.op);
+fn hoist_checks(builder: &mut Builder, stmt: &mut Stmt) {
+    let body = step(&mut stmt.op);
     let is_check = |stmt: &Stmt| matches!(stmt.op, Op::Assert { .. });
     if !body.stmts.iter().any(is_check) {
         return;
     }
     for mut check in extract(body, invariant(body, is_check)) {
         if let Op::Assert { condition, .. } = &mut check.op {
-            let is_empty = builder.binary(BinaryOp::Le, count, Atom::i64(0));
+            let runs = will_run(builder, &stmt.op);
+            let is_empty = builder.unary(UnaryOp::Not, runs);
             *condition = builder.binary(BinaryOp::Or, is_empty, *condition);
         }
         check.after.extend(&stmt.after);
@@ -110,26 +120,25 @@ fn hoist_checks(builder: &mut Builder, stmt: &mut Stmt, count: Atom) {
     }
 }
 
-fn hoist_values(
-    builder: &mut Builder,
-    stmt: &mut Stmt,
-    count: Atom,
-    roots: &Roots,
-    is_wanted: impl Fn(&Op) -> bool,
-) {
-    // An array that each iteration updates must be a new one each time. A view costs nothing.
+/// Moves what costs at least `least` for each scalar, and all that it needs.
+fn hoist_values(builder: &mut Builder, stmt: &mut Stmt, roots: &Roots, least: usize) {
     let consumed = roots.consumed(std::slice::from_ref(stmt));
-    let body = nature::first_body(&mut stmt.op);
-    let mut mask = invariant(body, |stmt| {
-        !matches!(stmt.op, Op::Open(_) | Op::Opaque(_) | Op::Assert { .. })
-            && nature::viewed(stmt).is_none()
-            && !stmt.results.iter().any(|result| consumed.contains(result))
-    });
+    let is_wanted = |stmt: &Stmt| match nature::element_cost(&stmt.op) {
+        _ if nature::viewed(stmt).is_some() => roots.may_copy(&stmt.op),
+        // Each iteration will copy an array that it updates, so making it must cost more than that.
+        cost if stmt.results.iter().any(|result| consumed.contains(result)) => {
+            nature::repeats(&stmt.op) && cost >= COSTLY
+        }
+        cost => cost >= least,
+    };
+    let body = step(&mut stmt.op);
+    let mut mask =
+        invariant(body, |stmt| !matches!(stmt.op, Op::Open(_) | Op::Opaque(_) | Op::Assert { .. }));
     let mut needed = FxHashSet::default();
     let mut overtakes = false;
     for (stmt, moves) in izip!(&body.stmts, &mut mask).rev().filter(|(_, moves)| **moves) {
         let can_fail = nature::can_fail(&stmt.op);
-        *moves = is_wanted(&stmt.op)
+        *moves = is_wanted(stmt)
             || stmt.results.iter().any(|var| needed.contains(var))
             || can_fail && overtakes;
         if *moves {
@@ -139,22 +148,31 @@ fn hoist_values(
     }
     let hoisted = extract(body, mask);
     if !hoisted.is_empty() {
-        run_unless_empty(builder, hoisted, count, &stmt.after);
+        let runs = will_run(builder, &stmt.op);
+        run_if(builder, runs, hoisted, &stmt.after);
     }
 }
 
-fn run_unless_empty(builder: &mut Builder, mut stmts: Vec<Stmt>, count: Atom, after: &[Var]) {
+fn run_if(builder: &mut Builder, condition: Atom, mut stmts: Vec<Stmt>, after: &[Var]) {
     let results = stmts.iter().flat_map(|stmt| stmt.results.iter().copied()).collect_vec();
+    let otherwise = builder.body([], |builder, _| {
+        let fields =
+            stmts.iter().flat_map(|stmt| (0..stmt.results.len()).map(move |at| (stmt, at)));
+        fields.map(|(stmt, field)| stand_in(builder, stmt, field)).collect()
+    });
     let mut names = Substitution::default();
     stmts.iter_mut().for_each(|stmt| builder.rename(stmt, &mut names));
     let then =
         Body { params: Vec::new(), stmts, results: results.iter().map(|var| names[var]).collect() };
-    let otherwise = builder
-        .body([], |builder, _| results.iter().map(|var| builder.placeholder(var.ty)).collect());
-    let op = Op::Branch {
-        condition: builder.binary(BinaryOp::Lt, Atom::i64(0), count),
-        then,
-        otherwise,
-    };
+    let op = Op::Branch { condition, then, otherwise };
     builder.push(Stmt { results, op, after: after.to_vec(), site: builder.site.clone() });
+}
+
+/// For a result that isn't computed. A small array keeps its shape, so that it's still known as one.
+fn stand_in(builder: &mut Builder, stmt: &Stmt, field: usize) -> Atom {
+    let ty = stmt.results[field].ty;
+    match nature::small_build(&stmt.op, field) {
+        Some(shape) => builder.zeros(ty.prim(), &shape),
+        None => builder.placeholder(ty),
+    }
 }

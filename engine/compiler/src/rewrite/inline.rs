@@ -10,6 +10,8 @@ use crate::ir::{Body, Builder, Function, FunctionId, Op, Program, Site, Stmt, Su
 const SMALL: usize = 60;
 /// A larger one, if its further copies come to no more than this.
 const GROWTH: usize = 600;
+/// Likewise if it deals in small arrays, which a call would have to store, and whose sizes it hides.
+const GROWTH_FOR_SMALL_ARRAYS: usize = 2400;
 /// Keeps a long chain of calls from becoming as deep a nest of bodies.
 const DEEPEST: usize = 64;
 
@@ -35,6 +37,7 @@ pub fn inline(program: &mut Program) {
 struct Bulk {
     statements: usize,
     depth: usize,
+    has_small_arrays: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -70,12 +73,16 @@ impl<'a> Plan<'a> {
         let index = function.0 as usize;
         if let Measure::Unvisited = self.measures[index] {
             self.measures[index] = Measure::Visiting;
-            let bulk = self.bulk(&self.program.function(function).body);
+            let body = &self.program.function(function).body;
+            let bulk = self.bulk(body);
+            let mut signature = body.params.iter().map(|it| it.ty).chain(body.result_types());
+            let has_small_arrays = bulk.has_small_arrays && signature.any(|ty| ty.rank() > 0);
+            let most = if has_small_arrays { GROWTH_FOR_SMALL_ARRAYS } else { GROWTH };
             let growth = bulk.statements * self.calls[index].saturating_sub(1);
             if matches!(self.measures[index], Measure::Visiting)
                 && function != self.program.main
                 && bulk.depth <= DEEPEST
-                && (bulk.statements <= SMALL || growth <= GROWTH)
+                && (bulk.statements <= SMALL || growth <= most)
             {
                 self.measures[index] = Measure::Inlined(bulk);
             }
@@ -88,10 +95,12 @@ impl<'a> Plan<'a> {
     }
 
     fn bulk(&mut self, body: &Body) -> Bulk {
-        let mut total = Bulk { statements: body.stmts.len(), depth: 0 };
+        let has_small_arrays = body.stmts.iter().any(|stmt| suggests_small_array(&stmt.op));
+        let mut total = Bulk { statements: body.stmts.len(), depth: 0, has_small_arrays };
         let mut add = |part: Bulk, nesting| {
             total.statements += part.statements;
             total.depth = total.depth.max(part.depth + nesting);
+            total.has_small_arrays |= part.has_small_arrays;
         };
         for stmt in &body.stmts {
             stmt.op.bodies().for_each(|nested| add(self.bulk(nested), 1));
@@ -101,6 +110,12 @@ impl<'a> Plan<'a> {
         }
         total
     }
+}
+
+/// A list of items, or a loop of a few steps that are counted in the source.
+fn suggests_small_array(op: &Op) -> bool {
+    let count = nature::counted(op).and_then(|(count, _)| nature::few(count));
+    matches!(op, Op::Literal(_)) || count.is_some_and(|count| count > 1)
 }
 
 struct Inliner<'a> {

@@ -4,20 +4,22 @@
 //! It may skip a failure in work whose result is unused, and adds none.
 
 mod accumulators;
+mod additions;
+mod branches;
 mod contract;
 mod fuse;
 mod hoist;
+mod in_place;
 mod inline;
 mod nature;
 mod pieces;
 mod prune;
 mod simplify;
-mod small_state;
+mod small;
 mod sums;
 #[cfg(test)]
 mod tests;
 mod unflatten;
-mod unroll;
 
 use std::cell::RefCell;
 use std::time::Instant;
@@ -72,23 +74,45 @@ impl Rewriter {
             ("merge", &|_, body| fuse::merge(body, &mut fusions.borrow_mut())),
             ("unflatten", &unflatten::unflatten),
             ("split", &pieces::split),
-            ("contract", &contract::find),
-            ("unroll", &|builder, body| unroll::unroll(builder, body, is_differentiable)),
         ];
+        // This runs once, as each block that it leaves is an update of the same kind.
+        let mut once = (!is_differentiable).then_some(&in_place::write_through as Pass<'_>);
         for _ in 0..ROUNDS {
             let unsettled = self.simplify();
-            if !passes.iter().any(|&(name, pass)| self.restructure(name, pass)) && !unsettled {
+            let changed = passes.iter().any(|&(name, pass)| self.restructure(name, pass))
+                || once.take().is_some_and(|pass| self.restructure("write through", pass))
+                || self.restructure("contract", &contract::find)
+                || self.straighten(is_differentiable);
+            if !changed && !unsettled {
                 break;
             }
         }
         // These hide reads, in branches and in operators, from the other rules and from derivatives.
         let chain: Pass<'_> =
             &|builder, body| fuse::chain(builder, body, &mut fusions.borrow_mut());
-        for (name, pass) in [("hoist reads", &hoist::everything as Pass<'_>), ("chain", chain)] {
+        for (name, pass) in [
+            ("hoist reads", &hoist::everything as Pass<'_>),
+            ("gather additions", &additions::gather),
+            ("chain", chain),
+        ] {
             if !self.has_derivatives() && self.restructure(name, pass) {
                 self.simplify();
             }
         }
+        if !self.has_derivatives() {
+            self.restructure("sink", &|_, body| branches::sink(body));
+        }
+    }
+
+    /// These two repeat code, and so come after all that looks for loops.
+    fn straighten(&mut self, is_differentiable: bool) -> bool {
+        let invariants = std::mem::take(&mut self.invariants);
+        let unroll: Pass<'_> =
+            &|builder, body| small::unroll(builder, body, &invariants, is_differentiable);
+        let changed =
+            self.restructure("unroll", unroll) | self.restructure("thread", &branches::thread);
+        self.invariants = invariants;
+        changed
     }
 
     /// Tells whether doing it again may achieve more.
@@ -104,7 +128,7 @@ impl Rewriter {
         let summed =
             self.apply("sum rows", |builder, body| sums::accumulate(builder, body, &invariants));
         let taken_apart = self.apply("take state apart", |builder, body| {
-            small_state::take_apart(builder, body, &invariants)
+            small::take_apart(builder, body, &invariants)
         });
         self.invariants = invariants;
         summed || taken_apart || self.size() < size || self.invariants.len() > known

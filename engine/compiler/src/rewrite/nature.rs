@@ -8,6 +8,9 @@ use crate::ir::{
 
 pub use crate::ir::COSTLY;
 
+/// The most elements of an array that is worth holding as scalars.
+pub const FEW_ELEMENTS: usize = 32;
+
 /// A source of statements and names, for a program with this many variables.
 pub fn builder_from(var_count: u32) -> Builder {
     Builder::extending(Program { functions: Vec::new(), main: FunctionId(0), var_count })
@@ -80,6 +83,29 @@ pub fn cost(op: &Op) -> usize {
 
 pub fn body_cost(body: &Body) -> usize {
     body.stmts.iter().map(|stmt| cost(&stmt.op)).sum()
+}
+
+/// What computing one scalar of the result costs. For zeros, that's no more than copying them.
+pub fn element_cost(op: &Op) -> usize {
+    match op {
+        Op::Build { element, .. } => element.stmts.iter().map(|stmt| element_cost(&stmt.op)).sum(),
+        Op::Constant(_) => 0,
+        Op::Literal(_) => 1,
+        _ => cost(op),
+    }
+}
+
+/// The count, if it's a constant and small.
+pub fn few(count: Atom) -> Option<usize> {
+    usize::try_from(count.as_const()?.to_i64()).ok().filter(|it| (1..=FEW_ELEMENTS).contains(it))
+}
+
+/// The extents of one result of a build, if it has only a few elements.
+pub fn small_build(op: &Op, field: usize) -> Option<Vec<Atom>> {
+    let Op::Build { extent, shapes, .. } = op else { return None };
+    let shape = [&[*extent], &shapes[field][..]].concat();
+    let times = |count: usize, &extent| Some(count * few(extent)?).filter(|&it| it <= FEW_ELEMENTS);
+    shape.iter().try_fold(1, times).map(|_| shape)
 }
 
 /// Whether it may run one of its bodies more than once.
@@ -184,14 +210,21 @@ pub fn viewed(stmt: &Stmt) -> Option<Var> {
 }
 
 /// For each view in a function, the variable that owns its buffer.
-pub struct Roots(FxHashMap<Var, Var>);
+pub struct Roots {
+    owners: FxHashMap<Var, Var>,
+    /// The views whose rows may not adjoin.
+    strided: FxHashSet<Var>,
+}
 
 impl Roots {
     pub fn new(body: &Body) -> Roots {
-        let mut roots = Roots(FxHashMap::default());
+        let mut roots = Roots { owners: FxHashMap::default(), strided: FxHashSet::default() };
         body.for_each_stmt(&mut |stmt| {
             if let Some(source) = viewed(stmt) {
-                roots.0.insert(stmt.results[0], roots.of(source));
+                roots.owners.insert(stmt.results[0], roots.of(source));
+                if matches!(stmt.op, Op::View { .. }) || roots.strided.contains(&source) {
+                    roots.strided.insert(stmt.results[0]);
+                }
             }
         });
         roots
@@ -209,6 +242,11 @@ impl Roots {
     }
 
     pub fn of(&self, var: Var) -> Var {
-        self.0.get(&var).copied().unwrap_or(var)
+        self.owners.get(&var).copied().unwrap_or(var)
+    }
+
+    /// Whether it's a flattening that may have to copy.
+    pub fn may_copy(&self, op: &Op) -> bool {
+        matches!(op, Op::Flatten(Atom::Var(source)) if self.strided.contains(source))
     }
 }

@@ -1,11 +1,11 @@
-//! Turns a reduction over a flattened `build` into a reduction of each row and one of those, so that
-//! the build can be fused with it.
+//! Turns a reduction over a flattened `build` or view into a reduction of each row and one of those,
+//! so that the build can be fused with it, and the view isn't copied.
 
 use std::mem;
 
 use rustc_hash::FxHashMap;
 
-use super::nature::{self, copy};
+use super::nature;
 use crate::ir::{Atom, BinaryOp, Body, Builder, Op, Stmt, Type, Var};
 
 pub fn unflatten(builder: &mut Builder, function: &mut Body) -> bool {
@@ -47,25 +47,29 @@ fn flattened_builds(body: &Body) -> FxHashMap<Var, Flat> {
     let mut sources: FxHashMap<Atom, (Vec<Atom>, Vec<Var>)> = FxHashMap::default();
     let products = products(body);
     for stmt in &body.stmts {
-        let [array] = stmt.results[..] else { continue };
-        let (shape, after) = match &stmt.op {
-            _ if uses.get(&array) != Some(&1) => continue,
-            Op::Build { extent, shapes, .. } => {
-                ([&[*extent], &shapes[0][..]].concat(), stmt.after.clone())
-            }
-            Op::Flatten(source) if let Some((shape, after)) = sources.get(source) => {
-                let (rows, columns) = (shape[0], shape[1]);
-                let Some(length) = product(rows, columns, &products) else { continue };
-                let after = [&after[..], &stmt.after].concat();
-                flats.insert(
-                    array,
-                    Flat { source: *source, rows, columns, length, after: after.clone() },
-                );
-                ([&[length], &shape[2..]].concat(), after)
-            }
-            _ => continue,
-        };
-        sources.insert(array.into(), (shape, after));
+        for (field, &array) in stmt.results.iter().enumerate() {
+            let (shape, after) = match &stmt.op {
+                _ if uses.get(&array) != Some(&1) => continue,
+                Op::Build { extent, shapes, .. } => {
+                    ([&[*extent], &shapes[field][..]].concat(), stmt.after.clone())
+                }
+                Op::View { view, .. } => {
+                    (view.axes.iter().map(|axis| axis.extent).collect(), stmt.after.clone())
+                }
+                Op::Flatten(source) if let Some((shape, after)) = sources.get(source) => {
+                    let (rows, columns) = (shape[0], shape[1]);
+                    let Some(length) = product(rows, columns, &products) else { continue };
+                    let after = [&after[..], &stmt.after].concat();
+                    flats.insert(
+                        array,
+                        Flat { source: *source, rows, columns, length, after: after.clone() },
+                    );
+                    ([&[length], &shape[2..]].concat(), after)
+                }
+                _ => continue,
+            };
+            sources.insert(array.into(), (shape, after));
+        }
     }
     flats
 }
@@ -87,41 +91,35 @@ fn product(a: Atom, b: Atom, products: &FxHashMap<(Atom, Atom), Var>) -> Option<
     }
 }
 
-/// The first read, at any depth, of a flattening of this length at this position.
-fn find_read<'a, 'f>(
-    body: &'a mut Body,
-    flats: &'f FxHashMap<Var, Flat>,
-    (position, length): (Var, Atom),
-) -> Option<(&'f Flat, &'a mut Stmt)> {
-    body.stmts.iter_mut().find_map(|stmt| {
-        let Op::Index { array, indices } = &stmt.op else {
-            return stmt
-                .op
-                .bodies_mut()
-                .find_map(|inner| find_read(inner, flats, (position, length)));
-        };
-        let flat = flats.get(&array.as_var()?)?;
-        (indices[0] == position.into() && flat.length == length).then_some((flat, stmt))
-    })
-}
-
 fn nest(builder: &mut Builder, stmt: &mut Stmt, flats: &FxHashMap<Var, Flat>) -> Option<()> {
     let Op::Reduce { extent, element, combine, order, .. } = &mut stmt.op else { return None };
     let start = nature::identities(combine)?;
     let position = element.params[0];
-    let (flat, read) = find_read(element, flats, (position, *extent))?;
     let [row, column] = [(); 2].map(|()| builder.fresh(Type::I64));
-    if let Op::Index { array, indices } = &mut read.op {
-        *array = flat.source;
-        indices.splice(..1, [row.into(), column.into()]);
-    }
-    let like = Stmt { after: Vec::new(), ..read.clone() };
+    // The first flattening that is read in step decides the rows, and those like it follow.
+    let mut first: Option<&Flat> = None;
+    nature::inside_out(element, &mut |body| {
+        for read in &mut body.stmts {
+            if let Op::Index { array, indices } = &mut read.op
+                && let Some(flat) = array.as_var().and_then(|array| flats.get(&array))
+                && (indices[0], flat.length) == (position.into(), *extent)
+                && first.get_or_insert(flat).columns == flat.columns
+            {
+                *array = flat.source;
+                indices.splice(..1, [row.into(), column.into()]);
+                stmt.after.extend(&flat.after);
+            }
+        }
+        true
+    });
+    let flat = first?;
 
     builder.begin();
     builder.begin();
     let first = builder.mul(row.into(), flat.columns);
     let index = builder.add(first, column.into());
-    builder.push(copy(&like, position, index));
+    let (results, site) = (vec![position], stmt.site.clone());
+    builder.push(Stmt { results, op: Op::Copy(index), after: Vec::new(), site });
     element.stmts.drain(..).for_each(|stmt| builder.push(stmt));
     let inner = builder.end(vec![column], mem::take(&mut element.results));
     let types = combine.params.iter().map(|param| param.ty);
@@ -134,6 +132,5 @@ fn nest(builder: &mut Builder, stmt: &mut Stmt, flats: &FxHashMap<Var, Flat>) ->
         order: *order,
     });
     (*extent, *element) = (flat.rows, builder.end(vec![row], totals));
-    stmt.after.extend(&flat.after);
     Some(())
 }

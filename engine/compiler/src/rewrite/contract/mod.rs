@@ -41,6 +41,10 @@ pub fn find(builder: &mut Builder, function: &mut Body) -> bool {
     })
 }
 
+pub fn has_product(stmt: &Stmt) -> bool {
+    pattern::find(stmt).is_some()
+}
+
 /// Emits the loop, and tells whether it could take the products out.
 fn split(builder: &mut Builder, stmt: Stmt, columns: Atom) -> bool {
     let values = match &stmt.op {
@@ -71,7 +75,7 @@ fn blocks(builder: &mut Builder, extent: Atom, columns: Atom) -> (Atom, Atom) {
     (rows, divide_up(builder, extent, rows))
 }
 
-fn divide_up(builder: &mut Builder, a: Atom, b: Atom) -> Atom {
+pub fn divide_up(builder: &mut Builder, a: Atom, b: Atom) -> Atom {
     let last = builder.sub(a, Atom::i64(1));
     let quotient = builder.binary(Div, last, b);
     builder.add(quotient, Atom::i64(1))

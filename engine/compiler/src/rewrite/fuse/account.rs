@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::serial::{Serial, outermost_builds};
 use super::survey::{Survey, Use};
 use super::{FEW_READS, is_build};
 use crate::ir::{Body, Program, Site, Var};
@@ -33,9 +34,10 @@ pub fn reasons_to_store(program: &Program) -> FxHashMap<Var, &'static str> {
     let mut reasons = FxHashMap::default();
     for function in &program.functions {
         let roots = Roots::new(&function.body);
+        let outermost = outermost_builds(&function.body);
         let mut explain = |body: &Body| {
             if body.stmts.iter().any(is_build) {
-                explain(body, &roots, &mut reasons);
+                explain(body, &roots, &outermost, &mut reasons);
             }
         };
         explain(&function.body);
@@ -44,16 +46,24 @@ pub fn reasons_to_store(program: &Program) -> FxHashMap<Var, &'static str> {
     reasons
 }
 
-fn explain(body: &Body, roots: &Roots, reasons: &mut FxHashMap<Var, &'static str>) {
-    let survey = Survey::new(body, roots);
+fn explain(
+    body: &Body,
+    roots: &Roots,
+    outermost: &FxHashSet<Var>,
+    reasons: &mut FxHashMap<Var, &'static str>,
+) {
+    let (survey, serial) = (Survey::new(body, roots), Serial::new(body, outermost));
     for (position, stmt) in body.stmts.iter().enumerate().filter(|(_, stmt)| is_build(stmt)) {
         let (uses, traits) = (&survey.uses[position], survey.traits(stmt, position, roots));
         let is_result = |used: &Use| used.position == body.stmts.len();
         let reason = match uses.last() {
             _ if uses.iter().any(is_result) => continue,
-            _ if uses.iter().any(|used| !used.is_read) => "the whole array is needed",
+            _ if uses.iter().any(|used| used.index.is_none()) => "the whole array is needed",
             Some(last) if last.position >= traits.deadline => {
                 "what it reads is updated before it's used"
+            }
+            _ if serial.holds_back(stmt, uses) => {
+                "its elements have loops, and its reader runs in order"
             }
             _ if !uses.iter().all(|read| read.is_once) => "an element may be read more than once",
             _ if traits.is_strict => {

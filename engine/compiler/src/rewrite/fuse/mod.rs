@@ -4,7 +4,10 @@
 //! they read: that would keep the old array alive, and make the update a copy.
 
 mod account;
+mod in_order;
+mod layouts;
 mod scans;
+mod serial;
 mod survey;
 
 use std::mem;
@@ -14,6 +17,7 @@ pub use account::{Fusions, reasons_to_store};
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 pub use scans::chain;
+use serial::{Serial, outermost_builds};
 use survey::{Survey, Traits, Use};
 
 use super::nature::{self, Roots, copy};
@@ -26,20 +30,19 @@ const FEW_READS: usize = 4;
 const HEAVIEST: usize = 1000;
 
 pub fn fuse(builder: &mut Builder, function: &mut Body, fusions: &mut Fusions) -> bool {
-    for_bodies_with_builds(function, |body, roots| fuse_body(builder, body, roots, fusions))
+    let (roots, outermost) = (Roots::new(function), outermost_builds(function));
+    nature::inside_out(function, &mut |body| {
+        body.stmts.iter().any(|stmt| is_build(stmt) || layouts::copies(&stmt.op, &roots))
+            && fuse_body(builder, body, &roots, &Serial::new(body, &outermost), fusions)
+    })
 }
 
 /// Joins independent loops that read one `build` in step, so that it has one consumer to fuse with.
 pub fn merge(function: &mut Body, fusions: &mut Fusions) -> bool {
-    for_bodies_with_builds(function, |body, roots| merge_body(body, roots, fusions))
-}
-
-fn for_bodies_with_builds(
-    function: &mut Body,
-    mut visit: impl FnMut(&mut Body, &Roots) -> bool,
-) -> bool {
     let roots = Roots::new(function);
-    nature::inside_out(function, &mut |body| body.stmts.iter().any(is_build) && visit(body, &roots))
+    nature::inside_out(function, &mut |body| {
+        body.stmts.iter().any(is_build) && merge_body(body, &roots, fusions)
+    })
 }
 
 fn is_build(stmt: &Stmt) -> bool {
@@ -56,12 +59,21 @@ struct Arrivals {
     traits: Vec<Traits>,
 }
 
-fn fuse_body(builder: &mut Builder, body: &mut Body, roots: &Roots, fusions: &mut Fusions) -> bool {
+fn fuse_body(
+    builder: &mut Builder,
+    body: &mut Body,
+    roots: &Roots,
+    serial: &Serial<'_>,
+    fusions: &mut Fusions,
+) -> bool {
     let survey = Survey::new(body, roots);
     let mut arrivals: FxHashMap<usize, Arrivals> = FxHashMap::default();
     let mut changed = false;
     for (position, mut stmt) in mem::take(&mut body.stmts).into_iter().enumerate() {
-        let mut traits = is_build(&stmt).then(|| survey.traits(&stmt, position, roots));
+        let uses = &survey.uses[position];
+        let is_copy = layouts::copies(&stmt.op, roots) && layouts::has_few_reads(uses);
+        let may_move = is_copy || is_build(&stmt) && !serial.holds_back(&stmt, uses);
+        let mut traits = may_move.then(|| survey.traits(&stmt, position, roots));
         let mut here = Body::default();
         if let Some(arrived) = arrivals.remove(&position) {
             arrived
@@ -79,7 +91,6 @@ fn fuse_body(builder: &mut Builder, body: &mut Body, roots: &Roots, fusions: &mu
             body.stmts.append(&mut here.stmts);
             changed = true;
         }
-        let uses = &survey.uses[position];
         match traits
             .filter(|traits| uses.last().is_some_and(|last| last.position < traits.deadline))
         {
@@ -88,8 +99,8 @@ fn fuse_body(builder: &mut Builder, body: &mut Body, roots: &Roots, fusions: &mu
                 arrival.in_step.push(stmt);
                 arrival.traits.push(traits);
             }
-            Some(traits) if suits_its_reads(uses, traits) => {
-                let stmt = Rc::new(stmt);
+            Some(traits) if is_copy || suits_its_reads(uses, traits) => {
+                let stmt = Rc::new(if is_copy { layouts::as_build(builder, stmt) } else { stmt });
                 for read in uses {
                     let arrival = arrivals.entry(read.position).or_default();
                     arrival
@@ -124,10 +135,6 @@ fn redirect(read: &mut Op, item: Atom) {
     };
 }
 
-fn read_array(stmt: &Stmt) -> Option<Var> {
-    if let Op::Index { array, .. } = stmt.op { array.as_var() } else { None }
-}
-
 fn compute_in_step(consumer: &mut Stmt, mut producers: Vec<Stmt>) {
     let mut items = Substitution::default();
     for producer in &mut producers {
@@ -142,9 +149,15 @@ fn compute_in_step(consumer: &mut Stmt, mut producers: Vec<Stmt>) {
 
 /// Has an element take, in place of each read of one of these arrays, that array's item.
 fn take_items(element: &mut Body, items: &Substitution) {
-    nature::inside_out(element, &mut |body| {
+    take_items_at(element, items, |_| true);
+}
+
+fn take_items_at(body: &mut Body, items: &Substitution, is_wanted: impl Fn(Atom) -> bool) {
+    nature::inside_out(body, &mut |body| {
         for stmt in &mut body.stmts {
-            if let Some(&item) = read_array(stmt).and_then(|array| items.get(&array)) {
+            if let Op::Index { array: Atom::Var(array), indices } = &stmt.op
+                && let Some(&item) = items.get(array).filter(|_| is_wanted(indices[0]))
+            {
                 redirect(&mut stmt.op, item);
             }
         }

@@ -1,24 +1,37 @@
-//! Joins a light scan with the loop that reads it in step, as one fold that runs in order.
+//! Joins light scans with the loops that read them in step, as one loop that runs in order.
 //!
-//! Threads would gain little on such a pair, which waits for memory: they pass twice over the scan's
-//! array, and the reader once more. The one fold never stores it.
+//! Threads would gain little on such loops, which wait for memory: they pass twice over each scan's
+//! array, and each reader once more. The one loop never stores it.
 
+use std::collections::BTreeSet;
 use std::mem;
 
 use itertools::{Itertools, izip};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::survey::Survey;
-use super::{Fusions, has_one_consumer_in_step, take_items};
-use crate::ir::{Atom, Body, Builder, Op, Order, Scalar, Stmt, Substitution};
-use crate::rewrite::nature::{self, COSTLY, Roots, copy};
+use super::survey::{Survey, Use};
+use super::{Fusions, in_order, is_build, take_items_at};
+use crate::ir::{Atom, BinaryOp, Body, Builder, Graph, Op, Order, Stmt, Substitution, Var};
+use crate::rewrite::nature::{self, COSTLY, Roots};
 
-/// The most that a step of both may cost. Past that, lanes and threads gain more.
-const HEAVIEST_STEP: usize = 24;
+/// The most that a step may cost for each loop that is joined. Past that, lanes and threads gain more.
+const STEP_COST: usize = 12;
+const MOST_LINKS: usize = 12;
 
 pub fn chain(builder: &mut Builder, function: &mut Body, fusions: &mut Fusions) -> bool {
-    let roots = Roots::new(function);
+    if !nature::contains(function, |op| matches!(op, Op::Scan { .. })) {
+        return false;
+    }
+    let (roots, ends) = (Roots::new(function), Ends::new(function));
+    let mut used = FxHashSet::default();
+    function.for_each_use(&mut |var| _ = used.insert(var));
     nature::inside_out(function, &mut |body| {
-        body.stmts.iter().any(is_scan) && chain_body(builder, body, &roots, fusions)
+        if !body.stmts.iter().any(is_scan) {
+            return false;
+        }
+        let chains = Chains::find(body, &roots, &ends);
+        let spared = body.stmts.iter_mut().fold(false, |any, it| spare_floats(it, &used) | any);
+        chains.join(builder, body, &ends, fusions) | spared
     })
 }
 
@@ -26,87 +39,199 @@ fn is_scan(stmt: &Stmt) -> bool {
     matches!(stmt.op, Op::Scan { .. })
 }
 
-fn chain_body(
-    builder: &mut Builder,
-    body: &mut Body,
-    roots: &Roots,
-    fusions: &mut Fusions,
-) -> bool {
-    let survey = Survey::new(body, roots);
-    let mut stmts = mem::take(&mut body.stmts).into_iter().map(Some).collect_vec();
-    let mut joined = vec![false; stmts.len()];
-    for (position, uses) in survey.uses.iter().enumerate() {
-        let Some(at) = uses.first().map(|read| read.position) else { continue };
-        if !has_one_consumer_in_step(uses) || joined[position] || joined[at] {
-            continue;
-        }
-        let Ok([slot, Some(reader)]) = stmts.get_disjoint_mut([position, at]) else { continue };
-        let suits = |scan: &mut Stmt| {
-            is_scan(scan)
-                && step_cost(scan).saturating_add(step_cost(reader)) <= HEAVIEST_STEP
-                && survey.traits(scan, position, roots).deadline > at
-        };
-        if let Some(scan) = slot.take_if(suits) {
-            fusions.note(&scan.site, &reader.site);
-            join(builder, scan, reader);
-            joined[at] = true;
-        }
+/// Has a scan run in order if a float of its state serves only to join chunks. That's the running
+/// product of a linear recurrence, which soon becomes subnormal, and then very slow.
+fn spare_floats(stmt: &mut Stmt, used: &FxHashSet<Var>) -> bool {
+    let Op::Scan { element, combine, order: order @ Order::Associative, .. } = &mut stmt.op else {
+        return false;
+    };
+    let mut needs = Graph::default();
+    for inner in &combine.stmts {
+        inner.for_each_use(&mut |var| inner.results.iter().for_each(|&it| needs.link(it, var)));
     }
-    body.stmts = stmts.into_iter().flatten().collect();
-    joined.contains(&true)
+    for (&state, next) in izip!(&combine.params, &combine.results) {
+        next.as_var().into_iter().for_each(|next| needs.link(state, next));
+    }
+    let fields = || izip!(&stmt.results, combine.params.iter().copied());
+    let needed = needs.reach(fields().filter(|it| used.contains(it.0)).map(|it| it.1));
+    let spares = fields().any(|(_, state)| state.ty.prim().is_float() && !needed.contains(&state))
+        && !nature::contains(element, nature::repeats);
+    if spares {
+        *order = Order::Sequential;
+    }
+    spares
 }
 
-/// As high as can be, unless it's a map or a fold of scalars with nothing costly in it.
-fn step_cost(stmt: &Stmt) -> usize {
+/// For each variable that is one less than another, that other.
+struct Ends(FxHashMap<Var, Atom>);
+
+impl Ends {
+    fn new(function: &Body) -> Ends {
+        let mut ends = FxHashMap::default();
+        function.for_each_stmt(&mut |stmt| match stmt.op {
+            Op::Binary(BinaryOp::Add, a, b) if b == Atom::i64(-1) => {
+                ends.insert(stmt.results[0], a);
+            }
+            _ => {}
+        });
+        Ends(ends)
+    }
+
+    fn is_last(&self, index: Atom, extent: Atom) -> bool {
+        match index {
+            Atom::Const(index) => extent == Atom::i64(index.to_i64().wrapping_add(1)),
+            Atom::Var(index) => self.0.get(&index) == Some(&extent),
+        }
+    }
+}
+
+/// Statements are known by their positions.
+#[derive(Default)]
+struct Chains {
+    /// Each under its last member, which is where it will run.
+    members: FxHashMap<usize, BTreeSet<usize>>,
+    last: FxHashMap<usize, usize>,
+    /// The members whose arrays only other members read.
+    inner: FxHashSet<usize>,
+    /// The inner scans whose last state is wanted too, as a filter's count is. A reduction gives that.
+    totalled: FxHashSet<usize>,
+}
+
+impl Chains {
+    fn find(body: &Body, roots: &Roots, ends: &Ends) -> Chains {
+        let (survey, mut chains) = (Survey::new(body, roots), Chains::default());
+        for (position, stmt) in body.stmts.iter().enumerate().rev() {
+            if (is_scan(stmt) || is_build(stmt)) && step_cost(stmt).is_some() {
+                chains.extend(body, position, &survey, roots, ends);
+            }
+        }
+        chains.members.retain(|_, members| {
+            let costs = members.iter().filter_map(|&at| step_cost(&body.stmts[at]));
+            costs.sum::<usize>() <= STEP_COST * members.len()
+        });
+        chains.last.retain(|_, last| chains.members.contains_key(last));
+        chains
+    }
+
+    /// Makes one chain of this producer and those of its readers, if they can run together.
+    fn extend(
+        &mut self,
+        body: &Body,
+        position: usize,
+        survey: &Survey,
+        roots: &Roots,
+        ends: &Ends,
+    ) -> Option<()> {
+        let stmt = &body.stmts[position];
+        let (extent, _) = nature::counted(&stmt.op)?;
+        let (in_step, others): (Vec<Use>, Vec<Use>) =
+            survey.uses[position].iter().partition(|read| read.is_aligned);
+        let has_exact_total = matches!(stmt.op, Op::Scan { order: Order::Commutative, .. })
+            && stmt.results.iter().all(|result| !result.ty.prim().is_float());
+        let is_total = |read: &Use| read.index.is_some_and(|index| ends.is_last(index, extent));
+        others.iter().all(|read| has_exact_total && is_total(read)).then_some(())?;
+
+        let mut members = BTreeSet::from([position]);
+        for Use { position: reader, .. } in &in_step {
+            step_cost(&body.stmts[*reader]).filter(|_| !self.totalled.contains(reader))?;
+            match self.last.get(reader) {
+                Some(last) => members.extend(&self.members[last]),
+                None => _ = members.insert(*reader),
+            }
+        }
+        let last = *members.last().filter(|&&last| last > position)?;
+        // A build is no reason to run in order what needn't.
+        let is_one_chain = self.members.get(&last).is_some_and(|it| it.len() + 1 == members.len());
+        (members.len() <= MOST_LINKS && (is_scan(stmt) || is_one_chain)).then_some(())?;
+
+        let gives_arrays = |at: usize| is_scan(&body.stmts[at]) || is_build(&body.stmts[at]);
+        let outer =
+            members.iter().copied().filter(|at| *at != position && !self.inner.contains(at));
+        let can_wait = |at: usize| {
+            survey.uses[at].iter().all(|it| {
+                it.position > last
+                    || it.is_aligned && gives_arrays(at) && members.contains(&it.position)
+            })
+        };
+        let update = last + usize::from(!reads_its_targets(&body.stmts[last]));
+        let keeps_order =
+            |&at: &usize| survey.traits(&body.stmts[at], at, roots).deadline >= update;
+        (outer.clone().map(gives_arrays).all_equal()
+            && { outer }.all(can_wait)
+            && members.range(..last).all(keeps_order))
+        .then_some(())?;
+
+        for &member in &members {
+            self.members.remove(&member);
+            self.last.insert(member, last);
+        }
+        self.members.insert(last, members);
+        self.inner.insert(position);
+        self.totalled.extend(others.first().map(|_| position));
+        Some(())
+    }
+
+    fn join(
+        self,
+        builder: &mut Builder,
+        body: &mut Body,
+        ends: &Ends,
+        fusions: &mut Fusions,
+    ) -> bool {
+        let mut waiting: FxHashMap<usize, Vec<in_order::Link>> = FxHashMap::default();
+        let mut reductions = FxHashMap::default();
+        for &at in self.totalled.iter().filter(|at| self.last.contains_key(at)).sorted() {
+            let scan = &body.stmts[at];
+            let (reduction, extent) = total(builder, scan);
+            let totals = izip!(&scan.results, &reduction.results).map(|(&a, &b)| (a, b.into()));
+            let totals: Substitution = totals.collect();
+            take_items_at(body, &totals, |index| ends.is_last(index, extent));
+            reductions.insert(at, reduction);
+        }
+        for (position, stmt) in mem::take(&mut body.stmts).into_iter().enumerate() {
+            let Some(&last) = self.last.get(&position) else {
+                body.stmts.push(stmt);
+                continue;
+            };
+            body.stmts.extend(reductions.remove(&position));
+            let links = waiting.entry(last).or_default();
+            if position == last {
+                links.iter().for_each(|link| fusions.note(&link.stmt.site, &stmt.site));
+            }
+            links.push(in_order::Link { stmt, is_inner: self.inner.contains(&position) });
+            if position == last {
+                body.stmts.push(in_order::join(builder, mem::take(links)));
+            }
+        }
+        !self.members.is_empty()
+    }
+}
+
+/// The reduction that gives a scan's last state, and its extent.
+fn total(builder: &mut Builder, scan: &Stmt) -> (Stmt, Atom) {
+    let Op::Scan { extent, element, start, combine, order } = scan.op.clone() else {
+        unreachable!("only a scan has a total")
+    };
+    let results = builder.fresh_all(start.iter().map(|first| first.ty()));
+    let op = Op::Reduce { extent, element, start, combine, order };
+    let mut stmt = Stmt { results, op, after: scan.after.clone(), site: scan.site.clone() };
+    builder.rename(&mut stmt, &mut Substitution::default());
+    (stmt, extent)
+}
+
+/// Such a scatter writes to copies anyway, so others may read the originals beside it.
+fn reads_its_targets(stmt: &Stmt) -> bool {
+    let Op::Scatter { targets, element, .. } = &stmt.op else { return false };
+    let read = element.free_vars();
+    targets.iter().all(|target| target.as_var().is_some_and(|target| read.contains(&target)))
+}
+
+/// If it's a map, a fold or a scatter of scalars, with nothing costly in it.
+fn step_cost(stmt: &Stmt) -> Option<usize> {
     let is_scalar = |body: &Body| body.results.iter().all(|result| result.ty().rank() == 0);
     let is_costly = |op: &Op| nature::cost(op) >= COSTLY;
-    let is_plain = matches!(stmt.op, Op::Build { .. } | Op::Reduce { .. } | Op::Scan { .. })
+    let is_plain = nature::elementwise(&stmt.op).is_some()
+        && !matches!(stmt.op, Op::Scatter { combine: Some(_), .. })
         && stmt.op.bodies().all(|body| is_scalar(body) && !nature::contains(body, is_costly));
-    if is_plain { stmt.op.bodies().map(nature::body_cost).sum() } else { usize::MAX }
-}
-
-/// The reader becomes a fold whose state is the scan's and then its own. A map's is its last element.
-fn join(builder: &mut Builder, mut scan: Stmt, reader: &mut Stmt) {
-    let Op::Scan { extent, element, start, combine, .. } = &mut scan.op else {
-        unreachable!("the caller matched a scan")
-    };
-    let (mut element, mut start, mut step) =
-        (mem::take(element), mem::take(start), mem::take(combine));
-    let states: Substitution = izip!(scan.results.iter().copied(), step.results.clone()).collect();
-    let mut reading = mem::take(nature::first_body(&mut reader.op));
-    take_items(&mut reading, &states);
-    element.results.push(element.params[0].into());
-    step.params.append(&mut reading.params);
-    step.stmts.append(&mut reading.stmts);
-
-    let fields = start.len();
-    let own_state = match &mut reader.op {
-        Op::Reduce { start: own_start, combine, .. }
-        | Op::Scan { start: own_start, combine, .. } => {
-            let Body { params: mut state, stmts, results } = mem::take(combine);
-            let items = izip!(state.split_off(own_start.len()), reading.results);
-            start.append(own_start);
-            let name = |(item, value)| Stmt { after: Vec::new(), ..copy(reader, item, value) };
-            step.stmts.extend(items.map(name).chain(stmts));
-            step.results.extend(results);
-            state
-        }
-        _ => {
-            let types = reading.result_types();
-            start.extend(types.iter().map(|ty| Atom::from(Scalar::zero(ty.prim()))));
-            step.results.append(&mut reading.results);
-            builder.fresh_all(types)
-        }
-    };
-    step.params.splice(fields..fields, own_state);
-
-    let (extent, combine, order) = (*extent, step, Order::Sequential);
-    if matches!(reader.op, Op::Reduce { .. }) {
-        scan.results = builder.fresh_all(start[..fields].iter().map(|first| first.ty()));
-        reader.op = Op::Reduce { extent, element, start, combine, order };
-    } else {
-        reader.op = Op::Scan { extent, element, start, combine, order };
-    }
-    reader.results.splice(..0, scan.results);
-    reader.after.append(&mut scan.after);
+    is_plain.then(|| stmt.op.bodies().map(nature::body_cost).sum())
 }

@@ -7,7 +7,7 @@ use crate::rewrite::nature::{self, Roots};
 
 /// Statements are known by their positions in the body. Its results come after the last.
 pub struct Survey {
-    /// For each array operation, the uses of its results, in order.
+    /// For each array operation, concatenation and flattening, the uses of its results, in order.
     pub uses: Vec<Vec<Use>>,
     /// For each array or accumulator, the statements that may update or end it.
     consumers: FxHashMap<Var, Vec<usize>>,
@@ -16,8 +16,9 @@ pub struct Survey {
 #[derive(Clone, Copy)]
 pub struct Use {
     pub position: usize,
-    /// Whether it takes an element or a row, and not the whole array.
-    pub is_read: bool,
+    /// Where it takes an element or a row, unless it needs the whole array.
+    pub index: Option<Atom>,
+    pub is_in_loop: bool,
     /// A read at the index of the array operation at `position`, which has the same extent.
     pub is_aligned: bool,
     /// A read that asks for no element twice.
@@ -58,7 +59,8 @@ impl Survey {
                 nature::elementwise(&stmt.op).map(|(extent, element)| (extent, element.params[0]));
             (walk.position, walk.own_loop) = (position, own_loop);
             walk.stmt(stmt, 0);
-            if let Some((extent, _)) = own_loop {
+            if own_loop.is_some() || matches!(stmt.op, Op::Concat(_) | Op::Flatten(_)) {
+                let extent = own_loop.map(|(extent, _)| extent);
                 walk.makers.extend(stmt.results.iter().map(|&result| (result, (position, extent))));
             }
             stmt.for_each_stmt(&mut |inner| {
@@ -68,7 +70,7 @@ impl Survey {
             });
         }
         walk.position = body.stmts.len();
-        body.results.iter().for_each(|&result| walk.note(result, None, false));
+        body.results.iter().for_each(|&result| walk.note(result, None, 0));
         Survey { uses: walk.uses, consumers }
     }
 
@@ -93,7 +95,7 @@ impl Survey {
 struct Walk {
     uses: Vec<Vec<Use>>,
     /// For each result of an array operation, its position and extent.
-    makers: FxHashMap<Var, (usize, Atom)>,
+    makers: FxHashMap<Var, (usize, Option<Atom>)>,
     /// The integers that differ in every iteration of their loop.
     distinct: FxHashSet<Var>,
     /// The variables that are bound inside a loop.
@@ -104,15 +106,18 @@ struct Walk {
 }
 
 impl Walk {
-    fn note(&mut self, atom: Atom, index: Option<Atom>, is_once: bool) {
+    fn note(&mut self, atom: Atom, index: Option<Atom>, loops: usize) {
         let Some(&(maker, extent)) = atom.as_var().and_then(|var| self.makers.get(&var)) else {
             return;
         };
-        let is_aligned = self.own_loop.is_some()
-            && self.own_loop == index.and_then(Atom::as_var).map(|i| (extent, i));
+        let varying = index.and_then(Atom::as_var);
+        let is_aligned = self.own_loop.is_some() && self.own_loop == extent.zip(varying);
+        let is_distinct = varying.is_some_and(|index| self.distinct.contains(&index));
+        let is_once = index.is_some() && (loops == 0 || loops == 1 && is_distinct);
         self.uses[maker].push(Use {
             position: self.position,
-            is_read: index.is_some(),
+            index,
+            is_in_loop: loops > 0,
             is_aligned,
             is_once,
         });
@@ -123,11 +128,10 @@ impl Walk {
             |set: &FxHashSet<Var>, atom: Atom| atom.as_var().is_some_and(|var| set.contains(&var));
         match stmt.op {
             Op::Index { array, ref indices } => {
-                let is_once = loops == 0 || loops == 1 && is_in(&self.distinct, indices[0]);
-                self.note(array, Some(indices[0]), is_once);
-                indices.iter().for_each(|&index| self.note(index, None, false));
+                self.note(array, Some(indices[0]), loops);
+                indices.iter().for_each(|&index| self.note(index, None, loops));
             }
-            _ => stmt.op.for_each_operand(|&atom| self.note(atom, None, false)),
+            _ => stmt.op.for_each_operand(|&atom| self.note(atom, None, loops)),
         }
         if let Op::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) = stmt.op
             && [(a, b), (b, a)]
@@ -141,7 +145,7 @@ impl Walk {
         for body in stmt.op.bodies() {
             self.varying.extend(&body.params);
             body.stmts.iter().for_each(|stmt| self.stmt(stmt, inner));
-            body.results.iter().for_each(|&result| self.note(result, None, false));
+            body.results.iter().for_each(|&result| self.note(result, None, inner));
         }
         if loops > 0 {
             self.varying.extend(&stmt.results);

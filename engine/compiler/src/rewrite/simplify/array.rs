@@ -6,7 +6,7 @@
 use itertools::{Itertools, izip};
 
 use super::{Guarded, Rule, Simplifier};
-use crate::ir::BinaryOp::{Add, Mul};
+use crate::ir::BinaryOp::{Add, Mul, Sub};
 use crate::ir::{Array, Atom, Axis, Body, Op, Var, View};
 use crate::rewrite::nature;
 
@@ -17,6 +17,7 @@ pub(super) const RULES: &[Rule] = &[
     index_of_view,
     index_of_flatten,
     index_of_literal,
+    index_of_concat,
     index_of_update,
     index_of_formula,
     view_of_view,
@@ -24,10 +25,15 @@ pub(super) const RULES: &[Rule] = &[
     whole_view,
     constant_literal,
     concat_of_one,
+    padded_twice,
 ];
 
 /// The most arithmetic that is repeated at each read, to save building an array.
 const FORMULA_COST: usize = 3;
+
+/// How many updates back a read looks for its value.
+const LONGEST_TRAIL: usize = 32;
+const FEW_PIECES: usize = 4;
 
 /// An array whose elements are outer values, or cheap arithmetic on their indices, like `iota`.
 #[derive(Clone)]
@@ -232,13 +238,43 @@ fn index_of_literal(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
     })
 }
 
-/// The scalar that was just written there.
+/// A read that is known to fall in one piece.
+fn index_of_concat(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
+    let Op::Index { array, indices } = op else { return None };
+    let Op::Concat(pieces) = s.definition(*array)?.clone() else { return None };
+    let mut indices = indices.clone();
+    for piece in pieces {
+        let length = s.extent(piece, 0);
+        if s.holds(&[(indices[0], length, 1)]) {
+            return (!s.is_updated(piece)).then(|| {
+                s.inherit_guards(*array);
+                s.index(piece, &indices)
+            });
+        }
+        s.holds(&[(length, indices[0], 0)]).then_some(())?;
+        indices[0] = s.binary(Sub, indices[0], length);
+    }
+    None
+}
+
+/// The scalar that was last written there, with only writes to other constant places since.
 fn index_of_update(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
     let Op::Index { array, indices } = op else { return None };
-    let Op::Update { indices: written, value, .. } = s.definition(*array)? else { return None };
-    let value = Some(*value).filter(|value| written == indices && value.ty().rank() == 0)?;
-    s.inherit_guards(*array);
-    Some(value)
+    let differ = |(a, b): (&Atom, &Atom)| a != b && a.as_var().or(b.as_var()).is_none();
+    let mut version = *array;
+    for _ in 0..LONGEST_TRAIL {
+        let &Op::Update { array: older, indices: ref written, value } = s.definition(version)?
+        else {
+            return None;
+        };
+        if written == indices && value.ty().rank() == 0 {
+            s.inherit_guards(*array);
+            s.inherit_guards(version);
+            return Some(value);
+        }
+        version = izip!(written, indices).any(differ).then_some(older)?;
+    }
+    None
 }
 
 /// A formula can't fail, and costs no more than the read.
@@ -307,6 +343,22 @@ fn constant_literal(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
 fn concat_of_one(_: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
     let Op::Concat(arrays) = op else { return None };
     arrays.iter().copied().exactly_one().ok()
+}
+
+/// `[a] ++ xs ++ [b]` copies `xs` once. Pairs of long arrays stay pairs, for loops to be split over.
+fn padded_twice(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
+    let Op::Concat(pieces) = op else { return None };
+    let (position, inner) = pieces.iter().enumerate().find_map(|(at, &piece)| {
+        let Op::Concat(inner) = s.definition(piece)? else { return None };
+        Some((at, inner))
+    })?;
+    let all = [&pieces[..position], inner, &pieces[position + 1..]].concat();
+    let long = all.iter().filter(|&&piece| s.small_shape(piece).is_none());
+    let suits = all.len() <= FEW_PIECES && long.count() <= 1;
+    (suits && !inner.iter().any(|&piece| s.is_updated(piece))).then(|| {
+        s.inherit_guards(pieces[position]);
+        s.emit(Op::Concat(all))
+    })
 }
 
 /// Adding zeros does nothing, and adding to part of a view is adding to its source.

@@ -6,11 +6,13 @@ use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 
 use super::{Guarded, ScopeKind, Simplifier};
-use crate::ir::{Atom, Body, LoopForm, Op, Order, Site, Stmt, Var};
+use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Order, Site, Stmt, Var};
 use crate::rewrite::nature;
 
 /// The most that both arms of a branch may cost together, for both to be computed.
 const SPECULATION: usize = 12;
+/// A branch that chooses more scalars than this costs less than a select for each.
+const FEW_SELECTS: usize = 6;
 /// The most statements in a loop that is compared with earlier ones.
 const COMPARED: usize = 48;
 
@@ -107,7 +109,9 @@ impl Simplifier<'_> {
         for (arm, taken) in izip!(&mut arms, [true, false]) {
             self.body(arm, ScopeKind::Branch, |s| s.assume(condition, taken, &[]));
         }
-        if self.may_speculate(&results, &arms) {
+        let differing = izip!(&arms[0].results, &arms[1].results).filter(|(a, b)| a != b);
+        let is_wide = differing.count() > FEW_SELECTS;
+        if !(is_wide && self.tests_a_tag(condition)) && self.may_speculate(&results, &arms) {
             let [then, otherwise] = arms.map(|arm| self.splice(arm));
             for (result, a, b) in izip!(results, then, otherwise) {
                 let value = self.choose(condition, &a, &b);
@@ -125,11 +129,24 @@ impl Simplifier<'_> {
                     .map(|(a, b)| self.choose_outer(condition, a.atom, b.atom, &guards))
                     .collect(),
             );
-            let value = self.choose_outer(condition, a, b, &guards);
-            self.replacements.extend(value.map(|value| (result, value)));
+            if a == b || !is_wide {
+                let value = self.choose_outer(condition, a, b, &guards);
+                self.replacements.extend(value.map(|value| (result, value)));
+            }
         }
+        self.note_small(&results, &[&arms[0].results, &arms[1].results]);
         let [then, otherwise] = arms;
         self.finish(&results, Op::Branch { condition, then, otherwise }, shapes);
+        results.iter().for_each(|&result| self.known_mut(result).is_chosen = true);
+    }
+
+    /// Whether it asks which arm of an earlier branch was taken. The two may then be joined.
+    fn tests_a_tag(&self, condition: Atom) -> bool {
+        let tag = match self.definition(condition) {
+            Some(&Op::Binary(BinaryOp::Eq | BinaryOp::Ne, tag, Atom::Const(_))) => tag,
+            _ => condition,
+        };
+        tag.as_var().is_some_and(|tag| self.known[&tag].is_chosen)
     }
 
     /// Cheap arithmetic may run whether or not it's wanted, and so may a read that is in bounds either

@@ -10,6 +10,7 @@ mod array;
 mod control;
 mod range;
 mod scalar;
+mod small;
 mod state;
 
 use std::mem;
@@ -89,6 +90,8 @@ struct Known {
     shape: Vec<Guarded>,
     /// Whether it's an array that is certain to be no view of a larger one.
     is_new: bool,
+    /// Whether it's a result of a branch.
+    is_chosen: bool,
     formula: Option<Formula>,
     /// For a build that only copies part of an array, that array and the part's indices.
     copied_part: Option<(Atom, Vec<Atom>)>,
@@ -175,7 +178,16 @@ impl Simplifier<'_> {
     fn resolve(&mut self, atom: Atom) -> Atom {
         let replacement = atom.as_var().and_then(|var| self.replacements.get(&var)).cloned();
         let atom = replacement.map_or(atom, |replacement| self.unguard(&replacement));
+        let atom = self.settled_choice(atom).unwrap_or(atom);
         self.facts.condition(atom).cloned().map_or(atom, |value| self.unguard(&value))
+    }
+
+    /// What a `select` gave, where its condition has become known.
+    fn settled_choice(&mut self, atom: Atom) -> Option<Atom> {
+        let known = self.known.get(&atom.as_var()?)?;
+        let &Op::Select(condition, a, b) = known.definition.as_deref()? else { return None };
+        let holds = self.facts.condition(condition)?.clone();
+        Some(if self.unguard(&holds) == Atom::bool(true) { a } else { b })
     }
 
     fn replace(&mut self, var: Var, value: Atom) {
@@ -243,8 +255,8 @@ impl Simplifier<'_> {
     /// `name` is for the result, if the operation has to be emitted as it is.
     fn evaluate(&mut self, op: Op, name: Option<Var>) -> Atom {
         let is_arithmetic = op.is_arithmetic();
-        let rules = if is_arithmetic { scalar::RULES } else { array::RULES };
-        if let Some(value) = rules.iter().find_map(|rule| rule(self, &op)) {
+        let rules = if is_arithmetic { [scalar::RULES, &[]] } else { [array::RULES, small::RULES] };
+        if let Some(value) = rules.into_iter().flatten().find_map(|rule| rule(self, &op)) {
             return value;
         }
         // Each of the others gives a buffer that may be updated, or is there to be distinct.
@@ -355,6 +367,11 @@ impl Simplifier<'_> {
 
     fn level(&self, atom: Atom) -> usize {
         atom.as_var().map_or(0, |var| self.known[&var].level)
+    }
+
+    /// Whether the statement in hand may run many times for each time that this is bound.
+    fn is_in_loop_since(&self, atom: Atom) -> bool {
+        self.scopes[self.level(atom) + 1..].iter().any(|scope| scope.kind != ScopeKind::Branch)
     }
 
     fn known_mut(&mut self, var: Var) -> &mut Known {

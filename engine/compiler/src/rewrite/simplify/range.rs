@@ -17,6 +17,7 @@ const FUEL: u32 = 96;
 const CONJUNCTS: usize = 24;
 /// How many of the oldest facts about a variable are tried, and as many of the newest.
 const FACTS_TRIED: usize = 6;
+const LONGEST_TABLE: usize = 256;
 /// Coefficients and constants stay below this, so that the product of two can't overflow.
 const LARGEST: i128 = 1 << 90;
 const LARGEST_COEFFICIENT: i128 = 1 << 32;
@@ -282,13 +283,34 @@ impl Prover<'_, '_> {
             Op::Binary(op @ (Min | Max), a, b) if (op == Max) == (side > 0) => {
                 self.with(goal, var, &of(b)) || self.with(goal, var, &of(a))
             }
-            Op::Binary(Min | Max, a, b) | Op::Select(_, a, b) => {
+            Op::Binary(Min | Max, a, b) => {
                 self.with(goal, var, &of(b)) && self.with(goal, var, &of(a))
             }
-            Op::Binary(And, _, mask) => {
-                self.with(goal, var, &if side > 0 { zero } else { of(mask) })
-                    && self.prove(&of(mask))
+            Op::Select(condition, a, b) => {
+                self.in_case(goal, var, b, (condition, false))
+                    && self.in_case(goal, var, a, (condition, true))
             }
+            Op::Binary(And, a, b) => [b, a].into_iter().any(|mask| {
+                let most = of(mask);
+                self.with(goal, var, if side > 0 { &zero } else { &most }) && self.prove(&most)
+            }),
+            // Neither sets a bit above those of its operands.
+            Op::Binary(Or | Xor, a, b) => {
+                let room = u128::try_from(goal.constant).map_or(0, |room| (room + 1).ilog2());
+                let ones = zero.clone().offset((1 << room) - 1);
+                self.with(goal, var, if side > 0 { &zero } else { &ones })
+                    && [of(a), of(b)].iter().all(|operand| {
+                        self.prove(operand)
+                            && (side > 0 || self.prove(&ones.clone().plus(-1, operand)))
+                    })
+            }
+            Op::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::PopCount, a) => {
+                let bits = if side > 0 { 0 } else { a.ty().prim().bits() };
+                self.with(goal, var, &zero.offset(bits.into()))
+            }
+            Op::Index { array, .. } => self
+                .table_limit(array, side)
+                .is_some_and(|limit| self.with(goal, var, &zero.offset(limit))),
             Op::Binary(op @ (Mod | Rem), a, b) => {
                 let last = of(b).offset(-1);
                 self.with(goal, var, if side > 0 { &zero } else { &last })
@@ -306,8 +328,36 @@ impl Prover<'_, '_> {
                     if side > 0 { remainder.times(-1).offset(divisor - 1) } else { remainder };
                 divisor > 0 && self.using(goal, var, &fact) && (op != Quot || self.prove(&of(a)))
             }
+            Op::Binary(op @ (Div | Quot | Shr), a, b) => {
+                let most = of(a);
+                self.with(goal, var, if side > 0 { &zero } else { &most })
+                    && self.prove(&most)
+                    && (op == Shr || self.prove(&of(b).offset(-1)))
+            }
             _ => false,
         }
+    }
+
+    /// The goal with one choice of a `select` for the variable, given its condition's outcome.
+    fn in_case(&mut self, goal: &Linear, var: Var, choice: Atom, given: (Atom, bool)) -> bool {
+        if self.with(goal, var, &Linear::of(choice)) {
+            return true;
+        }
+        let fact = match (self.context.definition(given.0), given.1) {
+            (Some(&Op::Binary(_, a, _)), _) if !is_integer(a) => return false,
+            (Some(&Op::Binary(op @ (Lt | Le), a, b)), true) => Linear::gap(a, b, (op == Lt).into()),
+            (Some(&Op::Binary(op @ (Lt | Le), a, b)), _) => Linear::gap(b, a, (op == Le).into()),
+            _ => return false,
+        };
+        let weakened = goal.clone().plus(-goal.coefficient(var).abs(), &fact);
+        self.with(&weakened, var, &Linear::of(choice))
+    }
+
+    /// The least entry of a short constant table for `side` 1, and the greatest for -1.
+    fn table_limit(&self, array: Atom, side: i128) -> Option<i128> {
+        let Op::Constant(table) = self.context.definition(array)? else { return None };
+        let count = Some(table.shape().iter().product()).filter(|&it| it <= LONGEST_TABLE)?;
+        Some(side * (0..count).map(|at| side * table.get(at).to_i128()).min()?)
     }
 
     /// A result is at least its exact value unless that's too high, and at most unless it's too low.

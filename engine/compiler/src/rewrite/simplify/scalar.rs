@@ -20,6 +20,8 @@ pub(super) const RULES: &[Rule] = &[
     negated_term,
     conversion,
     selection,
+    nested_selection,
+    test_of_selection,
     range::decide_comparison,
     range::decide_extremum,
     range::wrap_once,
@@ -225,4 +227,24 @@ fn selection(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
         }
         _ => None,
     }
+}
+
+/// An operand that was chosen by the same condition is the one that would be taken.
+fn nested_selection(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
+    let Op::Select(condition, a, b) = *op else { return None };
+    let choices = |atom: Atom| match s.definition(atom) {
+        Some(&Op::Select(inner, a, b)) if inner == condition => (a, b),
+        _ => (atom, atom),
+    };
+    let taken = (choices(a).0, choices(b).1);
+    (taken != (a, b)).then(|| s.emit(Op::Select(condition, taken.0, taken.1)))
+}
+
+/// Testing a tag that was just chosen from constants is testing what chose it.
+fn test_of_selection(s: &mut Simplifier<'_>, op: &Op) -> Option<Atom> {
+    let Op::Binary(op @ (Eq | Ne), tag, Atom::Const(wanted)) = *op else { return None };
+    let Op::Select(condition, Atom::Const(a), Atom::Const(b)) = *s.definition(tag)? else {
+        return None;
+    };
+    Some(s.emit(Op::Select(condition, op.apply(a, wanted).into(), op.apply(b, wanted).into())))
 }

@@ -4,10 +4,7 @@ use itertools::{Itertools, izip};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Guarded, Simplifier};
-use crate::ir::{Atom, BinaryOp, Body, Op, Type, Var};
-
-/// The most elements of an array that is worth holding in registers.
-const FEW_ELEMENTS: usize = 16;
+use crate::ir::{Atom, BinaryOp, Body, Op, Var};
 
 /// What loops leave as it started, by their results. A walk finds that out at the end of a loop's
 /// body, and so it's the next walk that knows it inside.
@@ -52,14 +49,6 @@ impl Simplifier<'_> {
                 self.invariants.small_shapes.insert(result, shape);
             }
         }
-    }
-
-    fn small_shape(&self, value: Atom) -> Option<Vec<usize>> {
-        matches!(value.ty(), Type::Array(..)).then_some(())?;
-        let constant = |extent: &Guarded| usize::try_from(extent.atom.as_const()?.to_i64()).ok();
-        let shape: Vec<usize> = self.shape(value).iter().map(constant).collect::<Option<_>>()?;
-        let count = shape.iter().copied().fold(1, usize::saturating_mul);
-        (1..=FEW_ELEMENTS).contains(&count).then_some(shape)
     }
 
     /// Whether `next` is `first` again, given that `state` is.

@@ -131,11 +131,12 @@ fn checks_reads_and_work_leave_a_loop_only_if_it_runs() {
 }
 
 #[test]
-fn an_array_that_is_updated_stays_in_its_loop() {
-    check(
-        "build n of [[n]] { i => update (build n { j => exp (index xs [j]) }) [i] x }",
-        "build(build(index) update)",
-    );
+fn an_array_that_is_updated_leaves_its_loop_only_if_it_costs_more_than_a_copy() {
+    let rows = |op: &str| {
+        format!("build n of [[n]] {{ i => update (build n {{ j => {op} (index xs [j]) }}) [i] x }}")
+    };
+    check(&rows("neg"), "build(build(index) update)");
+    check(&rows("exp"), "branch(build(index))(build) build(update)");
 }
 
 #[test]

@@ -2,10 +2,13 @@
 //! are kept, and then looks at what is left of it.
 
 mod arrays;
+mod branches;
 mod control;
+mod copies;
 mod fusion;
 mod generated;
 mod scalars;
+mod small;
 
 use itertools::Itertools;
 

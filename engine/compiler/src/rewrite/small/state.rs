@@ -1,43 +1,59 @@
-//! Holds a small array in a loop's state as its elements, where each step would make it afresh: a point
-//! that moves, or a product of 3 × 3 matrices. The steps then allocate nothing, and can run in lanes.
+//! Holds a small array as its elements in a loop's state and a branch's results, where each step or
+//! arm would make it afresh: a point that moves, or a product of 3 × 3 matrices.
 
+use std::cell::LazyCell;
 use std::mem;
 
 use itertools::{Itertools, izip};
+use rustc_hash::FxHashMap;
 
-use super::nature::{self, copy};
-use super::simplify::Invariants;
+use super::webs::Webs;
 use crate::ir::{Atom, Body, Builder, LoopForm, Op, Stmt, Type, Var};
+use crate::rewrite::nature::{self, copy};
+use crate::rewrite::simplify::Invariants;
 
 /// The extents of a field that is taken apart; none for one that stays as it is.
 type Shape<'a> = &'a [usize];
 
 pub fn take_apart(builder: &mut Builder, function: &mut Body, invariants: &Invariants) -> bool {
-    nature::inside_out(function, &mut |body| {
-        if !body.stmts.iter().any(|stmt| shapes(stmt, invariants).is_some()) {
-            return false;
+    let mut plans = FxHashMap::default();
+    let of_scalars =
+        LazyCell::new(|| Webs::new(function, |index| index.as_var().is_none()).of_scalars());
+    function.for_each_stmt(&mut |stmt| {
+        let makers = match &stmt.op {
+            Op::Loop { body: step, .. } | Op::Reduce { combine: step, .. } => [step; 2],
+            Op::Branch { then, otherwise, .. } => [then, otherwise],
+            _ => return,
+        };
+        let shape = |(field, &result): (usize, &Var)| {
+            invariants.small_shape(result).filter(|_| {
+                makers.iter().any(|maker| is_literal(maker, maker.results[field]))
+                    || of_scalars.contains(&result)
+            })
+        };
+        let shapes = stmt.results.iter().enumerate().map(shape).map(Option::unwrap_or_default);
+        let shapes = shapes.collect_vec();
+        if shapes.iter().any(|shape| !shape.is_empty()) {
+            plans.insert(stmt.results[0], shapes);
         }
-        builder.begin();
-        for stmt in mem::take(&mut body.stmts) {
-            match shapes(&stmt, invariants) {
-                Some(shapes) => with_scalar_state(builder, &stmt, &shapes),
-                None => builder.push(stmt),
-            }
-        }
-        body.stmts = builder.end(Vec::new(), Vec::new()).stmts;
-        true
-    })
-}
-
-/// One for each field, unless all would stay.
-fn shapes<'a>(stmt: &Stmt, invariants: &'a Invariants) -> Option<Vec<Shape<'a>>> {
-    let (Op::Loop { body: step, .. } | Op::Reduce { combine: step, .. }) = &stmt.op else {
-        return None;
-    };
-    let shapes = izip!(&stmt.results, &step.results).map(|(&result, &next)| {
-        invariants.small_shape(result).filter(|_| is_literal(step, next)).unwrap_or_default()
     });
-    Some(shapes.collect_vec()).filter(|shapes| shapes.iter().any(|shape| !shape.is_empty()))
+    drop(of_scalars);
+    let plan = |stmt: &Stmt| plans.get(stmt.results.first()?);
+    !plans.is_empty()
+        && nature::inside_out(function, &mut |body| {
+            if !body.stmts.iter().any(|stmt| plan(stmt).is_some()) {
+                return false;
+            }
+            builder.begin();
+            for stmt in mem::take(&mut body.stmts) {
+                match plan(&stmt) {
+                    Some(shapes) => with_scalar_state(builder, &stmt, shapes),
+                    None => builder.push(stmt),
+                }
+            }
+            body.stmts = builder.end(Vec::new(), Vec::new()).stmts;
+            true
+        })
 }
 
 fn is_literal(body: &Body, array: Atom) -> bool {
@@ -67,6 +83,11 @@ fn with_scalar_state(builder: &mut Builder, stmt: &Stmt, shapes: &[Shape<'_>]) {
             start: elements(builder, start, shapes, &stmt.after),
             combine: adapted(builder, combine, &shapes.repeat(2), shapes),
             order: *order,
+        },
+        Op::Branch { condition, then, otherwise } => Op::Branch {
+            condition: *condition,
+            then: adapted(builder, then, &[], shapes),
+            otherwise: adapted(builder, otherwise, &[], shapes),
         },
         _ => unreachable!("only those have shapes"),
     };
