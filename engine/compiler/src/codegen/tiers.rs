@@ -105,11 +105,13 @@ impl Tiers {
         let is_due = |due: &AtomicU64, time: u64| {
             time > due.load(Ordering::Relaxed) && due.swap(u64::MAX, Ordering::Relaxed) < u64::MAX
         };
-        // An estimate may be far too high, and starting a compiler is never free.
-        if is_due(&slot.due[1], spent.saturating_add((expected / 4).min(8 * spent))) {
+        // An estimate may be far too high, so it counts for little until some of the time has been spent.
+        let foreseen =
+            |trust: u64| spent.saturating_add((expected / trust).max(expected.min(64 * spent)));
+        if is_due(&slot.due[1], foreseen(u64::MAX).min(4 * spent)) {
             self.widen_in_the_background(number);
         }
-        if is_due(&slot.due[0], spent.saturating_add(expected))
+        if is_due(&slot.due[0], foreseen(16))
             && let Err(error) = self.compile(&[number], Tier::Narrow, None)
         {
             tracing::error!("a loop keeps its scalar code: {error}");

@@ -6,7 +6,7 @@ use super::target::latency;
 use super::{Builder, Edge, Exit, Value};
 
 /// Of a branch whose both ways are in use, with its share of wrong predictions.
-const UNFORESEEN_BRANCH: f32 = 5.0;
+const UNFORESEEN_BRANCH: f32 = 7.0;
 /// For each cycle that a round waits for the last, how many operations are lost.
 const WAITED: f32 = 2.5;
 

@@ -96,7 +96,7 @@ impl Target {
             Op::Part => 2.0,
             Op::Pack => 1.5 * inst.args.len() as f32,
             Op::Splat => 1.5,
-            Op::Any => 3.0 + registers,
+            Op::Any => 5.0 + registers,
             Op::Div | Op::Sqrt => 2.0 * widest.width() as f32 * registers,
             Op::ToFloat if inst.args[0].ty.lane == Lane::I64 && !self.is_wide() => 7.0 * registers,
             Op::Mul | Op::Min | Op::Max | Op::UMin | Op::UMax | Op::ULt | Op::ULe | Op::Shr
@@ -104,7 +104,7 @@ impl Target {
             {
                 3.5 * registers
             }
-            Op::Select | Op::Store => 2.0 * registers,
+            Op::Store => 2.0 * registers,
             _ => 1.4 * registers,
         }
     }

@@ -166,11 +166,11 @@ impl Planner<'_, '_> {
         if scatter.combine.is_none() && values.iter().all(|it| matches!(it, Operand::Scalar(_))) {
             return self.put_or_discard(bins.targets, indices, values);
         }
-        let done = self.block();
+        let (done, outside) = (self.block(), self.block());
         let bounds = bins.targets.iter().flat_map(|target| indices.iter().zip(&target.dimensions));
         for (&index, extent) in bounds.map(|(index, it)| (index, it.extent)).unique() {
             let inside = self.binary(Op::ULt, index, extent);
-            self.guard(inside, done, &[]);
+            self.guard(inside, outside, &[]);
         }
         let parts = bins.targets.iter().map(|it| self.part(it, indices)).collect_vec();
         if let Some(filled) = bins.filled {
@@ -183,6 +183,8 @@ impl Planner<'_, '_> {
             self.write(flag, Operand::Scalar(Value::bool(true)));
         }
         self.deposit(parts, values, scatter.combine.filter(|_| bins.filled.is_none()));
+        self.jump(done, &[]);
+        self.weighted(0.1, |p| p.switch_to(outside));
         self.jump(done, &[]);
         self.switch_to(done);
     }

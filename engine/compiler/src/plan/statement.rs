@@ -48,15 +48,11 @@ impl Planner<'_, '_> {
             Op::Contract { left, right } => self.contract(results[0], *left, *right).into(),
 
             Op::Build { extent, shapes, element } => {
-                return self.remarking(element, |p| p.build(results, *extent, shapes, element));
+                return self.build(results, *extent, shapes, element);
             }
-            Op::Reduce { element, .. } | Op::Scan { element, .. } => {
-                return self.remarking(element, |p| p.fold(stmt));
-            }
+            Op::Reduce { .. } | Op::Scan { .. } => return self.fold(stmt),
             Op::Scatter { targets, extent, element, combine } => {
-                return self.remarking(element, |p| {
-                    p.scatter(targets, *extent, element, combine.as_ref())
-                });
+                return self.scatter(targets, *extent, element, combine.as_ref());
             }
 
             Op::Branch { condition, then, otherwise } => {

@@ -104,7 +104,7 @@ pub unsafe extern "C" fn divide(
     let chunk_work = context.run.chunk_work;
     // On one thread, chunks only give faster code a chance to take over.
     let is_free = region.exact && context.threads == 1;
-    if work < 2.0 * chunk_work || (is_free && (own_elements > 0 || work < LONG_WORK)) {
+    if work < 2.0 * chunk_work || (is_free && work < LONG_WORK) {
         return 1;
     }
     let contended = region.shared().into_iter().filter(|target| target.contended);
@@ -138,8 +138,10 @@ pub unsafe extern "C" fn run_chunks(
     }
     context.local.usage.divided_loops += 1;
     let shared = region.shared();
+    let is_undivided = region.exact && context.threads == 1;
+    let is_direct = |chunk: usize| chunk == 0 || is_undivided;
     let run_chunk = |context: &mut Context<'_>, chunk: usize| {
-        let targets = private_targets(context, &shared, chunk == 0)?;
+        let targets = private_targets(context, &shared, is_direct(chunk))?;
         let range = [chunk, chunk + 1].map(|chunk| boundary(extent, chunks, chunk));
         // SAFETY: the caller's promise, and the partials have their targets' types and shapes.
         let status = unsafe { call.run(context, targets.as_ptr(), chunk, range) };
@@ -149,7 +151,7 @@ pub unsafe extern "C" fn run_chunks(
         // Each partial is merged while it's still in the cache, and its buffer is used again.
         let each = |chunk| {
             let partial = run_chunk(context, chunk)?;
-            (chunk > 0).then(|| merge(context, &shared, &partial));
+            (!is_direct(chunk)).then(|| merge(context, &shared, &partial));
             Some(())
         };
         return (0..chunks).try_for_each(each).into();
@@ -250,15 +252,16 @@ fn in_order<T: Send>(
     results.map_err(|fault| context.fault = Some(fault)).ok()
 }
 
-/// The targets as one chunk sees them. The first has the arrays themselves.
+/// The targets as one chunk sees them. The first has the arrays themselves, and so does any whose
+/// turn comes after all the others before it.
 fn private_targets(
     context: &mut Context<'_>,
     shared: &[Shared<'_>],
-    is_first: bool,
+    is_direct: bool,
 ) -> Option<Vec<u64>> {
     let mut frame = Vec::new();
     for target in shared {
-        if is_first || !target.contended {
+        if is_direct || !target.contended {
             frame.extend(target.array.frame());
             continue;
         }

@@ -27,6 +27,8 @@ pub struct Translator<'a> {
     pub cursor: FuncCursor<'a>,
     function: &'a Function,
     convention: CallConv,
+    /// Whether one instruction selects by the top bit of each byte.
+    has_blend: bool,
     values: Vec<Option<clif::Value>>,
     /// The instruction that makes each value.
     definitions: Vec<Option<&'a Inst>>,
@@ -97,6 +99,7 @@ pub fn translate(
         cursor,
         function,
         convention,
+        has_blend: isa.has_blendv_lowering(types::I8X16),
         values,
         definitions,
         blocks,
@@ -278,6 +281,12 @@ impl<'a> Translator<'a> {
                     Op::Bitcast => self.bitcast(register(ty), args[0]),
                     Op::Splat => self.cursor.ins().splat(register(ty), args[0]),
                     Op::Any => self.any(from, args[0]),
+                    Op::Select if from.is_vector() && self.has_blend => {
+                        let [mask, yes, no] =
+                            [0, 1, 2].map(|at| self.bitcast(types::I8X16, args[at]));
+                        let blended = self.cursor.ins().blendv(mask, yes, no);
+                        self.bitcast(register(ty), blended)
+                    }
                     Op::Select => self.select(from, args[0], args[1], args[2]),
                     _ if op.is_conversion() && ty.is_vector() => {
                         self.convert_vector(op, ty, from, args[0])

@@ -21,19 +21,30 @@ pub struct Analysis {
     pub in_place: InPlace,
     /// The arrays that are only read, and only until the body that makes them ends.
     pub local: FxHashSet<Var>,
+    used: FxHashSet<Var>,
     numbers: FxHashMap<*const Stmt, u32>,
 }
 
 impl Analysis {
     pub fn of(program: &Program) -> Analysis {
         let roots = Roots::of(program);
+        let mut used = FxHashSet::default();
+        program
+            .functions
+            .iter()
+            .for_each(|it| it.body.for_each_use(&mut |var| _ = used.insert(var)));
         Analysis {
+            used,
             density: Density::of(program),
             in_place: InPlace::of(program, &roots),
             local: local::arrays(program, &roots),
             numbers: statements(program).into_iter().map(std::ptr::from_ref).zip(1..).collect(),
             roots,
         }
+    }
+
+    pub fn is_used(&self, var: Var) -> bool {
+        self.used.contains(&var)
     }
 
     pub fn number(&self, stmt: &Stmt) -> u32 {

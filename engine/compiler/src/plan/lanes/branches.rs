@@ -10,8 +10,8 @@ use crate::machine::{BlockId, Control, Mark, Type, Value};
 
 /// Testing whether any lane takes an arm costs about as much as this many additions.
 const CHEAP_ARM: usize = 8;
-/// How often some lane is thought to take an arm.
-const TAKEN: f32 = 0.8;
+/// How often some lane is thought to take an arm. Neighbouring iterations tend to agree.
+const TAKEN: f32 = 0.62;
 
 /// An arm that has been planned, but for the end of its last block.
 struct Arm {

@@ -19,7 +19,7 @@ const WORTHWHILE: f32 = 0.85;
 const WORTHWHILE_AROUND_LANES: f32 = 1.15;
 const MOST_LANES: usize = 32;
 /// A body up to this size has four narrow registers for each value.
-const SMALL_BODY: usize = 12;
+const SMALL_BODY: usize = 16;
 const MOST_FUNCTIONS_INLINE: usize = 8;
 const MOST_TRIES: usize = 12;
 
@@ -127,17 +127,20 @@ impl Planner<'_, '_> {
     /// Enough lanes to fill a few registers, since each of a loop's steps tends to wait for the last.
     fn candidates(&self, it: Loop<'_>, survey: &Survey) -> Vec<usize> {
         let in_a_register = self.target.vector_bytes() / survey.width();
-        let is_small = survey.statements <= SMALL_BODY && it.element.results.len() <= 2;
+        let is_small = survey.size() <= SMALL_BODY && it.element.results.len() <= 2;
         let registers = match self.target.is_wide() {
             true => {
-                1 + usize::from(is_small || (survey.has_sequential_loop && survey.statements < 100))
+                1 + usize::from(is_small || (survey.has_sequential_loop && survey.size() < 100))
             }
-            false if is_small || (survey.has_sequential_loop && survey.statements < 25) => 4,
+            false if is_small || (survey.has_sequential_loop && survey.size() < 25) => 4,
             false => 2,
         };
         let mut counts = vec![in_a_register * registers];
         if survey.elementary_functions > 0 && !self.inlines(survey) {
             counts.extend([16, 32]);
+        }
+        if is_small && matches!(it.sink, Sink::Fold(_, Some(_))) {
+            counts.push(PARTIALS);
         }
         // Lanes that are chosen once serve the widest tier too.
         let least = if survey.is_order_visible { 8 } else { 2 };
@@ -208,8 +211,7 @@ impl Planner<'_, '_> {
             let span = start..self.mark();
             // With more registers to a value, more of them are spilled.
             let registers = (lanes * mask_width).div_ceil(self.target.vector_bytes());
-            let crowding =
-                if survey.statements <= SMALL_BODY { 0.0 } else { 0.03 * registers as f32 };
+            let crowding = if survey.size() <= SMALL_BODY { 0.0 } else { 0.03 * registers as f32 };
             let cost = self.cost(&span) / it.rounds * (1.0 + crowding);
             self.reweigh(&span, 0.0);
             if let Some(reason) = outcome.refusal {

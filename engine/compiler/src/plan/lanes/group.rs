@@ -401,7 +401,9 @@ impl Group<'_, '_, '_> {
             Branch { condition, then, otherwise } => {
                 return self.branch(*condition, [then, otherwise]);
             }
-            Loop { start, form, body } => return self.sequential_loop(start, form, body),
+            Loop { start, form, body } => {
+                return self.sequential_loop(&stmt.results, start, form, body);
+            }
             Call { function, args } => return self.inline(*function, args),
             Open(array) => self.take_private(*array).into(),
             Accumulate { accumulator, indices, value } => {

@@ -5,8 +5,8 @@ use itertools::{Itertools, izip};
 
 use super::access::Array;
 use super::arrays::RAGGED;
-use super::group::{Group, Item};
-use crate::ir::{self, Atom, Body, LoopForm, Stmt, Var};
+use super::group::{Group, Item, Lanes};
+use crate::ir::{self, Atom, Body, LoopForm, Prim, Stmt, Var};
 use crate::machine::{Control, GUESSED_ROUNDS, Op, Value};
 use crate::plan::analysis::operator::fields;
 use crate::plan::partials::{PARTIALS, Partials};
@@ -31,14 +31,20 @@ impl Group<'_, '_, '_> {
         result
     }
 
-    pub fn sequential_loop(&mut self, start: &[Atom], form: &LoopForm, body: &Body) -> Vec<Item> {
+    pub fn sequential_loop(
+        &mut self,
+        results: &[Var],
+        start: &[Atom],
+        form: &LoopForm,
+        body: &Body,
+    ) -> Vec<Item> {
         let until = match form {
             LoopForm::For(count) => Until::Count(self.value(*count)),
             LoopForm::While(test) => Until::Fails(test),
         };
         let (params, counter) = body.params.split_at(start.len());
-        let state = self.first_state(params, start, until);
-        self.iterate(params, state, until, |group, index, state| {
+        let state = self.first_state(params, start, false);
+        self.iterate(params, results, state, until, |group, index, state| {
             group.bind(params, state);
             group.bind(counter, vec![index.into()]);
             group.evaluate(body, params)
@@ -52,7 +58,7 @@ impl Group<'_, '_, '_> {
         element: &Body,
         consume: impl FnOnce(&mut Self, Value, Vec<Item>),
     ) {
-        self.iterate(&[], Vec::new(), Until::Count(extent), |group, index, nothing| {
+        self.iterate(&[], &[], Vec::new(), Until::Count(extent), |group, index, nothing| {
             group.with_element(element, index, |group, items| consume(group, index, items));
             nothing
         });
@@ -79,7 +85,7 @@ impl Group<'_, '_, '_> {
         };
         let (extent, is_scan) = (self.value(*extent), matches!(stmt.op, ir::Op::Scan { .. }));
         let ((params, items), until) = (combine.params.split_at(start.len()), Until::Count(extent));
-        let state = self.first_state(params, start, until);
+        let state = self.first_state(params, start, extent.ty.is_vector());
         let outputs = izip!(params, &state).filter(|_| is_scan).map(|(param, field)| {
             let inner = if let Field::Array(array) = field { array.extents() } else { Vec::new() };
             self.private(param.ty.prim(), &[vec![extent], inner].concat())
@@ -97,7 +103,7 @@ impl Group<'_, '_, '_> {
             })
         });
 
-        let last = self.iterate(params, state, until, |group, index, state| {
+        let last = self.iterate(params, &stmt.results, state, until, |group, index, state| {
             let next = group.with_element(element, index, |group, element| {
                 if let Some(partials) = &partials {
                     return group.add_to_partials(partials, params, index, state, element);
@@ -137,14 +143,13 @@ impl Group<'_, '_, '_> {
     }
 
     /// An integer or a boolean is taken to stay the same in every lane, until it's found not to.
-    fn first_state(&mut self, params: &[Var], start: &[Atom], until: Until<'_>) -> Vec<Field> {
-        let is_uneven = self.is_uneven(until);
+    fn first_state(&mut self, params: &[Var], start: &[Atom], all_vary: bool) -> Vec<Field> {
         let fields = izip!(params, start).map(|(param, &atom)| {
             if param.ty.rank() > 0 {
                 return Field::Array(self.take_private(atom));
             }
             let (prim, lanes) = (param.ty.prim(), self.lanes(atom));
-            let varies = is_uneven || prim.is_float() || self.outcome.varying.contains(param);
+            let varies = all_vary || prim.is_float() || self.outcome.varying.contains(param);
             Field::Scalar(
                 lanes.uniform().filter(|_| !varies).unwrap_or_else(|| self.vector(prim, lanes)),
             )
@@ -177,6 +182,7 @@ impl Group<'_, '_, '_> {
     fn iterate(
         &mut self,
         params: &[Var],
+        results: &[Var],
         state: Vec<Field>,
         until: Until<'_>,
         round: impl FnOnce(&mut Self, Value, Vec<Item>) -> Vec<Item>,
@@ -197,52 +203,77 @@ impl Group<'_, '_, '_> {
             Until::Count(count) if !count.ty.is_vector() => {
                 group.repeat((Value::word(0), count), scalars(&state), step)
             }
-            _ => group.iterate_while(until, scalars(&state), &items, step),
+            _ => {
+                let results = results.iter().zip(params).filter(|(_, param)| param.ty.rank() == 0);
+                let fields = results
+                    .map(|(&result, param)| (param.ty.prim(), group.unit.analysis.is_used(result)));
+                let fields = fields.collect_vec();
+                group.iterate_while(until, scalars(&state), &fields, &items, step)
+            }
         });
         items(&last)
     }
 
+    /// `fields` has each scalar's type, and whether its last value is used. Only those are kept for the lanes
+    /// that have stopped. One that is the same in all the lanes that go on is kept in a vector of its own.
     fn iterate_while(
         &mut self,
         until: Until<'_>,
         first: Vec<Value>,
+        fields: &[(Prim, bool)],
         items: &dyn Fn(&[Value]) -> Vec<Item>,
         step: impl FnOnce(&mut Self, Value, Vec<Value>) -> Vec<Value>,
     ) -> Vec<Value> {
-        let (is_uneven, outer) = (self.is_uneven(until), self.mask);
-        let first = [vec![Value::word(0), outer.unwrap_or(self.mask_type.int(-1))], first].concat();
+        let (is_uneven, outer, count) = (self.is_uneven(until), self.mask, first.len());
+        let is_kept = |at: usize| is_uneven && fields[at].1;
+        let apart = (0..count).filter(|&at| is_kept(at) && !first[at].ty.is_vector()).collect_vec();
+        let kept = apart
+            .iter()
+            .map(|&at| self.vector(fields[at].0, Lanes::Plain(first[at])))
+            .collect_vec();
+        let first =
+            [vec![Value::word(0), outer.unwrap_or(self.mask_type.int(-1))], first, kept].concat();
         let (head, exit) = (self.block_like(&first), self.block_like(&first[2..]));
         self.jump(head, &first);
         // The more lanes, the longer the last of them takes.
-        let straggling = if is_uneven { 1.0 + 0.15 * self.lanes.ilog2() as f32 } else { 1.0 };
+        let straggling = if is_uneven { 1.0 + 0.1 * self.lanes.ilog2() as f32 } else { 1.0 };
         self.weighted(GUESSED_ROUNDS * straggling, |group| {
             let params = group.switch_to(head);
-            let (index, current) = (params[0], &params[2..]);
+            let (index, (current, kept)) = (params[0], params[2..].split_at(count));
             group.mask = if is_uneven { Some(params[1]) } else { outer };
-            let holds = match until {
-                Until::Count(count) => group.binary(Op::Lt, index, count),
-                Until::Fails(test) => {
-                    group.bind(&test.params, items(current));
-                    let holds = group.evaluate(test, &[]).remove(0).into_scalar();
-                    if holds.uniform().is_none() {
-                        group.outcome.varying.extend(&test.params);
-                    }
-                    group.plain(holds)
-                }
-            };
+            let holds = group.goes_on(until, index, items(current));
             let mask = if is_uneven { group.active(holds) } else { params[1] };
             let goes_on = group.any(if is_uneven { mask } else { holds });
-            group.guard(goes_on, exit, current);
+            group.guard(goes_on, exit, &params[2..]);
             group.mask = if is_uneven { Some(mask) } else { outer };
-            let next = step(group, index, current.to_vec());
-            let next = izip!(next, current)
-                .map(|(new, &old)| if is_uneven { group.select(mask, new, old) } else { new });
-            let next = next.collect_vec();
+            let mut next = step(group, index, current.to_vec());
+            for at in (0..count).filter(|&at| is_kept(at) && current[at].ty.is_vector()) {
+                next[at] = group.select(mask, next[at], current[at]);
+            }
+            for (&at, &old) in izip!(&apart, kept) {
+                let new = group.vector(fields[at].0, Lanes::Plain(next[at]));
+                next.push(group.select(mask, new, old));
+            }
             let index = group.with(Op::Add, index, 1);
             group.jump(head, &[vec![index, mask], next].concat());
         });
         self.mask = outer;
-        self.switch_to(exit)
+        let mut last = self.switch_to(exit);
+        izip!(apart, last.split_off(count)).for_each(|(at, kept)| last[at] = kept);
+        last
+    }
+
+    fn goes_on(&mut self, until: Until<'_>, index: Value, state: Vec<Item>) -> Value {
+        let test = match until {
+            Until::Count(count) => return self.binary(Op::Lt, index, count),
+            Until::Fails(test) => test,
+        };
+        self.bind(&test.params, state);
+        let holds = self.evaluate(test, &[]).remove(0).into_scalar();
+        if holds.uniform().is_none() {
+            self.outcome.varying.extend(&test.params);
+        }
+        self.plain(holds)
     }
 
     /// Copies each array to its field's buffer, and gives the scalars.

@@ -53,6 +53,17 @@ impl Planner<'_, '_> {
         state: Vec<Operand>,
         one: impl FnOnce(&mut Self, Value, Vec<Operand>) -> Vec<Operand>,
     ) -> Vec<Operand> {
+        self.remarking(element, |p| p.plan_loop(range, element, sink, state, one))
+    }
+
+    fn plan_loop(
+        &mut self,
+        range: Range,
+        element: &Body,
+        sink: Sink<'_>,
+        state: Vec<Operand>,
+        one: impl FnOnce(&mut Self, Value, Vec<Operand>) -> Vec<Operand>,
+    ) -> Vec<Operand> {
         let length = self.length(range);
         let guess = if self.frequency > 1.0 { GUESSED_ROUNDS } else { GUESSED_CHUNK };
         let rounds = length.map_or(guess, |length| length.max(1) as f32);

@@ -18,7 +18,7 @@ const SLIGHT_WORK: f64 = 100_000.0;
 #[derive(Default)]
 pub struct Survey {
     /// With those of the functions that it calls.
-    pub statements: usize,
+    statements: usize,
     pub elementary_functions: usize,
     pub has_sequential_loop: bool,
     has_array_operation: bool,
@@ -26,6 +26,8 @@ pub struct Survey {
     pub is_order_visible: bool,
     /// For each width of 1, 2, 4 and 8 bytes, how much of its work has that width.
     widths: [usize; 4],
+    /// How many of its statements are likely only to compute indices and conditions.
+    bookkeeping: usize,
     calls: Vec<FunctionId>,
 }
 
@@ -33,6 +35,11 @@ impl Survey {
     /// The bytes of the type that most of its work is in. Indices hardly count, as they seldom need vectors.
     pub fn width(&self) -> usize {
         1 << (0..4).max_by_key(|&at| self.widths[at]).unwrap_or(3)
+    }
+
+    /// About how many of its operations are on vectors.
+    pub fn size(&self) -> usize {
+        self.statements - self.bookkeeping * 2 / 3
     }
 
     fn body(&mut self, program: &Program, body: &Body, depth: usize) -> Result<(), Reason> {
@@ -48,6 +55,9 @@ impl Survey {
 
     fn statement(&mut self, program: &Program, stmt: &Stmt, depth: usize) -> Result<(), Reason> {
         self.statements += 1;
+        self.bookkeeping += usize::from(
+            stmt.results.iter().all(|it| matches!(it.ty.prim(), Prim::I64 | Prim::Bool)),
+        );
         self.is_order_visible |= adds_floats(stmt);
         self.elementary_functions += usize::from(stmt.op.elementary().is_some());
         match &stmt.op {
