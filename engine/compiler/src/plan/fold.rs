@@ -2,6 +2,9 @@
 //!
 //! In chunks, the first starts from the start value, so that enters once. Each other starts from a
 //! neutral element if one is known, and else from its own first element.
+//!
+//! A scan puts the total of the earlier chunks ahead of each of a chunk's states, up to one that it leaves as
+//! it is. By associativity it would leave the rest so too, as it does in a segmented scan after the first flag.
 
 use itertools::{Itertools, izip};
 
@@ -28,9 +31,9 @@ struct Fold<'a> {
 /// One thread's share of a fold.
 struct Share<'a> {
     range: Range,
-    /// If the condition holds, these go ahead of each state that is written. Otherwise they are
-    /// neutral, where that is known.
-    carry: Option<(Value, Vec<Operand>)>,
+    /// The total of all that came before, which goes ahead of each state that is written. The loop's state then
+    /// has one more field, which says whether that still makes a difference.
+    before: Option<Vec<Operand>>,
     /// A scan writes each state to these, but for the fields that nothing reads.
     outputs: &'a [Option<Operand>],
 }
@@ -71,7 +74,7 @@ impl Planner<'_, '_> {
                 self.in_steps(steps, start, |p, range, stored, state| {
                     let mut stored = stored.iter().cloned();
                     let outputs = outputs.iter().map(|it| it.as_ref().and_then(|_| stored.next()));
-                    let share = Share { range, carry: None, outputs: &outputs.collect_vec() };
+                    let share = Share { range, before: None, outputs: &outputs.collect_vec() };
                     (p.fold_range(&fold, &share, state), PAUSED)
                 })
             }
@@ -99,10 +102,10 @@ impl Planner<'_, '_> {
         if let Some(fields) = fold.fields.as_ref().filter(|_| !fold.is_scan) {
             return self.fold_in_any_order(fold.element, fields, share.range, state);
         }
-        let consume = |p: &mut Planner<'_, '_>, index, element, state| {
+        let consume = |p: &mut Planner<'_, '_>, index, element, mut state: Vec<Operand>| {
+            let carries = state.split_off(fold.types.len());
             let state = p.combine(fold, state, element);
-            p.write_scanned(fold, share, index, &state);
-            state
+            p.write_scanned(fold, share, index, state, carries)
         };
         self.in_lanes(
             share.range,
@@ -147,37 +150,53 @@ impl Planner<'_, '_> {
     }
 
     /// Takes a share's first element as the state, in place of one that holds no references.
-    fn restart(&mut self, fold: &Fold<'_>, share: &Share<'_>) -> Vec<Operand> {
+    fn restart(
+        &mut self,
+        fold: &Fold<'_>,
+        share: &Share<'_>,
+        carries: Vec<Operand>,
+    ) -> Vec<Operand> {
         let state = self.with_element(fold.element, share.range.0, |p, element| {
             element.into_iter().inspect(|field| p.retain(field)).collect_vec()
         });
-        self.write_scanned(fold, share, share.range.0, &state);
-        state
+        self.write_scanned(fold, share, share.range.0, state, carries)
     }
 
+    /// Gives the loop's next state.
     fn write_scanned(
         &mut self,
         fold: &Fold<'_>,
         share: &Share<'_>,
         index: Value,
-        state: &[Operand],
-    ) {
-        let fields = share.outputs.iter().cloned().zip(self.carried(fold, share, state));
-        let (arrays, whole): (Vec<Operand>, _) =
-            fields.filter_map(|(array, field)| Some((array?, field))).unzip();
+        state: Vec<Operand>,
+        carries: Vec<Operand>,
+    ) -> Vec<Operand> {
+        let mut whole = match &share.before {
+            None => state.clone(),
+            Some(before) => {
+                let unchanged = [state.clone(), vec![Operand::Scalar(Value::bool(false))]].concat();
+                self.when((carries[0].scalar(), 0.3), &unchanged, |p| {
+                    p.carried(fold, before, &state)
+                })
+            }
+        };
+        let carries = whole.split_off(state.len());
+        let (arrays, whole): (Vec<Operand>, _) = izip!(share.outputs, whole)
+            .filter_map(|(array, field)| Some((array.clone()?, field)))
+            .unzip();
         let parts = self.parts(&arrays, index);
         self.write_all(parts, whole);
+        [state, carries].concat()
     }
 
-    fn carried(&mut self, fold: &Fold<'_>, share: &Share<'_>, state: &[Operand]) -> Vec<Operand> {
-        let Some((applies, before)) = &share.carry else { return state.to_vec() };
-        if fold.fields.is_some() {
-            return self.combine(fold, before.clone(), state.to_vec());
-        }
-        self.foreseen(*applies, |p, applies| match applies {
-            true => p.combine(fold, before.clone(), state.to_vec()),
-            false => state.to_vec(),
-        })
+    /// A scan's state with a total ahead of it, and then whether the next state needs that too.
+    fn carried(&mut self, fold: &Fold<'_>, before: &[Operand], state: &[Operand]) -> Vec<Operand> {
+        let whole = self.combine(fold, before.to_vec(), state.to_vec());
+        let is_absorbed = match fold.fields {
+            Some(_) => Value::bool(false),
+            None => self.all_equal(izip!(Operand::flatten(&whole), Operand::flatten(state))),
+        };
+        [whole, vec![Operand::Scalar(self.not(is_absorbed))]].concat()
     }
 
     /// Takes the state's references, and only borrows the element.
@@ -259,46 +278,54 @@ impl Planner<'_, '_> {
         let neutrals = fold.fields.as_ref().map(|fields| {
             fields.iter().map(|field| Operand::Scalar(field.neutral())).collect_vec()
         });
-        let carry = fold.is_scan.then(|| {
-            let applies = self.binary(Op::UMin, in_order, is_later);
-            let before = self.choose(applies, |p, applies| {
-                let previous = p.with(Op::Add, chunk.number, -1);
-                let frame = p.part(&states, &[previous]).data;
-                match applies {
-                    true => p.read_frame(frame, &fold.types),
-                    false => neutrals.clone().unwrap_or_else(|| start.to_vec()),
-                }
-            });
-            (applies, before)
-        });
+        let (follows, previous) =
+            (self.binary(Op::UMin, in_order, is_later), self.with(Op::Add, is_later, -1));
+        let (follows, previous) =
+            (self.with(Op::Ne, follows, 0), self.part(&states, &[previous]).data);
+        let so_far = |p: &mut Self, otherwise: &[Operand]| {
+            p.when((follows, 0.5), otherwise, |p| p.read_frame(previous, &fold.types))
+        };
+        // Where nothing rounds, a chunk that knows the total before it just goes on from there.
+        let goes_on = fold.fields.is_some() && !rounds(fold.combine);
+        let before = (fold.is_scan && !goes_on).then(|| so_far(self, start));
+        let carries = before.iter().map(|_| Operand::Scalar(follows)).collect_vec();
         let outputs = outputs.iter().cloned().map(Some).collect_vec();
-        let mut share = Share { range: chunk.range, carry, outputs: &outputs };
+        let mut share = Share { range: chunk.range, before, outputs: &outputs };
         let state = self.choose(is_later, |p, is_later| match (is_later, &neutrals) {
-            (true, Some(neutrals)) => neutrals.clone(),
-            (true, None) => p.restart(fold, &share),
-            (false, _) => start.to_vec(),
+            (true, Some(neutrals)) if goes_on => so_far(p, neutrals),
+            (true, Some(neutrals)) => [&neutrals[..], &carries].concat(),
+            (true, None) => p.restart(fold, &share, carries.clone()),
+            (false, _) => [start, &carries].concat(),
         });
         if neutrals.is_none() {
             let second = self.with(Op::Add, share.range.0, 1);
             share.range.0 = self.select(is_later, second, share.range.0);
         }
-        let state = self.fold_range(fold, &share, state);
-        let (total, frame) =
-            (self.carried(fold, &share, &state), self.part(&states, &[chunk.number]));
+        let mut total = self.fold_range(fold, &share, state);
+        total.truncate(fold.types.len());
+        if let Some(before) = share.before {
+            total = self.when((follows, 0.5), &total, |p| p.combine(fold, before, total.clone()));
+        }
+        let frame = self.part(&states, &[chunk.number]);
         self.write_frame(frame.data, 0, &total);
     }
 
-    /// A scan's second pass, which puts all that came before a chunk ahead of each of its states.
+    /// A scan's second pass, which puts all that came before a chunk ahead of its states.
     fn carry_into(&mut self, fold: &Fold<'_>, chunk: Chunk) {
         let (start, end) = chunk.range;
         let end_unless_first = self.select(chunk.number, end, start);
         let frame = self.parts(&chunk.extras[..1], chunk.number)[0].data;
         let before = self.read_frame(frame, &fold.types);
+        let done = self.block();
         self.for_each_index((start, end_unless_first), |p, index| {
             let parts = p.parts(&chunk.extras[1..], index);
-            let local = parts.iter().map(|part| p.read(part.clone())).collect();
-            let whole = p.combine(fold, before, local);
+            let local = parts.iter().map(|part| p.read(part.clone())).collect_vec();
+            let mut whole = p.carried(fold, &before, &local);
+            let carries = whole.split_off(local.len());
             p.write_all(parts, whole);
+            p.guard(carries[0].scalar(), done, &[]);
         });
+        self.jump(done, &[]);
+        self.switch_to(done);
     }
 }

@@ -78,7 +78,7 @@ fn only_bodies_that_gain_run_in_lanes() {
         let element = program.functions[0].body.stmts[1].op.bodies().next().unwrap();
         compile(&program).unwrap().remarks()[&element.params[0]].lanes.unwrap().ok()
     };
-    assert_eq!(lanes("mul (index xs [i]) 2.0"), Some(8));
+    assert_eq!(lanes("mul (index xs [i]) 2.0"), Some(16));
     assert_eq!(lanes("mul (index fs [i]) 2.0f32"), Some(16));
     assert_eq!(lanes("exp (index xs [i])"), Some(16));
     assert_eq!(
@@ -104,6 +104,8 @@ fn chunks_give_what_one_loop_does() {
         "histogram n [(literal [1.0, 2.0, 3.0]), (literal [7, 8, 9])] { i => BUSY; (sub (mod i 3) 1), (index xs [i]), i }
            { a, j, x, k => c = lt a x; (select c x a), (select c k j) }",
         "scan associative n [1.0, 2.0] { i => BUSY; -1.0, (index xs [i]) } { a, b, c, d => (mul a c), (add (mul b c) d) }",
+        "scan associative n [false, 5] { i => BUSY; (eq (mod i 47) 3), i } { f, a, g, b => (or f g), (select g b (add a b)) }",
+        "scan n [7, 1] { i => BUSY; (mod (mul i 7) 90), i } { a, b, x, y => (max a x), (add b y) }",
         "a = open xs; reduce n [] { i => BUSY; accumulate a [i] 1.0 } { }; close a",
         "a = open (literal [1.0, 2.0]); ys = build n { i => BUSY; call add_to [a, (mod i 2)]; i }; (close a), ys",
         "a = open xs; v = view a [0] [n]; reduce n [] { i => BUSY; accumulate v [i] 1.0 } { }; close a",

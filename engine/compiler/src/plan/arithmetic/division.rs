@@ -2,14 +2,13 @@
 //! constant divisor of any width is a multiplication.
 
 use super::convert::ANCHOR;
-use crate::ir::{self, Atom, BinaryOp, Prim, Scalar};
+use crate::ir::{BinaryOp, Prim, Scalar};
 use crate::machine::{Control, Op, Type, Value};
 use crate::plan::planner::Planner;
 
 impl Planner<'_, '_> {
     pub(super) fn divide(&mut self, op: BinaryOp, prim: Prim, a: Value, b: Value) -> Value {
-        let model = Atom::Const(Scalar::zero(prim));
-        let rarely = |p: &mut Self| p.library_call(&ir::Op::Binary(op, model, model), &[a, b]);
+        let rarely = |p: &mut Self| p.divide_by_any(op, prim, a, b);
         match b.bits().map(|bits| Scalar::from_bits(prim, bits).to_i128()) {
             Some(power @ 1..) if power.count_ones() == 1 && op == BinaryOp::Div => self.with(
                 if prim.is_signed() { Op::Shr } else { Op::UShr },
@@ -31,6 +30,33 @@ impl Planner<'_, '_> {
                 )[0]
             }
         }
+    }
+
+    /// A divisor of zero gives zero. There is no call, around which the usual case would lose its registers.
+    fn divide_by_any(&mut self, op: BinaryOp, prim: Prim, a: Value, b: Value) -> Value {
+        use BinaryOp::*;
+        let zero = a.ty.int(0);
+        let is_zero = self.with(Op::Eq, b, 0);
+        let b = self.select(is_zero, b.ty.int(1), b);
+        let size = |p: &mut Self, x: Value| if prim.is_signed() { p.unary(Op::Abs, x) } else { x };
+        let (dividend, divisor) = (size(self, a), size(self, b));
+        let mut quotient = self.binary(Op::UDiv, dividend, divisor);
+        if prim.is_signed() {
+            let signs = self.binary(Op::Xor, a, b);
+            let (is_negative, negated) =
+                (self.with(Op::Lt, signs, 0), self.unary(Op::Neg, quotient));
+            quotient = self.select(is_negative, negated, quotient);
+            if matches!(op, Div | Mod) {
+                let (whole, lower) =
+                    (self.apply(Mul, prim, quotient, b), self.with(Op::Add, quotient, -1));
+                let is_inexact = self.binary(Op::Ne, whole, a);
+                let was_rounded_up = self.and(is_negative, is_inexact);
+                quotient = self.select(was_rounded_up, lower, quotient);
+            }
+        }
+        let whole = self.apply(Mul, prim, quotient, b);
+        let result = if matches!(op, Div | Quot) { quotient } else { self.sub(a, whole) };
+        self.select(is_zero, zero, result)
     }
 
     fn divide_by_positive(&mut self, op: BinaryOp, prim: Prim, a: Value, b: Value) -> Value {
