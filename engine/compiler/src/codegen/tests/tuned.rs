@@ -83,7 +83,7 @@ fn only_bodies_that_gain_run_in_lanes() {
     assert_eq!(lanes("exp (index xs [i])"), Some(16));
     assert_eq!(
         lanes("while [(index xs [i])] { x => lt x 9.0 } { x => fma x x (fma x 0.5 (mul x 0.25)) }"),
-        Some(8)
+        Some(16)
     );
     assert_eq!(lanes("tan (index xs [i])"), Some(16));
     assert_eq!(lanes("gamma (index xs [i])"), None);
