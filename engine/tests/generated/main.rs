@@ -130,7 +130,7 @@ fn lower(db: &Database, generated: &Generated) -> Result<Program, String> {
     let subject = Subject::Expression { source: file("call", "main"), scope: Some(scope) };
     let arguments = generated.arguments[0].iter().cloned().map(Argument::Data).collect();
     let lowered =
-        engine::lower(db, &Request { subject, arguments, seed: 0 }, OpenNumbers::Integers);
+        engine::lower(db, &Request { arguments, ..Request::of(subject) }, OpenNumbers::Integers);
     Ok(lowered.map_err(|error| format!("{error:?}"))?.into_program().0)
 }
 
