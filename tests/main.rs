@@ -15,3 +15,4 @@ mod repl;
 mod saved_files;
 mod session;
 mod structure;
+mod timing;

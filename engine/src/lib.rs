@@ -10,6 +10,7 @@ pub mod heh;
 mod languages;
 mod request;
 
+pub use compiler::codegen::{choose_compiler, chosen_compiler};
 pub use compiler::runtime::{set_threads, threads};
 pub use compiler::{ir, on_large_buffer, optimise};
 pub use evaluate::*;

@@ -32,7 +32,10 @@ fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<(), 
     }
     match command {
         Command::Lsp { stdio: _ } => Ok(lsp::run(threads)?),
-        Command::Worker => Ok(session::worker::serve()?),
+        Command::Worker { c_compiler } => {
+            c_compiler.into_iter().for_each(engine::choose_compiler);
+            Ok(session::worker::serve()?)
+        }
         Command::Task(task) => {
             let seed = seed.unwrap_or_else(|| fastrand::u64(..));
             cli::run(task, cli::Options { language: lang, seed }, threads)

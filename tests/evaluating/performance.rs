@@ -1,4 +1,4 @@
-//! `skald.normalForm` and `skald.benchmark`.
+//! `skald.normalForm`, `skald.benchmark` and `skald.profile`.
 
 use serde_json::{Value, json};
 
@@ -86,7 +86,8 @@ fn a_benchmark_gives_the_quartiles_of_several_runs() {
         let [low, median, high] = ["low", "median", "high"].map(|it| answer[it].as_f64().unwrap());
         assert!(0.0 < low && low <= median && median <= high, "{answer}");
         assert!(answer["runs"].as_u64().unwrap() >= 5, "{answer}");
-        assert!(answer["inline"].as_str().unwrap().starts_with("median "), "{answer}");
+        let start = if gradient { "gradient: median " } else { "value: median " };
+        assert!(answer["inline"].as_str().unwrap().starts_with(start), "{answer}");
     }
 }
 
@@ -111,4 +112,51 @@ fn a_benchmark_generates_inputs_of_a_real_size_and_shows_it() {
         let shown = format!(" on xs: [{size}]f64,");
         assert!(answer["inline"].as_str().unwrap().contains(&shown), "{answer}");
     }
+}
+
+#[test]
+fn a_benchmark_takes_a_size_and_compares_with_an_earlier_one() {
+    let previous =
+        json!({ "runs": 9, "median": 9e3, "low": 8e3, "high": 1e4, "interval": [8e3, 1e4] });
+    for (source, shown) in [
+        ("def «f» (m: [][]f64) (k: f64) = k * m[1, 1]", "× faster on m: [30][30]f64, k: f64,"),
+        ("def «f» (n: i64) = i64.sum (iota n)", "× faster on n = 30"),
+    ] {
+        let answer = ask("benchmark", "a.fut", source, json!({ "size": 30, "previous": previous }));
+        let inline = answer["inline"].as_str().unwrap();
+        assert!(inline.contains("was 9.00 s") && inline.contains(shown), "{answer}");
+        assert_eq!(ask("inputs", "a.fut", source, json!({}))["inputs"][0]["sizable"], true);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_profile_of_a_selection_leaves_out_the_making_of_its_inputs() {
+    let source = "def slow n = tabulate n (\\i -> iterate 50 f64.cos (f64.i64 i))\n\
+                  def «f» (xs: []f64) =\n  f64.sum (map f64.sin xs)";
+    let answer = ask("profile", "a.fut", source, json!({ "bindings": { "xs": "slow 300000" } }));
+    let lines = answer["lines"].as_array().unwrap();
+    assert!(lines.iter().all(|it| it["location"]["range"]["start"]["line"] != 0), "{answer}");
+    assert_eq!(lines[0]["location"]["range"]["start"], json!({ "line": 2, "character": 2 }));
+    assert_eq!(answer["functions"][0]["name"], "f");
+}
+
+#[test]
+#[cfg(unix)]
+fn only_the_initialisation_options_name_the_c_compiler() {
+    let project = crate::project::Project::new(&[]);
+    let [early, late] = ["early", "late"].map(|name| {
+        // A file that this process had open for writing could be busy in another test's child.
+        let script = r#"printf '#!/bin/sh\ntouch "$0.ran"; exit 1' >"$0"; chmod +x "$0""#;
+        assert!(project.program("sh").args(["-c", script, name]).status().unwrap().success());
+        project.path(name)
+    });
+    let mut session = super::start_with(json!({ "cCompiler": early }), json!({}));
+    let settings = json!({ "settings": { "skald": { "cCompiler": late } } });
+    session.notify("workspace/didChangeConfiguration", settings);
+    let argument = marked(&mut session, "a.fut", "def «f» (xs: []f64) = f64.sum xs");
+    assert_eq!(command(&mut session, "benchmark", argument)["status"], "ok");
+    // The environment has the last word.
+    let is_free = std::env::var_os("SKALD_CC").is_none();
+    assert_eq!(["early.ran", "late.ran"].map(|it| project.path(it).exists()), [is_free, false]);
 }

@@ -89,7 +89,7 @@ impl Transcript {
     }
 
     /// That of the part of a range that is a copy.
-    fn nearest(&self, range: TextRange) -> Option<Span> {
+    pub fn nearest(&self, range: TextRange) -> Option<Span> {
         let shared = self.copies.iter().filter_map(|&(start, Span { file, range: from })| {
             let shared = TextRange::at(start, from.len()).intersect(range)?;
             Some(Span { file, range: shared - start + from.start() })

@@ -7,9 +7,11 @@ import { type Job, rangeOf, varied } from "./job";
 import { type Action, marksOf } from "./marks";
 import type { NormalForms } from "./normalForm";
 import { editorsOf, toEditor, toLocation } from "./places";
-import type { Answer, SelectionCommand } from "./protocol";
+import { type Profiles, profileMarks } from "./profiles";
+import { type Answer, isTimed, type SelectionCommand } from "./protocol";
 import type { Results } from "./results";
 import type { Runner } from "./runner";
+import type { Timings } from "./timings";
 import type { Watches } from "./watches";
 
 const TITLES: Record<SelectionCommand, string> = {
@@ -22,6 +24,7 @@ const TITLES: Record<SelectionCommand, string> = {
   "skald.findNaN": "Looking for the NaN",
   "skald.normalForm": "Rewriting",
   "skald.benchmark": "Benchmarking",
+  "skald.profile": "Profiling",
 };
 
 interface Parts {
@@ -31,6 +34,8 @@ interface Parts {
   watches: Watches;
   inspector: Inspector;
   normalForms: NormalForms;
+  profiles: Profiles;
+  timings: Timings;
 }
 
 interface Outcome {
@@ -42,8 +47,8 @@ interface Outcome {
 export class Evaluator {
   constructor(private readonly parts: Parts) {}
 
-  async run(job: Job): Promise<Answer | undefined> {
-    const outcome = await this.compute(job);
+  async run(job: Job, asksForSize = false): Promise<Answer | undefined> {
+    const outcome = await this.compute(job, asksForSize);
     if (outcome) await this.present(outcome);
     return outcome?.answer;
   }
@@ -86,11 +91,12 @@ export class Evaluator {
   }
 
   /** Gives nothing if the user cancels. */
-  private async compute(asked: Job): Promise<Outcome | undefined> {
-    const { inputs, runner } = this.parts;
+  private async compute(asked: Job, asksForSize = false): Promise<Outcome | undefined> {
+    const { inputs, runner, timings } = this.parts;
     const send = ({ command, argument }: Job) => runner.run(TITLES[command], command, argument);
     const ask = vscode.workspace.getConfiguration("skald").get<boolean>("askForInputs");
     let job = await inputs.recall(varied(asked, { ask }));
+    if (job && isTimed(job.command)) job = await timings.prepare(job, asksForSize);
     let answer = job && (await send(job));
     if (job && answer?.missing?.length) {
       job = await inputs.ask(
@@ -109,6 +115,8 @@ export class Evaluator {
       return;
     }
     this.showInline(outcome);
+    this.parts.timings.record(job, answer);
+    if (answer.functions) await this.parts.profiles.show(job, answer);
     if (answer.matrix ?? answer.x) this.showInInspector(outcome);
     if (answer.found) await reveal(toLocation(answer.found.location));
   }
@@ -126,7 +134,7 @@ export class Evaluator {
       inspect: this.parts.inspector.showValue.bind(this.parts.inspector),
     });
     this.parts.results.show({
-      marks,
+      marks: [...marks, ...profileMarks(answer)],
       sources: [argument.uri, ...(answer.sources ?? [])],
       versions: answer.versions,
       inputs: { document, function: answer.function ?? "", bindings: argument.bindings ?? {} },
@@ -151,7 +159,9 @@ export class Evaluator {
         },
         lasting: true,
       });
-    if (job.command !== "skald.benchmark") actions.push({ title: "Pin", run: () => this.parts.watches.pin(job) });
+    if (!isTimed(job.command)) actions.push({ title: "Pin", run: () => this.parts.watches.pin(job) });
+    else if (answer.inputs?.some(({ sizable }) => sizable))
+      actions.push({ title: "Change the size…", run: () => this.run(job, true) });
     if (takesInputs) actions.push({ title: "Set inputs…", run: () => this.runWithInputs(job) });
     if (answer.kind && (answer.inputs?.length ?? 0) > 1) {
       actions.push({ title: "With respect to…", run: () => this.runForChosenInputs(job) });

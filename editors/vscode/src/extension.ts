@@ -7,11 +7,13 @@ import { Inputs } from "./inputs";
 import { Inspector } from "./inspector";
 import { type Job, offeredJob, selectedJob } from "./job";
 import { NormalForms } from "./normalForm";
+import { Profiles } from "./profiles";
 import { type Selection, SELECTION_COMMANDS, type SelectionCommand } from "./protocol";
 import { Results } from "./results";
 import { Runner } from "./runner";
 import { Server } from "./server";
 import { Testing } from "./testing";
+import { Timings } from "./timings";
 import { removeSurplusClosers } from "./typing";
 import { complain } from "./text";
 import { Watches } from "./watches";
@@ -28,8 +30,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const inspector = new Inspector(context.extensionUri, runner);
   const watches = new Watches(server, runner, results, inspector);
   const normalForms = new NormalForms();
+  const profiles = new Profiles();
+  const timings = new Timings(runner, context.workspaceState);
   const expressions = new Expressions(runner, inspector, context.workspaceState);
-  const evaluator = new Evaluator({ runner, inputs, results, watches, inspector, normalForms });
+  const evaluator = new Evaluator({ runner, inputs, results, watches, inspector, normalForms, profiles, timings });
 
   /** Lenses and code actions prompt and show their results as our own commands do. */
   async function runOffered(name: string, argument: Selection, forward: () => unknown): Promise<unknown> {
@@ -72,6 +76,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "skald.showGradientNormalForm": run("skald.normalForm", { gradient: true }),
     "skald.benchmarkSelection": run("skald.benchmark"),
     "skald.benchmarkGradient": run("skald.benchmark", { gradient: true }),
+    "skald.benchmarkAtSize": onSelection((job) => evaluator.run(job, true), "skald.benchmark"),
+    "skald.profileSelection": run("skald.profile"),
+    "skald.profileGradient": run("skald.profile", { gradient: true }),
     "skald.cancel": runner.cancel.bind(runner),
     "skald.clearResults": results.clear.bind(results, "single runs"),
     "skald.openExample": () => openExample(context.extensionUri),
@@ -84,7 +91,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "skald.showLog": server.showLog.bind(server),
   };
   context.subscriptions.push(
-    ...[server, results, inspector, watches, normalForms, new Testing(server), removeSurplusClosers()],
+    ...[server, results, inspector, watches, normalForms, profiles, new Testing(server), removeSurplusClosers()],
     ...Object.entries(commands).map(([name, command]) => vscode.commands.registerCommand(name, command)),
     server.onDidStart(inspector.serverRestarted.bind(inspector)),
     server.onDidOutdate(results.filesChanged.bind(results)),

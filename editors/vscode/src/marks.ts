@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { toLocation } from "./places";
-import type { Answer, Note, SelectionCommand } from "./protocol";
+import { type Answer, isTimed, type Note, type SelectionCommand } from "./protocol";
 import { fenced } from "./text";
 
 /** A link in a hover. Its title is ours, never the user's text. */
@@ -19,6 +19,8 @@ export interface Mark {
   text?: string;
   tone: "value" | "note" | "failure";
   underlined: boolean;
+  /** From 0 to 1, how strongly its line is tinted. */
+  heat?: number;
   /** Markdown, with the user's text inside code blocks only. */
   hover: string;
   actions: Action[];
@@ -81,7 +83,7 @@ function resultMark(answer: Answer, { command, location, language, selected, pin
 }
 
 function signOf(command: SelectionCommand, answer: Answer): string {
-  if (answer.reached === false || command === "skald.benchmark") return "";
+  if (answer.reached === false || isTimed(command)) return "";
   if (command === "skald.checkGradient" || command === "skald.findNaN") return answer.conclusive === false ? "?" : "✓";
   if (command === "skald.differentiate") return answer.kind === "hessian" ? "∇²" : "∇";
   return command === "skald.curve" ? "∿" : "=";

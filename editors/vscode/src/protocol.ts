@@ -2,7 +2,20 @@
 
 import type * as server from "./generated";
 
-export type { Cells, Curve, Float, Format, Input, Note, Outdated, Pixels, Segment } from "./generated";
+export type {
+  Cells,
+  Curve,
+  Float,
+  Format,
+  Input,
+  Note,
+  Outdated,
+  Pixels,
+  ProfiledFunction,
+  ProfiledLine,
+  Segment,
+  Timing,
+} from "./generated";
 
 export const SELECTION_COMMANDS = [
   "skald.evaluate",
@@ -14,9 +27,15 @@ export const SELECTION_COMMANDS = [
   "skald.findNaN",
   "skald.normalForm",
   "skald.benchmark",
+  "skald.profile",
 ] as const;
 
 export type SelectionCommand = (typeof SELECTION_COMMANDS)[number];
+
+/** Whether a command measures, and so has no value to pin. */
+export function isTimed(command: SelectionCommand): boolean {
+  return command === "skald.benchmark" || command === "skald.profile";
+}
 
 export type Bindings = Record<string, server.Binding>;
 
@@ -25,7 +44,7 @@ export type Sweep = Omit<server.CurveRequest, "points">;
 
 /** A job keeps its argument when its command changes, so this has the fields of each. */
 export interface Selection
-  extends server.Target, Omit<server.Given, "bindings">, Sweep, server.DerivativeRequest, server.PerformanceRequest {
+  extends server.Target, Omit<server.Given, "bindings">, Sweep, server.DerivativeRequest, server.TimedRequest {
   bindings?: Bindings;
   /** The command that a question about inputs, or a pin, is for. */
   command?: SelectionCommand;
@@ -37,6 +56,8 @@ type Details = server.Evaluation &
   server.GradientCheck &
   server.NanSearch &
   server.NormalForm &
+  server.Profile &
+  server.Timing &
   server.TestRun;
 
 /** The answer to any command on a selection. */

@@ -29,6 +29,8 @@ interface Placed {
 type Look = Mark["tone"] | "stale";
 
 const ACT = "skald.followLink";
+/** The least heat for each tint, which is the stronger for it. */
+const HEATS = [0.02, 0.1, 0.25, 0.5];
 
 export class Results implements vscode.Disposable {
   /** The marks of each result, the oldest first. A watch's are under its key. */
@@ -46,6 +48,7 @@ export class Results implements vscode.Disposable {
     value: underline("skald.resultForeground", "dotted"),
     failure: underline("editorError.foreground", "solid"),
   };
+  private readonly tints = HEATS.map(tint);
   private readonly disk = vscode.workspace.createFileSystemWatcher("**/*", true);
   private readonly listeners = [
     vscode.commands.registerCommand(ACT, (link: number) => this.links.get(link)?.run()),
@@ -56,11 +59,12 @@ export class Results implements vscode.Disposable {
     this.disk.onDidDelete(this.changedOnDisk.bind(this)),
   ];
 
-  /** Shows the result of a single run, in place of an earlier one that ends on the same line. */
+  /** Shows the result of a single run, in place of an earlier one that ends on the same line, and of any other profile. */
   show(result: Result): void {
     const placed = place(result);
     for (const [key, [first]] of this.shown) {
-      if (isSingleRun(key) && first?.uri === placed[0]?.uri && first?.line === placed[0]?.line) this.shown.delete(key);
+      const isReplaced = first?.uri === placed[0]?.uri && first?.line === placed[0]?.line;
+      if (isSingleRun(key) && (isReplaced || (isProfile(result) && isProfile(first?.result)))) this.shown.delete(key);
     }
     this.shown.set(result, placed);
     this.draw();
@@ -99,6 +103,7 @@ export class Results implements vscode.Disposable {
     vscode.Disposable.from(
       ...this.listeners,
       this.disk,
+      ...this.tints,
       ...Object.values(this.underlines),
       ...Object.values(this.looks),
     ).dispose();
@@ -145,6 +150,16 @@ export class Results implements vscode.Disposable {
       }
       // Code isn't underlined for a result that another has covered.
       const drawn = new Set(lines.flat());
+      const warm = [...drawn].filter(({ result }) => !result.stale);
+      for (const [level, type] of this.tints.entries()) {
+        const tinted = warm.filter(
+          ({ mark }) => HEATS.filter((least) => (mark.heat ?? 0) >= least).length === level + 1,
+        );
+        editor.setDecorations(
+          type,
+          tinted.map(({ line }) => document.lineAt(line).range),
+        );
+      }
       const underlined = here.filter(
         (placed) => placed.mark.underlined && !placed.result.stale && (!placed.mark.text || drawn.has(placed)),
       );
@@ -189,6 +204,11 @@ type Line = [Placed, ...Placed[]];
 
 function isSingleRun(key: unknown): boolean {
   return typeof key !== "string";
+}
+
+/** Shares of two runs would not add up, so only one is shown. */
+function isProfile(result: Result | undefined): boolean {
+  return result?.marks.some(({ heat }) => heat !== undefined) ?? false;
 }
 
 function place(result: Result): Placed[] {
@@ -242,6 +262,15 @@ function suffix(colour: string, fontStyle = "normal"): vscode.TextEditorDecorati
       fontStyle,
       margin: "0 0 0 2em",
     },
+  });
+}
+
+function tint(heat: number): vscode.TextEditorDecorationType {
+  const colour = (opacity: number) => `rgba(255, 110, 0, ${opacity.toFixed(2)})`;
+  return vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: colour(0.4 * Math.sqrt(heat)),
+    overviewRulerColor: colour(Math.sqrt(heat)),
   });
 }
 

@@ -47,7 +47,7 @@ export class Server implements vscode.Disposable {
   private readonly listeners = [
     vscode.workspace.onDidGrantWorkspaceTrust(() => this.notify("skald/trust", { trusted: true })),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
-      if (change.affectsConfiguration("skald.server")) await this.restart();
+      if (["skald.server", "skald.cCompiler"].some((name) => change.affectsConfiguration(name))) await this.restart();
       else if (change.affectsConfiguration("skald"))
         await this.notify(DidChangeConfigurationNotification.method, { settings: { skald: configured() } });
     }),
@@ -178,7 +178,8 @@ function configured(): object | undefined {
   return vscode.workspace.getConfiguration().get<object>("skald");
 }
 
-/** For the start. `trusted` comes last, so that a setting of that name can't take its place. */
+/** For the start. What a workspace may not choose comes last, so that none of its settings can take that place. */
 function settings(): object {
-  return { ...configured(), trusted: vscode.workspace.isTrusted };
+  const cCompiler = vscode.workspace.getConfiguration("skald").inspect<string>("cCompiler")?.globalValue ?? "";
+  return { ...configured(), cCompiler, trusted: vscode.workspace.isTrusted };
 }

@@ -51,11 +51,6 @@ export function derivatives(): void {
 export function performance(): void {
   before(() => editor.open("slopes.fut"));
 
-  void test("a benchmark shows its median and spread", async () => {
-    await editor.runAt("energy", "Benchmark");
-    await editor.expectResult("f64.sum (map", /^median [\d.]+ [µm]s \(.* to .*\)/);
-  });
-
   void test("the normal form tells of its loops, and is linked to the source", async () => {
     await editor.runAt("energy", "Show Normal Form");
     const form = editor.page.locator('.monaco-editor[data-uri^="skald-ir"]');

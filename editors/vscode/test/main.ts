@@ -9,6 +9,7 @@ import { evaluating } from "./evaluating.test";
 import { examples } from "./examples.test";
 import { inspecting } from "./inspecting.test";
 import { logic } from "./logic.test";
+import { profiling } from "./profiling.test";
 import { lifeCycle } from "./server.test";
 import { testing } from "./testing.test";
 import { typing } from "./typing.test";
@@ -22,6 +23,7 @@ const IN_EDITOR = {
   testing: [testing],
   inspecting: [inspecting],
   derivatives: [derivatives, performance],
+  profiling: [profiling],
 };
 
 const [known, named] = [["logic", ...Object.keys(IN_EDITOR)], process.argv.slice(2)];

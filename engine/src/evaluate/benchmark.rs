@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use analysis::{Db, OpenNumbers};
-use compiler::ir::Program;
+use compiler::ir::{Program, Value};
 
 use super::{
-    Argument, Data, Engine, Error, Lowered, LoweredInput, Request, Subject, finish, gradient,
+    Argument, Data, Engine, Error, Executable, Lowered, LoweredInput, Request, Subject, finish,
+    gradient,
 };
 use crate::languages::{evaluator, lower};
 
@@ -16,10 +17,18 @@ const ENOUGH: (Duration, usize) = (Duration::from_millis(500), 1000);
 const LEAST: (Duration, usize) = (Duration::from_secs(5), 5);
 
 pub struct Benchmark {
-    /// The time of each run after the first, in rising order. There is one at least.
+    /// The time of each run after the first. There is one at least.
     pub times: Vec<Duration>,
     /// What it ran on, as far as that is data.
     pub arguments: Vec<Option<Data>>,
+}
+
+/// A request that is compiled, with its inputs computed.
+pub(super) struct Prepared {
+    pub executable: Executable,
+    /// What to run it on.
+    pub leaves: Vec<Value>,
+    arguments: Vec<Option<Data>>,
 }
 
 impl Engine {
@@ -31,7 +40,8 @@ impl Engine {
         of_gradient: bool,
     ) -> Result<Benchmark, Error> {
         if !of_gradient && evaluator(request.subject.file().language(db)).is_some() {
-            let times = time(|| self.evaluate(db, request).map(drop))?;
+            self.evaluate(db, request)?;
+            let times = time(|| self.evaluate(db, request), wants_more)?;
             let value = |argument: &Argument| match *argument {
                 Argument::Source(source) => {
                     let subject = Subject::Expression { source, scope: request.subject.scope() };
@@ -48,35 +58,63 @@ impl Engine {
                 arguments: request.arguments.iter().map(value).collect(),
             });
         }
+        let Prepared { executable, leaves, arguments } = self.prepare(db, request, of_gradient)?;
+        executable.run(db, &leaves)?;
+        Ok(Benchmark { times: executable.time(db, &leaves, wants_more)?, arguments })
+    }
+
+    pub(super) fn prepare(
+        &mut self,
+        db: &dyn Db,
+        request: &Request,
+        of_gradient: bool,
+    ) -> Result<Prepared, Error> {
         let program = function_of_inputs(db, request, of_gradient)?;
         let Lowered { builder, inputs, .. } = lower(db, request, open_numbers(of_gradient))?;
         let given = inputs.into_iter().zip(&request.arguments);
         let written = given.clone().filter(|(_, argument)| matches!(argument, Argument::Source(_)));
         let computed = finish(builder, written.flat_map(|(input, _)| input.atoms).collect());
         let leaves = self.run(db, request, computed)?;
-        let executable = self.compile_for(db, request, program)?;
-        let times = time(|| executable.run(db, &leaves).map(drop))?;
-        let mut leaves = leaves.into_iter();
+        let mut rest = leaves.iter().cloned();
         let value = |(LoweredInput { layout, .. }, argument): (_, &Argument)| {
             argument.data().or_else(|| {
-                Some(Data { leaves: leaves.by_ref().take(layout.leaf_count()).collect(), layout })
+                Some(Data { leaves: rest.by_ref().take(layout.leaf_count()).collect(), layout })
             })
         };
-        Ok(Benchmark { times, arguments: given.map(value).collect() })
+        let arguments = given.map(value).collect();
+        Ok(Prepared { executable: self.compile_for(db, request, program)?, leaves, arguments })
     }
 }
 
-fn time(mut run: impl FnMut() -> Result<(), Error>) -> Result<Vec<Duration>, Error> {
-    run()?;
+impl Executable {
+    /// Times runs of the fastest code: one, and more while `wants_more` says so, given their count and
+    /// the time that has passed. It must have run on these arguments already, to show which loops matter.
+    pub fn time(
+        &self,
+        db: &dyn Db,
+        arguments: &[Value],
+        wants_more: impl FnMut(usize, Duration) -> bool,
+    ) -> Result<Vec<Duration>, Error> {
+        self.make_fastest()?;
+        time(|| self.run(db, arguments), wants_more)
+    }
+}
+
+fn wants_more(runs: usize, passed: Duration) -> bool {
+    [ENOUGH, LEAST].iter().any(|&(time, most)| passed < time && runs < most)
+}
+
+fn time<T>(
+    mut run: impl FnMut() -> Result<T, Error>,
+    mut wants_more: impl FnMut(usize, Duration) -> bool,
+) -> Result<Vec<Duration>, Error> {
     let (began, mut times) = (Instant::now(), Vec::new());
-    while times.is_empty()
-        || [ENOUGH, LEAST].iter().any(|&(time, runs)| began.elapsed() < time && times.len() < runs)
-    {
+    while times.is_empty() || wants_more(times.len(), began.elapsed()) {
         let start = Instant::now();
-        run()?;
+        // Freeing the result is no part of the run.
+        let _result = run()?;
         times.push(start.elapsed());
     }
-    times.sort();
     Ok(times)
 }
 

@@ -3,9 +3,9 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use analysis::Db;
 use analysis::focus::Focus;
-use compiler::ir::{Scalar, Value};
+use analysis::{Db, Language};
+use compiler::ir::{Prim, Scalar, Value};
 
 use super::{
     Argument, Data, Distribution, Engine, Error, GENERATED_LENGTH, Layout, Mention, RandomValues,
@@ -22,6 +22,8 @@ pub enum Scale {
     Small,
     /// For code that should be compiled as it would be for real data.
     Realistic,
+    /// Each axis that can be has this length. If none can, each `i64` has this value instead.
+    Length(usize),
 }
 
 impl Engine {
@@ -41,10 +43,17 @@ impl Engine {
             return Ok(evaluator.generate(db, focus, given, seed));
         }
         let mut at_length = |length| languages::templates(self, db, focus, given, mentions, length);
-        let mut templates = at_length(GENERATED_LENGTH)?;
-        if scale == Scale::Realistic {
-            templates = enlarged(&templates, at_length).unwrap_or(templates);
-        }
+        let small = at_length(GENERATED_LENGTH)?;
+        let templates = match scale {
+            Scale::Small => small,
+            Scale::Realistic => enlarged(&small, at_length).unwrap_or(small),
+            Scale::Length(length) if small.iter().flatten().any(Data::has_arrays) => {
+                at_length(length)?
+            }
+            Scale::Length(length) => {
+                small.into_iter().map(|it| it.map(|it| it.counting(length))).collect()
+            }
+        };
         let inputs =
             analysis::support(language).unit_in(db, focus).map_err(Error::Internal)?.inputs;
         let argument =
@@ -53,6 +62,12 @@ impl Engine {
             };
         Ok(given.iter().zip(templates).zip(inputs).map(argument).collect())
     }
+}
+
+/// Whether a [`Scale::Length`] may change an input that was generated so.
+pub fn is_sizable(language: Language, generated: &Argument) -> bool {
+    let could_change = |it: Data| it.has_arrays() || matches!(it.layout, Layout::Scalar(Prim::I64));
+    languages::evaluator(language).is_none() && generated.data().is_some_and(could_change)
 }
 
 /// Sizes are any expressions, so one doubling shows how many more each array can take.
@@ -75,6 +90,19 @@ fn enlarged(
 }
 
 impl Data {
+    fn has_arrays(&self) -> bool {
+        self.leaves.iter().any(|leaf| !leaf.shape().is_empty())
+    }
+
+    fn counting(self, count: usize) -> Data {
+        match self.layout {
+            Layout::Scalar(Prim::I64) => {
+                Value::Scalar(Scalar::from_bits(Prim::I64, count as u64)).into()
+            }
+            _ => self,
+        }
+    }
+
     /// A template holds zeros, but for the leaves that sizes depend on, which stay.
     pub(crate) fn drawn(mut self, seed: u64, input: &str) -> Data {
         // By name, so that every selection in a function sees the same values.

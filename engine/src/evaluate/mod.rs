@@ -6,6 +6,7 @@ mod fingerprint;
 mod generate;
 pub mod gradient;
 mod normal_form;
+mod profile;
 mod random;
 #[cfg(test)]
 mod tests;
@@ -15,9 +16,10 @@ pub use benchmark::Benchmark;
 use compiler::ir::{Program, Value};
 pub use curve::Curve;
 pub use fingerprint::{Fingerprint, fingerprint};
-pub use generate::Scale;
+pub use generate::{Scale, is_sizable};
 pub use gradient::Gradient;
 pub use normal_form::{LoopRemark, NormalForm};
+pub use profile::{Profile, ProfiledFunction, ProfiledLine};
 pub use random::{Distribution, RandomValues};
 
 use crate::languages::{evaluator, lower};

@@ -82,6 +82,16 @@ fn fusion(others: usize, stored: Option<&str>) -> impl Iterator<Item = String> {
     fused.into_iter().chain(stored.map(|reason| format!("not fused with its users: {reason}")))
 }
 
+/// Those of its clauses that say what a loop lacks.
+pub(super) fn hindrances(remark: &Remark) -> Vec<String> {
+    clauses(&Remark {
+        lanes: remark.lanes.filter(|it| it.is_err() && !remark.in_outer_lanes),
+        threads: remark.threads.filter(Result::is_err),
+        calls: remark.calls.clone(),
+        ..Remark::default()
+    })
+}
+
 fn clauses(remark: &Remark) -> Vec<String> {
     let lanes = match remark.lanes {
         _ if remark.in_outer_lanes => Some("vectorised with the loop around it".into()),

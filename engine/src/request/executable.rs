@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use analysis::{Db, Span};
+use compiler::codegen::profile::{Profile, ProfileError};
 use compiler::codegen::{Cache, Compiled};
 use compiler::ir::{self, Observer, Program, Value};
 use compiler::{debugging, optimise};
@@ -69,6 +70,22 @@ impl Executable {
         match &self.code {
             Code::Compiled(compiled) => compiled.make_fastest().map_err(Error::Internal),
             Code::Interpreted(_) => Ok(()),
+        }
+    }
+
+    /// The error inside says why there can be no profile.
+    pub(crate) fn profile(
+        &self,
+        db: &dyn Db,
+        arguments: &[Value],
+    ) -> Result<Result<Profile, String>, Error> {
+        let Code::Compiled(compiled) = &self.code else {
+            return Ok(Err("the interpreter can't be profiled".into()));
+        };
+        match compiled.profile(&[arguments, &self.data].concat()) {
+            Ok(profile) => Ok(Ok(profile)),
+            Err(ProfileError::Unavailable(reason)) => Ok(Err(reason)),
+            Err(ProfileError::Failed(failure)) => Err(diagnose(db, &failure, self.whole)),
         }
     }
 

@@ -127,6 +127,17 @@ pub fn duration(taken: Duration) -> String {
     }
 }
 
+/// With three digits, for a run, which is often far shorter than anything else that is timed.
+pub fn short_duration(taken: Duration) -> String {
+    let (amount, unit) = match taken.as_secs_f64() {
+        seconds @ ..0.000_999_5 => (seconds * 1e6, "µs"),
+        seconds @ ..0.9995 => (seconds * 1e3, "ms"),
+        seconds => (seconds, "s"),
+    };
+    let decimals = usize::from(amount < 99.95) + usize::from(amount < 9.995);
+    format!("{amount:.decimals$} {unit}")
+}
+
 /// Keeps its trailing zeros, which show that digits were dropped.
 fn rounded(number: &str, whole: &str, fraction: &str) -> String {
     let decimals = match whole {

@@ -1,5 +1,6 @@
 //! The command line's grammar. Doc comments here are the text of `--help`.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -46,7 +47,10 @@ pub enum Command {
     Task(Task),
     /// Evaluate for `skald lsp`, which starts this itself
     #[command(hide = true)]
-    Worker,
+    Worker {
+        #[arg(long)]
+        c_compiler: Option<OsString>,
+    },
 }
 
 /// The commands that do one job and end.
@@ -99,6 +103,12 @@ pub enum Task {
         #[arg(long, value_name = "TAG")]
         exclude: Vec<String>,
     },
+    /// Time the cases in the test blocks of Futhark files
+    #[command(after_help = examples("bench"))]
+    Bench(super::bench::Bench),
+    /// Run an expression, and show which lines take its time
+    #[command(after_help = examples("profile"))]
+    Profile(super::profile::Flags),
     /// Lay files out in place, or standard input onto standard output
     #[command(after_help = examples("fmt"))]
     Fmt {

@@ -2,10 +2,12 @@
 
 mod annotate;
 mod arguments;
+mod bench;
 mod check;
 mod evaluate;
 mod failure;
 mod format;
+mod profile;
 mod repl;
 mod run;
 mod terminal;
@@ -44,6 +46,8 @@ pub fn run(task: Task, options: Options, threads: Option<usize>) -> Result<(), F
         Task::Run(run) => run_program(&run, options),
         Task::Repl(flags) => repl::run(&flags, options, threads),
         Task::Test { paths, exclude } => test::run(&paths, &exclude, lang, threads),
+        Task::Bench(flags) => bench::run(&flags, lang),
+        Task::Profile(flags) => profile::run(flags, options),
         Task::Fmt { files, check } => format::run(&files, lang, check),
         Task::Annotate { file, bind } => annotate::run(&file, bind, options),
     }

@@ -20,7 +20,7 @@ pub fn run(
     language: Option<Language>,
     threads: Option<usize>,
 ) -> Result<(), Failure> {
-    let (files, missed) = files(paths, language)?;
+    let (files, missed) = files(paths, language, "test")?;
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} files  {wide_msg}")
         .expect("the template is valid");
     let progress = ProgressBar::new(files.len() as u64).with_style(style);
@@ -48,15 +48,17 @@ pub fn run(
 }
 
 /// Each named file and the Futhark files in each named folder, and a verdict on what can't be reached.
-fn files(
+/// `verb` is what is to be done to them.
+pub fn files(
     paths: &[PathBuf],
     language: Option<Language>,
+    verb: &str,
 ) -> Result<(Vec<PathBuf>, Vec<Verdict>), Failure> {
     let is_futhark = |path: &Path| Language::from_path(path) == Some(Language::Futhark);
     let (mut files, mut missed) = (Vec::new(), Vec::new());
     for path in paths {
         let refuse =
-            |reason: &str| Failure::Call(format!("can't test {}: {reason}", path.display()));
+            |reason: &str| Failure::Call(format!("can't {verb} {}: {reason}", path.display()));
         let is_folder = path.metadata().map_err(|error| refuse(&error.to_string()))?.is_dir();
         let language = language.or_else(|| Language::from_path(path).filter(|_| !is_folder));
         if language.is_some_and(|it| it != Language::Futhark) {
@@ -88,7 +90,7 @@ fn files(
         }
     }
     match files.is_empty() && missed.is_empty() {
-        true => Err(Failure::Call("there is no Futhark file to test".into())),
+        true => Err(Failure::Call(format!("there is no Futhark file to {verb}"))),
         false => Ok((files, missed)),
     }
 }

@@ -79,6 +79,7 @@ impl LanguageServer for Backend {
         let roots = folders.unwrap_or_else(|| params.root_uri.into_iter().collect());
         let options = params.initialization_options.unwrap_or_default();
         let is_trusted = settings::grants_trust(&options);
+        settings::c_compiler(&options).inspect(|name| engine::choose_compiler(name.into()));
         self.host.change(move |workspace| {
             workspace.abilities = abilities;
             workspace.is_trusted = is_trusted;

@@ -10,6 +10,7 @@ pub const SECTION: &str = "skald";
 
 const SWITCHES: [&str; 4] =
     ["inlayHints.bindings", "inlayHints.parameters", "inlayHints.pipelines", "evaluateComments"];
+const C_COMPILER: &str = "cCompiler";
 const AMOUNTS: [&str; 3] = ["timeLimit", "backgroundTimeLimit", "memoryLimit"];
 
 #[derive(Clone, Default, PartialEq)]
@@ -43,6 +44,12 @@ pub fn grants_trust(options: &Value) -> bool {
     said.all(|trusted| trusted == true)
 }
 
+/// The program that the initialisation options name as the C compiler. Later settings have no say, for
+/// the same reason.
+pub fn c_compiler(options: &Value) -> Option<&str> {
+    find(section(options), C_COMPILER)?.as_str()
+}
+
 /// What to tell the user about the values that make no sense.
 pub fn problems(sent: &Value) -> Vec<String> {
     let check = |name: &str, wanted: &str, fits: fn(&Value) -> bool| {
@@ -52,7 +59,8 @@ pub fn problems(sent: &Value) -> Vec<String> {
     let is_amount = |value: &Value| value.as_f64().is_some_and(|amount| amount > 0.0);
     let switches = SWITCHES.map(|name| check(name, "true or false", Value::is_boolean));
     let amounts = AMOUNTS.map(|name| check(name, "a positive number", is_amount));
-    switches.into_iter().chain(amounts).flatten().collect()
+    let compiler = check(C_COMPILER, "a program's name or path, or \"none\"", Value::is_string);
+    switches.into_iter().chain(amounts).chain([compiler]).flatten().collect()
 }
 
 fn find<'a>(all: &'a Value, name: &str) -> Option<&'a Value> {

@@ -2,6 +2,7 @@
 
 mod cache;
 pub mod comparing;
+pub mod profile;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tiers;
@@ -15,7 +16,7 @@ pub use tiers::Tier;
 use tiers::Tiers;
 
 use crate::backend::c::Compiler;
-pub use crate::backend::c::choose_compiler;
+pub use crate::backend::c::{choose_compiler, chosen_compiler};
 use crate::differentiate::has_derivatives;
 use crate::ir::{
     Array, Failure, FailureKind, MessagePart, Observer, Op, Program, Scalar, Site, Type, Value,
@@ -163,6 +164,7 @@ impl Compiled {
         {
             return None;
         }
+        context.leave_program();
         let export = |array: Strided<'_>| {
             let exported = context.export(array);
             heap::release(context, array.owner());

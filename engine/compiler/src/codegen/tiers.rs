@@ -9,12 +9,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use itertools::{Itertools, izip};
 
 use crate::backend::c::{self, Compiler};
-use crate::backend::{Code, cranelift};
+use crate::backend::{Code, Stretch, cranelift};
 use crate::debug::debugging;
 use crate::ir::Program;
-use crate::machine::Target;
-use crate::plan::{self, Options, Pinned, Plan};
-use crate::runtime::{self, Kernel, lock, pool};
+use crate::machine::{Blends, Target};
+use crate::plan::{self, Options, Pinned, Plan, Remarks};
+use crate::runtime::{self, Kernel, lock, pool, trail};
 
 /// In nanoseconds, the time that makes a kernel worth its lanes: this, and more for each instruction.
 const WORTH_LANES: u64 = 400_000;
@@ -39,10 +39,12 @@ pub struct Tiers {
     kernels: Vec<plan::Kernel>,
     slots: Vec<Slot>,
     pinned: Pinned,
+    /// Those of the scalar plan, of which nothing else is kept.
+    blends: Blends,
     narrow: OnceLock<Plan>,
     wide: OnceLock<Plan>,
     /// All that has been compiled, since a thread may still be in old code.
-    code: Mutex<Vec<Code>>,
+    code: Mutex<Vec<(Tier, Code)>>,
     /// The kernels that wait for the C compiler, of which the first is being compiled.
     queue: Mutex<Vec<usize>>,
 }
@@ -85,9 +87,10 @@ impl Tiers {
             options,
             kernels: first.kernels,
             pinned,
+            blends: first.blends,
             narrow,
             wide: OnceLock::new(),
-            code: Mutex::new(vec![code]),
+            code: Mutex::new(vec![(Tier::Scalar, code)]),
             queue: Mutex::default(),
         }))
     }
@@ -96,6 +99,25 @@ impl Tiers {
         self.narrow.get_or_init(|| {
             planned(&self.program, narrowed(self.options, true), self.pinned.clone())
         })
+    }
+
+    /// Those of the fastest tier that has been planned.
+    pub fn latest_remarks(&self) -> &Remarks {
+        &self.wide.get().unwrap_or_else(|| self.narrow_plan()).remarks
+    }
+
+    /// Of all the code so far, in the order of their addresses.
+    pub fn stretches(&self) -> Vec<(Stretch, &Blends)> {
+        let blends = |tier: Tier| match tier {
+            Tier::Scalar => &self.blends,
+            Tier::Narrow => &self.narrow_plan().blends,
+            Tier::Wide => &self.wide.get().expect("code has a plan").blends,
+        };
+        let code = lock(&self.code);
+        let all = code.iter().flat_map(|&(tier, ref code)| {
+            code.stretches.iter().map(move |stretch| (stretch.clone(), blends(tier)))
+        });
+        all.sorted_by_key(|(stretch, _)| stretch.addresses.start).collect()
     }
 
     /// The best code that a kernel has, now that it's expected to run for so many nanoseconds more.
@@ -112,7 +134,7 @@ impl Tiers {
             self.widen_in_the_background(number);
         }
         if is_due(&slot.due[0], foreseen(16))
-            && let Err(error) = self.compile(&[number], Tier::Narrow, None)
+            && let Err(error) = trail::aside(|| self.compile(&[number], Tier::Narrow, None))
         {
             tracing::error!("a loop keeps its scalar code: {error}");
         }
@@ -195,7 +217,7 @@ impl Tiers {
                 self.slots[number].code.store(kernel as *mut (), Ordering::Release);
             }
         }
-        lock(&self.code).push(code);
+        lock(&self.code).push((tier, code));
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 //! Every decision has been made by the time that a program is in this form, and a back end only spells
 //! its instructions. No instruction traps, provided that its own comment's condition holds.
 
+mod blend;
 mod builder;
 mod clean;
 mod control;
@@ -16,6 +17,7 @@ pub(crate) mod tests;
 mod text;
 mod verify;
 
+pub use blend::Blends;
 pub use builder::Builder;
 pub use control::{Carried, Control, GUESSED_ROUNDS, Range};
 pub use cost::Mark;
@@ -63,7 +65,7 @@ pub struct Inst {
     pub results: SmallVec<[Value; 1]>,
     pub action: Action,
     pub args: Values,
-    /// The number of the statement that it's for.
+    /// The number of the statement that it's for or, in a finished plan, of one of its [`Blends`].
     pub site: u32,
 }
 

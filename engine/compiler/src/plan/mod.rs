@@ -11,6 +11,7 @@ mod arithmetic;
 mod array;
 mod boxes;
 mod build;
+mod calls;
 mod control;
 mod descriptor;
 mod fold;
@@ -38,7 +39,7 @@ pub use remarks::{Remark, Remarks};
 use rustc_hash::FxHashMap;
 
 use crate::ir::{FunctionId, Program};
-use crate::machine::{self, Builder, Module, Target, Type, Value};
+use crate::machine::{self, Blends, Builder, Module, Target, Type, Value};
 
 /// The number of the kernel that runs the whole program.
 pub const MAIN: usize = 0;
@@ -48,6 +49,7 @@ pub struct Plan {
     pub kernels: Vec<Kernel>,
     pub remarks: Remarks,
     pub pinned: Pinned,
+    pub blends: Blends,
 }
 
 /// A function that the runtime calls, as a [`runtime::Kernel`](crate::runtime::Kernel).
@@ -99,6 +101,7 @@ pub fn plan(program: &Program, options: Options, pinned: Pinned) -> Plan {
             kernels: Vec::new(),
             remarks: Remarks::default(),
             pinned,
+            blends: Blends::after(statements(program).len()),
         },
         call_work: FxHashMap::default(),
         declared: FxHashMap::default(),
@@ -163,7 +166,9 @@ impl<'p> Unit<'p> {
         let (builder, params) = Builder::new(self.options.target, &params, results);
         let mut planner = Planner::new(self, builder, params[0]);
         let results = emit(&mut planner, &params[1..]);
-        let function = planner.finish(results);
+        let mut function = planner.finish(results);
+        self.plan.blends.mark(&mut function, self.options.target);
+        calls::leave_trail(&mut function, number);
         self.plan.module.functions[number as usize] = function;
     }
 

@@ -196,6 +196,7 @@ impl Spares {
 impl Context<'_> {
     /// A buffer with one reference, and nothing written in it.
     pub(super) fn buffer(&mut self, bytes: usize) -> Option<Buffer> {
+        self.trail.seat().inspect(|seat| seat.count_buffer(self.trail.site(), bytes));
         let bytes = rounded(bytes)?;
         let spare = self.local.spares.take(bytes);
         let buffer = spare.or_else(|| lock(&self.run.arena).allocate(bytes))?;

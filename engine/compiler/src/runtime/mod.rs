@@ -4,14 +4,18 @@
 pub(crate) mod array;
 pub(crate) mod contract;
 pub(crate) mod heap;
+mod interrupt;
 pub(crate) mod pool;
 pub(crate) mod region;
+pub(crate) mod sampler;
 pub(crate) mod scalar;
+pub(crate) mod trail;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use heap::{Arena, Spares};
 pub use pool::{cores, set_threads, threads};
+use trail::Trail;
 
 /// The stack on which generated code runs. Only the pages that it touches cost memory.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
@@ -84,6 +88,7 @@ pub(crate) mod offsets {
     pub const STACK_LIMIT: usize = offset_of!(Context<'_>, stack_limit);
     pub const ROUTINES: usize = offset_of!(Context<'_>, links.routines);
     pub const CONSTANTS: usize = offset_of!(Context<'_>, links.constants);
+    pub const TRAIL: usize = offset_of!(Context<'_>, trail);
 }
 
 /// A failure in the making. Its numbers index the tables of the compiled program.
@@ -127,6 +132,7 @@ pub(crate) struct Context<'run> {
     /// Generated code compares its stack with this before each call.
     stack_limit: usize,
     links: Links,
+    trail: &'run Trail,
     /// Whether no other thread can see a buffer, so that counts needn't be atomic.
     is_alone: bool,
     run: &'run Run<'run>,
@@ -165,6 +171,7 @@ impl<'run> Run<'run> {
         let mut context = Context {
             stack_limit,
             links: self.links,
+            trail: Trail::own(),
             is_alone,
             run: self,
             threads,
@@ -189,6 +196,11 @@ impl<'run> Run<'run> {
 }
 
 impl Context<'_> {
+    /// From here on, the runtime works for no statement.
+    pub fn leave_program(&self) {
+        self.trail.set_site(0);
+    }
+
     fn fail<T>(&mut self, cause: Cause) -> Option<T> {
         self.fault = Some(Fault { cause, sites: Vec::new() });
         None

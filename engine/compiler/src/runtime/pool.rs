@@ -10,7 +10,7 @@ use std::thread::{self, Thread};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::STACK_BYTES;
+use super::{STACK_BYTES, trail};
 
 /// About as long as it takes to sleep and be woken.
 const SPINS: usize = 2000;
@@ -59,6 +59,10 @@ unsafe impl Sync for Batch {}
 
 /// Calls `task` once with each number below `count`, beginning them in order.
 pub fn for_each(threads: usize, count: usize, task: &Task<'_>) {
+    trail::delegate(task, |task| share(threads, count, task));
+}
+
+fn share(threads: usize, count: usize, task: &Task<'_>) {
     let helpers = threads.min(count).saturating_sub(1);
     let Some(pool) = (helpers > 0).then(|| HELPERS.as_ref()).flatten() else {
         return (0..count).for_each(task);

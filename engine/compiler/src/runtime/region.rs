@@ -214,8 +214,10 @@ impl Call {
         // The clock would take longer than a short loop does.
         let started = ((end - start) as f64 * self.work > CHUNK_WORK / 16.0).then(Instant::now);
         let frame = std::ptr::with_exposed_provenance_mut(self.frame);
+        let site = context.trail.site();
         // SAFETY: the caller's promise.
         let status = unsafe { kernel(context, frame, targets, chunk, start, end) };
+        context.trail.set_site(site);
         let taken = started.map_or(time(end - start), |it| it.elapsed().as_nanos() as u64);
         host.charge(self.kernel, taken);
         status

@@ -1,5 +1,6 @@
 //! Values as bytes, in and out: a file for each format.
 
+pub mod bench;
 pub mod futhark;
 pub mod json;
 pub mod npy;

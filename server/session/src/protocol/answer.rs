@@ -143,6 +143,9 @@ pub struct Input {
     pub text: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub floats: bool,
+    /// Whether it's generated, and a benchmark's `size` would change it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sizable: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]

@@ -6,7 +6,7 @@ use ts_rs::TS;
 
 use super::{
     ByteRange, Cells, Description, Entered, Envelope, Float, Histogram, Location, Locator, Pixels,
-    Plain,
+    Plain, Profile, Timing,
 };
 
 /// Takes the kinds of details that name no place, and then those that do.
@@ -43,7 +43,7 @@ macro_rules! details {
 details!(
     Plain, Evaluation, Curve, Derivatives, GradientCheck, Timing, TestRun, Fingerprint,
     Description, Cells, Envelope, Histogram, Pixels, Entered;
-    NanSearch<L>, NormalForm<L>, TestList<R>
+    NanSearch<L>, NormalForm<L>, Profile<L>, TestList<R>
 );
 
 #[derive(Clone, Serialize, Deserialize, TS)]
@@ -192,15 +192,6 @@ pub struct LoopRemark<L = Location> {
     #[ts(optional)]
     pub location: Option<L>,
     pub text: String,
-}
-
-/// The quartiles of the runs, in milliseconds.
-#[derive(Clone, Serialize, Deserialize, TS)]
-pub struct Timing {
-    pub runs: usize,
-    pub median: f64,
-    pub low: f64,
-    pub high: f64,
 }
 
 #[derive(Clone, Serialize, Deserialize, TS)]

@@ -17,6 +17,8 @@ pub enum Action {
     Show,
     /// Takes a function and its arguments, and keeps the gradient as the last result.
     Gradient,
+    /// Runs an expression to see which lines take its time, and keeps nothing.
+    Profile,
     /// Tells an expression's type, without running it.
     Type,
     /// Lists a module's members.

@@ -8,6 +8,7 @@ mod answer;
 mod details;
 mod entries;
 mod inspection;
+mod performance;
 mod requests;
 mod table;
 
@@ -15,6 +16,7 @@ pub use answer::*;
 pub use details::*;
 pub use entries::*;
 pub use inspection::*;
+pub use performance::*;
 pub use requests::*;
 pub use table::Signatures;
 pub(crate) use table::commands;

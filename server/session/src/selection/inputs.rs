@@ -240,6 +240,8 @@ impl Invocation<'_> {
             source: supply.as_ref().map_or(Source::Missing, |it| it.source),
             text: supply.as_ref().map(|it| it.text.clone()).unwrap_or_default(),
             floats: false,
+            sizable: (supply.as_ref().filter(|it| it.source == Source::Generated))
+                .is_some_and(|it| engine::is_sizable(self.language(), &it.argument)),
         };
         self.about.inputs =
             Some(found.unit.inputs.iter().zip(&found.supplies).map(describe).collect());

@@ -167,6 +167,7 @@ impl Worker {
         let mut child = Command::new(platform::own_binary()?)
             .arg("worker")
             .args(threads.map(|threads| format!("--threads={threads}")))
+            .args(engine::chosen_compiler().map(|name| format!("--c-compiler={}", name.display())))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .kill_on_drop(true)

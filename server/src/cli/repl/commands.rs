@@ -20,6 +20,7 @@ pub enum Command {
     String,
     Gradient,
     Time,
+    Profile,
     Save,
     Load,
     Values,
@@ -34,6 +35,7 @@ pub const COMMANDS: &[(Command, &str, &str, &str)] = &[
     (Command::String, "string", "EXPR", "Print an array of bytes as text"),
     (Command::Gradient, "grad", "FUNCTION ARG...", "Differentiate a function at some arguments"),
     (Command::Time, "time", "ENTRY", "Run an entry, and show how long it took"),
+    (Command::Profile, "profile", "EXPR", "Run an expression, and show which lines take its time"),
     (
         Command::Save,
         "save",
@@ -66,14 +68,15 @@ impl Repl {
             return self.refuse(format!("write it as `{}`", format!(":{name} {operands}").trim()));
         }
         match command {
-            Command::Type => self.describe(Action::Type, rest).await,
-            Command::ModuleType => self.describe(Action::ModuleType, rest).await,
+            Command::Type => self.describe("type", Action::Type, rest).await,
+            Command::ModuleType => self.describe("type", Action::ModuleType, rest).await,
             Command::String => self.string(rest).await,
             Command::Gradient => {
                 let outcome = self.act(Action::Gradient, rest).await;
                 self.print_outcome(&outcome)
             }
             Command::Time => self.time(rest).await,
+            Command::Profile => self.describe("text", Action::Profile, rest).await,
             Command::Save => self.save(rest).await,
             Command::Load => self.load(Path::new(rest.trim_matches('"'))),
             Command::Values => {
@@ -93,9 +96,9 @@ impl Repl {
         self.print_failure(&Answer::error(message))
     }
 
-    async fn describe(&mut self, action: Action, text: &str) -> io::Result<()> {
+    async fn describe(&mut self, key: &str, action: Action, text: &str) -> io::Result<()> {
         match self.act(action, text).await.answer {
-            answer if answer.status == Status::Ok => self.print_text("type", &answer.text),
+            answer if answer.status == Status::Ok => self.print_text(key, &answer.text),
             answer => self.print_failure(&answer),
         }
     }

@@ -30,6 +30,11 @@ pub fn choose_compiler(name: OsString) {
     CHOSEN.get_or_init(|| name);
 }
 
+/// For telling another process of ours.
+pub fn chosen_compiler() -> Option<&'static OsString> {
+    CHOSEN.get()
+}
+
 impl Compiler {
     /// Nothing if there is none, or if it has failed once.
     pub fn of_the_system() -> Option<&'static Compiler> {
@@ -166,7 +171,10 @@ fn flags(target: Target) -> Vec<&'static str> {
         "-fwrapv",
         "-fno-strict-aliasing",
     ]);
-    flags.extend(cfg!(target_os = "linux").then_some("-nostdlib"));
+    if cfg!(target_os = "linux") {
+        // The line table is for the profiler, and changes no instruction.
+        flags.extend(["-nostdlib", "-g1"]);
+    }
     flags.extend(match target.vector_bytes() {
         _ if !cfg!(target_arch = "x86_64") => &[][..],
         64 => &["-march=x86-64-v4", "-mprefer-vector-width=512"],

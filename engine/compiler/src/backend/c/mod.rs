@@ -6,9 +6,10 @@
 mod cache;
 mod compiler;
 mod expression;
+mod lines;
 mod source;
 
-pub use compiler::{Compiler, choose_compiler};
+pub use compiler::{Compiler, choose_compiler, chosen_compiler};
 use libloading::Library;
 
 use super::Code;
@@ -28,13 +29,17 @@ pub fn compile(
     }
     let library = cache::object(compiler, &source, target, |path| {
         // SAFETY: it was compiled from our own text, which has nothing that runs on loading.
-        unsafe { Library::new(path) }.map_err(std::io::Error::other)
+        let library = unsafe { Library::new(path) }.map_err(std::io::Error::other)?;
+        Ok((library, std::fs::read(path)?))
     });
-    let library = library.map_err(|error| error.to_string())?;
+    let (library, object) = library.map_err(|error| error.to_string())?;
     let kernels = (0..kernels.len()).map(|at| {
         // SAFETY: the text gives that name to a function with that signature.
         unsafe { library.get::<Kernel>(format!("f{at}").as_bytes()) }.map(|symbol| *symbol)
     });
-    let kernels = kernels.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
-    Ok(Code { kernels, _memory: Box::new(library) })
+    let kernels: Vec<Kernel> = kernels.collect::<Result<_, _>>().map_err(|it| it.to_string())?;
+    let stretches = lines::stretches(&object, (kernels[0] as *const ()).addr())
+        .inspect_err(|error| tracing::debug!("a profile can't tell a loop's lines apart: {error}"))
+        .unwrap_or_default();
+    Ok(Code { kernels, stretches, _memory: Box::new(library) })
 }

@@ -32,9 +32,18 @@ pub fn write(module: &Module, kernels: &[u32], target: Target) -> String {
     for (at, head, function) in izip!(0.., heads.collect_vec(), &functions) {
         let writer =
             Writer { function, numbers: &numbers, speller: Speller { target }, number: at };
-        _ = writeln!(text, "{head} {{\n{}}}", writer.body());
+        _ = writeln!(text, "{}{head} {{\n{}}}", line(first_site(function)), writer.body());
     }
     text
+}
+
+/// Puts the next line's code down to a site, in the object's [line table](super::lines).
+fn line(site: u32) -> String {
+    format!("#line {}\n", site + 1)
+}
+
+fn first_site(function: &Function) -> u32 {
+    function.insts().next().map_or(0, |inst| inst.site)
 }
 
 fn definitions(target: Target) -> String {
@@ -84,11 +93,16 @@ impl Writer<'_> {
         for variable in params.chain(function.insts().flat_map(|inst| &inst.results)) {
             _ = writeln!(text, "{} {variable};", variable.ty);
         }
+        let mut site = first_site(function);
         for (at, block) in function.blocks.iter().enumerate() {
             _ = writeln!(text, "b{at}:");
-            block.insts.iter().for_each(|inst| _ = writeln!(text, "  {}", self.statement(inst)));
-            _ = writeln!(text, "  {}", self.exit(&block.exit));
+            for inst in &block.insts {
+                site = inst.site;
+                _ = writeln!(text, "{}  {}", line(site), self.statement(inst));
+            }
+            _ = writeln!(text, "{}  {}", line(site), self.exit(&block.exit));
         }
+        text += &line(site);
         text
     }
 
@@ -134,7 +148,13 @@ impl Writer<'_> {
                 let at = self.numbers.get_index_of(&callee).expect("it's reached");
                 let results =
                     izip!(0.., &inst.results).map(|(field, it)| format!("{it} = r.r{field};"));
-                format!("{{ r{at} r = f{at}({}); {} }}", args(), results.format(" "))
+                // Only the profiler reads what is stored for a call, so it would be dropped as dead.
+                let fence = r#"__asm__ volatile("" ::: "memory");"#;
+                format!(
+                    "{{ {fence} r{at} r = f{at}({}); {fence} {} }}",
+                    args(),
+                    results.format(" ")
+                )
             }
         }
     }

@@ -9,15 +9,15 @@ use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, Mutex, OnceLock};
 
-use cranelift_codegen::Context;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CompiledCode, Context};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module as _, ModuleReloc, default_libcall_names};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Code;
+use super::{Code, Stretch};
 use crate::debug::debugging;
 use crate::machine::{Module, Target, split};
 use crate::runtime::{self, Kernel, lock, pool};
@@ -61,6 +61,8 @@ struct Assembled {
     bytes: Vec<u8>,
     alignment: u32,
     relocations: Vec<ModuleReloc>,
+    /// From the start of its bytes.
+    stretches: Vec<Stretch>,
 }
 
 /// Compiles these functions, which have a kernel's signature, and all that they call.
@@ -76,6 +78,7 @@ pub fn compile(module: &Module, kernels: &[u32]) -> Result<Code, String> {
             memory.0.declare_anonymous_function(&signature).map_err(|it| it.to_string())?,
         );
     }
+    let mut placed = Vec::new();
     for (id, code) in assemble_all(module, &ids, &*isa) {
         let code = code?;
         let defined = memory.0.define_function_bytes(
@@ -85,6 +88,7 @@ pub fn compile(module: &Module, kernels: &[u32]) -> Result<Code, String> {
             &code.relocations,
         );
         defined.map_err(|error| error.to_string())?;
+        placed.push((id, code.stretches));
     }
     memory.0.finalize_definitions().map_err(|error| error.to_string())?;
     let kernels = kernels.iter().map(|number| {
@@ -93,7 +97,18 @@ pub fn compile(module: &Module, kernels: &[u32]) -> Result<Code, String> {
             std::mem::transmute::<*const u8, Kernel>(memory.0.get_finalized_function(ids[number]))
         }
     });
-    Ok(Code { kernels: kernels.collect(), _memory: Box::new(memory) })
+    let stretches = placed.into_iter().flat_map(|(id, stretches)| {
+        let base = memory.0.get_finalized_function(id).addr();
+        stretches.into_iter().map(move |Stretch { addresses, site }| Stretch {
+            addresses: base + addresses.start..base + addresses.end,
+            site,
+        })
+    });
+    Ok(Code {
+        kernels: kernels.collect(),
+        stretches: stretches.collect(),
+        _memory: Box::new(memory),
+    })
 }
 
 fn assemble_all(
@@ -145,5 +160,23 @@ fn assemble(
         bytes: code.code_buffer().to_vec(),
         alignment: code.buffer.alignment,
         relocations: code.buffer.relocs().iter().map(relocate).collect(),
+        stretches: stretches(code),
     })
+}
+
+/// An instruction that Cranelift has made up has no site. It comes just before the one that uses
+/// it, so it goes with that.
+fn stretches(code: &CompiledCode) -> Vec<Stretch> {
+    let mut stretches: Vec<Stretch> = Vec::new();
+    for range in code.buffer.get_srclocs_sorted().iter().filter(|it| !it.loc.is_default()) {
+        let (start, site) = (stretches.last().map_or(0, |it| it.addresses.end), range.loc.bits());
+        match stretches.last_mut() {
+            Some(last) if last.site == site => last.addresses.end = range.end as usize,
+            _ => stretches.push(Stretch { addresses: start..range.end as usize, site }),
+        }
+    }
+    if let Some(last) = stretches.last_mut() {
+        last.addresses.end = code.code_buffer().len();
+    }
+    stretches
 }

@@ -110,6 +110,7 @@ pub fn translate(
     for (at, block) in function.blocks.iter().enumerate() {
         it.cursor.goto_bottom(it.blocks[at]);
         for inst in &block.insts {
+            it.cursor.set_srcloc(clif::SourceLoc::new(inst.site));
             let results = match inst.action {
                 Action::Op(Op::Store) => it.store(inst),
                 Action::Op(op) => SmallVec::from_slice(&[it.operation(op, inst)]),

@@ -86,7 +86,7 @@ impl Reverse<'_> {
         self.add_all(&body.results, seeds);
         let mut stmts = Vec::with_capacity(body.stmts.len());
         for stmt in body.stmts.iter().rev() {
-            self.builder().site = stmt.site.clone();
+            self.builder().site = stmt.site.backward();
             match deeper(|| self.stmt(stmt)) {
                 Some(forward) => stmts.extend(forward.into_iter().rev()),
                 None => stmts.push(stmt.clone()),
@@ -99,8 +99,11 @@ impl Reverse<'_> {
 
     /// Collects statements for a forward part, in the middle of a backward one.
     fn forward_part<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> (Vec<Stmt>, T) {
+        let backward = self.builder().site.clone();
+        self.builder().site = backward.forward();
         self.builder().begin();
         let outcome = emit(self);
+        self.builder().site = backward;
         (self.builder().end(Vec::new(), Vec::new()).stmts, outcome)
     }
 

@@ -176,7 +176,12 @@ impl Simplifier<'_> {
         }
         let mut op = self.definition(atom).expect("a formula is arithmetic").clone();
         op.for_each_operand_mut(|operand| *operand = self.replay(*operand, level, indices));
-        self.emit(op)
+        // The work is still the formula's own, though its reader does it.
+        let written = atom.as_var().map(|var| self.known[&var].site.clone()).unwrap_or_default();
+        let reader = std::mem::replace(&mut self.site, written);
+        let value = self.emit(op);
+        self.site = reader;
+        value
     }
 
     fn is_zero(&self, atom: Atom) -> bool {

@@ -87,6 +87,8 @@ struct Known {
     /// Only an operation without bodies.
     definition: Option<Rc<Op>>,
     after: Vec<Var>,
+    /// Only that of arithmetic.
+    site: Site,
     shape: Vec<Guarded>,
     /// Whether it's an array that is certain to be no view of a larger one.
     is_new: bool,
@@ -332,6 +334,7 @@ impl Simplifier<'_> {
             }
         }
         self.declare(var, level);
+        self.known_mut(var).site = self.site.clone();
         let stmt = Stmt { results: vec![var], op, after: Vec::new(), site: self.site.clone() };
         self.scopes[level].stmts.push(stmt);
         level

@@ -20,6 +20,8 @@ pub struct Spec {
 pub struct Case {
     /// Where it starts in the file.
     pub position: usize,
+    /// Among those of its block, from 0.
+    pub number: usize,
     pub entry: String,
     pub name: Option<String>,
     pub tags: Vec<String>,
@@ -119,7 +121,7 @@ struct Block<'a> {
 impl<'a> Block<'a> {
     /// What concerns the whole file stands in its first block, before any case.
     fn parse(&mut self, spec: &mut Spec, mut is_first: bool) -> Result<(), BadValue> {
-        let mut entries = vec!["main"];
+        let (mut entries, mut number) = (vec!["main"], 0);
         while !self.rest().is_empty() {
             let start = self.clone();
             let at_top = |what: &str| match is_first && spec.cases.is_empty() {
@@ -131,7 +133,7 @@ impl<'a> Block<'a> {
             if spec.rejected.is_some() {
                 return Err(self.fail("nothing can be tested in a file that must not check"));
             } else if self.eat("==") {
-                (entries, is_first) = (vec!["main"], false);
+                (entries, number, is_first) = (vec!["main"], 0, false);
             } else if self.eat("entry:") {
                 entries = self.line().split_whitespace().collect();
                 if entries.is_empty() {
@@ -153,7 +155,8 @@ impl<'a> Block<'a> {
                 at_top("`tags`")?;
                 spec.tags.extend(self.tags()?);
             } else {
-                let case = self.case()?;
+                let case = Case { number, ..self.case()? };
+                number += 1;
                 spec.cases.extend(
                     entries.iter().map(|&entry| Case { entry: entry.into(), ..case.clone() }),
                 );
@@ -207,7 +210,7 @@ impl<'a> Block<'a> {
             }
         }
         let (input, expected) = (self.source()?, Expected::Success);
-        Ok(Case { position, entry: String::new(), name, tags, input, expected })
+        Ok(Case { position, number: 0, entry: String::new(), name, tags, input, expected })
     }
 
     fn case(&mut self) -> Result<Case, BadValue> {

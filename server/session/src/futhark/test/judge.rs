@@ -125,8 +125,18 @@ fn run(
     case: &Case,
 ) -> Result<Verdict, String> {
     let arguments = arguments(origin, case, || element_types(&entry.parameters))?;
-    entry.check_arguments(&arguments)?;
-    Ok(match (entry.executable.run(db, &arguments), &case.expected) {
+    run_on(db, origin, entry, case, &arguments)
+}
+
+pub(super) fn run_on(
+    db: &dyn Db,
+    origin: &Origin<'_>,
+    entry: &EntryPoint,
+    case: &Case,
+    arguments: &[Value],
+) -> Result<Verdict, String> {
+    entry.check_arguments(arguments)?;
+    Ok(match (entry.executable.run(db, arguments), &case.expected) {
         (Ok(_), Expected::Success) => Verdict::Passed,
         // A limit of ours says nothing of the program.
         (Err(Error::Failed { kind, details, diagnostic }), Expected::Failure(pattern))
@@ -198,7 +208,7 @@ fn skipped_by(tags: &[String], excluded: &[String]) -> Option<String> {
     tags.iter().find(is_off).map(|tag| format!("the tag `{tag}`"))
 }
 
-fn blame(db: &dyn Db, error: &Error) -> Verdict {
+pub(super) fn blame(db: &dyn Db, error: &Error) -> Verdict {
     match error.diagnostics() {
         Ok(faults) => {
             Verdict::Stopped(format!("it stopped\n{}", rendered(db, faults)), faults[0].span)
@@ -207,6 +217,6 @@ fn blame(db: &dyn Db, error: &Error) -> Verdict {
     }
 }
 
-fn rendered(db: &dyn Db, faults: &[Diagnostic]) -> String {
+pub(super) fn rendered(db: &dyn Db, faults: &[Diagnostic]) -> String {
     faults.iter().take(report::MOST_SHOWN).map(|fault| report::plain(db, fault)).join("\n")
 }

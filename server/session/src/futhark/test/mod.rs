@@ -1,5 +1,6 @@
 //! Futhark's test blocks: their cases, and a verdict on each.
 
+pub mod bench;
 mod blocks;
 mod data;
 pub mod editor;

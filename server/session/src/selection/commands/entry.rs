@@ -10,6 +10,7 @@ use itertools::Itertools;
 use crate::dependencies::Event;
 use crate::kept::{self, Code, Definitions, Kept, Logged, Source, Stored};
 use crate::printing::Printed;
+use crate::profile;
 use crate::protocol::{Action, Answer, Entered, EntryRequest, Location, Refusal, Reply};
 use crate::selection::Invocation;
 use crate::selection::invocation::failed;
@@ -65,6 +66,7 @@ impl Turn<'_, '_> {
                 self.evaluate()
             }
             (Action::Gradient, EntryKind::Expression) => self.differentiate(),
+            (Action::Profile, EntryKind::Expression) => self.profile(),
             (Action::Type, EntryKind::Expression) => self.describe(),
             (Action::ModuleType, EntryKind::Expression) => {
                 let path = self.request.source.entry().trim();
@@ -171,6 +173,19 @@ impl Turn<'_, '_> {
             self.log_value(LAST_RESULT, &data, vec![Printed { language, data: &data }.ty()])?;
         }
         Ok(self.cx.show(data))
+    }
+
+    fn profile(&mut self) -> Result<Answer, Refusal> {
+        let (db, scope) = (self.cx.db, self.scope);
+        let text = self.request.source.entry();
+        let source = db.scratch_file("<expression>".as_ref(), self.cx.language(), text);
+        let request = scope.request(self.cx, source, Vec::new())?;
+        let mut found =
+            self.cx.engine.profile(db, &request, false).map_err(|it| scope.relocated(it))??;
+        for line in found.lines.iter_mut().filter(|line| line.span.file == scope.file) {
+            line.span = scope.transcript.nearest(line.span.range).unwrap_or(line.span);
+        }
+        Ok(Answer::saying(profile::text(db, &found)))
     }
 
     /// A result that is only computed again for the inspector is already in the log.

@@ -15,7 +15,7 @@ use super::Invocation;
 use crate::protocol::{
     Curve, CurveRequest, DerivativeRequest, Derivatives, Entered, EntryRequest, Evaluation,
     Fingerprint, GradientCheck, NanSearch, NormalForm, OnBehalf, PerformanceRequest, Plain,
-    Refusal, TestList, TestRequest, TestRun, Timing, commands,
+    Profile, Refusal, TestList, TestRequest, TestRun, TimedRequest, Timing, commands,
 };
 
 commands! {
@@ -39,8 +39,10 @@ commands! {
             traits("Find inputs", Offer::Never, Reach::InPlace);
         NormalForm "skald.normalForm" (PerformanceRequest) -> NormalForm = performance::normal_form,
             traits("Show normal form", Offer::Always, Reach::Guarded);
-        Benchmark "skald.benchmark" (PerformanceRequest) -> Timing = performance::benchmark,
+        Benchmark "skald.benchmark" (TimedRequest) -> Timing = performance::benchmark,
             traits("Benchmark", Offer::Always, Reach::Guarded);
+        Profile "skald.profile" (TimedRequest) -> Profile = performance::profile,
+            traits("Profile", Offer::Always, Reach::Guarded);
         CheckBinding "skald.checkBinding" (OnBehalf) -> Plain = prompt::check,
             traits("Check inputs", Offer::Never, Reach::InPlace);
         ListTests "skald.listTests" (Plain) -> TestList = tests::list,

@@ -1,15 +1,18 @@
-//! `skald.normalForm` and `skald.benchmark`: how a selection or its gradient is compiled, and how long
-//! it takes.
+//! `skald.normalForm`, `skald.benchmark` and `skald.profile`: how a selection or its gradient is compiled,
+//! how long it takes, and where that time goes.
 
-use std::time::Duration;
-
-use engine::ir::Site;
-use engine::{Benchmark, NormalForm, Scale, Spans};
+use engine::ir::{Prim, Site};
+use engine::{Benchmark, Layout, NormalForm, Scale, Spans};
 use itertools::Itertools;
 
-use crate::printing::{self, Printed};
-use crate::protocol::{self, Answer, Link, LoopRemark, PerformanceRequest, Reply, Timing};
+use crate::printing::Printed;
+use crate::profile;
+use crate::protocol::{
+    self, Answer, Caller, Link, LoopRemark, PerformanceRequest, ProfiledFunction, ProfiledLine,
+    Refusal, Reply, TimedRequest, Timing,
+};
 use crate::selection::{Invocation, Resolved};
+use crate::timing::{self, Change};
 
 pub fn normal_form(
     cx: &mut Invocation<'_>,
@@ -36,35 +39,83 @@ pub fn normal_form(
     Ok(answer.with(protocol::NormalForm { links: links.collect(), loops: remarks.collect() }))
 }
 
-pub fn benchmark(
-    cx: &mut Invocation<'_>,
-    &PerformanceRequest { gradient }: &PerformanceRequest,
-) -> Reply<Timing> {
-    let Resolved { request, inputs } = cx.resolve_at(Scale::Realistic)?;
-    cx.untimed();
-    let Benchmark { times, arguments } = cx.engine.benchmark(cx.db, &request, gradient)?;
-    let quartiles = [1, 2, 3].map(|quarters| times[times.len() * quarters / 4]);
-    let [from, typical, to] = quartiles.map(duration);
+pub fn benchmark(cx: &mut Invocation<'_>, asked: &TimedRequest) -> Reply<Timing> {
+    let Resolved { request, inputs } = resolve(cx, asked)?;
+    let Benchmark { times, arguments } = cx.engine.benchmark(cx.db, &request, asked.gradient)?;
+    let timing = Timing::of(&times).expect("there is one run at least");
+    let [median, from, to] = [timing.median, timing.low, timing.high].map(timing::shown);
     let runs = if times.len() == 1 { "1 run".into() } else { format!("{} runs", times.len()) };
     let sizes = inputs.iter().zip(&arguments).filter_map(|(input, data)| {
         let data = data.as_ref().filter(|data| !data.leaves.is_empty())?;
-        Some(format!("{}: {}", input.name, Printed { language: cx.language(), data }.ty()))
+        let printed = Printed { language: cx.language(), data };
+        Some(match data.layout {
+            Layout::Scalar(Prim::I64) => format!("{} = {printed}", input.name),
+            _ => format!("{}: {}", input.name, printed.ty()),
+        })
     });
     let on = sizes
         .zip([" on "].into_iter().chain(std::iter::repeat(", ")))
         .map(|(size, before)| format!("{before}{size}"))
         .join("");
-    let text = format!("median {typical} ({from} to {to}){on}, {runs}");
+    let change = asked.previous.as_ref().map_or(String::new(), |before| {
+        format!(", was {}: {}", timing::shown(before.median), Change::between(before, &timing))
+    });
+    let text = format!("{}: median {median} ({from} to {to}){change}{on}, {runs}", kind(asked));
     // A time means nothing without its sizes, so the line isn't cut.
     let answer = Answer { inline: text.clone(), summary: text.clone(), text, ..Answer::default() };
-    let [low, median, high] = quartiles.map(|time| time.as_secs_f64() * 1000.0);
-    Ok(answer.with(Timing { runs: times.len(), median, low, high }))
+    Ok(answer.with(timing))
 }
 
-/// A run is often far shorter than anything else that is timed.
-fn duration(time: Duration) -> String {
-    match time.as_micros() {
-        microseconds @ ..1000 => format!("{microseconds} µs"),
-        _ => printing::duration(time),
-    }
+pub fn profile(cx: &mut Invocation<'_>, asked: &TimedRequest) -> Reply<protocol::Profile> {
+    let request = resolve(cx, asked)?.request;
+    let found = cx.engine.profile(cx.db, &request, asked.gradient)??;
+    let lines = found.lines.iter().filter_map(|it| {
+        let (location, remarks) = (cx.location(it.span)?, profile::notes(it));
+        Some(ProfiledLine {
+            location,
+            own: it.own,
+            total: it.total,
+            backward: it.backward,
+            remarks,
+        })
+    });
+    let functions = found.functions.iter().filter_map(|it| {
+        let callers = it.callers.iter().cloned().map(|(name, total)| Caller { name, total });
+        let (name, location) = (it.name.clone(), cx.location(it.span)?);
+        Some(ProfiledFunction {
+            name,
+            location,
+            own: it.own,
+            total: it.total,
+            callers: callers.collect(),
+        })
+    });
+    let hottest = found.lines.first().map_or(String::new(), |line| {
+        format!("; {} at {}", profile::percent(line.own), profile::place(cx.db, line))
+    });
+    let summary = format!("{}: {}{hottest}", kind(asked), profile::heading(&found));
+    let answer = Answer {
+        text: profile::text(cx.db, &found),
+        inline: summary.clone(),
+        summary,
+        milliseconds: Some(found.time.as_secs_f64() * 1000.0),
+        ..Answer::default()
+    };
+    let (lines, functions) = (lines.collect(), functions.collect());
+    Ok(answer.with(protocol::Profile { samples: found.samples, lines, functions }))
+}
+
+fn resolve(cx: &mut Invocation<'_>, asked: &TimedRequest) -> Result<Resolved, Refusal> {
+    let scale = match asked.size {
+        Some(0) => return Err(Refusal::Malformed("`size` is 1 at least".into())),
+        Some(size) => Scale::Length(size as usize),
+        None => Scale::Realistic,
+    };
+    let resolved = cx.resolve_at(scale)?;
+    cx.untimed();
+    Ok(resolved)
+}
+
+fn kind(asked: &TimedRequest) -> &'static str {
+    if asked.gradient { "gradient" } else { "value" }
 }
