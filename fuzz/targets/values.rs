@@ -1,4 +1,4 @@
-//! The readers of Futhark's text and binary values, of its test blocks, and of `.npy` files.
+//! The readers of Futhark's text and binary values, of its test blocks, and of `.npy`, `.npz` and PNG files.
 //!
 //! They are taken by path, which spares instrumenting Cranelift.
 #![no_main]
@@ -27,17 +27,23 @@ mod blocks;
 mod formats {
     pub mod futhark;
     pub mod npy;
+    pub mod npz;
+    pub mod png;
+
+    mod field;
+    pub use field::Field;
 }
 
 use formats::futhark::{Reader, write_binary};
-use formats::npy;
+use formats::{npy, npz, png};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut values = Reader::new(bytes).values().unwrap_or_else(|bad| {
         assert!(bad.located(bytes).starts_with("line "));
         Vec::new()
     });
-    values.extend(npy::parse(bytes));
+    values.extend([npy::parse(bytes), png::parse(bytes)].into_iter().flatten());
+    values.extend(npz::parse(bytes, &|_| ()).into_iter().flatten().map(|(_, value)| value));
     for value in values {
         let mut written = Vec::new();
         write_binary(&value, &mut written).expect("memory takes any bytes");

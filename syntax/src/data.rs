@@ -69,10 +69,12 @@ fn bare_length(text: &str) -> Option<usize> {
         return None;
     }
     let run = text.split(|it| !is_in_path(it)).next()?;
-    run.match_indices('.').find_map(|(dot, _)| {
+    let ends = run.match_indices('.').filter_map(|(dot, _)| {
         let ending = run[dot + 1..].split(|it| !is_in_name(it)).next()?;
         ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it)).then_some(dot + 1 + ending.len())
-    })
+    });
+    // A folder may be named as a file is.
+    ends.clone().find(|&end| !run[end..].starts_with('/')).or(ends.clone().next())
 }
 
 #[cfg(test)]
@@ -86,6 +88,7 @@ mod tests {
             ("@runs/v1.2.CSV.time.x", Some(("runs/v1.2.CSV", Some("time"), ".x"))),
             ("@../a.csvx.npy/2", Some(("../a.csvx.npy", None, "/2"))),
             ("@\"my data.xlsx\".a[0]", Some(("my data.xlsx", Some("a"), "[0]"))),
+            ("@a.csv/b.csv.x", Some(("a.csv/b.csv", Some("x"), ""))),
             ("@m.npy.iv", Some(("m.npy", None, ".iv"))),
             ("@m.csv.[0]", Some(("m.csv", None, ".[0]"))),
             ("@.v", None),

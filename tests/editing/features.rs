@@ -215,3 +215,28 @@ fn formatting_sends_only_the_spaces_that_change() {
     params["range"] = file.range("def a  = 1");
     assert_eq!(session.request("textDocument/rangeFormatting", params), json!([edits[0]]));
 }
+
+#[test]
+fn a_comment_completes_and_describes_data_files() {
+    let files = [("runs/My data.csv", "Time,Site\n1.5,[a](b)\n2,c\n"), ("runs/notes.md", "")];
+    for (name, marker, code, ty) in [
+        ("a.fut", "--", "def x = 1", "time: [2]f64"),
+        ("a.apple", "--", "1", "time: Vec 2 float"),
+        ("a.heh", ";", "1", "time: [2]"),
+    ] {
+        let mut session = capable(&files);
+        let comments =
+            ["@ru 1", "@runs/ 2", "@\"runs/My data.csv\".t 3", "@\"runs/My data.csv\" 4"];
+        let text = comments.map(|it| format!("{marker} >>> {it}\n")).concat() + code;
+        let file = session.open(name, &text);
+        for (place, label) in [(" 1", "runs/"), (" 2", "\"runs/My data.csv\""), (" 3", "time")] {
+            let list = session.ask("completion", &file, place);
+            assert_eq!(each(&list["items"], "/label"), json!([label]), "{name}: {list}");
+        }
+        let shown = session.hover(&file, "csv\" 4");
+        assert!(
+            shown.contains(ty) && shown.contains("```\ntime    site\n 1.5  [a](b)\n"),
+            "{shown}"
+        );
+    }
+}

@@ -8,11 +8,12 @@ use xshell::{Shell, cmd};
 use crate::build;
 
 /// Each with the endings of the files that seed it.
-const TARGETS: [(&str, &[&str]); 4] = [
+const TARGETS: [(&str, &[&str]); 5] = [
     ("futhark", &["fut"]),
     ("apple", &["🍎"]),
     ("heh", &["heh"]),
-    ("values", &["fut", "in", "out", "npy"]),
+    ("values", &["fut", "in", "out", "npy", "npz", "png"]),
+    ("tables", &["csv", "xlsx"]),
 ];
 
 pub fn run(sh: &Shell, minutes: u64, names: &[&str]) -> Result<()> {

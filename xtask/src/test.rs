@@ -1,4 +1,4 @@
-//! Runs every test: the crates', the end-to-end ones, and those in whichever real editors are here.
+//! Runs every test: the crates', the end-to-end ones, and those with whichever real editors and Python packages are here.
 
 use std::path::{Path, PathBuf};
 
@@ -31,10 +31,15 @@ pub fn run(sh: &Shell, flags: &[&str]) -> Result<()> {
         skipped.push(VSCODE);
     }
 
+    match python(sh, "numpy, pandas, openpyxl, PIL") {
+        Some(python) => cmd!(sh, "{python} tests/numpy_and_pandas.py {skald}").run()?,
+        None => skipped.push("Python, which needs `numpy`, `pandas`, `openpyxl` and `pillow`"),
+    }
+
     for test in &skipped {
         println!("skipped: the test in {test}");
     }
-    ensure!(skipped.is_empty() || !flags.contains(&REQUIRE_EDITORS), "an editor test was skipped");
+    ensure!(skipped.is_empty() || !flags.contains(&REQUIRE_EDITORS), "a test was skipped");
     Ok(())
 }
 
@@ -59,6 +64,12 @@ fn vscode(sh: &Shell, skald: &Path, vsix: Option<PathBuf>, files: &[&str]) -> Re
     let tools = [("SKALD_VSIX", vsix), ("CODE_SERVER", code_server), ("CHROMIUM", chromium)];
     cmd!(sh, "{npm} test --silent -- {files...}").envs(tools).run()?;
     Ok(true)
+}
+
+/// The one that `PYTHON` names, or else the one on the path, if it has these modules.
+pub fn python(sh: &Shell, modules: &str) -> Option<PathBuf> {
+    let (python, import) = (crate::bench::peer("PYTHON", "python3")?, format!("import {modules}"));
+    cmd!(sh, "{python} -c {import}").quiet().ignore_stderr().run().is_ok().then_some(python)
 }
 
 fn neovim(sh: &Shell, nvim: &Path, skald: &Path) -> Result<()> {

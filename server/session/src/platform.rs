@@ -124,21 +124,90 @@ pub fn give_name(_: &File, _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// Gives `new` the owner and mode of `old`. Tells whether it can then take the other's place
-/// unnoticed, which it can't if `old` has a second name.
+/// Gives `new` the owner, mode, extended attributes and list of rights of `old`. Tells whether it can then
+/// take the other's place unnoticed, which it can't if `old` has a second name.
 #[cfg(unix)]
-pub fn take_after(new: &File, old: &Metadata) -> bool {
+pub fn take_after(new: &File, old: &File) -> bool {
     use std::os::unix::fs::{MetadataExt, fchown};
 
-    old.nlink() <= 1
-        && fchown(new, Some(old.uid()), Some(old.gid())).is_ok()
-        && new.set_permissions(old.permissions()).is_ok()
+    // macOS keeps its lists of rights apart from the attributes, so there a file is written in place.
+    old.metadata().is_ok_and(|facts| {
+        facts.nlink() <= 1
+            && fchown(new, Some(facts.uid()), Some(facts.gid())).is_ok()
+            && copy_attributes(new, old).is_ok()
+            && new.set_permissions(facts.permissions()).is_ok()
+            && cfg!(not(target_os = "macos"))
+    })
+}
+
+/// Linux keeps a file's list of rights among these.
+#[cfg(unix)]
+fn copy_attributes(new: &File, old: &File) -> io::Result<()> {
+    use xattr::FileExt;
+
+    let names = match old.list_xattr() {
+        Err(error) if error.kind() == io::ErrorKind::Unsupported => return Ok(()),
+        names => names?,
+    };
+    // The new file may have inherited some from its folder.
+    for name in names.chain(new.list_xattr()?).collect::<std::collections::BTreeSet<_>>() {
+        match old.get_xattr(&name)? {
+            same if same == new.get_xattr(&name)? => {}
+            Some(value) => new.set_xattr(&name, &value)?,
+            None => new.remove_xattr(&name)?,
+        }
+    }
+    Ok(())
 }
 
 /// Windows keeps a file's links and its list of rights only if it's written in place.
 #[cfg(windows)]
-pub fn take_after(_: &File, _: &Metadata) -> bool {
+pub fn take_after(_: &File, _: &File) -> bool {
     false
+}
+
+/// Does `work` in a process of its own, which finishes it even if this one is killed meanwhile.
+///
+/// # Safety
+///
+/// `work` may not allocate or take a lock, as its process lacks the threads that may hold one.
+#[cfg(unix)]
+pub unsafe fn to_the_end(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    use std::os::unix::process::ExitStatusExt;
+
+    // SAFETY: the child makes only system calls, by the caller's promise, and never returns.
+    let child = unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            // A terminal sends Ctrl-C to the whole group.
+            libc::setsid();
+            libc::_exit(work().map_or_else(|it| it.raw_os_error().unwrap_or(libc::EIO), |()| 0));
+        }
+        child
+    };
+    let mut status = 0;
+    // SAFETY: the pointer is to a local, and nothing else waits for this child.
+    while child < 0 || unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
+        let error = io::Error::last_os_error();
+        if child < 0 || error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    match std::process::ExitStatus::from_raw(status).code() {
+        Some(0) => Ok(()),
+        Some(code) => Err(io::Error::from_raw_os_error(code)),
+        None => Err(io::Error::other("the process that wrote it was killed")),
+    }
+}
+
+/// Windows can't fork, so there the work ends with this process.
+///
+/// # Safety
+///
+/// As on other systems.
+#[cfg(windows)]
+pub unsafe fn to_the_end(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    work()
 }
 
 /// When anything about a file last changed. No program can set this back, as it can the time of writing.

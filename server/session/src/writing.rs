@@ -1,5 +1,5 @@
 //! The one way to write a user's file. It changes only once its new contents are whole, and stays the
-//! file that it was: behind the same links, with the same mode and owner.
+//! file that it was: behind the same links, with the same mode, owner and attributes.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
@@ -31,12 +31,14 @@ pub fn write(
         Err(error) => return Err(error),
     };
     fill(&draft, contents)?;
-    let can_succeed =
-        is_beside && before.as_ref().is_none_or(|old| platform::take_after(&draft, old));
+    let can_succeed = is_beside && old.as_ref().is_none_or(|old| platform::take_after(&draft, old));
     draft.sync_all()?;
     require_unchanged(&path, before.as_ref(), was)?;
     match old {
-        Some(mut old) if !can_succeed => overwrite(&mut old, &mut draft),
+        Some(mut old) if !can_succeed => {
+            // SAFETY: `overwrite` only seeks, reads and writes, through buffers on the stack.
+            unsafe { platform::to_the_end(|| overwrite(&mut old, &mut draft)) }
+        }
         _ => put_in_place(&draft, folder, &path),
     }
 }
@@ -93,7 +95,7 @@ fn put_in_place(mut draft: &File, folder: &Path, path: &Path) -> io::Result<()> 
         let mut copy = names.tempfile_in(folder)?;
         draft.rewind()?;
         io::copy(&mut draft, &mut copy)?;
-        platform::take_after(copy.as_file(), &draft.metadata()?);
+        platform::take_after(copy.as_file(), draft);
         copy.as_file().sync_all().map(|()| copy.into_temp_path())
     })?;
     named.persist(path)?;
@@ -145,6 +147,46 @@ mod tests {
         let before = traits();
         put(&file, "new").unwrap();
         assert_eq!((traits(), fs::read(&file).unwrap()), (before, b"new".into()));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_file_keeps_its_attributes_and_its_list_of_rights() {
+        let (_folder, file) = folder_with_a_file();
+        // The version, and then the owner, user 12345, the group, the mask and the others.
+        let rights = [(1_u16, 6_u16, !0_u32), (2, 4, 12345), (4, 0, !0), (16, 4, !0), (32, 0, !0)];
+        let entry = |(tag, bits, id): (u16, u16, u32)| {
+            [&tag.to_le_bytes()[..], &bits.to_le_bytes(), &id.to_le_bytes()].concat()
+        };
+        let list = [vec![2, 0, 0, 0], rights.map(entry).concat()].concat();
+        for (name, value) in [("user.origin", &b"lab"[..]), ("system.posix_acl_access", &list)] {
+            match xattr::set(&file, name, value) {
+                Err(error) if error.kind() == io::ErrorKind::Unsupported => continue,
+                outcome => outcome.unwrap(),
+            }
+            put(&file, "new").unwrap();
+            assert_eq!(xattr::get(&file, name).unwrap().unwrap(), value, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_copy_in_place_outlives_the_process_that_began_it() {
+        let ((mut heard, mut told), own) = (io::pipe().unwrap(), std::process::id());
+        // SAFETY: both closures only make system calls. The inner one ends the outer one's process.
+        let ended = unsafe {
+            platform::to_the_end(|| {
+                let outer = libc::getpid();
+                assert_ne!(outer.cast_unsigned(), own);
+                platform::to_the_end(|| {
+                    libc::kill(outer, libc::SIGKILL);
+                    told.write_all(b"whole")
+                })
+            })
+        };
+        let mut word = [0; 5];
+        drop(told);
+        heard.read_exact(&mut word).unwrap();
+        assert!(ended.is_err() && word == *b"whole");
     }
 
     #[test]

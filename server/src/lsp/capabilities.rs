@@ -19,7 +19,7 @@ pub fn of(client: Abilities) -> ServerCapabilities {
         })),
         hover_provider: Some(true.into()),
         completion_provider: Some(CompletionOptions {
-            trigger_characters: characters(".\"/"),
+            trigger_characters: characters(".\"/@"),
             resolve_provider: Some(true),
             ..Default::default()
         }),

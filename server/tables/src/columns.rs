@@ -52,6 +52,7 @@ pub fn assemble(heading: &Heading, mut runs: Vec<Run>, delimiter: u8) -> Result<
         customary: if delimiter == b';' { Mark::Comma } else { Mark::Point },
     };
     let names = context.names(&all)?;
+    context.require_no_stray_row(&all)?;
     let total = all.iter().find_map(Gathered::label_of_totals);
     let column = |(gathered, name): (Gathered, String)| context.column(gathered, name);
     let columns: Vec<_> = all.into_par_iter().zip(names).map(column).collect();
@@ -112,6 +113,28 @@ impl Gathered {
         self.count(Kind::is_number) >= self.count(|it| matches!(it, Kind::Text | Kind::Boolean))
     }
 
+    fn has_one_unit(&self) -> bool {
+        let mut units = self.texts().filter(|it| !it.is_empty()).map(numbers::unit);
+        units.next().flatten().is_some_and(|first| units.all(|unit| unit == Some(first)))
+    }
+
+    /// What its first or last cell is.
+    fn kind_at_end(&self, is_last: bool) -> Kind {
+        let kind = |run: &Cells| match run {
+            Cells::Numbers(all) => {
+                let number = if is_last { all.last() } else { all.first() };
+                Some(if number?.is_nan() { Kind::Missing } else { Kind::Plain })
+            }
+            _ => (if is_last { run.texts().last() } else { run.texts().next() }).map(Kind::of),
+        };
+        let found = if is_last {
+            self.runs.iter().rev().find_map(kind)
+        } else {
+            self.runs.iter().find_map(kind)
+        };
+        found.unwrap_or(Kind::Missing)
+    }
+
     fn shows(&self, mark: Mark) -> bool {
         self.has(Kind::Marked(mark)) && self.is_mostly_numbers()
             || mark == Mark::Point && self.plain().any(|it| it.fract().abs() > 0.0)
@@ -138,6 +161,30 @@ impl Context<'_> {
         ))
     }
 
+    /// Units below the header, or a note below the data, would add an empty cell even to the columns that
+    /// have nothing in that row.
+    fn require_no_stray_row(&self, all: &[Gathered]) -> Result<(), String> {
+        for is_last in [false, true] {
+            let is_out_of_place =
+                |it: &&Gathered| it.is_mostly_numbers() && it.kind_at_end(is_last) == Kind::Text;
+            if let Some(column) = all.iter().find(is_out_of_place)
+                && !all.iter().any(|it| it.kind_at_end(is_last).is_number())
+            {
+                let row = if is_last { self.rows - 1 } else { 0 };
+                let place = self.describe(column, row, column.texts().nth(row).unwrap_or_default());
+                return Err(format!(
+                    "{place} isn't a number, nor is anything else in that row: remove the row"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(&self, column: &Gathered, row: usize, cell: &[u8]) -> String {
+        let (row, cell) = (self.row_number(row), shortened(&String::from_utf8_lossy(cell)));
+        format!("row {row}, {}: `{cell}`", self.heading.describe(column.position))
+    }
+
     fn column(&self, gathered: Gathered, name: String) -> Result<Column, String> {
         if !self.heading.needs_text[gathered.position] {
             let runs = gathered.runs.into_iter().filter_map(|run| match run {
@@ -150,7 +197,7 @@ impl Context<'_> {
             let values = Values::Booleans(gathered.texts().filter_map(numbers::boolean).collect());
             return Ok(Column { name, values, doubt: None });
         }
-        match (self.mark(&gathered), gathered.is_mostly_numbers()) {
+        match (self.mark(&gathered), gathered.is_mostly_numbers() || gathered.has_one_unit()) {
             (Ok(mark), _) => Ok(Column { name, values: parsed(&gathered, mark), doubt: None }),
             (Err(doubt), false) if self.heading.header.is_none() => Err(format!(
                 "{doubt}; a table with text needs a header with a name, not a number, for each column"
@@ -169,8 +216,7 @@ impl Context<'_> {
         let refuse = |kinds: &[Kind], cause: &str| {
             let found = column.texts().find_position(|cell| kinds.contains(&Kind::of(cell)));
             let (row, cell) = found.unwrap_or_default();
-            let (row, cell) = (self.row_number(row), shortened(&String::from_utf8_lossy(cell)));
-            Err(format!("row {row}, {}: `{cell}` {cause}", self.heading.describe(column.position)))
+            Err(format!("{} {cause}", self.describe(column, row, cell)))
         };
         let [point, comma] = [Mark::Point, Mark::Comma].map(Kind::Marked);
         let unusual =

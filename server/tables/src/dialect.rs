@@ -74,8 +74,9 @@ impl<'a> Rows<'a> {
                 return false;
             }
             self.number += 1;
-            let mut filled = self.cells().filter(|cell| !cell.is_empty());
-            let Some(first) = filled.next() else { continue };
+            // A row of dashes is a rule, or says that nothing has a unit.
+            let is_filled = |cell: &&[u8]| cell.iter().any(|&byte| byte != b'-');
+            let Some(first) = self.cells().find(is_filled) else { continue };
             let is_comment = match self.skips_empty_cells {
                 true => first.starts_with(b"#"),
                 false => !with_comments && first.starts_with(b"# ") && self.record.len() == 1,

@@ -142,7 +142,8 @@ impl Row {
     }
 
     fn is_data(&self, is_numeric: &[bool]) -> bool {
-        let mut kinds = self.cells.iter().zip(is_numeric).filter(|it| *it.1).map(|it| it.0.1);
-        kinds.clone().any(is_value) && kinds.all(|kind| kind != Kind::Text)
+        let mut cells = self.cells.iter().zip(is_numeric).filter(|it| *it.1).map(|it| it.0);
+        cells.clone().any(|cell| is_value(cell.1))
+            && cells.all(|(text, kind)| *kind != Kind::Text || crate::numbers::is_spoilt(text))
     }
 }

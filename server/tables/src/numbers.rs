@@ -28,6 +28,13 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(cell: &[u8]) -> Kind {
+        // No word that means anything here starts with another letter.
+        if cell
+            .first()
+            .is_some_and(|it| it.is_ascii_alphabetic() && !b"fint".contains(&(it | 0x20)))
+        {
+            return Kind::Text;
+        }
         match [Mark::Point, Mark::Comma].map(|mark| number(cell, mark)) {
             [Some(point), Some(comma)] if point.to_bits() == comma.to_bits() => Kind::Plain,
             [Some(_), Some(_)] if cell.contains(&b'.') => Kind::Ambiguous(Mark::Point),
@@ -52,6 +59,25 @@ pub fn plain(cell: &[u8]) -> Option<f64> {
         Ok(large) if large.abs() >= EXACT && integer(cell).is_some() => None,
         Ok(number) => Some(number),
         Err(_) => cell.is_empty().then_some(f64::NAN),
+    }
+}
+
+/// Whether text is more likely a number gone wrong than a name: `about 2`, `(5)`, `#DIV/0!`.
+pub fn is_spoilt(text: &str) -> bool {
+    let has_figure =
+        |word: &str| !word.starts_with(char::is_alphabetic) && word.contains(char::is_numeric);
+    text.split(' ').any(has_figure) || text.starts_with('#') && text.ends_with(['!', '?'])
+}
+
+/// What stands beside the number in `0.5 h`, `12%` or `$3`.
+pub fn unit(cell: &[u8]) -> Option<&str> {
+    let text = std::str::from_utf8(cell).ok()?;
+    let is_in_number = |it: char| it.is_ascii_digit() || "+-.,".contains(it);
+    let (after, before) =
+        (text.trim_start_matches(is_in_number), text.trim_end_matches(is_in_number));
+    match (after.len() < text.len(), ["$", "€", "£"].contains(&before.trim())) {
+        (true, _) => Some(after).filter(|it| !it.is_empty() && !it.contains(char::is_numeric)),
+        (_, is_currency) => is_currency.then_some(before),
     }
 }
 

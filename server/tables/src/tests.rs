@@ -34,6 +34,7 @@ fn an_untidy_table_reads_as_a_clean_one() {
         &clean.replace('\n', "\r"),
         &clean.replace(',', "\t"),
         &clean.replace(',', " , "),
+        &clean.replace("L)\n", "L)\n-,-\n"),
         &clean.replace('\n', ",\n\n , \n"),
         &format!("Trial 3, day 2\n\n{clean}"),
         &format!("Trial 3,\nExported:,2024-01-01\n,\n{clean}"),
@@ -75,7 +76,13 @@ fn what_is_ambiguous_is_named() {
     for (text, message) in [
         ("", "it is empty"),
         ("a,b\r\n1,2\r\n\r\n3,<LOD\r\n4,5", "b: row 4, column 2 (`b`): `<LOD` isn't a number"),
-        ("a,b\ns,m\n1,2\n3,4", "a: row 2, column 1 (`a`): `s` isn't a number"),
+        ("a,b\ns,m\n1,2\n3,4", "row 2, column 1 (`a`): `s` isn't a number, nor is anything"),
+        (
+            "a,b\n1,2\n3,4\nBy hand",
+            "row 4, column 1 (`a`): `By hand` isn't a number, nor is anything",
+        ),
+        ("a,b\n1 h,2\n2.5 h,4", "a: row 2, column 1 (`a`): `1 h` isn't a number"),
+        ("about 1,2\n3,4\n5,6", "row 1, column 1: `about 1` isn't a number"),
         (
             "a\tb\n1,234\t1\n5,678\t2",
             "row 2, column 1 (`a`): `1,234` may have decimals or thousands",
@@ -102,7 +109,7 @@ fn runs_join_up_whatever_lies_across_a_cut() {
     let numbers = (0..300).map(f64::from).collect_vec();
     assert_eq!(read(format!("n,note\n{rows}")), format!("n={numbers:?} note={notes:?}"));
     let late = read(format!("n,note\n{rows}\nx,end"));
-    assert!(late.starts_with("n: row 303, column 1 (`n`): `x` isn't a number"), "{late}");
+    assert!(late.starts_with("row 303, column 1 (`n`): `x` isn't a number"), "{late}");
 }
 
 fn workbook(rows: &str) -> Vec<u8> {

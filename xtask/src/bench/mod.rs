@@ -16,6 +16,7 @@ mod lsp;
 mod measure;
 mod programs;
 mod scale;
+mod tables;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -39,6 +40,7 @@ const BENCHMARKS: &[Benchmark] = &[
         programs::best_threads,
     ),
     ("dense", "values and gradients, against JAX", dense::run),
+    ("csv", "reading 100 MB of CSV, against pandas", tables::run),
     ("growth", "compile time, for a program ten times as long", growth::run),
     ("limits", "large programs, and the refusal of those past a limit", limits::run),
     ("gradients", "the time of a gradient, over its function's", gradients::ratios),

@@ -42,6 +42,7 @@ impl Definition<'_> {
     /// A name in backticks, or a few words that point at the expression.
     pub(super) fn subject(self, expr: ExprId) -> String {
         let words = match &self.body[expr] {
+            Expr::Hole if self.body.given.contains_key(&expr) => "this data",
             Expr::Hole => "this hole",
             Expr::Array(_) => "this array",
             Expr::String(_) => "this string",

@@ -70,7 +70,7 @@ fn snippets(db: &dyn Db, file: File) -> Vec<Snippet> {
     prompts.chain(language.test_code(db, file)).collect()
 }
 
-fn snippet_at(db: &dyn Db, file: File, offset: TextSize) -> Option<&Snippet> {
+pub fn snippet_at(db: &dyn Db, file: File, offset: TextSize) -> Option<&Snippet> {
     snippets(db, file).iter().find(|it| it.range.contains_inclusive(offset))
 }
 

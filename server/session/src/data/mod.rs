@@ -1,5 +1,6 @@
 //! The data files that evaluations read. Each version of one is read once, into a copy that workers map.
 
+pub mod assist;
 pub(crate) mod copies;
 pub mod decoding;
 pub mod fitting;

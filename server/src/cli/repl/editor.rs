@@ -17,6 +17,7 @@ use rustyline::hint::{Hint, Hinter};
 use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Cmd, CompletionType, Config, Context, KeyCode, KeyEvent, Modifiers};
+use session::data::assist::Typed;
 use session::kernel::Kernel;
 
 use super::commands::{self, COMMANDS, Command};
@@ -113,6 +114,14 @@ impl Helper {
         Some((transcript, answer))
     }
 
+    /// The paths or the columns after an `@`.
+    fn data(&self, text: &str) -> Option<(usize, Vec<Pair>)> {
+        let (start, language, folder) = (0.into(), self.kernel.language(), "".as_ref());
+        let found = Typed { text, start, language, folder }.completions(TextSize::of(text))?.items;
+        let start = found.first().map_or(0, |it| it.range.start().into());
+        Some((start, found.into_iter().map(|it| Pair { display: it.label, replacement: it.text }).collect()))
+    }
+
     fn names(&self, code: &str) -> Option<(usize, Vec<Pair>)> {
         let (transcript, found) =
             self.ask(code, |db, file, offset| assist::completions(db, file, offset, Docs::Omit))?;
@@ -154,7 +163,8 @@ impl Completer for Helper {
             }
         }
         let start = code_start(typed);
-        let (offset, pairs) = self.names(&typed[start..]).unwrap_or_default();
+        let code = &typed[start..];
+        let (offset, pairs) = self.data(code).or_else(|| self.names(code)).unwrap_or_default();
         Ok((if pairs.is_empty() { at } else { start + offset }, pairs))
     }
 }

@@ -3,6 +3,7 @@
 use analysis::assist::{self, Completion, CompletionKind, Docs, HintKind};
 use serde::Deserialize;
 use serde_json::json;
+use session::data::assist::Typed;
 use tower_lsp::lsp_types::*;
 
 use super::{cursor, markup};
@@ -10,7 +11,8 @@ use crate::lsp::workspace::Workspace;
 
 pub fn hover(workspace: &Workspace, at: &TextDocumentPositionParams) -> Option<Hover> {
     let ((file, offset), db) = (cursor(workspace, at)?, &workspace.db);
-    let description = assist::hover(db, file, offset)?;
+    let of_data = Typed::in_comment(db, file, offset).and_then(|it| it.hover(offset));
+    let description = of_data.or_else(|| assist::hover(db, file, offset))?;
     let text = match workspace.abilities.markdown {
         true => description.markdown(file.language(db)),
         false => description.plain_text(),
@@ -25,14 +27,17 @@ pub fn completions(workspace: &Workspace, params: &CompletionParams) -> Option<C
     let at = &params.text_document_position;
     let (file, offset) = cursor(workspace, at)?;
     let trigger = params.context.as_ref().map(|context| context.trigger_kind);
-    if trigger == Some(CompletionTriggerKind::TRIGGER_CHARACTER)
+    let of_data =
+        Typed::in_comment(&workspace.db, file, offset).and_then(|it| it.completions(offset));
+    if of_data.is_none()
+        && trigger == Some(CompletionTriggerKind::TRIGGER_CHARACTER)
         && !assist::selects(&workspace.db, file, offset)
     {
         return None;
     }
     let (abilities, positions) = (workspace.abilities, workspace.positions(file));
     let docs = if abilities.resolves_documentation { Docs::Omit } else { Docs::Include };
-    let found = assist::completions(&workspace.db, file, offset, docs);
+    let found = of_data.unwrap_or_else(|| assist::completions(&workspace.db, file, offset, docs));
     let item = |(rank, it): (usize, Completion)| CompletionItem {
         label_details: (abilities.label_details && it.text != it.label).then(|| {
             CompletionItemLabelDetails { detail: Some(format!("  {}", it.text)), description: None }
