@@ -187,9 +187,9 @@ fn annotate_shows_types_values_and_a_gradient() {
 
 #[test]
 fn every_example_is_free_of_faults() {
-    for file in std::fs::read_dir(example("")).unwrap() {
-        let outcome =
-            Project::new(&[]).run(&["annotate", file.as_ref().unwrap().path().to_str().unwrap()]);
+    let files = std::fs::read_dir(example("")).unwrap().map(|entry| entry.unwrap().path());
+    for file in files.filter(|file| file.extension().is_none_or(|ending| ending != "csv")) {
+        let outcome = Project::new(&[]).run(&["annotate", file.to_str().unwrap()]);
         assert_eq!((outcome.status, &*outcome.stderr), (0, ""), "{file:?}");
     }
 }

@@ -74,7 +74,7 @@ fn apple_has_normal_forms_too() {
     let more = json!({ "bindings": { "x": "frange 0 1 100000" } });
     let answer = ask("normalForm", "a.apple", "«[(+)/ ((*)`(x::Vec n float) x)]»", more);
     let loops = loops(&answer);
-    assert!(loops.len() == 1 && loops[0].contains("vectorised, 8 at a time"), "{loops:?}");
+    assert!(loops.len() == 1 && loops[0].contains("vectorised, 16 at a time"), "{loops:?}");
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub fn read(
         return Err(tables::too_large("it has"));
     }
     let bytes =
-        crate::futhark::test::contents_within(path, MOST_BYTES).map_err(|it| it.to_string())?;
+        crate::formats::packed::contents_within(path, MOST_BYTES).map_err(|it| it.to_string())?;
     decode(inside_gzip(path), &bytes, untyped_as, progress)
 }
 

@@ -119,7 +119,10 @@ impl Helper {
         let (start, language, folder) = (0.into(), self.kernel.language(), "".as_ref());
         let found = Typed { text, start, language, folder }.completions(TextSize::of(text))?.items;
         let start = found.first().map_or(0, |it| it.range.start().into());
-        Some((start, found.into_iter().map(|it| Pair { display: it.label, replacement: it.text }).collect()))
+        Some((
+            start,
+            found.into_iter().map(|it| Pair { display: it.label, replacement: it.text }).collect(),
+        ))
     }
 
     fn names(&self, code: &str) -> Option<(usize, Vec<Pair>)> {

@@ -1,15 +1,14 @@
 //! A test case's values: written out, in a file or random, and whether two lists of them agree.
 
-use std::io::Read;
 use std::path::Path;
 
 use engine::ir::{Scalar, Value};
 use engine::{Distribution, RandomValues};
-use flate2::read::MultiGzDecoder;
 use itertools::Itertools;
 
 use super::blocks::Source;
 use crate::formats::futhark::{BadValue, Reader};
+use crate::formats::packed::contents_within;
 use crate::futhark::entry::{text_of, type_of};
 use crate::protocol::Difference;
 
@@ -41,32 +40,13 @@ impl Origin<'_> {
                 }),
             Source::File(name) => {
                 let path = self.path.with_file_name(name);
-                let bytes = contents(&path)
+                let bytes = contents_within(&path, u64::MAX)
                     .map_err(|error| format!("can't read {}: {error}", path.display()))?;
                 read(Reader::for_tests(&bytes))
                     .map_err(|bad| format!("{}, {}", path.display(), bad.located(&bytes)))
             }
         }
     }
-}
-
-/// A file's bytes, unpacked if its name ends in `.gz`.
-pub fn contents(path: &Path) -> std::io::Result<Vec<u8>> {
-    contents_within(path, u64::MAX)
-}
-
-/// Likewise, unless it unpacks to more than `most` bytes.
-pub fn contents_within(path: &Path, most: u64) -> std::io::Result<Vec<u8>> {
-    let bytes = std::fs::read(path)?;
-    if path.extension().is_none_or(|ending| ending != "gz") {
-        return Ok(bytes);
-    }
-    let mut unpacked = Vec::new();
-    MultiGzDecoder::new(&bytes[..]).take(most.saturating_add(1)).read_to_end(&mut unpacked)?;
-    if unpacked.len() as u64 > most {
-        return Err(std::io::Error::other(tables::too_large("it unpacks to")));
-    }
-    Ok(unpacked)
 }
 
 /// A value for each type, the same in every run: floats in [0, 1), and integers from their whole

@@ -7,5 +7,4 @@ pub mod editor;
 mod judge;
 mod patterns;
 
-pub use data::{contents, contents_within};
 pub use judge::{Verdict, judge};
