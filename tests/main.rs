@@ -13,6 +13,7 @@ mod large;
 mod project;
 mod repl;
 mod saved_files;
+mod server;
 mod session;
 mod structure;
 mod timing;

@@ -18,6 +18,7 @@ mod lift;
 mod notation;
 mod operator;
 mod outline;
+mod ports;
 mod request;
 mod select;
 mod selection;
@@ -32,6 +33,7 @@ mod value;
 pub(crate) use arguments::wanted;
 pub(crate) use kept::written_types;
 pub use notation::FutharkNotation;
+pub use ports::{Parts, Port, PortType, ports};
 pub use request::{Entry, entry, lower};
 pub(super) use template::templates;
 

@@ -93,6 +93,9 @@ pub enum Task {
     /// Evaluate one entry after another, and keep their values
     #[command(after_help = examples("repl"))]
     Repl(super::repl::Flags),
+    /// Speak Futhark's server protocol, so that Python or another tool can call a program
+    #[command(after_help = examples("server"))]
+    Server { file: PathBuf },
     /// Run the `-- ==` test blocks of Futhark files
     #[command(after_help = examples("test"))]
     Test {

@@ -10,6 +10,7 @@ mod format;
 mod profile;
 mod repl;
 mod run;
+mod server;
 mod terminal;
 mod test;
 
@@ -45,6 +46,7 @@ pub fn run(task: Task, options: Options, threads: Option<usize>) -> Result<(), F
         }
         Task::Run(run) => run_program(&run, options),
         Task::Repl(flags) => repl::run(&flags, options, threads),
+        Task::Server { file } => server::run(&file, lang),
         Task::Test { paths, exclude } => test::run(&paths, &exclude, lang, threads),
         Task::Bench(flags) => bench::run(&flags, lang),
         Task::Profile(flags) => profile::run(flags, options),
