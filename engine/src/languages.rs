@@ -2,7 +2,7 @@
 
 use analysis::data::Wanted;
 use analysis::focus::Focus;
-use analysis::{Db, File, Language, OpenNumbers, Span};
+use analysis::{Db, Language, OpenNumbers, Span};
 
 use crate::heh::{Compiling, Heh, HehNotation};
 use crate::request::{
@@ -61,16 +61,17 @@ pub fn wanted(
 }
 
 /// Ways to write the type of a value so that it can be kept, the most exact first. It's the result of
-/// the expression in `source`, or else that `field` of it.
+/// `subject`, if it's known to be, or else that `field` of the result.
 pub fn written_types(
     db: &dyn Db,
-    (source, scope): (File, File),
+    language: Language,
+    subject: Option<Subject>,
     field: Option<usize>,
     value: &Data,
 ) -> Vec<String> {
-    match source.language(db) {
-        Language::Futhark => futhark::written_types(db, (source, scope), field, value),
-        language => vec![notation(language).type_text(value.part())],
+    match (language, subject) {
+        (Language::Futhark, Some(subject)) => futhark::written_types(db, subject, field, value),
+        _ => vec![notation(language).type_text(value.part())],
     }
 }
 

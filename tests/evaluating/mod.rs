@@ -6,6 +6,7 @@ mod derivatives;
 mod heh;
 mod inputs;
 mod inspecting;
+mod keeping;
 mod performance;
 mod selections;
 mod test_blocks;

@@ -89,6 +89,8 @@ fn apple_keeps_values_and_functions() {
         ("r ← 𝔯 0 1 :: float", "r"),
         ("r - r + (r - (λq. q) r)", "0.0"),
         ("z ← nope", "!<entry 9>:1:5"),
+        ("n ← 3;", "n"),
+        (":type n + xs->2", "n + xs->2: int"),
         (":grad (λa. a * ((+)/ (shift a))) 1", "12.0"),
     ];
     check(&project, &["a.apple"], &entries);
@@ -159,7 +161,9 @@ fn values_stay_when_the_file_changes_and_those_that_it_made_are_stale() {
         let values = listed["values"].as_array().unwrap().iter();
         values.filter(|it| it["stale"] == true).map(|it| it["name"].clone()).collect()
     };
-    for entry in ["let xs = scaled 2", "let first = xs[1]", "let c = counter.start"] {
+    for entry in
+        ["let xs = scaled 2", "let first = xs[1]", "let c = counter.start", "(+ 1)", "it 2"]
+    {
         ask(entry);
     }
     project.write("model.fut", format!("-- A comment.\n{MODEL}def more = 1"));
@@ -168,6 +172,12 @@ fn values_stay_when_the_file_changes_and_those_that_it_made_are_stale() {
     project.write("model.fut", MODEL.replace("k * ", "k + "));
     assert_eq!(stale(ask(":values")), json!(["xs", "first"]));
     assert_eq!(ask("(total xs, total (scaled 2))")["value"], json!([6.0, 9.0]));
+    ask("0");
+
+    ask("def half (x: f64) = x / 2");
+    ask("let small = half 1");
+    ask("def half (x: f64) = x * 0.5");
+    assert_eq!(stale(ask(":values")), json!(["xs", "first", "small"]));
 
     project.write("model.fut", "def n = 5i64");
     assert_eq!(ask("(map2 (+) xs [1, 1, 1], c)")["value"], json!([[1.0, 3.0, 5.0], 0]));

@@ -51,8 +51,8 @@ impl Dialect for Apple {
     fn declare(&self, name: &str, ty: &str, _: &[usize], out: &mut Transcript) -> TextRange {
         start_block(out);
         let range = out.write(name);
-        // Only the type counts, and an annotation spells a tuple's with commas.
-        out.write(&format!(" ← 👁️ :: {};\n", ty.replace(" * ", ", ")));
+        // An unknown name takes any type, and an annotation spells a tuple's with commas.
+        out.write(&format!(" ← {HOST_NAME}value :: {};\n", ty.replace(" * ", ", ")));
         range
     }
 

@@ -1,7 +1,7 @@
 //! Where one entry ends and the next starts.
 
 use super::words::{tokens, words};
-use super::{Entry, EntryKind, classify, dialect};
+use super::{Entry, EntryKind, classify, code_length, dialect};
 use crate::{Language, TextRange, TextSize};
 
 const CLOSERS: [&str; 4] = [")", "]", "}", "⟩"];
@@ -20,7 +20,7 @@ pub fn is_unfinished(language: Language, text: &str) -> bool {
     else {
         return false;
     };
-    let errors = syntax_errors(language, text, &entry);
+    let errors = syntax_errors(language, &text[..code_length(language, text).into()], &entry);
     let words = words(language, text);
     let count = |word: &str| words.iter().filter(|it| **it == word).count();
     let is_open = |(start, end): (&str, &str)| count(start) > count(end);

@@ -18,7 +18,7 @@ use syntax::Parse;
 pub use transcript::Transcript;
 pub use words::{Item, TokenClass, classified, items, tokens, words};
 
-use crate::{Db, Diagnostic, File, Language, Span, TextRange};
+use crate::{Db, Diagnostic, File, Language, Span, TextRange, TextSize};
 
 /// The name of the last result.
 pub const LAST_RESULT: &str = "it";
@@ -75,6 +75,14 @@ pub fn classify(language: Language, text: &str) -> Option<Entry> {
     Some(dialect(language).classify(text).unwrap_or_else(expression))
 }
 
+/// The length of an entry without the `;` that may end a binding, as it does in Apple's blocks.
+fn code_length(language: Language, text: &str) -> TextSize {
+    let last = words::tokens(language, text).pop().filter(|&last| &text[last] == ";");
+    let is_binding =
+        |_: &TextRange| language == Language::Apple && dialect(language).classify(text).is_some();
+    last.filter(is_binding).map_or(TextSize::of(text), TextRange::start)
+}
+
 fn dialect(language: Language) -> &'static dyn Dialect {
     match language {
         Language::Futhark => &futhark::Futhark,
@@ -84,5 +92,5 @@ fn dialect(language: Language) -> &'static dyn Dialect {
 }
 
 fn whole(db: &dyn Db, file: File) -> Span {
-    Span { file, range: TextRange::up_to(crate::TextSize::of(file.text(db))) }
+    Span { file, range: TextRange::up_to(TextSize::of(file.text(db))) }
 }

@@ -1,6 +1,6 @@
 //! A program made of a file's definitions and of entries, and the way back from its places to theirs.
 
-use super::{Entry, EntryKind, classify, dialect, split, whole};
+use super::{Entry, EntryKind, classify, code_length, dialect, split, whole};
 use crate::{Db, Diagnostic, File, Language, Span, TextRange, TextSize};
 
 /// Give its [`text`](Self::text) to a file in the folder from which its imports start. Every feature
@@ -37,7 +37,7 @@ impl Transcript {
             EntryKind::Binding => dialect(this.language).around_binding(&entry.names),
             _ => Default::default(),
         };
-        this.enclose(db, before, at, &after);
+        this.enclose(db, before, code_of(db, at), &after);
         this
     }
 
@@ -62,7 +62,7 @@ impl Transcript {
         let mut entry = classify(self.language, &at.file.text(db)[at.range]).unwrap_or_else(blank);
         entry.names.retain(|name| only.is_none_or(|only| only.contains(name)));
         let start = self.end();
-        dialect(self.language).define(db, at, &entry, self);
+        dialect(self.language).define(db, code_of(db, at), &entry, self);
         if !entry.names.is_empty() || entry.kind != EntryKind::Expression {
             self.entries.push(TextRange::new(start, self.end()));
         }
@@ -161,4 +161,9 @@ impl Transcript {
         self.write(&at.file.text(db)[at.range]);
         self.write(after);
     }
+}
+
+fn code_of(db: &dyn Db, Span { file, range }: Span) -> Span {
+    let length = code_length(file.language(db), &file.text(db)[range]);
+    Span { file, range: TextRange::at(range.start(), length) }
 }

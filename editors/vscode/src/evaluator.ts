@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { Inputs } from "./inputs";
 import type { Inspector } from "./inspector";
 import { type Job, rangeOf, varied } from "./job";
+import { keepResult } from "./keeping";
 import { type Action, marksOf } from "./marks";
 import type { NormalForms } from "./normalForm";
 import { editorsOf, toEditor, toLocation } from "./places";
@@ -45,6 +46,8 @@ interface Outcome {
 }
 
 export class Evaluator {
+  private last: Outcome | undefined;
+
   constructor(private readonly parts: Parts) {}
 
   async run(job: Job, asksForSize = false): Promise<Answer | undefined> {
@@ -75,6 +78,16 @@ export class Evaluator {
     if (!outcome) return;
     this.showInline(outcome);
     if (outcome.answer.handle) this.showInInspector(outcome);
+  }
+
+  /** Names the result that is shown for the selection, or else a new one. */
+  async keep(job: Job): Promise<void> {
+    const shown = this.last && isShownFor(this.last, job) ? this.last : undefined;
+    await keepResult(this.parts.runner, async () => {
+      const outcome = shown ?? (await this.compute(job));
+      if (outcome && !shown) this.showInline(outcome);
+      return outcome?.answer;
+    });
   }
 
   async pin(job: Job): Promise<void> {
@@ -125,6 +138,7 @@ export class Evaluator {
     const { job, answer } = outcome;
     const { command, document, argument } = job;
     if (document.isClosed) return;
+    this.last = outcome;
     const marks = marksOf(answer, {
       command,
       location: new vscode.Location(document.uri, rangeOf(job, answer)),
@@ -162,6 +176,8 @@ export class Evaluator {
     if (!isTimed(job.command)) actions.push({ title: "Pin", run: () => this.parts.watches.pin(job) });
     else if (answer.inputs?.some(({ sizable }) => sizable))
       actions.push({ title: "Change the size…", run: () => this.run(job, true) });
+    if (answer.handle)
+      actions.push({ title: "Keep as…", run: () => keepResult(this.parts.runner, () => Promise.resolve(answer)) });
     if (takesInputs) actions.push({ title: "Set inputs…", run: () => this.runWithInputs(job) });
     if (answer.kind && (answer.inputs?.length ?? 0) > 1) {
       actions.push({ title: "With respect to…", run: () => this.runForChosenInputs(job) });
@@ -176,6 +192,12 @@ export class Evaluator {
     }
     return actions;
   }
+}
+
+function isShownFor({ job: { command, argument }, answer }: Outcome, { argument: asked }: Job): boolean {
+  const isSameText = argument.uri === asked.uri && argument.version === asked.version;
+  const isSamePlace = argument.range && asked.range && toEditor(argument.range).isEqual(toEditor(asked.range));
+  return command === "skald.evaluate" && answer.handle !== undefined && isSameText && isSamePlace === true;
 }
 
 function isSelection({ argument: { range } }: Job): boolean {

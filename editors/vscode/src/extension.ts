@@ -64,6 +64,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "skald.traceSelection": run("skald.trace"),
     "skald.inspectSelection": onSelection((job) => evaluator.inspect(job)),
     "skald.plotSelection": run("skald.curve"),
+    "skald.keepResult": onSelection((job) => evaluator.keep(job)),
     "skald.pinSelection": onSelection((job) => evaluator.pin(job)),
     "skald.unpinAll": onSelection(({ document }) => watches.unpinAll(document)),
     "skald.differentiateSelection": run("skald.differentiate"),

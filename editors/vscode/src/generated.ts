@@ -33,6 +33,7 @@ export type Instance = { name: string, text: string, source: InstanceSource, };
 export type InstanceSource = "binding" | "comment" | "workspace" | "generated";
 export type Iteration = { text: string, type: string, value?: unknown, handle: string, };
 export type Iterations = { first: Array<Iteration>, rest: number, };
+export type KeepRequest = { handle: string, name: string, };
 export type Link = { line: number, location: Location, };
 export type LoopRemark = { line: number, location?: Location, text: string, };
 export type MissingInput = { name: string, type: string, };

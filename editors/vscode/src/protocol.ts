@@ -93,6 +93,7 @@ export interface Commands extends Inspecting, Record<SelectionCommand, [Selectio
   "skald.checkBinding": [Selection, Answer];
   "skald.writeResult": [Selection, Answer];
   "skald.watch": [Selection, Reply<server.Pinned>];
+  "skald.keep": [server.KeepRequest, Answer];
   "skald.unwatch": [server.Unwatch, unknown];
   "skald.save": [View & { handle: string } & server.SaveRequest, Reply<server.Answer>];
   "skald.listTests": [server.Target, Reply<server.TestList>];

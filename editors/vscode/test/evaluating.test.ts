@@ -70,6 +70,18 @@ export function evaluating(): void {
     await editor.page.keyboard.press("Escape");
   });
 
+  void test("a kept result is used by its name", async () => {
+    await editor.runAt("area", "Keep Result As…");
+    await editor.answer("Keep Result As", "map");
+    await expectText(editor.page.locator(".quick-input-message"), /`map` is taken/);
+    await editor.answer("Keep Result As", "size");
+    await expectText(editor.page.locator(".statusbar-item"), /kept `size`: i32/);
+    await editor.command("skald: Evaluate Expression…");
+    await editor.answer("Evaluate in", "size - size + area 2 3");
+    await expectText(editor.page.locator(".quick-input-list .monaco-list-row"), /area 2 3.*= 7/);
+    await editor.page.keyboard.press("Escape");
+  });
+
   void test("long work can be cancelled, and a limit names its setting", async () => {
     await editor.runAt("endless", "Evaluate");
     const progress = editor.page.locator(".notification-list-item", { hasText: "Evaluating" });

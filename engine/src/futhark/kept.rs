@@ -1,16 +1,17 @@
 //! Kept values. In the source each is a hole with a type, and in the program it's a parameter.
 
+use analysis::Db;
 use analysis::futhark::hir::{self, ExprId};
 use analysis::futhark::infer;
 use analysis::futhark::ty::{Head, Size, Ty, tuple_field};
-use analysis::{Db, File};
 use itertools::Itertools;
 
 use super::arguments::type_of;
 use super::context::{Lowerer, Result};
+use super::selection::start;
 use super::types::Type;
 use super::value::Value;
-use crate::request::{Data, Mention};
+use crate::request::{Data, Mention, Subject};
 
 impl Lowerer<'_> {
     pub fn receive(&mut self, kept: &[Mention]) {
@@ -42,11 +43,15 @@ impl Lowerer<'_> {
 /// With the sizes that the checker has names for; with numbers for all; and with no abstract types.
 pub fn written_types(
     db: &dyn Db,
-    (source, scope): (File, File),
+    subject: Subject,
     field: Option<usize>,
     value: &Data,
 ) -> Vec<String> {
-    let whole = &infer::infer(db, hir::expression(db, source, Some(scope))).scheme.ty;
+    let whole = match subject.focus() {
+        Some(focus) if focus.typed.is_none() => start(db, focus).map_or(&Ty::Error, |it| it.result),
+        Some(_) => &Ty::Error,
+        None => &infer::infer(db, hir::expression(db, subject.file(), subject.scope())).scheme.ty,
+    };
     let checked = field.and_then(|at| whole.field(&tuple_field(at))).unwrap_or(whole);
     let actual = type_of(value.part());
     let types = [merged(checked, &actual, is_lasting), merged(checked, &actual, |_| false), actual];

@@ -1,7 +1,9 @@
 //! The types of an entry point as a caller from outside sees them: with no sizes, and by the names
 //! that the program writes.
 
-use analysis::futhark::hir::{self, Body, Pat, PatId, Root, TypeArg, TypeExpr, TypeExprId, TypeName};
+use analysis::futhark::hir::{
+    self, Body, Pat, PatId, Root, TypeArg, TypeExpr, TypeExprId, TypeName,
+};
 use analysis::futhark::ty::{Ty, Unique, tuple_field};
 use analysis::futhark::{infer, names};
 use analysis::{Db, File};
@@ -57,7 +59,8 @@ pub fn ports(db: &dyn Db, file: File) -> Result<Vec<Port>, Error> {
         let Root::Value { function, .. } = &body.root else {
             return Err(Error::Internal(format!("the entry point `{name}` is no value")));
         };
-        let (mut ty, mut inputs, mut is_unique) = (&infer::infer(db, def).scheme.ty, Vec::new(), false);
+        let (mut ty, mut inputs, mut is_unique) =
+            (&infer::infer(db, def).scheme.ty, Vec::new(), false);
         for (position, (_, layout)) in entry.parameters.iter().enumerate() {
             let Ty::Function(arrow) = ty else { break };
             let written = function.params.get(position).map(|&it| Written::Pattern(body, it));
@@ -138,7 +141,8 @@ fn port_type(db: &dyn Db, written: Written<'_>, ty: &Ty, layout: &Layout) -> Por
         Layout::Sum(all) => {
             let variant = |(name, payload): &(hir::Name, Vec<Layout>)| {
                 let part = |(at, layout)| {
-                    let ty = ty.payload(name).and_then(|it: &[Ty]| it.get(at)).unwrap_or(&Ty::Error);
+                    let ty =
+                        ty.payload(name).and_then(|it: &[Ty]| it.get(at)).unwrap_or(&Ty::Error);
                     port_type(db, written.payload(name, at), ty, layout)
                 };
                 (name.to_string(), payload.iter().enumerate().map(part).collect_vec())
@@ -163,11 +167,15 @@ impl<'db> Written<'db> {
                 Written::Type(body, ty).resolved(db)
             }
             Written::Type(body, id) => match &body[id] {
-                TypeExpr::Unique(ty) | TypeExpr::Exists { ty, .. } => Written::Type(body, *ty).resolved(db),
+                TypeExpr::Unique(ty) | TypeExpr::Exists { ty, .. } => {
+                    Written::Type(body, *ty).resolved(db)
+                }
                 TypeExpr::Named { name: TypeName::Global(name), args } => {
                     let body = hir::body(db, name.def(db));
                     let behind = match body.root {
-                        Root::Type { definition: Some(id), .. } => Written::Type(body, id).resolved(db).1,
+                        Root::Type { definition: Some(id), .. } => {
+                            Written::Type(body, id).resolved(db).1
+                        }
                         _ => Written::Nowhere,
                     };
                     let takes_types = args.iter().any(|arg| matches!(arg, TypeArg::Type(_)));

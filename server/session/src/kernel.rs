@@ -1,7 +1,6 @@
 //! A session of entries, for a prompt or a notebook. It holds the log and owns the files of the kept
 //! values, and each entry is a job for whichever worker is free.
 
-use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
@@ -9,15 +8,13 @@ use std::sync::{Mutex, MutexGuard};
 use analysis::entries::{self, EntryKind, LAST_RESULT, Transcript};
 use analysis::{Db, Language, TextRange};
 use engine::Data;
-use itertools::Itertools;
 use serde::Serialize;
 use tokio::sync::Notify;
 use ts_rs::TS;
 
-use crate::data::Folder;
 use crate::dependencies::{Document, Event};
 pub use crate::kept::Source;
-use crate::kept::{self, Kept, Logged};
+use crate::kept::{self, Kept, Log, Logged};
 use crate::protocol::{Action, Answer, Details, Entered, EntryRequest, Given, Status};
 use crate::selection::Question;
 use crate::selection::commands::Command;
@@ -27,17 +24,15 @@ pub struct Kernel {
     language: Language,
     /// Where the paths in entries start.
     home: PathBuf,
-    folder: Folder,
     state: Mutex<State>,
     /// Entries run one at a time, in the order asked.
     turn: tokio::sync::Mutex<()>,
     interrupts: Notify,
 }
 
-#[derive(Default)]
 struct State {
     loaded: Option<PathBuf>,
-    log: Vec<Logged>,
+    log: Log,
     /// As of the last reply.
     stale: Vec<String>,
     seed: u64,
@@ -68,8 +63,9 @@ impl Kernel {
     /// `seed` decides the random numbers of all its entries.
     pub fn new(language: Language, home: PathBuf, seed: u64) -> io::Result<Kernel> {
         let (turn, interrupts) = Default::default();
-        let state = Mutex::new(State { seed, ..State::default() });
-        Ok(Kernel { language, home, folder: Folder::new()?, state, turn, interrupts })
+        let state =
+            Mutex::new(State { loaded: None, log: Log::new(language)?, stale: Vec::new(), seed });
+        Ok(Kernel { language, home, state, turn, interrupts })
     }
 
     pub fn language(&self) -> Language {
@@ -99,7 +95,7 @@ impl Kernel {
         let work = async {
             let _turn = self.turn.lock().await;
             // What an entry that was cut short has written goes before the next can need its room.
-            self.tidy();
+            self.state().log.tidy();
             let finished = session.run_heard(self.recipe(action, source), limits, listener).await;
             self.record(finished.answer)
         };
@@ -132,7 +128,6 @@ impl Kernel {
         self.interrupt();
         let _turn = self.turn.lock().await;
         self.state().log.clear();
-        self.tidy();
     }
 
     /// Oldest first. Whether one is stale is as of the last entry, which may be an empty one.
@@ -140,17 +135,17 @@ impl Kernel {
         let state = self.state();
         let listed = |kept: &Kept| KeptValue {
             name: kept.name.clone(),
-            ty: kept.types.last().cloned().unwrap_or_default(),
+            ty: kept.ty().into(),
             shape: kept.shape.clone(),
             bytes: kept.stored.bytes,
             stale: state.stale.contains(&kept.name),
         };
-        kept::visible(&state.log).into_iter().map(listed).collect()
+        kept::visible(state.log.entries()).into_iter().map(listed).collect()
     }
 
     /// All of a kept value, mapped. A function or a lazy array has none.
     pub fn data(&self, name: &str) -> Option<Data> {
-        kept::find(&self.state().log, name)?.as_value()?.stored.map()
+        kept::find(self.state().log.entries(), name)?.as_value()?.stored.map()
     }
 
     pub fn last_result(&self) -> Option<Data> {
@@ -163,7 +158,7 @@ impl Kernel {
         let (state, language) = (self.state(), self.language);
         let loaded = state.loaded.as_ref().map(|path| db.file(path, language));
         let mut transcript = Transcript::new(db, language, loaded);
-        for logged in &state.log {
+        for logged in state.log.entries() {
             match logged {
                 Logged::Code(it) => {
                     transcript.add(db, it.source.span(db, language), Some(&it.names))
@@ -182,36 +177,22 @@ impl Kernel {
     fn recipe(&self, action: Action, source: Source) -> Recipe {
         let mut state = self.state();
         state.seed = state.seed.wrapping_add(1);
-        let (loaded, folder) = (state.loaded.clone(), self.folder.path().into());
+        let (loaded, folder) = (state.loaded.clone(), state.log.folder().into());
         let command = Command::Entry(EntryRequest { action, source, loaded, folder });
         let question = Question { command, given: Given::default(), seed: state.seed };
         let (path, language) = (self.home.join(PLACEHOLDER), self.language.name().into());
         let documents = vec![Document { path, language, text: String::new() }];
-        Recipe::new(documents, TextRange::default(), question, Vec::new()).after(state.log.clone())
+        Recipe::new(documents, TextRange::default(), question, Vec::new())
+            .after(state.log.entries().into())
     }
 
     fn record(&self, mut answer: Answer) -> Answer {
         if let Some(Details::Entered(Entered { logged, stale })) = answer.details.take() {
             let mut state = self.state();
             state.log.extend(logged);
-            let names = state.log.iter().flat_map(Logged::names).map(String::as_str);
-            let log = kept::reached(self.language, &state.log, names).into_iter().cloned();
-            (state.log, state.stale) = (log.collect_vec(), stale);
+            state.stale = stale;
         }
-        self.tidy();
         answer
-    }
-
-    /// Removes the files of values that no entry can reach.
-    fn tidy(&self) {
-        let state = self.state();
-        let values = state.log.iter().filter_map(Logged::as_value);
-        let needed: HashSet<&PathBuf> = values.map(|kept| &kept.stored.folder).collect();
-        let all = std::fs::read_dir(self.folder.path()).into_iter().flatten().flatten();
-        for path in all.map(|it| it.path()).filter(|it| !needed.contains(it) && it.is_dir()) {
-            // If it can't go now, it goes with the session.
-            let _ = std::fs::remove_dir_all(path);
-        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -7,6 +7,7 @@
 mod apple;
 mod dense;
 mod editing;
+mod entries;
 mod gradients;
 mod growth;
 mod heh;
@@ -52,6 +53,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("load", "hover and cancellation, with 20 endless evaluations pending", live::load),
     ("leaks", "resident memory, children included, by the number of evaluations", live::memory),
     ("data", "rounds of edit and evaluate, on a file of 400 MB", live::large_data),
+    ("repl", "from one entry to the next, and on a kept array against its kernel", entries::run),
     ("documents", "four times the open documents, each with a `>>>` comment", scale::documents),
     ("json", "peak memory of `--json`, against text", scale::json),
 ];

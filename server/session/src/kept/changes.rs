@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use analysis::entries::{Item, items};
+use analysis::entries::{Item, LAST_RESULT, items};
 use analysis::{Db, File};
 use serde::{Deserialize, Serialize};
 
@@ -45,7 +45,7 @@ impl<'a> Definitions<'a> {
             if let Some(Logged::Value(kept)) = logged {
                 // Of two digests for one name, one is out of date, and that is the one to keep.
                 for (name, &digest) in &kept.basis.0 {
-                    if self.digest(name) != Some(digest) || !inherited.contains_key(name) {
+                    if self.has_changed(name, digest) || !inherited.contains_key(name) {
                         inherited.insert(name.clone(), digest);
                     }
                 }
@@ -70,7 +70,15 @@ impl<'a> Definitions<'a> {
     }
 
     pub fn is_current(&self, basis: &Basis) -> bool {
-        basis.0.iter().all(|(name, &digest)| self.digest(name) == Some(digest))
+        !basis.0.iter().any(|(name, &digest)| self.has_changed(name, digest))
+    }
+
+    /// Giving an entry's name a value, or having another last result, changes no code.
+    fn has_changed(&self, key: &str, digest: u64) -> bool {
+        match (key.strip_prefix(LOGGED), self.digest(key)) {
+            (Some(LAST_RESULT), _) | (Some(_), None) => false,
+            (_, now) => now != Some(digest),
+        }
     }
 
     fn digest(&self, key: &str) -> Option<u64> {

@@ -3,15 +3,17 @@
 
 mod changes;
 mod files;
+mod log;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use analysis::entries::words;
 use analysis::{Db, Language, Span, TextRange, TextSize};
 pub use changes::{Basis, Definitions};
 use engine::Data;
 pub use files::{Shelf, Stored};
+pub use log::Log;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -77,6 +79,29 @@ impl Source {
 
     pub fn span(&self, db: &dyn Db, language: Language) -> Span {
         Span { file: db.scratch_file(&self.label, language, &self.text), range: self.range() }
+    }
+}
+
+impl Kept {
+    /// Writes a value into a log's folder. Gives nothing if it holds a function.
+    pub fn write(
+        folder: &Path,
+        (name, data): (&str, &Data),
+        types: Vec<String>,
+        (language, definitions): (Language, &Definitions<'_>),
+        basis: Basis,
+    ) -> Result<Option<Kept>, String> {
+        let stored = Stored::write(folder, data).map_err(|error| {
+            format!("can't keep `{name}` in {}: {error}", std::env::temp_dir().display())
+        })?;
+        let type_basis = definitions.basis(words(language, &types[0]));
+        let (name, shape) = (name.into(), data.part().shape().into());
+        Ok(stored.map(|stored| Kept { name, types, shape, stored, basis, type_basis, data: None }))
+    }
+
+    /// With the actual extents.
+    pub fn ty(&self) -> &str {
+        self.types.last().map_or("", String::as_str)
     }
 }
 

@@ -44,3 +44,10 @@ pub struct Entered {
     /// The kept values whose code has changed.
     pub stale: Vec<String>,
 }
+
+/// Names a result of a source file.
+#[derive(Clone, Serialize, Deserialize, TS)]
+pub struct KeepRequest {
+    pub handle: String,
+    pub name: String,
+}

@@ -8,7 +8,7 @@ use ts_rs::TS;
 use super::Float;
 
 /// A part of a value, and a box within that part. Every such question takes it.
-#[derive(Clone, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, PartialEq, Default, Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct View {
     pub handle: String,

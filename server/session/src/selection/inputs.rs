@@ -53,8 +53,15 @@ impl Invocation<'_> {
         let Given { expression, ask, .. } = &self.question.given;
         let (request, inputs) = match expression {
             Some(text) => {
-                let request = Request::of(self.typed(text)?);
-                (self.files().for_expression(request)?, Vec::new())
+                let source = self.db.scratch_file("<expression>".as_ref(), self.language(), text);
+                let request = match self.with_kept(source)? {
+                    Some(request) => request,
+                    None => {
+                        let request = Request::of(self.typed(source)?);
+                        self.files().for_expression(request)?
+                    }
+                };
+                (request, Vec::new())
             }
             None => {
                 let mut found = self.find_inputs(self.reach)?;
@@ -75,8 +82,9 @@ impl Invocation<'_> {
         Files { db: self.db, surroundings: self.surroundings, folder }
     }
 
-    fn read_files(&self, found: &mut Found) -> Result<(), Refusal> {
+    fn read_files(&mut self, found: &mut Found) -> Result<(), Refusal> {
         if found.mentions.is_none() {
+            self.supply_kept(found)?;
             let mut given = found.given();
             found.mentions =
                 Some(self.files().read(Subject::Focus(found.focus), None, &mut given)?);
@@ -89,8 +97,7 @@ impl Invocation<'_> {
         Ok(())
     }
 
-    fn typed(&mut self, text: &str) -> Result<Subject, Refusal> {
-        let source = self.db.scratch_file("<expression>".as_ref(), self.language(), text);
+    fn typed(&mut self, source: analysis::File) -> Result<Subject, Refusal> {
         if !self.support().is_in_module(self.db, self.span) {
             return Ok(Subject::Expression { source, scope: Some(self.span.file) });
         }

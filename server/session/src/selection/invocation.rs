@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use analysis::entries::Transcript;
 use analysis::focus::Reach;
 use analysis::{Db, File, Language, Span};
 use engine::{Data, Engine, Outcome, Probe, ProbeKind, Recorder, Samples};
@@ -35,6 +36,10 @@ pub struct Invocation<'a> {
     pub(super) about: Answer,
     /// Present while a resolved selection is being worked on.
     pub(super) started: Option<Instant>,
+    /// The named results that it uses whose code has changed.
+    pub(super) stale: Vec<String>,
+    /// The copies of the selection's file that have named results in them.
+    pub(super) copies: Vec<(File, Transcript)>,
     sources: Vec<File>,
     kept: Vec<Outcome>,
 }
@@ -58,6 +63,8 @@ impl<'a> Invocation<'a> {
             surroundings,
             about,
             started,
+            stale: Vec::new(),
+            copies: Vec::new(),
             sources,
             kept,
         };
@@ -76,7 +83,9 @@ impl<'a> Invocation<'a> {
     }
 
     /// There is none in the prelude, or in text that the user typed.
-    pub fn location(&self, Span { file, range }: Span) -> Option<Location> {
+    pub fn location(&self, span: Span) -> Option<Location> {
+        let copy = self.copies.iter().find(|(file, _)| *file == span.file);
+        let Span { file, range } = copy.and_then(|it| it.1.origin(span.range)).unwrap_or(span);
         self.sources
             .contains(&file)
             .then(|| Location { path: file.path(self.db).into(), range: range.into() })
@@ -186,6 +195,9 @@ impl<'a> Invocation<'a> {
             let taken = started.elapsed();
             answer.inline += &format!(" · {}", printing::duration(taken));
             answer.milliseconds = Some(taken.as_secs_f64() * 1000.0);
+        }
+        for name in self.stale.iter().unique() {
+            answer.inline += &format!(" · {name} is stale");
         }
         let Answer { range, function, inputs, instance, origin, .. } = self.about;
         (Answer { range, function, inputs, instance, origin, ..answer }, self.kept)

@@ -10,6 +10,7 @@ pub mod files;
 mod inputs;
 pub mod inspect;
 mod invocation;
+mod named;
 mod scope;
 mod surroundings;
 
@@ -18,6 +19,7 @@ use commands::Command;
 use engine::{Engine, Outcome};
 use inputs::Resolved;
 use invocation::Invocation;
+pub use named::Keeping;
 use serde::{Deserialize, Serialize};
 pub use surroundings::Surroundings;
 
@@ -42,4 +44,18 @@ pub fn answer(
     let mut invocation = Invocation::new(engine, db, selection, question, surroundings);
     let answer = question.command.run(&mut invocation);
     invocation.finish(answer)
+}
+
+/// Writes down the one of a result's `values` that a handle stands for.
+pub fn keep(
+    (engine, db): (&mut Engine, &dyn Db),
+    (selection, question): (Span, &Question),
+    surroundings: &Surroundings<'_>,
+    (keeping, handle): (&Keeping, &str),
+    values: &[Outcome],
+) -> Answer {
+    let found = inspect::parse_handle(handle).and_then(|(_, at)| Some((at, values.get(at)?)));
+    let Some(value) = found else { return Answer::error("the value is no longer there") };
+    let mut invocation = Invocation::new(engine, db, selection, question, surroundings);
+    invocation.keep_as(keeping, value).unwrap_or_else(|refusal| invocation.failed(refusal))
 }

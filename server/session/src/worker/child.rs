@@ -106,6 +106,10 @@ impl Worker {
             }
         };
         let answer = match inspection {
+            Some(Inspection { keeping: Some(keeping), view, .. }) if !values.is_empty() => {
+                let (asked, wanted) = ((span, &recipe.question), (keeping, &*view.handle));
+                selection::keep((&mut self.engine, &self.db), asked, surroundings, wanted, &values)
+            }
             Some(inspection) if answer.status == Status::Ok || !values.is_empty() => {
                 inspect::answer(&self.db, span.file.language(&self.db), inspection, &values)
             }

@@ -3,6 +3,7 @@
 
 mod child;
 mod memory;
+mod named;
 mod pool;
 mod recipes;
 
@@ -27,6 +28,7 @@ pub const INTERNAL: u8 = 70;
 pub struct Session {
     pool: Pool,
     recipes: Recipes,
+    named: named::Named,
 }
 
 pub struct Finished {
@@ -62,7 +64,7 @@ enum Message {
 
 impl Session {
     pub fn new(threads: Option<usize>) -> Session {
-        Session { pool: Pool::new(threads), recipes: Recipes::default() }
+        Session { pool: Pool::new(threads), recipes: Recipes::default(), named: Default::default() }
     }
 
     /// Dropping this future ends the work.
@@ -77,7 +79,7 @@ impl Session {
         limits: Limits,
         listener: &mut (dyn FnMut(&Event) + Send),
     ) -> Finished {
-        let mut dependencies = Dependencies::default();
+        let (recipe, mut dependencies) = (self.named.tell(recipe), Dependencies::default());
         let mut hear = |event| {
             listener(&event);
             dependencies.add(event)

@@ -30,6 +30,7 @@ use crate::lsp::workspace::Workspace;
 
 pub const WATCH: &str = "skald.watch";
 pub const UNWATCH: &str = "skald.unwatch";
+pub const KEEP: &str = "skald.keep";
 pub const WRITE_RESULT: &str = "skald.writeResult";
 
 const STALE: &str = "the document has changed since this was asked for";
@@ -61,7 +62,11 @@ pub fn names() -> Vec<String> {
     let on_selections =
         Command::ALL.iter().filter(|it| it.1.offer != Offer::Internal).map(|it| it.0);
     let on_values = inspect::Command::ALL.iter().map(|it| it.0);
-    on_selections.chain(on_values).chain([WATCH, UNWATCH, WRITE_RESULT]).map(String::from).collect()
+    on_selections
+        .chain(on_values)
+        .chain([WATCH, UNWATCH, WRITE_RESULT, KEEP])
+        .map(String::from)
+        .collect()
 }
 
 impl Commands {
@@ -100,6 +105,7 @@ impl Commands {
         let (response, id) = match name {
             WATCH => self.watch(&call).await?,
             UNWATCH => (self.unwatch(&call).await?, None),
+            KEEP => (self.keep(&call).await?, None),
             WRITE_RESULT => (self.write_result(&call).await?, None),
             _ if commands::find(name).is_some() => (self.on_selection(&call).await?, None),
             _ => (self.on_value(&call).await?, None),
@@ -144,12 +150,21 @@ impl Commands {
 
     async fn on_value(&self, call: &Call<'_>) -> Result<Response> {
         let command = parsed(inspect::Command::parse(call.name, call.fields))?;
-        let inspection = Inspection { command, view: call.read()? };
+        let inspection = Inspection { command, view: call.read()?, keeping: None };
         let settings = |it: &Workspace| (jobs::limits(it, false), it.abilities.progress);
         let (limits, can_report) = call.host.read(settings).await?;
         let (title, work) =
             (inspection.command.traits(), self.session.inspect(&inspection, limits));
         self.progress.during(call.channel(can_report), title, work).await.map(jobs::plain)
+    }
+
+    async fn keep(&self, call: &Call<'_>) -> Result<Response> {
+        let settings = |it: &Workspace| (jobs::limits(it, false), it.abilities.progress);
+        let (limits, can_report) = call.host.read(settings).await?;
+        let work = self.session.keep(call.read()?, limits);
+        let answer = self.progress.during(call.channel(can_report), "Keep", work).await?;
+        self.watches.check_all();
+        Ok(jobs::plain(answer))
     }
 
     /// Also gives the new pin's id.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use expect_test::expect_file;
 use itertools::Itertools;
 use regex_lite::Regex;
-use session::protocol::{Answer, Given, Signatures, View};
+use session::protocol::{Answer, Given, KeepRequest, Signatures, View};
 use session::selection::commands::Command;
 use session::selection::inspect;
 use ts_rs::{Config, TS, TypeVisitor};
@@ -40,6 +40,7 @@ impl Declarations {
         inspect::Command::signatures(&mut all);
         all.visit::<(Target, Given, View, Answer, Response, Pinned, Unwatch, WatchList, Outdated)>(
         );
+        all.visit::<KeepRequest>();
         all
     }
 }

@@ -13,15 +13,18 @@ impl Server<'_> {
     pub(super) fn new_array(&mut self, new: &str, ty: &str, words: &[&str]) -> Reply {
         let ty = self.ty(ty)?;
         let (element, rank) = element(&ty)?;
-        let (extents, names) = words.split_at_checked(rank).ok_or(format!("expected {rank} extents"))?;
+        let (extents, names) =
+            words.split_at_checked(rank).ok_or(format!("expected {rank} extents"))?;
         let (shape, count) = (numbers(extents)?, names.len());
         if element_count(&shape) != count {
             return Err(format!("expected {} elements, found {count}", element_count(&shape)));
         }
         let given = self.leaves_of(names, &vec![element; count])?;
-        let in_use: Vec<_> = names.iter().map(|it| self.variable(it).map(Variable::in_use)).try_collect()?;
+        let in_use: Vec<_> =
+            names.iter().map(|it| self.variable(it).map(Variable::in_use)).try_collect()?;
         let stacked = |(at, blank): (usize, Value)| {
-            let used = izip!(0.., &given, &in_use).filter(|it| it.2[at]).map(|it| (it.0, &it.1[at]));
+            let used =
+                izip!(0.., &given, &in_use).filter(|it| it.2[at]).map(|it| (it.0, &it.1[at]));
             let used = used.collect_vec();
             let cell = used.first().map_or(blank.shape(), |it| it.1.shape());
             let mut array = Array::zeros(blank.ty().prim(), [&shape, cell].concat());
@@ -33,15 +36,19 @@ impl Server<'_> {
             }
             Ok(Value::Array(array))
         };
-        let leaves = compounds::blank(&element.layout).into_iter().enumerate().map(stacked).try_collect()?;
+        let leaves =
+            compounds::blank(&element.layout).into_iter().enumerate().map(stacked).try_collect()?;
         self.define(new, Variable { ty, leaves })
     }
 
     pub(super) fn set(&mut self, name: &str, value: &str, index: &[&str]) -> Reply {
         let array = self.variable(name)?;
         let ((element, rank), position) = (element(&array.ty)?, array.position(index)?);
-        let (given, in_use) = (self.leaves_of(&[value], &[element])?.concat(), self.variable(value)?.in_use());
-        let fits = |(leaf, given, is_used): (&Value, &Value, &bool)| !is_used || leaf.shape()[rank..] == *given.shape();
+        let (given, in_use) =
+            (self.leaves_of(&[value], &[element])?.concat(), self.variable(value)?.in_use());
+        let fits = |(leaf, given, is_used): (&Value, &Value, &bool)| {
+            !is_used || leaf.shape()[rank..] == *given.shape()
+        };
         if !izip!(&array.leaves, &given, &in_use).all(fits) {
             return Err(IRREGULAR.into());
         }
@@ -98,7 +105,8 @@ pub fn element(ty: &PortType) -> Result<(&PortType, usize), String> {
 
 fn put(array: &mut Array, position: usize, cell: &Value) {
     let width = array.prim().bytes();
-    let slots = array.bytes_mut()[position * cell.scalars().len() * width..].chunks_exact_mut(width);
+    let slots =
+        array.bytes_mut()[position * cell.scalars().len() * width..].chunks_exact_mut(width);
     for (slot, scalar) in slots.zip(cell.scalars()) {
         slot.copy_from_slice(&scalar.bits().to_le_bytes()[..width]);
     }

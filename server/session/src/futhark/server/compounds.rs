@@ -30,7 +30,10 @@ impl Server<'_> {
 
     pub(super) fn variants(&self, ty: &str) -> Reply {
         let lines = |(name, payload): &(String, Vec<PortType>)| {
-            [name.clone()].into_iter().chain(payload.iter().map(|it| format!("- {}", it.name))).collect_vec()
+            [name.clone()]
+                .into_iter()
+                .chain(payload.iter().map(|it| format!("- {}", it.name)))
+                .collect_vec()
         };
         Ok(variants(&self.ty(ty)?)?.iter().flat_map(lines).collect())
     }
@@ -77,10 +80,15 @@ impl Variable {
             match (part.layout, part.contents()) {
                 (Layout::Sum(all), Contents::Sum(chosen, _)) => {
                     out.push(is_used);
-                    let owners = all.iter().flat_map(|(name, payload)| payload.iter().map(move |_| name));
-                    owners.zip(part.fields()).for_each(|(name, it)| mark(it, is_used && name == chosen, out));
+                    let owners =
+                        all.iter().flat_map(|(name, payload)| payload.iter().map(move |_| name));
+                    owners
+                        .zip(part.fields())
+                        .for_each(|(name, it)| mark(it, is_used && name == chosen, out));
                 }
-                _ if part.fields().is_empty() => out.extend(vec![is_used; part.layout.leaf_count()]),
+                _ if part.fields().is_empty() => {
+                    out.extend(vec![is_used; part.layout.leaf_count()])
+                }
                 _ => part.fields().into_iter().for_each(|it| mark(it, is_used, out)),
             }
         }
@@ -91,8 +99,9 @@ impl Variable {
 
     fn parts(&self, start: usize, types: &[PortType]) -> Vec<Variable> {
         let mut leaves = self.leaves[start..].iter().cloned();
-        let part = |ty: &PortType| {
-            Variable { ty: ty.clone(), leaves: leaves.by_ref().take(ty.layout.leaf_count()).collect() }
+        let part = |ty: &PortType| Variable {
+            ty: ty.clone(),
+            leaves: leaves.by_ref().take(ty.layout.leaf_count()).collect(),
         };
         types.iter().map(part).collect()
     }

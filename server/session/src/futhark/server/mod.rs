@@ -49,7 +49,8 @@ impl<'db> Server<'db> {
     pub fn answer(&mut self, line: &str, tracer: &mut dyn ProbeSink) -> Reply {
         let words = words(line)?;
         let Some((&command, words)) = words.split_first() else { return Ok(Vec::new()) };
-        let starred = |(ty, is): &(PortType, bool)| format!("{}{}", if *is { "*" } else { "" }, ty.name);
+        let starred =
+            |(ty, is): &(PortType, bool)| format!("{}{}", if *is { "*" } else { "" }, ty.name);
         match (command, words) {
             ("entry_points", []) => Ok(self.ports.iter().map(|it| it.name.clone()).collect()),
             ("inputs", [entry]) => Ok(self.port(entry)?.inputs.iter().map(starred).collect()),
@@ -75,9 +76,13 @@ impl<'db> Server<'db> {
 
             ("rank", [ty]) => Ok(vec![arrays::element(&self.ty(ty)?)?.1.to_string()]),
             ("elemtype", [ty]) => Ok(vec![arrays::element(&self.ty(ty)?)?.0.name.clone()]),
-            ("shape", [name]) => Ok(self.variable(name)?.shape()?.iter().map(usize::to_string).collect()),
+            ("shape", [name]) => {
+                Ok(self.variable(name)?.shape()?.iter().map(usize::to_string).collect())
+            }
             ("new_array", [new, ty, rest @ ..]) => self.new_array(new, ty, rest),
-            ("index", [new, array, index @ ..]) => self.define(new, self.variable(array)?.index(index)?),
+            ("index", [new, array, index @ ..]) => {
+                self.define(new, self.variable(array)?.index(index)?)
+            }
             ("set", [array, element, index @ ..]) => self.set(array, element, index),
             ("zip", [new, ty, fields @ ..]) => self.zip(new, ty, fields),
             ("unzip", [array, new @ ..]) => self.unzip(array, new),
@@ -95,14 +100,22 @@ impl<'db> Server<'db> {
 
     fn attributes(&self, entry: &str) -> Reply {
         let node = analysis::futhark::hir::syntax_node(self.db, self.port(entry)?.def);
-        let terms = node.iter().flat_map(|it| it.children()).filter_map(|it| Attribute::cast(it)?.term());
+        let terms =
+            node.iter().flat_map(|it| it.children()).filter_map(|it| Attribute::cast(it)?.term());
         Ok(terms.map(|it| it.syntax().to_string().split_whitespace().join(" ")).collect())
     }
 
-    fn call(&mut self, name: &str, new: &str, inputs: &[&str], tracer: &mut dyn ProbeSink) -> Reply {
+    fn call(
+        &mut self,
+        name: &str,
+        new: &str,
+        inputs: &[&str],
+        tracer: &mut dyn ProbeSink,
+    ) -> Reply {
         self.require_unused(&[new])?;
         let (db, Port { inputs: wanted, entry, .. }) = (self.db, self.port(name)?);
-        let arguments = self.leaves_of(inputs, &wanted.iter().map(|it| &it.0).collect_vec())?.concat();
+        let arguments =
+            self.leaves_of(inputs, &wanted.iter().map(|it| &it.0).collect_vec())?.concat();
         let explain = |error: Error| match error.diagnostics() {
             Ok(faults) => faults.iter().map(|fault| report::plain(db, fault)).join("\n"),
             Err(reason) => report::internal(reason),
@@ -142,7 +155,8 @@ impl<'db> Server<'db> {
 
     /// In place, since a client reads the file through a handle that it already has.
     fn store(&self, path: &str, names: &[&str]) -> Reply {
-        let variables: Vec<&Variable> = names.iter().map(|name| self.variable(name)).try_collect()?;
+        let variables: Vec<&Variable> =
+            names.iter().map(|name| self.variable(name)).try_collect()?;
         let written = File::create(path).map(BufWriter::new).and_then(|mut out| {
             let mut leaves = variables.iter().flat_map(|it| &it.leaves);
             leaves.try_for_each(|leaf| write_binary(leaf, &mut out))?;
@@ -179,7 +193,9 @@ impl<'db> Server<'db> {
         }
         let leaves = |(name, wanted): (&&str, &&PortType)| match self.variable(name)? {
             Variable { ty, leaves } if ty.layout == wanted.layout => Ok(leaves.clone()),
-            Variable { ty, .. } => Err(format!("expected {} for `{name}`, found {}", wanted.name, ty.name)),
+            Variable { ty, .. } => {
+                Err(format!("expected {} for `{name}`, found {}", wanted.name, ty.name))
+            }
         };
         names.iter().zip(wanted).map(leaves).collect()
     }

@@ -9,7 +9,8 @@ use super::Server;
 
 pub fn of(ports: &[Port]) -> BTreeMap<String, PortType> {
     let own = ports.iter().flat_map(|port| port.inputs.iter().chain([&port.output]));
-    let (mut pending, mut all): (Vec<_>, _) = (own.map(|it| it.0.clone()).collect(), BTreeMap::new());
+    let (mut pending, mut all): (Vec<_>, _) =
+        (own.map(|it| it.0.clone()).collect(), BTreeMap::new());
     while let Some(ty) = pending.pop() {
         if all.contains_key(&ty.name) {
             continue;

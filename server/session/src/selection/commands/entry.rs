@@ -8,7 +8,7 @@ use engine::{Argument, Data, Error, Layout, Outcome, Probe, ProbeSink};
 use itertools::Itertools;
 
 use crate::dependencies::Event;
-use crate::kept::{self, Code, Definitions, Kept, Logged, Source, Stored};
+use crate::kept::{self, Code, Kept, Logged, Source};
 use crate::printing::Printed;
 use crate::profile;
 use crate::protocol::{Action, Answer, Entered, EntryRequest, Location, Refusal, Reply};
@@ -94,6 +94,9 @@ impl Turn<'_, '_> {
             let ty = self.evaluate()?.ty.unwrap_or_default();
             return Ok(Answer::saying(format!("{text}: {ty}")));
         }
+        if let Some(Logged::Value(kept)) = kept::find(self.cx.surroundings.log, text) {
+            return Ok(Answer::saying(format!("{text}: {}", kept.ty())));
+        }
         let mut longer = self.checked()?;
         // A name shows its own signature, and anything else that of the name that it's given.
         let is_name = text.chars().all(|it| it.is_alphanumeric() || "_'.".contains(it))
@@ -135,7 +138,13 @@ impl Turn<'_, '_> {
         let mut as_text = names.clone();
         if let (Outcome::Data(data), true) = (&outcome, self.keeps()) {
             for (name, (field, value)) in names.iter().zip(fields(data, names.len())) {
-                let types = engine::written_types(db, (source, self.scope.file), field, &value);
+                let types = engine::written_types(
+                    db,
+                    self.cx.language(),
+                    Some(request.subject),
+                    field,
+                    &value,
+                );
                 if self.log_value(name, &value, types)? {
                     as_text.retain(|it| it != name);
                 }
@@ -196,21 +205,11 @@ impl Turn<'_, '_> {
 
     /// Tells whether it could, which it can't if the value holds a function.
     fn log_value(&mut self, name: &str, data: &Data, types: Vec<String>) -> Result<bool, Refusal> {
-        let stored = Stored::write(&self.request.folder, data).map_err(|error| {
-            format!("can't keep `{name}` in {}: {error}", std::env::temp_dir().display())
-        })?;
-        let Some(stored) = stored else { return Ok(false) };
-        let definitions: &Definitions<'_> = &self.scope.definitions;
-        self.logged.push(Logged::Value(Kept {
-            basis: definitions.basis(self.used_words()),
-            type_basis: definitions.basis(entries::words(self.cx.language(), &types[0])),
-            name: name.into(),
-            shape: data.part().shape().into(),
-            data: None,
-            types,
-            stored,
-        }));
-        Ok(true)
+        let (definitions, language) = (&self.scope.definitions, self.cx.language());
+        let basis = definitions.basis(self.used_words());
+        let kept =
+            Kept::write(&self.request.folder, (name, data), types, (language, definitions), basis)?;
+        Ok(kept.map(|kept| self.logged.push(Logged::Value(kept))).is_some())
     }
 
     /// Ahead of the entry's values, which its text must not see.

@@ -38,6 +38,8 @@ commands! {
 pub struct Inspection {
     pub command: Command,
     pub view: View,
+    /// In place of the command: the value is to be kept under a name.
+    pub keeping: Option<super::Keeping>,
 }
 
 /// The part of a value that a question's `path` leads to.
@@ -65,7 +67,7 @@ pub fn answer(
 fn run(
     db: &dyn Db,
     language: Language,
-    Inspection { command, view }: &Inspection,
+    Inspection { command, view, .. }: &Inspection,
     values: &[Outcome],
 ) -> Result<Answer, Refusal> {
     let View { handle, path, .. } = view;

@@ -113,6 +113,12 @@ impl Watches {
         self.changed.notify_one();
     }
 
+    /// After a change that no document shows.
+    pub fn check_all(&self) {
+        self.state().enqueue(|_, _| true);
+        self.changed.notify_one();
+    }
+
     pub fn shown(&self, file: &Path) -> Vec<Shown> {
         let state = self.state();
         let shown = state.documents.get(file).into_iter().flatten().map(|watch| Shown {
