@@ -102,6 +102,8 @@ impl Transcript {
         let all = self.entries.iter().flat_map(|&range| self.diagnostics_in(db, file, range));
         // An entry may name a data file, as the program that it's copied into may not.
         let all = all.filter(|it| *it != crate::data::misplaced(it.span));
+        // An entry's value is computed at once, so its numbers are meant to take their default types.
+        let all = all.filter(|it| it.code != "defaulted-type");
         all.map(|it| self.relocated(file, it)).collect()
     }
 
