@@ -23,6 +23,10 @@ pub fn run(sh: &Shell, flags: &[&str]) -> Result<()> {
     }
 
     let mut skipped = Vec::new();
+    match python(sh, "numpy, futhark_server") {
+        Some(python) => cmd!(sh, "{python} tests/python/client.py {skald}").run()?,
+        None => skipped.push("Python, which needs `numpy` and `futhark-server`"),
+    }
     match which("nvim") {
         Ok(nvim) => neovim(sh, &nvim, &skald)?,
         Err(_) => skipped.push("Neovim, which needs `nvim` on PATH"),
