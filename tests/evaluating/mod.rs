@@ -199,7 +199,7 @@ fn an_input_comes_from_a_numpy_file_in_any_order_of_bytes_and_axes() {
     );
     assert_error(&read("<i2", "False", &[0; 11]), "11 bytes");
     assert_error(&read("<c8", "False", &[0; 48]), "<c8");
-    assert_error(&read("<f8", "False", &[0; 48]), "f64");
+    assert_error(&read("<f8", "False", &[0.5; 6].map(f64::to_le_bytes).concat()), "f64 0.5");
 }
 
 #[test]
