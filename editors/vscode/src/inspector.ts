@@ -127,7 +127,11 @@ export class Inspector implements vscode.Disposable {
         this.update();
         break;
       case "query":
-        this.post({ kind: "reply", id: message.id, ...(await this.query(message.command, message.view, handle)) });
+        this.post({
+          kind: "reply",
+          id: message.id,
+          ...(await queryValue(this.runner, message.command, message.view, handle, this.outdated.token)),
+        });
         break;
       case "follow":
         target.watched = await target.pin?.();
@@ -143,16 +147,6 @@ export class Inspector implements vscode.Disposable {
     }
   }
 
-  private async query(
-    command: keyof Queries,
-    view: View,
-    handle: string | undefined,
-  ): Promise<{ answer?: unknown; error?: string }> {
-    if (!handle || !QUERIES.includes(command)) return { error: "There is no value." };
-    const reply = await this.runner.run("Inspecting", command, { ...view, handle }, this.outdated.token);
-    return reply?.status === "ok" ? { answer: reply } : { error: reply?.text ?? "Stopped." };
-  }
-
   private async resample(target: Target, { input, from, to }: Sweep): Promise<void> {
     if (!target.job) return;
     const sweep = (target.sweep = { input, from, to });
@@ -160,6 +154,18 @@ export class Inspector implements vscode.Disposable {
     if (!answer || this.target !== target || target.sweep !== sweep) return;
     this.post({ kind: "show", subject: subjectOf({ ...target, answer }) });
   }
+}
+
+export async function queryValue(
+  runner: Runner,
+  command: keyof Queries,
+  view: View,
+  handle: string | undefined,
+  token?: vscode.CancellationToken,
+): Promise<{ answer?: unknown; error?: string }> {
+  if (!handle || !QUERIES.includes(command)) return { error: "There is no value." };
+  const reply = await runner.run("Inspecting", command, { ...view, handle }, token);
+  return reply?.status === "ok" ? { answer: reply } : { error: reply?.text ?? "Stopped." };
 }
 
 /** A Jacobian or a Hessian is shown as one matrix. */

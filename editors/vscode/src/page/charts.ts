@@ -16,7 +16,7 @@ const BINS = 40;
 const DIGIT = 7;
 const ROW = 36;
 
-type Values = (number | null)[];
+export type Values = (number | null)[];
 
 /** What a chart shows. Each row of `data` has its `series`, and the first is the horizontal axis. */
 interface Plot extends Pick<uPlot.Options, "series" | "bands"> {
@@ -93,7 +93,7 @@ export function drawCurve(
   chart(stage, element("p", "caption", "Drag to zoom."), { data: [x, finite(y), finite(derivative)], series }, zoom);
 }
 
-function chart(
+export function chart(
   stage: Stage,
   caption: HTMLElement,
   { data, series, bands, across = Scale.of(data[0]), up = Scale.of(data.slice(1).flat()) }: Plot,
@@ -162,7 +162,7 @@ function labelRoom(labels: string[]): number {
   return 20 + DIGIT * Math.max(2, ...labels.map((label) => label.length));
 }
 
-function line(label: string, colour: string, width = 2): uPlot.Series {
+export function line(label: string, colour: string, width = 2): uPlot.Series {
   return { label, width, stroke: themeColour(`charts-${colour}`) };
 }
 

@@ -5,6 +5,7 @@ import { ArrayPane } from "./array";
 import { button, counted, element } from "./dom";
 import { query } from "./host";
 import { Scale } from "./scale";
+import { drawSeries, seriesLength } from "./series";
 import type { Viewport } from "./viewport";
 
 export interface Areas {
@@ -33,10 +34,11 @@ export class ValuePane {
     const choice = ++this.choices;
     try {
       const [path, description] = await this.descend(wanted);
+      const points = await seriesLength(path, description);
       if (choice !== this.choices) return;
       this.path = path;
       this.areas.tree.replaceChildren(...this.branch([]));
-      this.showPart(path, description);
+      this.showPart(path, description, points);
     } catch (error) {
       if (choice === this.choices) this.areas.viewport.say(error);
     }
@@ -47,6 +49,7 @@ export class ValuePane {
     for (let path: number[] = []; ;) {
       const description = this.described.get(path.join()) ?? (await query("skald.describe", { path }));
       this.described.set(path.join(), description);
+      if (!wanted && (await seriesLength(path, description))) return [path, description];
       const next = wanted ? wanted[path.length] : firstArray(description);
       if (next === undefined || !description.children[next]) return [path, description];
       path = [...path, next];
@@ -75,9 +78,14 @@ export class ValuePane {
     return element("li", "", row, ...below);
   }
 
-  private showPart(path: number[], description: Description): void {
+  private showPart(path: number[], description: Description, points: number): void {
     const { facts, controls, viewport } = this.areas;
     facts.replaceChildren(...factsOf(description));
+    if (points > 0) {
+      controls.replaceChildren();
+      void viewport.play((stage) => drawSeries(path, description, points, stage));
+      return;
+    }
     if (description.shape.length === 0 || description.shape.includes(0)) {
       controls.replaceChildren();
       viewport.say(
