@@ -11,6 +11,7 @@ mod large_buffers;
 pub mod machine;
 mod pipeline;
 mod plan;
+pub mod replay;
 pub mod rewrite;
 pub mod runtime;
 

@@ -40,6 +40,7 @@ pub struct Compiled {
     constants: Vec<usize>,
     /// Likewise, the key of each probe and the types of its values.
     probes: FxHashMap<usize, (u32, Vec<Type>)>,
+    has_parallel_probe: bool,
 }
 
 /// Compiles what `main` reaches of a verified program that has no derivatives left in it. An error
@@ -77,7 +78,7 @@ impl Compiled {
                 _ => 0,
             });
         }
-        Ok(Compiled { tiers, constants, probes })
+        Ok(Compiled { tiers, constants, probes, has_parallel_probe: program.has_parallel_probe() })
     }
 
     /// Moves every kernel up to a tier, and keeps it there.
@@ -124,6 +125,11 @@ impl Compiled {
         self.run_with(threads, 1.0, args, &mut ())
     }
 
+    /// Cuts no loop into chunks, as if the whole program were an element of a map.
+    pub fn run_undivided(&self, args: &[Value]) -> Result<Vec<Value>, Failure> {
+        self.run_with(1, f64::INFINITY, args, &mut ()).0
+    }
+
     pub fn run_observed(
         &self,
         args: &[Value],
@@ -142,7 +148,7 @@ impl Compiled {
         let host = Running { compiled: self, observer: Mutex::new(observer) };
         let [routines, constants] =
             [Routine::addresses(), &self.constants].map(|it| it.as_ptr().expose_provenance());
-        let threads = if self.probes.is_empty() { threads } else { 1 };
+        let threads = if self.has_parallel_probe { 1 } else { threads };
         let mut run = Run::new(threads, &host, Links { routines, constants });
         run.chunk_work = chunk_work;
         let results =

@@ -102,7 +102,7 @@ impl Suspects {
                 continue;
             }
             stmt.op.bodies_mut().for_each(|nested| self.watch_values(builder, nested));
-            let (Some(operation), &[result]) = (name(&stmt.op), &stmt.results[..]) else {
+            let (Some(operation), &[result]) = (operation_name(&stmt.op), &stmt.results[..]) else {
                 builder.push(stmt);
                 continue;
             };
@@ -116,8 +116,7 @@ impl Suspects {
         body.stmts = builder.end(Vec::new(), Vec::new()).stmts;
     }
 
-    /// The same value, after a probe if it isn't finite though those shown are, or is the first NaN.
-    /// A constant has no operation of its own, so those that use it are suspects too.
+    /// The same value, after a probe if it [goes wrong](goes_wrong).
     fn watch(
         &mut self,
         builder: &mut Builder,
@@ -130,17 +129,7 @@ impl Suspects {
         }
         let key = self.0.len() as u32;
         self.0.push(suspect);
-        let is_float = |atom: &&Atom| atom.as_var().is_some() && atom.ty().prim().is_float();
-        let inputs = shown.iter().filter(is_float);
-        let mut conditions: Vec<Atom> = inputs.map(|&atom| is_finite(builder, atom)).collect();
-        let is_sound = is_finite(builder, value);
-        conditions.push(builder.unary(UnaryOp::Not, is_sound));
-        let leaves_range = builder.all(conditions);
-        let mut conditions: Vec<Atom> =
-            shown.iter().map(|&atom| builder.binary(BinaryOp::Eq, atom, atom)).collect();
-        conditions.push(builder.binary(BinaryOp::Ne, value, value));
-        let makes_nan = builder.all(conditions);
-        let condition = builder.binary(BinaryOp::Or, leaves_range, makes_nan);
+        let condition = goes_wrong(builder, &shown, value);
         let then = builder.body([], |builder, _| {
             let hash = hash(builder, &shown);
             builder.emit(Op::Probe { key, values: [vec![hash], shown, vec![value]].concat() });
@@ -149,6 +138,22 @@ impl Suspects {
         let otherwise = Body { results: vec![value], ..Body::default() };
         builder.value(Op::Branch { condition, then, otherwise })
     }
+}
+
+/// Whether a result isn't finite though its operands are, or is the first NaN. A constant has no
+/// operation of its own, so those that use it are suspects too.
+pub(crate) fn goes_wrong(builder: &mut Builder, shown: &[Atom], value: Atom) -> Atom {
+    let is_float = |atom: &&Atom| atom.as_var().is_some() && atom.ty().prim().is_float();
+    let inputs = shown.iter().filter(is_float);
+    let mut conditions: Vec<Atom> = inputs.map(|&atom| is_finite(builder, atom)).collect();
+    let is_sound = is_finite(builder, value);
+    conditions.push(builder.unary(UnaryOp::Not, is_sound));
+    let leaves_range = builder.all(conditions);
+    let mut conditions: Vec<Atom> =
+        shown.iter().map(|&atom| builder.binary(BinaryOp::Eq, atom, atom)).collect();
+    conditions.push(builder.binary(BinaryOp::Ne, value, value));
+    let makes_nan = builder.all(conditions);
+    builder.binary(BinaryOp::Or, leaves_range, makes_nan)
 }
 
 impl Pass {
@@ -162,7 +167,7 @@ impl Pass {
     ) -> Atom {
         let result = stmt.results[0].into();
         let share = slopes::scaled(&mut self.builder, &stmt.op, operand, result, seed);
-        match (&mut self.suspects, name(&stmt.op)) {
+        match (&mut self.suspects, operation_name(&stmt.op)) {
             (Some(suspects), Some(operation)) if share != seed => {
                 let suspect = Suspect { site: stmt.site.clone(), operation, direction };
                 let shown = [operands(&stmt.op), vec![seed]].concat();
@@ -208,7 +213,7 @@ pub(super) fn unless_finite(builder: &mut Builder, value: Atom, taint: Atom) -> 
     builder.select(is_clean, Scalar::zero(taint.ty().prim()).into(), taint)
 }
 
-fn is_finite(builder: &mut Builder, value: Atom) -> Atom {
+pub(crate) fn is_finite(builder: &mut Builder, value: Atom) -> Atom {
     let size = builder.unary(UnaryOp::Abs, value);
     builder.binary(BinaryOp::Lt, size, Scalar::highest(value.ty().prim()).into())
 }
@@ -220,7 +225,7 @@ fn operands(op: &Op) -> Vec<Atom> {
 }
 
 /// For an operation that computes a float, and doesn't merely choose one.
-fn name(op: &Op) -> Option<&'static str> {
+pub fn operation_name(op: &Op) -> Option<&'static str> {
     let name = match *op {
         Op::Binary(BinaryOp::Min | BinaryOp::Max, ..) => return None,
         Op::Binary(BinaryOp::Add, ..) => "+",

@@ -11,7 +11,8 @@ mod slopes;
 #[cfg(test)]
 mod tests;
 
-pub use blame::{Accused, Direction, Suspect, Watched};
+pub use blame::{Accused, Direction, Suspect, Watched, operation_name};
+pub(crate) use blame::{goes_wrong, is_finite};
 pub(crate) use products::is_product;
 
 use crate::ir::{

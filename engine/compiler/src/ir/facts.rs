@@ -66,7 +66,7 @@ impl Op {
         match self {
             _ if self.calls_library() => COSTLY,
             Op::Unary(UnaryOp::Sqrt, _) | Op::Binary(Div | Mod | Quot | Rem, ..) => 8,
-            Op::Copy(_) | Op::Extent { .. } => 0,
+            Op::Copy(_) | Op::Extent { .. } | Op::Probe { .. } => 0,
             _ => 1,
         }
     }

@@ -141,7 +141,7 @@ pub enum Op {
         types: Vec<Type>,
     },
     /// Shows scalars and arrays to the run's [`Observer`](super::Observer). It's never dropped,
-    /// merged, hoisted or repeated, and a program that has one runs on one thread.
+    /// merged, hoisted or repeated, and a program that has one in an array operation runs on one thread.
     Probe {
         key: u32,
         values: Vec<Atom>,

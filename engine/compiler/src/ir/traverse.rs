@@ -142,6 +142,13 @@ impl Body {
         self.stmts.iter().for_each(|stmt| stmt.for_each_stmt(visit));
     }
 
+    pub fn for_each_stmt_mut(&mut self, visit: &mut impl FnMut(&mut Stmt)) {
+        for stmt in &mut self.stmts {
+            visit(stmt);
+            stmt.op.bodies_mut().for_each(|body| body.for_each_stmt_mut(visit));
+        }
+    }
+
     pub fn free_vars(&self) -> IndexSet<Var> {
         let mut bound: FxHashSet<Var> = self.params.iter().copied().collect();
         self.for_each_stmt(&mut |stmt| stmt.add_bound(&mut bound));

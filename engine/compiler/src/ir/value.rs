@@ -84,6 +84,11 @@ impl Value {
         self.hash(hasher);
     }
 
+    /// Whether it holds no NaN and no infinity.
+    pub fn is_finite(&self) -> bool {
+        !self.ty().prim().is_float() || self.scalars().all(|scalar| scalar.to_f64().is_finite())
+    }
+
     pub fn scalars(&self) -> impl ExactSizeIterator<Item = Scalar> {
         (0..element_count(self.shape())).map(|position| self.get(position))
     }

@@ -18,13 +18,14 @@ mod simplify;
 mod small;
 mod sums;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod unflatten;
 
 use std::cell::RefCell;
 use std::time::Instant;
 
 pub use fuse::{Fusions, reasons_to_store};
+pub(crate) use prune::prune;
 use simplify::Invariants;
 
 use crate::ir::{Body, Builder, Op, Program};

@@ -12,7 +12,7 @@ fn generated_programs_keep_their_values() {
     let programs = std::env::var("SKALD_GENERATED").map_or(150, |count| count.parse().unwrap());
     let mut compared = 0;
     for seed in 0..programs {
-        let before = parse(&Generator::new(seed).program()).unwrap();
+        let before = program(seed);
         verify(&before).unwrap();
         let after = rewrite(before.clone());
         let again = rewrite(after.clone());
@@ -38,7 +38,7 @@ fn generated_programs_keep_their_values_when_compiled() {
     let programs = std::env::var("SKALD_GENERATED").map_or(100, |count| count.parse().unwrap());
     let (mut compared, mut in_lanes, mut in_chunks) = (0, 0, 0);
     for seed in 0..programs {
-        let before = parse(&Generator::new(seed).program()).unwrap();
+        let before = program(seed);
         let compiled = eagerly(&rewrite(before.clone()));
         let args = [array(Prim::I64, &[19], 0), array(Prim::I64, &[19, 3], 1), integer(1)];
         let first = compiled.run_on(1, &args).0;
@@ -55,6 +55,11 @@ fn generated_programs_keep_their_values_when_compiled() {
     }
     let counts = [compared, in_lanes, in_chunks];
     assert!(counts.iter().all(|count| count * 5 > programs), "{counts:?} are too few to mean much");
+}
+
+/// Its `main` takes a vector of `i64`, a matrix with as many rows, and one more `i64`.
+pub(crate) fn program(seed: u64) -> crate::ir::Program {
+    parse(&Generator::new(seed).program()).unwrap()
 }
 
 const FUNCTIONS: &str = "

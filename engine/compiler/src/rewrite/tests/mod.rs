@@ -6,7 +6,7 @@ mod branches;
 mod control;
 mod copies;
 mod fusion;
-mod generated;
+pub(crate) mod generated;
 mod scalars;
 mod small;
 
