@@ -30,4 +30,4 @@ def opaque 't (x: t) : t = intrinsics.opaque x
 def trace 't (x: t) : t = #[trace] x
 
 -- | `x` itself. A stepping interpreter would pause here; skald runs on.
-def break 't (x: t) : t = x
+def break 't (x: t) : t = #[break] x

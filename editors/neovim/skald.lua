@@ -86,3 +86,18 @@ vim.lsp.config("skald", {
   end,
 })
 vim.lsp.enable("skald")
+
+-- With nvim-dap, :DapContinue debugs the definition at the cursor, or an expression that it asks for.
+vim.api.nvim_create_autocmd("FileType", {
+  pattern = { "futhark", "apple" },
+  callback = function(event)
+    local has_dap, dap = pcall(require, "dap")
+    if not has_dap then return end
+    local launch = { type = "skald", request = "launch", program = "${file}" }
+    dap.adapters.skald = { type = "executable", command = "skald", args = { "dap" } }
+    dap.configurations[event.match] = dap.configurations[event.match] or {
+      vim.tbl_extend("error", launch, { name = "The definition at the cursor", line = function() return vim.fn.line(".") end }),
+      vim.tbl_extend("error", launch, { name = "An expression", expression = function() return vim.fn.input("Run: ") end }),
+    }
+  end,
+})

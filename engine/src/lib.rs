@@ -7,6 +7,7 @@ mod apple;
 mod evaluate;
 pub mod futhark;
 pub mod heh;
+mod inside;
 mod languages;
 mod request;
 
@@ -14,5 +15,6 @@ pub use compiler::codegen::{choose_compiler, chosen_compiler};
 pub use compiler::runtime::{set_threads, threads};
 pub use compiler::{ir, on_large_buffer, optimise};
 pub use evaluate::*;
+pub use inside::*;
 pub use languages::{evaluator, lower, notation, wanted, written_types};
 pub use request::*;

@@ -1,6 +1,7 @@
 //! The `skald` binary: the command line, the language server, and the worker that evaluates for it.
 
 mod cli;
+mod dap;
 mod lsp;
 
 use std::process::ExitCode;
@@ -32,6 +33,7 @@ fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<(), 
     }
     match command {
         Command::Lsp { stdio: _ } => Ok(lsp::run(threads)?),
+        Command::Dap => Ok(dap::run(threads, seed.unwrap_or_else(|| fastrand::u64(..)))?),
         Command::Worker { c_compiler } => {
             c_compiler.into_iter().for_each(engine::choose_compiler);
             Ok(session::worker::serve()?)

@@ -3,6 +3,7 @@
 mod c_compiler;
 mod data;
 mod derivatives;
+mod during;
 mod heh;
 mod inputs;
 mod inspecting;

@@ -46,7 +46,7 @@ fn a_trace_keeps_what_came_before_a_failure() {
     let text = "def «»f (i: i64) =\n  let j = i + 1\n  let x = [1i32][j]\n  in x";
     let answer = trace("a.fut", text, json!({ "i": "0" }));
     assert_error(&answer, "out of bounds");
-    assert_eq!(lines(&answer), ["0 i = 0", "1 j = 1", "2 x: not reached"]);
+    assert_eq!(lines(&answer), ["0 i = 0", "1 j = 1", "2 x: failed"]);
 }
 
 const TRACING: &str = "\

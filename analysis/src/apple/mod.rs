@@ -9,12 +9,14 @@ mod supplies;
 #[cfg(test)]
 mod tests;
 pub mod ty;
+mod visited;
 
 pub use evaluation::{Evaluation, Observation};
 pub(crate) use ide::Apple;
 pub use infer::{Instance, Types};
 pub(crate) use selection::PROGRAM as PROGRAM_NAME;
 pub use supplies::{Given, Supplies};
+pub use visited::Visited;
 
 use crate::{Db, Diagnostic, File};
 use hir::{ExprId, Hir};

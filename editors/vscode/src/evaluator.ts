@@ -1,6 +1,8 @@
 // Runs a job: gathers its inputs, sends it, and puts the answer where it belongs.
 
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
+import { debugAnswer } from "./debugging";
 import type { Inputs } from "./inputs";
 import type { Inspector } from "./inspector";
 import { type Job, rangeOf, varied } from "./job";
@@ -9,9 +11,11 @@ import { type Action, marksOf } from "./marks";
 import type { NormalForms } from "./normalForm";
 import { editorsOf, toEditor, toLocation } from "./places";
 import { type Profiles, profileMarks } from "./profiles";
-import { type Answer, isTimed, type SelectionCommand } from "./protocol";
+import { type Answer, isTimed, type Note, type SelectionCommand } from "./protocol";
 import type { Results } from "./results";
 import type { Runner } from "./runner";
+import { askForCondition, askForVisit, isInRun, type Runs, stepped } from "./runs";
+import type { Server } from "./server";
 import type { Timings } from "./timings";
 import type { Watches } from "./watches";
 
@@ -29,7 +33,9 @@ const TITLES: Record<SelectionCommand, string> = {
 };
 
 interface Parts {
+  server: Server;
   runner: Runner;
+  runs: Runs;
   inputs: Inputs;
   results: Results;
   watches: Watches;
@@ -47,6 +53,8 @@ interface Outcome {
 
 export class Evaluator {
   private last: Outcome | undefined;
+  /** The last job that was evaluated inside a run. */
+  private visiting: Job | undefined;
 
   constructor(private readonly parts: Parts) {}
 
@@ -59,6 +67,20 @@ export class Evaluator {
   async runWithInputs(job: Job): Promise<void> {
     const given = await this.parts.inputs.ask(job);
     if (given) await this.run(given);
+  }
+
+  async runDuring(job: Job): Promise<void> {
+    const chosen = await this.parts.runs.ask(job);
+    if (chosen) await this.run(chosen);
+  }
+
+  /** Moves on from the visit that is shown or, if that is another selection's, starts on this one. */
+  async visit(selected: Job, move: (job: Job) => Job | Promise<Job | undefined>): Promise<void> {
+    const { visiting } = this;
+    const isSame =
+      visiting?.argument.uri === selected.argument.uri && isDeepStrictEqual(placeOf(visiting), placeOf(selected));
+    const moved = await move(isSame ? visiting : selected);
+    if (moved) await this.run(moved);
   }
 
   async runForChosenInputs(job: Job): Promise<void> {
@@ -105,10 +127,11 @@ export class Evaluator {
 
   /** Gives nothing if the user cancels. */
   private async compute(asked: Job, asksForSize = false): Promise<Outcome | undefined> {
-    const { inputs, runner, timings } = this.parts;
-    const send = ({ command, argument }: Job) => runner.run(TITLES[command], command, argument);
+    const { inputs, runs, timings } = this.parts;
+    const send = this.send.bind(this);
     const ask = vscode.workspace.getConfiguration("skald").get<boolean>("askForInputs");
     let job = await inputs.recall(varied(asked, { ask }));
+    job &&= await runs.recall(job);
     if (job && isTimed(job.command)) job = await timings.prepare(job, asksForSize);
     let answer = job && (await send(job));
     if (job && answer?.missing?.length) {
@@ -118,7 +141,26 @@ export class Evaluator {
       );
       answer = job && (await send(job));
     }
+    if (job && answer?.status === "ok" && isInRun(answer, job)) this.visiting = job;
     return job && answer && { job, answer };
+  }
+
+  /** Shows the program's own traces while it runs. After a cancel, the last of them stay. */
+  private async send(job: Job): Promise<Answer | undefined> {
+    const { server, runner } = this.parts;
+    let notes: Note[] = [];
+    const show = (text: string) => {
+      const answer = { status: "ok", text, summary: text, inline: text, reached: false, notes } as const;
+      if (notes.length > 0) this.showInline({ job, answer });
+    };
+    const listener = server.onDidTrace((traces) => {
+      ({ notes } = traces);
+      show("running…");
+    });
+    const answer = await runner.run(TITLES[job.command], job.command, job.argument);
+    listener.dispose();
+    if (!answer) show("cancelled");
+    return answer;
   }
 
   private async present(outcome: Outcome): Promise<void> {
@@ -173,6 +215,17 @@ export class Evaluator {
         },
         lasting: true,
       });
+    if (answer.path && (answer.failure ?? answer.found))
+      actions.push({ title: "Debug", run: () => debugAnswer(job, answer) });
+    if (isInRun(answer, job)) {
+      const move = (how: (job: Job) => Promise<Job | undefined>) => () => this.visit(job, () => how(job));
+      actions.push(
+        { title: "Previous visit", run: () => this.run(stepped(job, -1)) },
+        { title: "Next visit", run: () => this.run(stepped(job, 1)) },
+        { title: "Go to visit…", run: move(askForVisit) },
+        { title: "Where…", run: move(askForCondition) },
+      );
+    }
     if (!isTimed(job.command)) actions.push({ title: "Pin", run: () => this.parts.watches.pin(job) });
     else if (answer.inputs?.some(({ sizable }) => sizable))
       actions.push({ title: "Change the size…", run: () => this.run(job, true) });
@@ -198,6 +251,10 @@ function isShownFor({ job: { command, argument }, answer }: Outcome, { argument:
   const isSameText = argument.uri === asked.uri && argument.version === asked.version;
   const isSamePlace = argument.range && asked.range && toEditor(argument.range).isEqual(toEditor(asked.range));
   return command === "skald.evaluate" && answer.handle !== undefined && isSameText && isSamePlace === true;
+}
+
+function placeOf({ argument: { range, version } }: Job) {
+  return { range, version };
 }
 
 function isSelection({ argument: { range } }: Job): boolean {

@@ -1,6 +1,7 @@
 // Activation: starts the server and wires the commands to it.
 
 import * as vscode from "vscode";
+import { Debugging } from "./debugging";
 import { Evaluator } from "./evaluator";
 import { Expressions } from "./expressions";
 import { Inputs } from "./inputs";
@@ -11,6 +12,7 @@ import { Profiles } from "./profiles";
 import { type Selection, SELECTION_COMMANDS, type SelectionCommand } from "./protocol";
 import { Results } from "./results";
 import { Runner } from "./runner";
+import { askForCondition, askForVisit, Runs, stepped } from "./runs";
 import { Server } from "./server";
 import { Testing } from "./testing";
 import { Timings } from "./timings";
@@ -33,7 +35,19 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const profiles = new Profiles();
   const timings = new Timings(runner, context.workspaceState);
   const expressions = new Expressions(runner, inspector, context.workspaceState);
-  const evaluator = new Evaluator({ runner, inputs, results, watches, inspector, normalForms, profiles, timings });
+  const runs = new Runs(runner, context.workspaceState);
+  const evaluator = new Evaluator({
+    server,
+    runner,
+    runs,
+    inputs,
+    results,
+    watches,
+    inspector,
+    normalForms,
+    profiles,
+    timings,
+  });
 
   /** Lenses and code actions prompt and show their results as our own commands do. */
   async function runOffered(name: string, argument: Selection, forward: () => unknown): Promise<unknown> {
@@ -60,7 +74,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "skald.evaluateSelection": run("skald.evaluate"),
     "skald.evaluateWithInputs": onSelection((job) => evaluator.runWithInputs(job)),
     "skald.evaluateExpression": onSelection(expressions.prompt.bind(expressions)),
-    "skald.forgetInputs": onSelection(({ document }) => inputs.forget(document)),
+    "skald.forgetInputs": onSelection(({ document }) => Promise.all([inputs.forget(document), runs.forget(document)])),
+    "skald.evaluateDuring": onSelection((job) => evaluator.runDuring(job)),
+    "skald.nextVisit": onSelection((job) => evaluator.visit(job, (from) => stepped(from, 1))),
+    "skald.previousVisit": onSelection((job) => evaluator.visit(job, (from) => stepped(from, -1))),
+    "skald.goToVisit": onSelection((job) => evaluator.visit(job, askForVisit)),
+    "skald.findVisit": onSelection((job) => evaluator.visit(job, askForCondition)),
     "skald.traceSelection": run("skald.trace"),
     "skald.inspectSelection": onSelection((job) => evaluator.inspect(job)),
     "skald.plotSelection": run("skald.curve"),
@@ -93,6 +112,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   };
   context.subscriptions.push(
     ...[server, results, inspector, watches, normalForms, profiles, new Testing(server), removeSurplusClosers()],
+    new Debugging(context, { runner, inputs, runs, inspector }),
     ...Object.entries(commands).map(([name, command]) => vscode.commands.registerCommand(name, command)),
     server.onDidStart(inspector.serverRestarted.bind(inspector)),
     server.onDidOutdate(results.filesChanged.bind(results)),

@@ -146,7 +146,7 @@ function questions({ instance, inputs = [] }: Answer): Input[] {
 }
 
 function appearance({ name, type, source, text }: Input, step: string): vscode.InputBoxOptions {
-  const fallback = source === "missing" || source === "binding" ? undefined : FALLBACKS[source];
+  const fallback = source === "missing" || source === "binding" || source === "run" ? undefined : FALLBACKS[source];
   return {
     title: inert(`${name}: ${type} (input ${step})`),
     prompt: type === "module" ? "The name of a module" : "An expression, or @ and the path of a data file",

@@ -34,7 +34,7 @@ export function varied(job: Job, changes: Partial<Selection>, command = job.comm
 }
 
 /** The code that was evaluated. */
-export function rangeOf({ argument }: Job, answer: Answer): vscode.Range {
+export function rangeOf({ argument }: Job, answer: Pick<Answer, "range">): vscode.Range {
   const range = answer.range ?? argument.range;
   return range ? toEditor(range) : new vscode.Range(0, 0, 0, 0);
 }

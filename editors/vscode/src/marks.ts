@@ -106,7 +106,7 @@ function hoverOf(
   }
   if (kind && mode)
     blocks.push(`The ${{ gradient: "gradient", jacobian: "Jacobian", hessian: "Hessian" }[kind]}, in ${mode} mode.`);
-  const given = [...(instance ? [instance] : []), ...inputs].filter(({ source }) => source !== "missing");
+  const given = [...(instance ? [instance] : []), ...inputs].filter(({ text }) => text);
   if (given.length)
     blocks.push(
       "Inputs:",
@@ -119,6 +119,7 @@ const SOURCES = {
   binding: "yours",
   comment: "from the comment",
   test: "from the test block",
+  run: "from the run",
   workspace: "as applied in the workspace",
   generated: "generated",
   missing: "missing",

@@ -15,6 +15,7 @@ export type {
   ProfiledLine,
   Segment,
   Timing,
+  Traces,
 } from "./generated";
 
 export const SELECTION_COMMANDS = [
@@ -91,6 +92,7 @@ type Inspecting = { [Name in keyof Queries]: [Queries[Name][0] & { handle: strin
 export interface Commands extends Inspecting, Record<SelectionCommand, [Selection, Answer]> {
   "skald.inputs": [Selection, Answer];
   "skald.checkBinding": [Selection, Answer];
+  "skald.variable": [Selection & server.VariableRequest, Answer];
   "skald.writeResult": [Selection, Answer];
   "skald.watch": [Selection, Reply<server.Pinned>];
   "skald.keep": [server.KeepRequest, Answer];

@@ -12,7 +12,7 @@ import {
   type StaticFeature,
 } from "vscode-languageclient/node";
 import { type Binary, type Fault, faultOf, findBinary } from "./binary";
-import type { Commands, Outdated, WatchList } from "./protocol";
+import type { Commands, Outdated, Traces, WatchList } from "./protocol";
 import { inert, messageOf, relay, rethrowInert } from "./text";
 
 export const LANGUAGES = ["futhark", "apple", "heh"];
@@ -44,6 +44,7 @@ export class Server implements vscode.Disposable {
   private readonly started = new vscode.EventEmitter<void>();
   private readonly watched = new vscode.EventEmitter<WatchList>();
   private readonly outdated = new vscode.EventEmitter<Outdated>();
+  private readonly traced = new vscode.EventEmitter<Traces>();
   private readonly listeners = [
     vscode.workspace.onDidGrantWorkspaceTrust(() => this.notify("skald/trust", { trusted: true })),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
@@ -58,6 +59,8 @@ export class Server implements vscode.Disposable {
   readonly onDidChangeWatches = this.watched.event;
   /** Files that results have read have changed on disk. */
   readonly onDidOutdate = this.outdated.event;
+  /** A program that is still running has traced more. */
+  readonly onDidTrace = this.traced.event;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -92,6 +95,7 @@ export class Server implements vscode.Disposable {
       this.started,
       this.watched,
       this.outdated,
+      this.traced,
       this.status,
       this.log,
     ).dispose();
@@ -143,6 +147,7 @@ export class Server implements vscode.Disposable {
     client.registerFeature(ANNOUNCE_WATCHES);
     client.onNotification("skald/watches", this.watched.fire.bind(this.watched));
     client.onNotification("skald/outdated", this.outdated.fire.bind(this.outdated));
+    client.onNotification("skald/traces", this.traced.fire.bind(this.traced));
     client.onNotification(ShowMessageNotification.type, relay);
     client.onDidChangeState(({ newState }) => {
       Object.assign(this.status, STATUS[newState]);

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { keyed } from "./cases";
+import { start } from "./debugging";
 import { openDocument, toEditor, toLocation } from "./places";
 import type { Answer } from "./protocol";
 import type { Server } from "./server";
@@ -25,6 +26,7 @@ export class Testing implements vscode.Disposable {
   constructor(private readonly server: Server) {
     this.controller.resolveHandler = this.controller.refreshHandler = () => this.discover();
     this.controller.createRunProfile("Run", vscode.TestRunProfileKind.Run, this.run.bind(this), true);
+    this.controller.createRunProfile("Debug", vscode.TestRunProfileKind.Debug, this.debug.bind(this), true);
     const touched = ({ languageId, uri }: vscode.TextDocument) => {
       if (languageId === "futhark" && uri.scheme === "file") this.listSoon(uri);
     };
@@ -118,6 +120,12 @@ export class Testing implements vscode.Disposable {
     for (const item of queue) if (!token.isCancellationRequested) await this.runCase(run, item, token);
     run.end();
     if (edits !== this.edits) this.outdate();
+  }
+
+  /** Of several cases, the first. */
+  private async debug({ include = [] }: vscode.TestRunRequest): Promise<void> {
+    const [item] = include.flatMap((item) => (item.parent ? [item] : children(item.children)));
+    if (item?.uri) await start(item.uri, { test: this.serverIds.get(item) });
   }
 
   private async runCase(run: vscode.TestRun, item: vscode.TestItem, token: vscode.CancellationToken): Promise<void> {

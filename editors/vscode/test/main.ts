@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, afterEach, before, describe } from "node:test";
+import { adapter } from "./adapter.test";
 import { derivatives, performance } from "./derivatives.test";
 import { editing } from "./editing.test";
 import { editor } from "./editor";
@@ -26,12 +27,13 @@ const IN_EDITOR = {
   profiling: [profiling],
 };
 
-const [known, named] = [["logic", ...Object.keys(IN_EDITOR)], process.argv.slice(2)];
+const [known, named] = [["logic", "adapter", ...Object.keys(IN_EDITOR)], process.argv.slice(2)];
 for (const name of named) assert(known.includes(name), `there is no test file "${name}": try ${known.join(", ")}`);
 const isWanted = (name: string) => named.length === 0 || named.includes(name);
 const suites = Object.entries(IN_EDITOR).flatMap(([name, suites]) => (isWanted(name) ? suites : []));
 
 if (isWanted("logic")) void describe("logic", logic);
+if (isWanted("adapter")) void describe("the debug adapter", adapter);
 
 if (suites.length > 0) {
   void describe("VS Code", () => {

@@ -21,7 +21,7 @@ pub(super) type Env = Idx<Frame>;
 /// The names of one block or call.
 #[derive(Default)]
 pub(super) struct Frame {
-    parent: Option<Env>,
+    pub parent: Option<Env>,
     instance: Rc<Instance>,
     pub slots: FxHashMap<BindingId, Lazy>,
     /// The instances of its `⇐` bindings that draw no random numbers, and so can be shared.
@@ -32,6 +32,7 @@ impl Lowerer<'_> {
     pub(super) fn eval(&mut self, expr: ExprId, env: Env) -> Result<Value> {
         self.step()?;
         let value = with_stack(|| self.form(expr, env))?;
+        self.mark_value(expr, env, &value)?;
         Ok(match self.wanted.get(&expr) {
             Some(probe) => self.probe(probe.clone(), value),
             None => value,
@@ -144,6 +145,7 @@ impl Lowerer<'_> {
         match *self.hir.expr(expr) {
             Expr::Local(binding)
                 if !self.wanted.contains_key(&expr)
+                    && !self.is_marked(expr)
                     && !matches!(
                         self.hir.bindings[binding].definition,
                         Some((Mode::Polymorphic, _))
@@ -238,8 +240,12 @@ impl Lowerer<'_> {
             self.context.caller = site_at(self.hir.span(function), &caller);
         }
         let stream = self.context.stream.at(expr);
+        let calls = self.before_call(expr, env);
         let result = self.drawing_from(stream, |this| this.apply(value, &args));
-        self.context.caller = caller;
+        (self.context.caller, self.context.calls) = (caller, calls);
+        if result.is_ok() && !matches!(self.hir.expr(function), Expr::Primitive(_)) {
+            self.mark_stack(expr, env)?;
+        }
         result
     }
 
@@ -325,6 +331,7 @@ impl Lowerer<'_> {
             }
             code = *body;
         }
+        self.mark_stack(code, env)?;
         self.eval(code, env)
     }
 

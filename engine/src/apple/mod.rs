@@ -7,6 +7,7 @@ mod eval;
 mod fold;
 mod lift;
 mod make;
+mod marks;
 mod notation;
 mod observe;
 mod outline;
@@ -53,7 +54,8 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
     if !evaluation.errors.is_empty() {
         return Err(Error::Program(evaluation.errors));
     }
-    Lowerer::new(&evaluation, request.seed).request(db, &evaluation, request)
+    let marker = request.marking.map(|marking| marks::Marker::new(db, &evaluation.hir, marking));
+    Lowerer { marker, ..Lowerer::new(&evaluation, request.seed) }.request(db, &evaluation, request)
 }
 
 pub fn wanted(
@@ -92,6 +94,7 @@ struct Lowerer<'a> {
     given: FxHashMap<ExprId, Data>,
     /// By key.
     probes: IndexSet<(Probe, Layout)>,
+    marker: Option<marks::Marker>,
 }
 
 /// What an expression's evaluation depends on, other than names. A thunk keeps it.
@@ -99,6 +102,8 @@ struct Lowerer<'a> {
 struct Context {
     caller: Site,
     stream: Stream,
+    /// Only for marks.
+    calls: Option<std::rc::Rc<marks::Call>>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -112,12 +117,13 @@ impl<'a> Lowerer<'a> {
             frames: Arena::new(),
             thunks: Arena::new(),
             outlines: Outlines::new(hir.nodes.len()),
-            context: Context { caller: Site::default(), stream: Stream::new(seed) },
+            context: Context { caller: Site::default(), stream: Stream::new(seed), calls: None },
             current: *subject,
             drawn_from: FxHashSet::default(),
             wanted: observe::wanted(evaluation),
             given: FxHashMap::default(),
             probes: IndexSet::new(),
+            marker: None,
         }
     }
 
@@ -180,7 +186,8 @@ impl<'a> Lowerer<'a> {
         let mut function = self.end_body(params, atoms)?;
         self.sink(&mut function);
         let probes = self.probes.into_iter().collect();
-        Ok(Lowered { builder: self.b, inputs, function, result, probes })
+        let marks = self.marker.map(|marker| marker.marks).unwrap_or_default();
+        Ok(Lowered { builder: self.b, inputs, function, result, probes, marks })
     }
 
     fn accepted(&mut self, expr: ExprId, data: &request::Data) -> Result<Data> {

@@ -79,7 +79,9 @@ impl<'a> Lowerer<'a> {
     ) -> Result<Value> {
         let inlinings = self.outlines.inlinings.entry(expr).or_default();
         *inlinings += 1;
+        // A mark holds its callers' variables, so it can't serve other callers.
         if *inlinings > MAX_INLININGS
+            && self.marker.is_none()
             && let Some(result) = self.call_outlined(expr, env, args, code)?
         {
             return Ok(result.into());
@@ -128,7 +130,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Lowers an argument into statements that may yet be thrown away.
-    fn try_out(&mut self, arg: Lazy) -> Result<(Option<Data>, Closed)> {
+    pub(super) fn try_out(&mut self, arg: Lazy) -> Result<(Option<Data>, Closed)> {
         self.open(Entry::Uncertain);
         let value = self.force(arg)?;
         Ok((if let Value::Data(data) = value { Some(data) } else { None }, self.close()))

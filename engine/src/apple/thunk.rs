@@ -97,6 +97,20 @@ impl Lowerer<'_> {
         self.data(value)
     }
 
+    /// Its value, if that is data which has been computed and is in scope.
+    pub(super) fn computed(&mut self, lazy: Lazy) -> Option<Data> {
+        let thunk = &self.thunks[lazy];
+        let (scope, Value::Data(data)) = thunk.cached.clone()? else { return None };
+        let (level, home) = (self.scopes.level(scope)?, self.scopes.level(thunk.home)?);
+        if level != home {
+            if self.scopes.open[level].hidden {
+                return None;
+            }
+            self.scopes.note_displaced(level);
+        }
+        Some(data)
+    }
+
     pub(super) fn force(&mut self, lazy: Lazy) -> Result<Value> {
         let anchor = self.scopes.top().anchor;
         let thunk = &self.thunks[lazy];

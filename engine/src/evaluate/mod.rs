@@ -50,8 +50,15 @@ impl Engine {
         let mut lowered = lower(db, request, OpenNumbers::Integers)?;
         let probes = std::mem::take(&mut lowered.probes);
         let (program, layout) = lowered.into_program();
+        // Such probes keep loops from fusing, and the grouping of a float sum depends on that.
+        let shows_array = probes.iter().any(|(_, layout)| !matches!(layout, Layout::Scalar(_)));
+        let results = program.function(program.main).body.result_types();
+        let may_regroup = (shows_array || program.has_parallel_probe())
+            && results.iter().any(|ty| ty.prim().is_float());
+        let plain = may_regroup.then(|| program.clone().without_probes());
         let executable = self.compile_for(db, request, program)?;
         let leaves = executable.run_observed(db, &[], &mut Relay::new(db, &probes, sink))?;
+        let leaves = plain.map_or(Ok(leaves), |plain| self.run(db, request, plain))?;
         Ok(Outcome::Data(Data { layout, leaves }))
     }
 

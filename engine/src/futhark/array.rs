@@ -163,7 +163,8 @@ impl Lowerer<'_> {
 
     /// What `length` is when `element` first runs, for a size that only the function itself knows.
     fn in_first_element(&mut self, extent: Atom, element: &Body, length: Atom) -> Result<Atom> {
-        let measuring = Body { results: vec![length], ..element.clone() };
+        let mut measuring = Body { results: vec![length], ..element.clone() };
+        measuring.strip_probes();
         let has_elements = self.ir.binary(BinaryOp::Lt, Atom::i64(0), extent);
         let length = self.branch(
             has_elements,

@@ -156,10 +156,12 @@ impl<'db> Lowerer<'db> {
     pub fn expand(&mut self, source: &Source<'db>, args: &[Value]) -> Result<Value> {
         let scope = self.enter(source, args)?;
         let caller = std::mem::replace(&mut self.caller, self.ir.site.clone());
+        self.before_call(source, scope);
         let result = self.within(scope, |this| match source.is_intrinsic() {
             true => this.intrinsic(source.function, args),
             false => this.expr(source.function.body),
         });
+        self.after_call(source);
         self.caller = caller;
         result
     }

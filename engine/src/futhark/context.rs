@@ -55,6 +55,7 @@ pub struct Lowerer<'db> {
     pub observed: Option<(DefId, Observation)>,
     /// By key.
     pub probes: IndexSet<(Probe, Layout)>,
+    pub marker: Option<super::marks::Marker>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -134,6 +135,7 @@ impl<'db> Lowerer<'db> {
             steps: 0,
             observed: None,
             probes: IndexSet::new(),
+            marker: None,
         }
     }
 

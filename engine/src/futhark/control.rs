@@ -129,7 +129,8 @@ impl Lowerer<'_> {
             Some(levels) => this.ir.value(Op::Stripmine { control, levels }),
             None => control,
         };
-        let state = State { initial: self.expr(initial)?, pat, varying: types.loop_sizes(expr) };
+        let state =
+            State { initial: self.expr(initial)?, pat, form, varying: types.loop_sizes(expr) };
         let (form, body) = match form {
             hir::LoopForm::For { counter, bound } => {
                 let bound = self.scalar(bound)?;
@@ -155,7 +156,10 @@ impl Lowerer<'_> {
                     let holds = this.scalar(condition)?;
                     Ok(Value::Leaf(marked(this, holds)))
                 })?;
-                (LoopForm::While(condition), self.iteration(&state, None, |this| this.expr(body))?)
+                (
+                    LoopForm::While(condition),
+                    self.iteration(&state, None, |this| this.turn(&state, body))?,
+                )
             }
         };
         let leaves = self.ir.emit(Op::Loop { start: state.initial.leaves(), form, body });
@@ -172,8 +176,13 @@ impl Lowerer<'_> {
         let index = self.ir.fresh(ir::Type::I64);
         self.iteration(state, Some(index), |this| {
             bind_index(this, index.into())?;
-            this.expr(body)
+            this.turn(state, body)
         })
+    }
+
+    fn turn(&mut self, state: &State<'_>, body: ExprId) -> Result<Value> {
+        self.after_loop_header(state.pat, state.form);
+        self.expr(body)
     }
 
     /// A body that takes the loop's state, and then its index if it has one.
@@ -216,6 +225,7 @@ impl Lowerer<'_> {
 /// What a loop carries from one iteration to the next.
 struct State<'db> {
     pat: PatId,
+    form: hir::LoopForm,
     initial: Value,
     /// The sizes in the pattern's type that an iteration may change.
     varying: &'db [ty::Var],

@@ -21,6 +21,7 @@ impl<'db> Lowerer<'db> {
     pub fn expr(&mut self, expr: ExprId) -> Result<Value> {
         self.steps += 1;
         self.at(expr, |this| {
+            this.before_expr(expr);
             let value = analysis::with_stack(|| this.evaluate(expr))?;
             this.record_sizes(expr, &value);
             this.after_expr(expr, &value);
@@ -303,6 +304,9 @@ impl<'db> Lowerer<'db> {
         self.is_unsafe |= attribute.name == "unsafe";
         if attribute.name == "stripmine" && self.is_loop(expr) {
             self.strip_levels = attribute.args.first().and_then(|levels| levels.name.parse().ok());
+        }
+        if attribute.name == "break" {
+            self.mark_break();
         }
         let value = self.expr(expr);
         self.is_unsafe = was_unsafe;

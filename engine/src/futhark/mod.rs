@@ -15,6 +15,7 @@ mod inputs;
 mod intrinsic;
 mod kept;
 mod lift;
+mod marks;
 mod notation;
 mod operator;
 mod outline;

@@ -55,7 +55,8 @@ impl<'db> Lowerer<'db> {
         let identity = Identity { def: code.def, env: code.env, body: function.body, parent };
         self.bound_expansion(code)?;
         let is_recursive = parent.is_none() && code.body.is_recursive;
-        let costly = self.outlines.costly.get(&identity);
+        // A mark holds its callers' variables, so it can't serve other callers.
+        let costly = self.outlines.costly.get(&identity).filter(|_| self.marker.is_none());
         if is_recursive || costly.is_some_and(|it| it.contains(&self.signature(source, args))) {
             return self.call_shared(identity, source, args);
         }

@@ -76,7 +76,7 @@ fn expression(
         let mut this = Lowerer::new(db, def, Env::ROOT);
         this.receive(&request.kept);
         let ty = &this.code().types.scheme.ty;
-        return this.finish(&[], ty, |this, _| this.own_definition());
+        return this.marking(request.marking)?.finish(&[], ty, |this, _| this.own_definition());
     }
     if request.arguments.is_empty() {
         return alone(
@@ -93,7 +93,7 @@ fn expression(
     let (function, _) = this.applied()?;
     let values = this.supplied()?;
     let ty = &this.code().types.scheme.ty;
-    this.finish(&values, ty, |this, values| {
+    this.marking(request.marking)?.finish(&values, ty, |this, values| {
         let function = this.expr(function)?;
         this.apply(&function, values)
     })
@@ -104,7 +104,7 @@ fn alone(db: &dyn Db, call: (Call<'_>, Env), request: &Request) -> Result<Lowere
     let this = Lowerer::applying(db, call, request)?;
     let body = this.own_body()?;
     let ty = &this.code().types.scheme.ty;
-    this.finish(&[], ty, |this, _| this.expr(body))
+    this.marking(request.marking)?.finish(&[], ty, |this, _| this.expr(body))
 }
 
 impl<'db> Lowerer<'db> {
@@ -217,7 +217,8 @@ impl<'db> Lowerer<'db> {
         };
         let (inputs, result) = (inputs.iter().map(input).collect(), self.layout(&value, ty));
         let probes = self.probes.drain(..).collect();
-        Ok(Lowered { builder: self.close(&mut function), inputs, function, result, probes })
+        let marks = self.marker.take().map(|marker| marker.marks).unwrap_or_default();
+        Ok(Lowered { builder: self.close(&mut function), inputs, function, result, probes, marks })
     }
 
     /// Puts the constants ahead of the open body, and closes the functions that it and `inner` call.

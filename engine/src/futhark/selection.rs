@@ -58,7 +58,7 @@ pub fn selected(
     let place = Span { range: selection.range, ..focus.span };
     let (values, types) = this.supplied_for(&inputs, request, place, numbers)?;
     let named: Vec<BindingId> = selection.inputs.iter().filter_map(|it| it.binding).collect();
-    this.finish(&values, result, |this, values| {
+    this.marking(request.marking)?.finish(&values, result, |this, values| {
         let (values, proofs) = this.accept(&inputs, values)?;
         this.learn_types(&inputs, &types);
         this.observe(&selection, &named);
@@ -72,7 +72,7 @@ pub fn selected(
     })
 }
 
-fn refusal(focus: Focus, message: String) -> Error {
+pub fn refusal(focus: Focus, message: String) -> Error {
     Diagnostic::error("cannot-evaluate", focus.span, message).into()
 }
 
@@ -157,6 +157,7 @@ impl<'db> Lowerer<'db> {
     }
 
     pub fn after_expr(&mut self, expr: ExprId, value: &Value) {
+        self.mark_visit(expr, value);
         let code = self.code();
         if self.observed == Some((code.def, Observation::Iterations(expr))) {
             self.probe(self.selection_probe(code.def, expr), value, code.types.expr(expr));
@@ -164,12 +165,23 @@ impl<'db> Lowerer<'db> {
     }
 
     pub fn after_let(&mut self, pat: PatId) {
+        self.probe_bindings(|body| body.bindings_of(pat), ProbeKind::Let);
+    }
+
+    /// At the start of a loop's body.
+    pub fn after_loop_header(&mut self, state: PatId, form: hir::LoopForm) {
+        let own = |body: &hir::Body| match form {
+            hir::LoopForm::For { counter, .. } => vec![counter],
+            hir::LoopForm::ForIn { pat, .. } => body.bindings_of(pat),
+            hir::LoopForm::While { .. } => Vec::new(),
+        };
+        self.probe_bindings(|body| [own(body), body.bindings_of(state)].concat(), ProbeKind::Loop);
+    }
+
+    fn probe_bindings(&mut self, bindings: impl Fn(&hir::Body) -> Vec<BindingId>, kind: ProbeKind) {
         let code = self.code();
         if self.observed == Some((code.def, Observation::Bindings)) {
-            code.body
-                .bindings_of(pat)
-                .into_iter()
-                .for_each(|it| self.probe_binding(it, ProbeKind::Let));
+            bindings(code.body).into_iter().for_each(|it| self.probe_binding(it, kind));
         }
     }
 

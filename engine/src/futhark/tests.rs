@@ -26,6 +26,7 @@ fn request(db: &mut Database, source: &str, expression: &str, arguments: &[&str]
         arguments: arguments.iter().map(|text| Argument::Source(scratch(text))).collect(),
         mentions: Vec::new(),
         kept: Vec::new(),
+        marking: None,
         seed: 0,
     }
 }

@@ -32,6 +32,8 @@ pub struct Engine {
     cache: Cache,
     /// What a language that evaluates itself has compiled, by the program as it was lowered.
     pub(crate) kernels: FxHashMap<Program, Arc<Compiled>>,
+    /// Of the last run in which a selection was visited, and of the last that was stepped through.
+    pub(crate) replays: [Option<compiler::replay::Replay>; 2],
 }
 
 impl Engine {

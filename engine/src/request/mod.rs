@@ -4,6 +4,7 @@ mod data;
 mod executable;
 mod failure;
 mod lazy;
+mod marks;
 mod observe;
 mod sites;
 
@@ -16,6 +17,8 @@ pub(crate) use failure::{diagnose, failed_check};
 pub use lazy::{
     Count, Dimension, Element, Evaluator, LazyValue, Outcome, Position, Previewed, Segment,
 };
+pub(crate) use marks::{FIRST_MARK, Shown, mentions, unshadowed};
+pub use marks::{Frame, Mark, MarkKind, Marking, Variable};
 pub use observe::{Probe, ProbeKind, ProbeSink, Recorder, Relay, Samples};
 pub use sites::Spans;
 pub(crate) use sites::site_at;
@@ -39,6 +42,8 @@ pub struct Request {
     pub kept: Vec<Mention>,
     /// Decides every random number.
     pub seed: u64,
+    /// Only for a look inside its run.
+    pub marking: Option<Marking>,
 }
 
 #[derive(Clone, Debug)]
@@ -94,6 +99,8 @@ pub struct Lowered {
     pub result: Layout,
     /// What the key of each probe stands for, and the layout of its values.
     pub probes: Vec<(Probe, Layout)>,
+    /// Those that the request asks for, in the order of their keys.
+    pub marks: Vec<Mark>,
 }
 
 #[derive(Clone)]
@@ -162,7 +169,14 @@ pub(crate) fn finish(mut builder: Builder, results: Vec<Atom>) -> Program {
 impl Request {
     /// One that has no arguments and mentions no data.
     pub fn of(subject: Subject) -> Request {
-        Request { subject, arguments: Vec::new(), mentions: Vec::new(), kept: Vec::new(), seed: 0 }
+        Request {
+            subject,
+            arguments: Vec::new(),
+            mentions: Vec::new(),
+            kept: Vec::new(),
+            seed: 0,
+            marking: None,
+        }
     }
 
     /// The kept values, that of the mentions, and then that of the arguments.

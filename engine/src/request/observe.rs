@@ -2,6 +2,7 @@
 
 use analysis::{Db, Span};
 use compiler::ir::{Observer, Value};
+use compiler::replay::Stack;
 use indexmap::IndexMap;
 
 use super::{Data, Layout};
@@ -23,6 +24,8 @@ pub enum ProbeKind {
     },
     Parameter,
     Let,
+    /// A loop's counter, or a part of its state.
+    Loop,
     /// The program's own.
     Trace,
 }
@@ -51,7 +54,8 @@ impl ProbeSink for () {
     fn see(&mut self, _: usize, _: Data) {}
 }
 
-/// Keeps the first values of each probe, and counts them all.
+/// Keeps the first values of each probe, and counts them all. Of any but a selection it keeps the last
+/// too, and all as one array.
 #[derive(Default)]
 pub struct Recorder {
     pub samples: IndexMap<Probe, Samples>,
@@ -61,32 +65,68 @@ pub struct Recorder {
 pub struct Samples {
     pub first: Vec<Data>,
     pub count: u64,
+    /// Unless it's among the first, or copying each value to have it would have taken too long.
+    pub last: Option<Data>,
+    all: Option<Stack>,
+    /// Who wants the value that is under way: `first`, `last` and `all`.
+    wanted: [bool; 3],
+    /// How many scalars have been copied, with a share for each value.
+    copied: usize,
 }
 
 impl Recorder {
-    /// How many values of one probe are kept.
+    /// How many of a probe's first values are kept.
     pub const MOST_VALUES: usize = 10;
-    /// No further value is kept once a probe's hold this many scalars.
+    /// No further one is kept once they hold this many scalars.
     const MOST_SCALARS: usize = 1 << 24;
+    /// Past this many, the array of all values is a sample.
+    const MOST_STACKED: usize = 1 << 22;
+    const MOST_COPIED: usize = 1 << 28;
+    const COST_OF_A_VALUE: usize = 64;
+}
+
+impl Samples {
+    /// All the values as an array, if they have one shape, and the distance between two that it has.
+    pub fn take_all(&mut self) -> Option<(Data, u64)> {
+        let (all, layout) = (self.all.take()?, self.first.first()?.layout.clone().array(1));
+        let (kept, stride) = (all.kept, all.stride);
+        Some((Data { layout, leaves: all.finish(&[kept]).filter(|it| !it.is_empty())? }, stride))
+    }
 }
 
 impl ProbeSink for Recorder {
     fn enlist(&mut self, _: &dyn Db, probe: &Probe) -> usize {
         let entry = self.samples.entry(probe.clone());
         let number = entry.index();
-        entry.or_default();
+        let is_whole = !matches!(probe.kind, ProbeKind::Selection { .. });
+        let all = is_whole.then(|| Stack::new(Self::MOST_STACKED));
+        entry.or_insert(Samples { all, ..Samples::default() });
         number
     }
 
     fn wants(&mut self, probe: usize) -> bool {
-        let Samples { first, count } = &mut self.samples[probe];
+        let Samples { first, count, last, all, wanted, copied } = &mut self.samples[probe];
         *count += 1;
-        *count <= Self::MOST_VALUES as u64
-            && first.iter().map(Data::size).fold(0, usize::saturating_add) < Self::MOST_SCALARS
+        *last = None;
+        let is_first = *count <= Self::MOST_VALUES as u64
+            && first.iter().map(Data::size).fold(0, usize::saturating_add) < Self::MOST_SCALARS;
+        let is_last = !is_first && all.is_some() && *copied < Self::MOST_COPIED;
+        *wanted = [is_first, is_last, all.as_mut().is_some_and(Stack::wants)];
+        wanted.contains(&true)
     }
 
     fn see(&mut self, probe: usize, value: Data) {
-        self.samples[probe].first.push(value);
+        let Samples { first, last, all, wanted, copied, .. } = &mut self.samples[probe];
+        *copied = copied.saturating_add(value.size()).saturating_add(Self::COST_OF_A_VALUE);
+        if let Some(all) = all.as_mut().filter(|_| wanted[2]) {
+            let is_like = first.first().is_none_or(|first| first.layout == value.layout);
+            all.push(if is_like { &value.leaves } else { &[] });
+        }
+        match wanted {
+            [true, ..] => first.push(value),
+            [_, true, _] => *last = Some(value),
+            _ => {}
+        }
     }
 }
 

@@ -7,10 +7,20 @@ use analysis::{Db, File};
 use serde::{Deserialize, Serialize};
 
 use crate::data::{DataVersion, FileVersion};
+use crate::protocol::{Answer, Note, Position};
 
 /// What a worker sends before its reply.
 #[derive(Serialize, Deserialize)]
 pub enum Event {
+    /// The answer to give if a limit ends the work that would have bettered it.
+    SoFar(Box<Answer>),
+    /// What the program's own traces have shown so far.
+    Traces(Vec<Note>),
+    /// A line for a debugger's console. A trace's says where it was, so as not to be sent again.
+    Output {
+        line: String,
+        traced: Option<Position>,
+    },
     /// The selection's file, or one that it imports.
     Source(PathBuf),
     /// The text of a source that didn't come with the job.
@@ -32,6 +42,8 @@ pub enum Event {
 /// The events of one run, by kind.
 #[derive(Default)]
 pub struct Dependencies {
+    pub so_far: Option<Box<Answer>>,
+    pub traces: Vec<Note>,
     pub sources: Vec<PathBuf>,
     pub documents: Vec<Document>,
     pub files: Vec<FileVersion>,
@@ -47,8 +59,17 @@ pub struct Document {
 }
 
 impl Dependencies {
+    /// Takes the answer that tells of a limit, and gives it what the run had found by then.
+    pub fn salvaged(&mut self, answer: Answer) -> Answer {
+        let best = self.so_far.take().map_or(answer, |so_far| *so_far);
+        Answer { notes: std::mem::take(&mut self.traces), ..best }
+    }
+
     pub fn add(&mut self, event: Event) {
         match event {
+            Event::SoFar(answer) => self.so_far = Some(answer),
+            Event::Traces(notes) => self.traces = notes,
+            Event::Output { .. } => {}
             Event::Source(path) => self.sources.push(path),
             Event::Document(document) => self.documents.push(document),
             Event::File(file) => self.files.push(file),

@@ -105,7 +105,7 @@ pub fn series(texts: &[&str], count: u64) -> String {
 }
 
 /// Likewise, for the end of a line.
-pub fn inline_series(texts: &[&str], count: u64) -> String {
+pub fn inline_series(texts: &[&str], count: u64, last: Option<&str>) -> String {
     let mut length = 0;
     let shown = texts.iter().map(|text| inline(text, "")).take_while_inclusive(|text| {
         length += text.chars().count() + 2;
@@ -114,7 +114,10 @@ pub fn inline_series(texts: &[&str], count: u64) -> String {
     let shown = shown.collect_vec();
     match count - shown.len() as u64 {
         0 => shown.join("; "),
-        rest => format!("{}; and {rest} more", shown.join("; ")),
+        rest => {
+            let end = last.map(|last| format!(", up to {}", inline(last, ""))).unwrap_or_default();
+            format!("{}; and {rest} more{end}", shown.join("; "))
+        }
     }
 }
 

@@ -59,7 +59,7 @@ pub fn of_search(search: &Search, names: &[String]) -> String {
             format!("the {} isn't finite, but no single operation made it so", subject(*quantity))
         }
         Search::Found(culprit) => {
-            let (what, result) = (applied(culprit), culprit.result);
+            let (what, result) = (applied(culprit.operation, &culprit.operands), culprit.result);
             let cause = match (culprit.seed, culprit.direction) {
                 (None, _) => format!("{what} gives {result}"),
                 (Some(seed), Direction::Adjoint) => {
@@ -75,12 +75,23 @@ pub fn of_search(search: &Search, names: &[String]) -> String {
     }
 }
 
+/// A line to add, with the calls and the loops around a moment, if it's in any.
+pub fn of_moment(moment: &engine::Moment) -> String {
+    let named = moment.frames.iter().filter(|it| !it.name.is_empty() || !it.turns.is_empty());
+    let frames = named.map(|frame| frame.title("the expression")).collect::<Vec<_>>();
+    if frames.is_empty() {
+        String::new()
+    } else {
+        format!("\nin {}", frames.join(", called from "))
+    }
+}
+
 fn pass(culprit: &Culprit) -> &'static str {
     if culprit.direction == Direction::Adjoint { "backward" } else { "forward" }
 }
 
-fn applied(Culprit { operation, operands, .. }: &Culprit) -> String {
-    match operands[..] {
+pub fn applied(operation: &str, operands: &[engine::ir::Scalar]) -> String {
+    match operands {
         [a, b] if !operation.starts_with(char::is_alphabetic) => format!("{a} {operation} {b}"),
         _ => format!("{operation}({})", itertools::join(operands, ", ")),
     }

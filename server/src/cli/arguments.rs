@@ -43,6 +43,8 @@ pub enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Serve an editor's debugger on standard input and output
+    Dap,
     #[command(flatten)]
     Task(Task),
     /// Evaluate for `skald lsp`, which starts this itself
@@ -70,6 +72,9 @@ pub enum Task {
     Eval {
         #[command(flatten)]
         context: Context,
+        /// Print where and when the value stopped being finite, and fail if it did
+        #[arg(long)]
+        find_nan: bool,
         #[arg(allow_negative_numbers = true)]
         expression: String,
     },
@@ -81,6 +86,9 @@ pub enum Task {
         /// Compare the gradient with central differences, and fail if they disagree
         #[arg(long, conflicts_with = "path")]
         check: bool,
+        /// Print the operation that made the value or the gradient NaN or infinite, and fail if one did
+        #[arg(long, conflicts_with = "check")]
+        find_nan: bool,
         /// An expression, such as a name from FILE or a lambda
         function: String,
         /// An expression for each parameter

@@ -73,7 +73,9 @@ pub fn run(db: &dyn Db, source: File, run: &Run, options: Options) -> Result<(),
 
 fn evaluate(db: &dyn Db, request: &Request, json: bool, output: &Output) -> Result<(), Failure> {
     let report = |error| Failure::report(db, error);
-    let outcome = Engine::default().observe(db, request, &mut Tracer::default()).map_err(report)?;
+    let mut engine = Engine::default();
+    let outcome = engine.observe(db, request, &mut Tracer::default());
+    let outcome = outcome.map_err(|error| report(engine.first_failure(db, request, error).0))?;
     let text = match outcome {
         Outcome::Data(data) => {
             return deliver(request.subject.file().language(db), &data, json, output);

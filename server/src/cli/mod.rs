@@ -7,6 +7,7 @@ mod check;
 mod evaluate;
 mod failure;
 mod format;
+mod nan;
 mod profile;
 mod repl;
 mod run;
@@ -37,11 +38,17 @@ pub fn run(task: Task, options: Options, threads: Option<usize>) -> Result<(), F
     match task {
         Task::Completions { shell } => completions(shell),
         Task::Check { files, json } => check::run(&files, lang, json),
-        Task::Eval { context, expression } => evaluate::eval(&context, &expression, options),
-        Task::Grad { context, check: true, function, arguments } => {
+        Task::Eval { context, find_nan: true, expression } => {
+            nan::run(&context, &expression, &[], options)
+        }
+        Task::Grad { context, find_nan: true, function, arguments, .. } => {
+            nan::run(&context, &function, &arguments, options)
+        }
+        Task::Eval { context, expression, .. } => evaluate::eval(&context, &expression, options),
+        Task::Grad { context, check: true, function, arguments, .. } => {
             evaluate::check_gradient(&context, &function, &arguments, options)
         }
-        Task::Grad { context, check: false, function, arguments } => {
+        Task::Grad { context, check: false, function, arguments, .. } => {
             evaluate::grad(&context, &function, &arguments, options)
         }
         Task::Run(run) => run_program(&run, options),

@@ -51,7 +51,7 @@ pub fn load(bench: &Bench) -> Result<()> {
     let start = |_| editor.client.start_request("workspace/executeCommand", endless.clone());
     let pending: Vec<u64> = (0..ENDLESS).map(start).collect::<Result<_>>()?;
     std::thread::sleep(Duration::from_millis(500));
-    let (busy, running) = (editor.hovers()?, editor.processes()?.running);
+    let (busy, running) = (editor.hovers()?, Processes::of(&editor.client)?.running);
     let mut cancels = Vec::new();
     for id in pending {
         let start = Instant::now();
@@ -70,7 +70,7 @@ pub fn load(bench: &Bench) -> Result<()> {
     }
     println!(
         "{running} workers ran; {} did 100 ms after the last cancel",
-        editor.processes()?.running
+        Processes::of(&editor.client)?.running
     );
     Ok(())
 }
@@ -84,7 +84,7 @@ pub fn memory(bench: &Bench) -> Result<()> {
         let selection = editor.at(SELECTED, json!({ "xs": format!("[1, 2, {round}]") }))?;
         editor.run("evaluate", &selection)?;
         if round % 25 == 0 {
-            sizes.push(editor.processes()?.resident_mib);
+            sizes.push(Processes::of(&editor.client)?.resident_mib);
         }
     }
     // Memory rises and falls as a worker renews its database, so each figure is the most in 400 rounds.
@@ -107,7 +107,7 @@ pub fn large_data(bench: &Bench) -> Result<()> {
     for _ in 0..50 {
         editor.edit()?;
         times.push(editor.run("evaluate", &selection)?);
-        sizes.push(editor.processes()?.resident_mib);
+        sizes.push(Processes::of(&editor.client)?.resident_mib);
     }
     let params = json!({ "command": "skald.benchmark", "arguments": [selection] });
     let timing = editor.client.request("workspace/executeCommand", params)?;
@@ -131,8 +131,8 @@ struct Editor {
 }
 
 /// The server and its children.
-struct Processes {
-    resident_mib: f64,
+pub struct Processes {
+    pub resident_mib: f64,
     /// Children that haven't ended.
     running: usize,
 }
@@ -210,12 +210,14 @@ impl Editor {
         }
         Ok(times.split_off(1))
     }
+}
 
-    fn processes(&self) -> Result<Processes> {
+impl Processes {
+    pub fn of(client: &Client) -> Result<Processes> {
         let listed =
             measure::run(Command::new("ps").args(["-A", "-o", "pid=,ppid=,rss=,stat="]), "")?;
         let (server, mut found) =
-            (self.client.process().to_string(), Processes { resident_mib: 0.0, running: 0 });
+            (client.process().to_string(), Processes { resident_mib: 0.0, running: 0 });
         for line in listed.output.lines() {
             if let [id, parent, resident, state] = line.split_whitespace().collect::<Vec<_>>()[..]
                 && [id, parent].contains(&server.as_str())

@@ -23,13 +23,18 @@ pub struct Client {
 impl Client {
     /// Starts a server, and initialises it with these parameters.
     pub fn start(command: &mut Command, initialize: Value) -> Result<Client> {
-        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let input = server.stdin.take().expect("it was piped");
-        let output = BufReader::new(server.stdout.take().expect("it was piped"));
-        let mut client = Client { server, input, output, backlog: VecDeque::new(), requests: 0 };
+        let mut client = Client::spawn(command)?;
         client.request("initialize", initialize)?;
         client.notify("initialized", json!({}))?;
         Ok(client)
+    }
+
+    /// Sends nothing yet, so it serves for the debug adapter too.
+    pub fn spawn(command: &mut Command) -> Result<Client> {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let input = server.stdin.take().expect("it was piped");
+        let output = BufReader::new(server.stdout.take().expect("it was piped"));
+        Ok(Client { server, input, output, backlog: VecDeque::new(), requests: 0 })
     }
 
     /// Opens a file as version 1, and gives its URI.
@@ -98,7 +103,7 @@ impl Client {
         Ok(measure::wait(server)?.1)
     }
 
-    fn send(&mut self, mut message: Value) -> Result<()> {
+    pub fn send(&mut self, mut message: Value) -> Result<()> {
         message["jsonrpc"] = "2.0".into();
         let body = message.to_string();
         let framed = format!("Content-Length: {}\r\n\r\n{body}", body.len());

@@ -5,6 +5,7 @@
 //! name the peers, which are otherwise looked for on the path.
 
 mod apple;
+mod debugger;
 mod dense;
 mod editing;
 mod entries;
@@ -54,6 +55,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("leaks", "resident memory, children included, by the number of evaluations", live::memory),
     ("data", "rounds of edit and evaluate, on a file of 400 MB", live::large_data),
     ("repl", "from one entry to the next, and on a kept array against its kernel", entries::run),
+    ("debugger", "a stop near the end of a long run, and steps from there", debugger::run),
     ("documents", "four times the open documents, each with a `>>>` comment", scale::documents),
     ("json", "peak memory of `--json`, against text", scale::json),
 ];

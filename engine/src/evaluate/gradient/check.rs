@@ -5,7 +5,7 @@ use itertools::{Itertools, izip};
 
 use super::differences::{Judge, Judgement, Verdict, relative_error};
 use super::widen::{coarsest_float, widened, widened_value};
-use super::{Objective, Problem, Role, has_nan, retrying_nans, without_probes};
+use super::{Objective, Problem, Role, has_nan, retrying_nans};
 use crate::request::{Engine, Error, Executable, Layout};
 
 /// Each element costs two runs or more. Of a larger input, this many are taken at even intervals.
@@ -128,7 +128,7 @@ impl Engine {
         let mut objective = problem.objective()?.with_zeros(zeros);
         let (point, total) = (objective.point(), objective.total(true));
         let results = [&point[..], &objective.value_and_gradient(total)].concat();
-        let program = without_probes(objective.into_program(Vec::new(), results));
+        let program = objective.into_program(Vec::new(), results).without_probes();
         let mut results = self.run(problem.db, problem.request, program)?;
         let gradient = results.split_off(point.len()).split_off(1);
         Ok((results, gradient))
@@ -163,7 +163,7 @@ impl Engine {
         } else {
             builder.inline(&function, &at)
         };
-        let program = without_probes(objective.into_program(params, results));
+        let program = objective.into_program(params, results).without_probes();
         self.compile_for(problem.db, problem.request, program)
     }
 }

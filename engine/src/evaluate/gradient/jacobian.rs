@@ -5,9 +5,7 @@ use analysis::Span;
 use compiler::ir::{Atom, BinaryOp, Body, Builder, Op, Prim, Program, Scalar, Value, Zeros};
 use itertools::{Itertools, izip};
 
-use super::{
-    Leaf, Objective, Problem, Role, has_nan, refusal, retrying_nans, roles, without_probes,
-};
+use super::{Leaf, Objective, Problem, Role, has_nan, refusal, retrying_nans, roles};
 use crate::request::{Data, Engine, Error, Layout, Lowered};
 
 /// A larger Jacobian isn't copied into one matrix.
@@ -77,7 +75,7 @@ impl Engine {
             })
         });
         let is_tall = builder.binary(BinaryOp::Lt, inputs, outputs);
-        let program = without_probes(objective.into_program(Vec::new(), vec![is_tall]));
+        let program = objective.into_program(Vec::new(), vec![is_tall]).without_probes();
         let is_tall = self.run(problem.db, problem.request, program)?[0].get(0).to_bool();
         Ok(if is_tall { Mode::Forward } else { Mode::Reverse })
     }
@@ -105,7 +103,7 @@ impl Engine {
             // The function's own results come first, so that all its checks run.
             let count = values.len();
             let program = objective.into_program(Vec::new(), [values, blocks].concat());
-            let mut values = self.run(problem.db, problem.request, without_probes(program))?;
+            let mut values = self.run(problem.db, problem.request, program.without_probes())?;
             let blocks = values.split_off(count);
             Ok((plan, values, blocks))
         };
@@ -120,7 +118,7 @@ pub fn program(lowered: Lowered, span: Span) -> Result<Program, Error> {
     let mut objective = Objective::new(lowered, None).checked(span)?;
     let kind = if objective.is_scalar() { Kind::Gradient } else { Kind::Jacobian };
     let (values, blocks) = objective.blocks(kind, Mode::Reverse);
-    Ok(without_probes(objective.into_program(Vec::new(), [values, blocks].concat())))
+    Ok(objective.into_program(Vec::new(), [values, blocks].concat()).without_probes())
 }
 
 impl Objective {

@@ -77,7 +77,7 @@ impl Problem<'_> {
 
 impl Objective {
     fn new(lowered: Lowered, with: Option<&[usize]>) -> Objective {
-        let Lowered { mut builder, inputs, function, result, probes } = lowered;
+        let Lowered { mut builder, inputs, function, result, probes, .. } = lowered;
         let mut leaves = Vec::new();
         for (input, lowered) in inputs.iter().enumerate() {
             let is_chosen = with.is_none_or(|chosen| chosen.contains(&input));
@@ -227,19 +227,6 @@ fn sum_of(builder: &mut Builder, value: Atom, position: Option<Atom>) -> Atom {
         .body([Type::Scalar(Prim::F64); 2], |builder, pair| vec![builder.add(pair[0], pair[1])]);
     let start = vec![Atom::number(Prim::F64, 0.0)];
     builder.value(Op::Reduce { extent, element, start, combine, order: Order::Commutative })
-}
-
-/// Nobody watches a derivative's traces, and they would keep it on one thread.
-fn without_probes(mut program: Program) -> Program {
-    fn strip(body: &mut Body) {
-        body.stmts.retain(|stmt| !matches!(stmt.op, Op::Probe { .. }));
-        body.stmts.iter_mut().flat_map(|stmt| stmt.op.bodies_mut()).for_each(strip);
-    }
-    program
-        .functions
-        .iter_mut()
-        .for_each(|function| analysis::with_stack(|| strip(&mut function.body)));
-    program
 }
 
 fn roles(layout: &Layout) -> Vec<Role> {

@@ -5,11 +5,12 @@ use std::ops::RangeInclusive;
 use analysis::Span;
 use compiler::differentiate::{Accused, Direction, Watched};
 use compiler::ir::{Observer, Op, Program, Scalar, Value, Zeros};
+use compiler::replay::Replay;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Problem, without_probes};
-use crate::request::{Engine, Error, Spans, diagnose};
+use super::Problem;
+use crate::request::{Engine, Error, FIRST_MARK, Spans, diagnose};
 
 /// How many different operands of one operation a run keeps. They only guide a bisection.
 const MOST_VISITS: usize = 64;
@@ -53,13 +54,20 @@ impl Engine {
         let quantities = [Quantity::Value, Quantity::Gradient, Quantity::Hessian];
         for quantity in quantities.into_iter().filter(|&quantity| quantity <= last) {
             let program = program(problem, quantity)?;
-            if self.run(problem.db, problem.request, program.clone())?.iter().all(is_finite) {
+            if self.run(problem.db, problem.request, program.clone())?.iter().all(Value::is_finite)
+            {
                 continue;
             }
-            let watched = Watched::new(program)
-                .map_err(|failure| diagnose(problem.db, &failure, problem.span()))?;
-            if let Some(culprit) = (Inquiry { engine: self, problem, watched }).culprit(quantity)? {
-                return Ok(Search::Found(culprit));
+            let whole = (program, problem.request.data_leaves());
+            let turn = (quantity == Quantity::Value)
+                .then(|| Replay::new(whole.0.clone(), whole.1.clone(), FIRST_MARK).unsound_turn());
+            for (program, args) in turn.and_then(|it| it.ok()?).into_iter().chain([whole]) {
+                let watched = Watched::new(program)
+                    .map_err(|failure| diagnose(problem.db, &failure, problem.span()))?;
+                let mut inquiry = Inquiry { engine: self, problem, watched, args };
+                if let Some(culprit) = inquiry.culprit(quantity)? {
+                    return Ok(Search::Found(culprit));
+                }
             }
             let input = self.unsound_input(problem)?;
             return Ok(input.map_or(Search::Unexplained(quantity), Search::Input));
@@ -72,8 +80,11 @@ impl Engine {
         let leaves = objective.leaves.clone();
         let program =
             objective.into_program(Vec::new(), leaves.iter().map(|leaf| leaf.atom).collect());
-        let values = self.run(problem.db, problem.request, without_probes(program))?;
-        Ok(values.iter().position(|value| !is_finite(value)).map(|position| leaves[position].input))
+        let values = self.run(problem.db, problem.request, program.without_probes())?;
+        Ok(values
+            .iter()
+            .position(|value| !value.is_finite())
+            .map(|position| leaves[position].input))
     }
 }
 
@@ -82,6 +93,7 @@ struct Inquiry<'a> {
     engine: &'a mut Engine,
     problem: Problem<'a>,
     watched: Watched,
+    args: Vec<Value>,
 }
 
 impl Inquiry<'_> {
@@ -136,8 +148,8 @@ impl Inquiry<'_> {
     fn visits(&mut self, hashes: RangeInclusive<u64>) -> Result<Visits, Error> {
         let (db, mut log) = (self.problem.db, Log { hashes, visits: Visits::new() });
         let executable =
-            self.engine.compile_for(db, self.problem.request, self.watched.program.clone())?;
-        executable.run_observed(db, &[], &mut log)?;
+            self.engine.compile(db, self.watched.program.clone(), self.problem.span())?;
+        executable.run_observed(db, &self.args, &mut log)?;
         Ok(log.visits)
     }
 
@@ -146,8 +158,14 @@ impl Inquiry<'_> {
         let count = program.function(program.main).body.results.len();
         let tracing =
             self.watched.tracing(Accused { keys: keys.iter().copied().collect(), hashes });
-        let Problem { db, request, .. } = self.problem;
-        let results = self.engine.run(db, request, without_probes(tracing))?;
+        let (db, span) = (self.problem.db, self.problem.span());
+        let floats = self.args.iter().filter(|arg| arg.ty().prim().is_float());
+        let untainted = floats.map(|arg| {
+            let prim = arg.ty().prim();
+            Value::from_scalars(prim, arg.shape().to_vec(), [Scalar::zero(prim)])
+        });
+        let args = self.args.iter().cloned().chain(untainted).collect_vec();
+        let results = self.engine.compile(db, tracing.without_probes(), span)?.run(db, &args)?;
         Ok(results[count..].iter().flat_map(Value::scalars).any(Scalar::to_bool))
     }
 }
@@ -189,9 +207,5 @@ fn program(problem: Problem<'_>, quantity: Quantity) -> Result<Program, Error> {
         }
         Quantity::Hessian => objective.hessian(problem.span())?,
     };
-    Ok(without_probes(objective.into_program(Vec::new(), results)))
-}
-
-fn is_finite(value: &Value) -> bool {
-    !value.ty().prim().is_float() || value.scalars().all(|scalar| scalar.to_f64().is_finite())
+    Ok(objective.into_program(Vec::new(), results).without_probes())
 }

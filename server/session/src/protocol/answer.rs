@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::Details;
+use super::{Details, Whereabouts};
 use crate::printing::summary;
 
 /// What a command gives. Those that have no details of their own say `Reply<Plain>`.
@@ -71,6 +71,8 @@ pub struct Answer<L = Location, R = ByteRange> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub failure: Option<L>,
+    #[serde(flatten)]
+    pub whereabouts: Whereabouts,
     /// The limit that was passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
@@ -154,6 +156,8 @@ pub enum InputSource {
     Binding,
     Comment,
     Test,
+    /// The one that `during` names.
+    Run,
     Generated,
     Missing,
 }
@@ -208,6 +212,7 @@ pub struct Note<L = Location> {
 pub enum NoteKind {
     Parameter,
     Let,
+    Loop,
     Result,
     Trace,
     Sensitivity,
@@ -254,6 +259,7 @@ impl Default for Answer {
             missing: None,
             notes: Vec::new(),
             failure: None,
+            whereabouts: Whereabouts::default(),
             setting: None,
             internal: false,
             malformed: false,
@@ -308,6 +314,7 @@ impl Answer {
             instance: self.instance,
             origin: self.origin,
             missing: self.missing,
+            whereabouts: self.whereabouts,
             setting: self.setting,
             internal: self.internal,
             malformed: self.malformed,

@@ -5,8 +5,8 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::{
-    ByteRange, Cells, Description, Entered, Envelope, Float, Histogram, Location, Locator, Pixels,
-    Plain, Profile, Timing,
+    ByteRange, Cells, Debugging, Description, Entered, Envelope, Float, Histogram, Location,
+    Locator, Pixels, Plain, Profile, Timing,
 };
 
 /// Takes the kinds of details that name no place, and then those that do.
@@ -42,7 +42,7 @@ macro_rules! details {
 
 details!(
     Plain, Evaluation, Curve, Derivatives, GradientCheck, Timing, TestRun, Fingerprint,
-    Description, Cells, Envelope, Histogram, Pixels, Entered;
+    Description, Cells, Envelope, Histogram, Pixels, Entered, Debugging;
     NanSearch<L>, NormalForm<L>, Profile<L>, TestList<R>
 );
 

@@ -5,6 +5,7 @@
 //! Here they are paths and bytes, and a front end puts its own in their stead with [`Answer::located`].
 
 mod answer;
+mod debugging;
 mod details;
 mod entries;
 mod inspection;
@@ -13,6 +14,7 @@ mod requests;
 mod table;
 
 pub use answer::*;
+pub use debugging::*;
 pub use details::*;
 pub use entries::*;
 pub use inspection::*;

@@ -19,6 +19,13 @@ pub struct Given {
     pub ask: bool,
     /// For generated inputs.
     pub seed: Option<u64>,
+    /// An expression in whose run the selection gets its values.
+    pub during: Option<String>,
+    /// Only the visits at which this holds count.
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
+    /// One of those, from 0, or from the end if it's negative.
+    pub visit: Option<i64>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize, TS)]

@@ -1,7 +1,7 @@
 //! The calls of a definition that its file already holds: in a comment above it, or in a test block.
 
 use analysis::focus::{Enclosing, Example};
-use analysis::{Db, Language, Span};
+use analysis::{Db, File, Language, Span};
 use engine::ir::Value;
 
 use super::{Invocation, comments};
@@ -24,7 +24,18 @@ pub fn test_input(cx: &Invocation<'_>, enclosing: &Enclosing) -> Result<Vec<Valu
     if cx.language() != Language::Futhark {
         return Ok(Vec::new());
     }
-    editor::first_input(cx.db, cx.span.file, &enclosing.name, |path, types, read| {
+    let tests = editor::list(cx.db, cx.span.file).unwrap_or_default().into_iter();
+    let own = tests.filter(|test| test.entry == enclosing.name && test.has_input());
+    let first = own.min_by_key(editor::Test::is_meant_to_fail);
+    first.map_or(Ok(Vec::new()), |test| input_of(cx, cx.span.file, &test))
+}
+
+pub fn input_of(
+    cx: &Invocation<'_>,
+    file: File,
+    test: &editor::Test,
+) -> Result<Vec<Value>, String> {
+    editor::input(cx.db, file, test, |path, types, read| {
         let contents = cx
             .surroundings
             .data(path, &format!("test {types:?}"), || read().map(Contents::Values))?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Instant;
 
 use analysis::focus::{Applied, ChosenBy, Enclosing, Example, Focus, InstanceSources, Reach};
 use analysis::{Input, LanguageSupport, Unit};
@@ -66,19 +65,26 @@ impl Invocation<'_> {
             None => {
                 let mut found = self.find_inputs(self.reach)?;
                 self.read_files(&mut found)?;
+                if let Some(during) = self.during()? {
+                    self.supply_from(&during, &mut found)?;
+                }
                 if !ask && found.supplies.iter().any(Option::is_none) {
                     self.generate(&mut found, scale)?;
                 }
                 (found.request()?, found.unit.inputs)
             }
         };
-        self.started = Some(Instant::now());
+        self.start_clock();
         Ok(Resolved { request: Request { seed: self.question.seed, ..request }, inputs })
     }
 
     /// Paths start from the folder of the selection's file.
     pub(super) fn files(&self) -> Files<'_> {
-        let folder = self.span.file.path(self.db).parent().unwrap_or(Path::new(""));
+        self.files_of(self.span.file)
+    }
+
+    pub(super) fn files_of(&self, file: analysis::File) -> Files<'_> {
+        let folder = file.path(self.db).parent().unwrap_or(Path::new(""));
         Files { db: self.db, surroundings: self.surroundings, folder }
     }
 
@@ -214,7 +220,7 @@ impl Invocation<'_> {
         )
     }
 
-    fn supply(&self, argument: Argument, source: Source) -> Supply {
+    pub(super) fn supply(&self, argument: Argument, source: Source) -> Supply {
         let text = match (&argument, argument.data()) {
             (Argument::Source(file), _) if file.text(self.db).len() <= LONGEST_INPUT => {
                 file.text(self.db).into()
@@ -240,7 +246,7 @@ impl Invocation<'_> {
         Ok(())
     }
 
-    fn describe_inputs(&mut self, found: &Found) {
+    pub(super) fn describe_inputs(&mut self, found: &Found) {
         let describe = |(input, supply): (&Input, &Option<Supply>)| protocol::Input {
             name: input.name.clone(),
             ty: input.ty.clone(),
@@ -298,6 +304,7 @@ fn phrase(source: Source) -> &'static str {
         Source::Binding => "your inputs",
         Source::Comment => "inputs from the comment",
         Source::Test => "inputs from the test block",
+        Source::Run => "inputs from the run",
         Source::Generated => "generated inputs",
         Source::Missing => "missing inputs",
     }

@@ -5,14 +5,14 @@ use std::time::Instant;
 use analysis::entries::Transcript;
 use analysis::focus::Reach;
 use analysis::{Db, File, Language, Span};
-use engine::{Data, Engine, Outcome, Probe, ProbeKind, Recorder, Samples};
+use engine::{Data, Engine, Outcome};
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::{Question, Surroundings};
 use crate::formats::json;
 use crate::printing::{self, Printed, summary, value_summary};
-use crate::protocol::{Answer, Extent, Location, MissingInput, Note, NoteKind, Refusal, Status};
+use crate::protocol::{Answer, Extent, Location, MissingInput, Refusal, Status};
 use crate::report;
 
 /// A value with more scalars than this is left out of an answer.
@@ -21,8 +21,6 @@ const MOST_SCALARS: usize = 10_000;
 const DEEPEST: usize = 64;
 /// In bytes.
 pub const LONGEST_TEXT: usize = 16_000;
-/// A note has this share of each, as there may be thousands.
-const NOTE_SHARE: usize = 16;
 
 pub struct Invocation<'a> {
     pub engine: &'a mut Engine,
@@ -40,6 +38,8 @@ pub struct Invocation<'a> {
     pub(super) stale: Vec<String>,
     /// The copies of the selection's file that have named results in them.
     pub(super) copies: Vec<(File, Transcript)>,
+    /// Once it has been looked for.
+    pub(super) during: Option<Option<super::during::During>>,
     sources: Vec<File>,
     kept: Vec<Outcome>,
 }
@@ -65,6 +65,7 @@ impl<'a> Invocation<'a> {
             started,
             stale: Vec::new(),
             copies: Vec::new(),
+            during: None,
             sources,
             kept,
         };
@@ -146,41 +147,6 @@ impl<'a> Invocation<'a> {
         })
     }
 
-    /// A note for each probe but the selection's, in source order.
-    pub fn notes(&mut self, recorder: Recorder) -> Vec<Note> {
-        let sorted = recorder.samples.into_iter().sorted_by_key(|it| it.0.span.range.start());
-        let note = |(probe, seen): (Probe, Samples)| {
-            let kind = match probe.kind {
-                ProbeKind::Selection { .. } => return None,
-                ProbeKind::Parameter => NoteKind::Parameter,
-                ProbeKind::Let => NoteKind::Let,
-                ProbeKind::Trace if seen.count == 0 => return None,
-                ProbeKind::Trace => NoteKind::Trace,
-            };
-            let name = if probe.name.is_empty() { "trace" } else { &probe.name };
-            self.note(kind, probe.span, name, seen)
-        };
-        sorted.filter_map(note).collect()
-    }
-
-    pub fn note(&mut self, kind: NoteKind, span: Span, name: &str, seen: Samples) -> Option<Note> {
-        let location = self.location(span)?;
-        let shown =
-            seen.first.into_iter().map(|data| self.show_part(data, NOTE_SHARE)).collect_vec();
-        let (inline, text) = match &shown[..] {
-            [] => (format!("{name}: not reached"), "not reached".into()),
-            [only] if seen.count == 1 => (format!("{name} = {}", only.inline), only.text.clone()),
-            _ => {
-                let texts = shown.iter().map(|it| it.text.as_str()).collect_vec();
-                let inline = format!("{name} = {}", printing::inline_series(&texts, seen.count));
-                (inline, printing::series(&texts, seen.count))
-            }
-        };
-        let Answer { ty, value, handle, .. } = shown.into_iter().next().unwrap_or_default();
-        let (name, count) = (name.into(), seen.count);
-        Some(Note { kind, location, name, inline, text, count, ty, value, handle })
-    }
-
     /// The answer that tells of a refusal, for a command that has more to add to it.
     pub fn failed(&self, refusal: impl Into<Refusal>) -> Answer {
         failed(self.db, refusal.into(), |span| self.location(span))
@@ -191,6 +157,9 @@ impl<'a> Invocation<'a> {
         if answer.inline.is_empty() {
             answer.inline = summary(&answer.summary);
         }
+        if let Some(when) = &self.about.whereabouts.when {
+            answer.inline += &format!(" at {when}");
+        }
         if let Some(started) = self.started.filter(|_| answer.status == Status::Ok) {
             let taken = started.elapsed();
             answer.inline += &format!(" · {}", printing::duration(taken));
@@ -199,8 +168,19 @@ impl<'a> Invocation<'a> {
         for name in self.stale.iter().unique() {
             answer.inline += &format!(" · {name} is stale");
         }
-        let Answer { range, function, inputs, instance, origin, .. } = self.about;
-        (Answer { range, function, inputs, instance, origin, ..answer }, self.kept)
+        let Answer { range, function, inputs, instance, origin, whereabouts, .. } = self.about;
+        (Answer { range, function, inputs, instance, origin, whereabouts, ..answer }, self.kept)
+    }
+
+    /// Sends the answer to give if a limit ends what follows.
+    pub(super) fn so_far(&self, answer: Answer) {
+        let Answer { range, function, inputs, instance, origin, .. } = self.about.clone();
+        let answer = Answer { range, function, inputs, instance, origin, ..answer };
+        (self.surroundings.send)(crate::dependencies::Event::SoFar(Box::new(answer)));
+    }
+
+    pub(super) fn start_clock(&mut self) {
+        self.started = Some(Instant::now());
     }
 
     /// Leaves the time taken out of the answer, for a command to which it means nothing.

@@ -5,13 +5,16 @@
 
 pub mod commands;
 pub mod comments;
+mod during;
 mod examples;
 pub mod files;
 mod inputs;
 pub mod inspect;
 mod invocation;
 mod named;
+mod notes;
 mod scope;
+mod streaming;
 mod surroundings;
 
 use analysis::{Db, Span};

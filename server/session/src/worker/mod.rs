@@ -86,6 +86,7 @@ impl Session {
         };
         let answer = self.pool.run(&recipe, None, limits, &mut hear).await;
         let recipe = Arc::new(recipe.completed(&mut dependencies));
+        let answer = if answer.setting.is_some() { dependencies.salvaged(answer) } else { answer };
         if answer.has_handles() {
             self.recipes.keep(Arc::clone(&recipe));
         }

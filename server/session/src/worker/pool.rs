@@ -39,6 +39,12 @@ pub struct Limits {
     pub is_background: bool,
 }
 
+impl Limits {
+    /// The defaults, for work that the user waits for.
+    pub const SECONDS: f64 = 60.0;
+    pub const MEBIBYTES: f64 = 4096.0;
+}
+
 /// Hears each event as it comes.
 type Listener<'a> = &'a mut (dyn FnMut(Event) + Send);
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use analysis::{File, TextRange};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use session::dependencies::Event;
 use session::protocol::{Answer, Given, OnBehalf, Status};
 use session::selection::commands::{self, Command, EVALUATE, Offer};
 use session::selection::inspect::{self, Inspection};
@@ -23,7 +24,7 @@ use super::offers;
 use super::outdated::Followed;
 use super::progress::{Channel, Progress};
 use super::watches::{COMMENT_SEED, Watches};
-use super::wire::{Pinned, Response, Target, Unwatch};
+use super::wire::{Pinned, Response, Target, Traces, Unwatch};
 use crate::lsp::abilities::Abilities;
 use crate::lsp::host::Host;
 use crate::lsp::workspace::Workspace;
@@ -140,7 +141,16 @@ impl Commands {
 
     async fn run(&self, call: &Call<'_>, title: &str, prepared: Prepared) -> Result<Response> {
         let Prepared { recipe, addresses, limits, abilities } = prepared;
-        let work = self.session.run(recipe, limits);
+        let documents = if abilities.watches { recipe.documents.clone() } else { Vec::new() };
+        let mut hear = |event: &Event| {
+            if let Event::Traces(notes) = event
+                && abilities.watches
+            {
+                let (client, traces) = (self.client.clone(), addresses.traces(&documents, notes));
+                tokio::spawn(async move { client.send_notification::<Traces>(traces).await });
+            }
+        };
+        let work = self.session.run_heard(recipe, limits, &mut hear);
         let finished = self.progress.during(call.channel(abilities.progress), title, work).await?;
         if abilities.watches {
             self.followed.add(&finished.dependencies.files);

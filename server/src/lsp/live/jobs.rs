@@ -9,13 +9,13 @@ use analysis::{File, TextRange};
 use itertools::Itertools;
 use line_index::LineIndex;
 use session::dependencies::Document;
-use session::protocol::{self, Answer, ByteRange, Locator};
+use session::protocol::{self, Answer, ByteRange, Locator, Note};
 use session::selection::Question;
 use session::worker::{Finished, Limits, Recipe};
 use tower_lsp::lsp_types::{Location, Range, Url};
 
 use super::outdated;
-use super::wire::Response;
+use super::wire::{Response, Traces};
 use crate::lsp::positions::{Encoding, Positions};
 use crate::lsp::workspace::Workspace;
 
@@ -61,10 +61,13 @@ pub fn limits(workspace: &Workspace, is_background: bool) -> Limits {
     let amount = |name, default| {
         workspace.settings.get::<f64>(name).filter(|&amount| amount > 0.0).unwrap_or(default)
     };
-    let seconds =
-        if is_background { amount("backgroundTimeLimit", 2.0) } else { amount("timeLimit", 60.0) };
+    let seconds = if is_background {
+        amount("backgroundTimeLimit", 2.0)
+    } else {
+        amount("timeLimit", Limits::SECONDS)
+    };
     let time = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-    Limits { time, memory: amount("memoryLimit", 4096.0), is_background }
+    Limits { time, memory: amount("memoryLimit", Limits::MEBIBYTES), is_background }
 }
 
 /// For an answer that names no place.
@@ -81,6 +84,13 @@ impl Addresses {
             sources: recipe.documents.iter().filter_map(|it| self.uri(&it.path)).collect(),
             versions: dependencies.files.iter().map(outdated::name).unique().collect(),
         }
+    }
+
+    /// Leaves out those that are in none of these texts.
+    pub fn traces(&self, documents: &[Document], notes: &[Note]) -> Traces {
+        let documents = documents.iter().map(|it| (it, OnceCell::new())).collect();
+        let answer = Answer { notes: notes.to_vec(), ..Answer::default() };
+        Traces { notes: answer.located(&ClientLocator { addresses: self, documents }).notes }
     }
 
     fn uri(&self, path: &Path) -> Option<Url> {

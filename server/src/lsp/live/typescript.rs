@@ -10,7 +10,7 @@ use session::selection::commands::Command;
 use session::selection::inspect;
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::wire::{Outdated, Pinned, Response, Target, Unwatch, WatchList};
+use super::wire::{Outdated, Pinned, Response, Target, Traces, Unwatch, WatchList};
 
 const MANUAL: &str = include_str!("../../../../docs/protocol.md");
 
@@ -41,6 +41,7 @@ impl Declarations {
         all.visit::<(Target, Given, View, Answer, Response, Pinned, Unwatch, WatchList, Outdated)>(
         );
         all.visit::<KeepRequest>();
+        all.visit::<Traces>();
         all
     }
 }

@@ -1,7 +1,7 @@
 //! What LSP adds to the session's requests and replies: addresses, lines and columns, and watches.
 
 use serde::{Deserialize, Serialize};
-use session::protocol::Answer;
+use session::protocol::{Answer, Note};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::{Location, Range, Url};
 use ts_rs::TS;
@@ -86,6 +86,18 @@ pub enum WatchKind {
 #[derive(Clone, Serialize, Deserialize, TS)]
 pub struct Outdated {
     pub versions: Vec<String>,
+}
+
+/// What the program's own traces have shown, while a command runs.
+#[derive(Clone, Serialize, Deserialize, TS)]
+pub struct Traces {
+    #[ts(type = "Note[]")]
+    pub notes: Vec<Note<Location>>,
+}
+
+impl Notification for Traces {
+    type Params = Self;
+    const METHOD: &'static str = "skald/traces";
 }
 
 impl Notification for WatchList {

@@ -22,6 +22,16 @@ pub struct Test {
     spec: Spec,
 }
 
+impl Test {
+    pub fn has_input(&self) -> bool {
+        self.spec.cases.iter().any(|case| !case.tags.iter().any(|tag| tag == "script"))
+    }
+
+    pub fn is_meant_to_fail(&self) -> bool {
+        self.spec.cases.iter().any(|case| matches!(case.expected, Expected::Failure(_)))
+    }
+}
+
 /// The error is that of a block that can't be read.
 pub fn list(db: &dyn Db, file: File) -> Result<Vec<Test>, (TextRange, String)> {
     let (text, plain) = (file.text(db), blocks::uncommented(file.text(db)));
@@ -76,13 +86,12 @@ fn element_types(db: &dyn Db, file: File, entry: &str) -> Vec<Prim> {
     crate::futhark::entry::element_types(&parameters.unwrap_or_default())
 }
 
-/// The input of the entry point's first case that is meant to run, or nothing. A block that can't be
-/// read has no cases. An input in a file is left to `from_file`, which is given the types of its numbers
-/// and the way to read it.
-pub fn first_input(
+/// An input in a file is left to `from_file`, which is given the types of its numbers and the way to
+/// read it.
+pub fn input(
     db: &dyn Db,
     file: File,
-    entry: &str,
+    test: &Test,
     from_file: impl FnOnce(
         &Path,
         &[Prim],
@@ -90,10 +99,8 @@ pub fn first_input(
     ) -> Result<Vec<Value>, String>,
 ) -> Result<Vec<Value>, String> {
     let plain = blocks::uncommented(file.text(db));
-    let cases = blocks::parse(file.text(db), &plain).unwrap_or_default().cases;
-    let runs = |case: &&Case| case.entry == entry && !case.tags.iter().any(|tag| tag == "script");
-    let fails = |case: &&Case| matches!(case.expected, Expected::Failure(_));
-    let Some(case) = cases.iter().filter(runs).min_by_key(fails) else { return Ok(Vec::new()) };
+    let case = test.spec.cases.first().filter(|_| test.has_input());
+    let (case, entry) = (case.ok_or("this test has no input of its own")?, &test.entry);
     let origin = Origin { path: file.path(db), plain: &plain };
     let input = match &case.input {
         Source::File(name) => {

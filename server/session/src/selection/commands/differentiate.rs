@@ -118,11 +118,15 @@ pub fn find_nan(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<N
     let asked = Asked::new(cx, request)?;
     let last = if request.order == Some(2) { Quantity::Hessian } else { Quantity::Gradient };
     let search = cx.engine.find_nan(asked.problem(cx.db), last)?;
-    let answer = Answer::saying(verdicts::of_search(&search, &asked.names));
+    let mut answer = Answer::saying(verdicts::of_search(&search, &asked.names));
     let finite = matches!(search, Search::Finite(_));
     let Search::Found(culprit) = search else {
         return Ok(answer.with(NanSearch { finite, found: None }));
     };
+    if let Some(moment) = cx.engine.moment_of_nan(cx.db, &asked.request, &culprit) {
+        cx.describe_moment(&moment);
+        answer.text += &verdicts::of_moment(&moment);
+    }
     let location = cx.location(culprit.span).or_else(|| cx.location(cx.span));
     let found = location.map(|location| protocol::Culprit {
         location,

@@ -1,21 +1,24 @@
 //! The commands that a worker runs on a selection. To add one, write its file and give it a row.
 
 mod curve;
+mod debug;
 mod differentiate;
 mod entry;
 mod evaluate;
 mod performance;
 mod prompt;
 mod tests;
+mod visits;
 mod watch;
 
 use analysis::focus::Reach;
 
 use super::Invocation;
 use crate::protocol::{
-    Curve, CurveRequest, DerivativeRequest, Derivatives, Entered, EntryRequest, Evaluation,
-    Fingerprint, GradientCheck, NanSearch, NormalForm, OnBehalf, PerformanceRequest, Plain,
-    Profile, Refusal, TestList, TestRequest, TestRun, TimedRequest, Timing, commands,
+    Curve, CurveRequest, DebugRequest, Debugging, DerivativeRequest, Derivatives, Entered,
+    EntryRequest, Evaluation, Fingerprint, GradientCheck, NanSearch, NormalForm, OnBehalf,
+    PerformanceRequest, Plain, Profile, Refusal, TestList, TestRequest, TestRun, TimedRequest,
+    Timing, VariableRequest, commands,
 };
 
 commands! {
@@ -51,6 +54,10 @@ commands! {
             traits("Run test", Offer::OnFile, Reach::Alone);
         Entry "entry" (EntryRequest) -> Entered = entry::run,
             traits("", Offer::Internal, Reach::Alone);
+        Variable "skald.variable" (VariableRequest) -> Plain = debug::variable,
+            traits("Find the variable", Offer::Never, Reach::Call);
+        Debug "debug" (DebugRequest) -> Debugging = debug::run,
+            traits("", Offer::Internal, Reach::Call);
         Fingerprint "fingerprint" (OnBehalf) -> Fingerprint = watch::fingerprint,
             traits("", Offer::Internal, Reach::InPlace);
     }

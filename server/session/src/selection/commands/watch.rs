@@ -6,7 +6,10 @@ use crate::selection::Invocation;
 
 pub fn fingerprint(cx: &mut Invocation<'_>, watched: &OnBehalf) -> Reply<Fingerprint> {
     cx.reach = reach_of(watched)?;
-    let request = cx.resolve()?.request;
+    let request = match cx.during()? {
+        Some(during) => during.request,
+        None => cx.resolve()?.request,
+    };
     let engine::Fingerprint { meaning, places } = engine::fingerprint(cx.db, &request)?;
     Ok(Answer::default().with(Fingerprint { meaning, places }))
 }

@@ -1,0 +1,131 @@
+// Evaluate During: the run in which a function's selections get their values, and the way through its visits.
+
+import * as vscode from "vscode";
+import { type Job, varied } from "./job";
+import type { Answer } from "./protocol";
+import type { Runner } from "./runner";
+import { Stored } from "./stored";
+import { inert } from "./text";
+
+interface Chosen {
+  uri: string;
+  function: string;
+  during: string;
+}
+
+interface Item extends vscode.QuickPickItem {
+  /** Absent for the row that chooses no run. */
+  during?: string;
+}
+
+const MOST_REMEMBERED = 1000;
+
+export class Runs {
+  private readonly chosen: Stored<Chosen>;
+
+  constructor(
+    private readonly runner: Runner,
+    memento: vscode.Memento,
+  ) {
+    this.chosen = new Stored(memento, "skald.runs", MOST_REMEMBERED);
+  }
+
+  /** `job` with the run that is remembered for its function, unless it has a run or inputs already. */
+  async recall(job: Job): Promise<Job> {
+    const { uri, during, bindings = {} } = job.argument;
+    const own = this.chosen.items.filter((item) => item.uri === uri);
+    if (during !== undefined || Object.keys(bindings).length > 0 || own.length === 0) return job;
+    const name = await this.functionOf(job);
+    return varied(job, { during: own.find((item) => item.function === name)?.during });
+  }
+
+  /** Gives nothing if the user dismisses the prompt. */
+  async ask(job: Job): Promise<Job | undefined> {
+    const { uri } = job.argument;
+    const earlier = this.chosen.items.filter((item) => item.uri === uri).map(({ during }) => during);
+    const picked = await pick([...new Set([...earlier, ...commentedRuns(job.document)])]);
+    if (!picked) return undefined;
+    const [name, { during }] = [await this.functionOf(job), picked];
+    const added = during === undefined ? [] : [{ uri, function: name, during }];
+    await this.chosen.replace((item) => item.uri === uri && item.function === name, ...added);
+    return varied(job, { during });
+  }
+
+  async forget({ uri }: vscode.TextDocument): Promise<void> {
+    await this.chosen.replace((item) => item.uri === uri.toString());
+  }
+
+  private async functionOf({ argument }: Job): Promise<string> {
+    return (await this.runner.run("Finding inputs", "skald.inputs", argument))?.function ?? "";
+  }
+}
+
+export function isInRun({ during, test, visits }: Answer, { argument }: Job): boolean {
+  return (during ?? test ?? visits ?? argument.visit) !== undefined;
+}
+
+/** From all visits together, a step leads to the first or to the last. None leads past an end. */
+export function stepped(job: Job, by: 1 | -1): Job {
+  const { visit } = job.argument;
+  if (visit === undefined) return varied(job, { visit: Math.min(by, 0) });
+  return visit < 0 === visit + by < 0 ? varied(job, { visit: visit + by }) : job;
+}
+
+export async function askForVisit(job: Job): Promise<Job | undefined> {
+  const text = await vscode.window.showInputBox({
+    title: "Go to Visit",
+    prompt: "From 0, or from the end if it's negative. Leave it empty for all visits.",
+    value: job.argument.visit?.toString(),
+    validateInput: (text) => (/^\s*(-?\d+)?\s*$/.test(text) ? undefined : "A visit is a whole number."),
+  });
+  return text === undefined ? undefined : varied(job, { visit: text.trim() ? Number(text) : undefined });
+}
+
+/** Goes to the first visit that meets the condition. */
+export async function askForCondition(job: Job): Promise<Job | undefined> {
+  const text = await vscode.window.showInputBox({
+    title: "Find Visit Where",
+    prompt: "A condition on the variables in scope, on those of the callers, or on `it`, the selection's value.",
+    value: job.argument.where,
+  });
+  return text === undefined ? undefined : varied(job, { where: text.trim() || undefined, visit: 0 });
+}
+
+/** The expression of the `>>>` comment that this line is, if it is one. */
+export function commentedRun(line: string): string | undefined {
+  return /^\s*(?:--|;)\s*>>>(?!>)\s*(\S.*?)\s*$/.exec(line)?.[1];
+}
+
+function commentedRuns(document: vscode.TextDocument): string[] {
+  return document
+    .getText()
+    .split("\n")
+    .flatMap((line) => commentedRun(line) ?? []);
+}
+
+function pick(known: string[]): Promise<Item | undefined> {
+  const picker = vscode.window.createQuickPick<Item>();
+  const itemOf = (during: string) => ({ label: inert(during), during });
+  const list = () => {
+    const typed = picker.value.trim();
+    const others = known.filter((during) => during !== typed).map(itemOf);
+    picker.items = typed ? [{ ...itemOf(typed), alwaysShow: true }, ...others] : [...others, { label: "No run" }];
+  };
+  picker.title = "Evaluate During";
+  picker.placeholder = "An expression whose run reaches the selection";
+  picker.onDidChangeValue(list);
+  list();
+  picker.show();
+  return new Promise((resolve) => {
+    picker.onDidAccept(() => {
+      // The list follows the typing with a delay, so a row that doesn't match the text isn't the user's choice.
+      const [typed, chosen] = [picker.value.trim(), picker.selectedItems[0]];
+      resolve(!typed || (!chosen?.alwaysShow && chosen?.during?.includes(typed)) ? chosen : itemOf(typed));
+      picker.hide();
+    });
+    picker.onDidHide(() => {
+      resolve(undefined);
+      picker.dispose();
+    });
+  });
+}
