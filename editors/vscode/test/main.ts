@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { after, afterEach, before, describe } from "node:test";
 import { adapter } from "./adapter.test";
+import { debugging } from "./debugging.test";
 import { derivatives, performance } from "./derivatives.test";
 import { editing } from "./editing.test";
 import { editor } from "./editor";
@@ -24,6 +25,7 @@ const IN_EDITOR = {
   testing: [testing],
   inspecting: [inspecting],
   derivatives: [derivatives, performance],
+  debugging: [debugging],
   profiling: [profiling],
 };
 
