@@ -34,6 +34,12 @@ pub enum Reach {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instance(pub(crate) Env);
 
+impl From<Env> for Instance {
+    fn from(env: Env) -> Instance {
+        Instance(env)
+    }
+}
+
 /// An instance, and how to tell the user of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Applied {

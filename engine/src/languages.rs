@@ -84,7 +84,7 @@ pub fn notation(language: Language) -> &'static dyn Notation {
 }
 
 /// The source of a function with these parameters. Its body has lines of its own, for messages to quote.
-pub(crate) fn abstraction(language: Language, parameters: &[&str], body: &str) -> String {
+pub fn abstraction(language: Language, parameters: &[&str], body: &str) -> String {
     let lambda = |name: &&str| match language {
         Language::Futhark => format!("\\{name} -> "),
         Language::Apple | Language::Heh => format!("λ{name}. "),

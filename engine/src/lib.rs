@@ -16,5 +16,5 @@ pub use compiler::runtime::{set_threads, threads};
 pub use compiler::{ir, on_large_buffer, optimise};
 pub use evaluate::*;
 pub use inside::*;
-pub use languages::{evaluator, lower, notation, wanted, written_types};
+pub use languages::{abstraction, evaluator, lower, notation, wanted, written_types};
 pub use request::*;

@@ -73,6 +73,28 @@ fn a_run_may_start_in_another_file_and_go_through_a_module() {
 }
 
 #[test]
+fn a_test_reaches_a_selection_through_several_imports() {
+    let main = "import \"middle\"\n-- ==\n-- input { 4i64 }\ndef main (n: i64) = tabulate n twice";
+    let middle = "import \"lib\"\ndef twice (i: i64) = m.f (2 * i)";
+    let mut session = Session::start(&[("main.fut", main), ("middle.fut", middle)]);
+    let library = "module m = { def limit = 3i64 def f (x: i64) = «x + 1» }";
+    session.project.write("lib.fut", library.replace(['«', '»'], ""));
+    let mut argument = marked(&mut session, "lib.fut", library);
+    argument["where"] = json!("x > limit");
+    let answer = command(&mut session, "evaluate", argument);
+    assert_eq!([&answer["value"], &answer["test"]], [&json!([5, 7]), &json!("main/1")], "{answer}");
+}
+
+#[test]
+fn a_loops_variable_comes_from_the_run_and_a_nan_is_sought_in_all_of_it() {
+    let text = "-- >>> f 3 20\ndef f (start: f64) (n: i64) = loop x = start for t < n do «x * x»";
+    let slope = ask("differentiate", "a.fut", text, json!({}));
+    assert_eq!(slope["value"]["x"], 6.0, "{slope}");
+    let search = ask("findNaN", "a.fut", text, json!({}));
+    assert_eq!(search["when"], "t = 9", "{search}");
+}
+
+#[test]
 fn a_recursive_function_and_a_while_loop_are_visited_in_order() {
     let text = "def halve (n: i64) = loop n while n > 1 do «n / 2»";
     assert_eq!(
@@ -107,6 +129,9 @@ def «»main (a: [][]f32) =
     assert_error(&answer, "at element 0, j = 2");
     assert_error(&answer, "let u = map shift a");
     assert_eq!(each(&answer["path"], "kind"), json!(["call", "map", "call", "map"]));
+    let project = Project::new(&[("a.fut", &text.replace(['«', '»'], ""))]);
+    let run = project.run_with_input(&["run", "a.fut"], b"[[1, 2, 3], [4, 5, 6]]");
+    run.assert_fails(1, "at element 0, j = 2");
 }
 
 #[test]

@@ -5,8 +5,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after, afterEach, test } from "node:test";
-import { DebugClient } from "@vscode/debugadapter-testsupport";
 import type { DebugProtocol } from "@vscode/debugprotocol";
+import { RecordingClient, typeErrors } from "./protocolTypes";
 
 const WAVE = resolve("../../examples/wave.fut");
 const RUN = "energy (simulate 24 0.75 200)";
@@ -19,11 +19,12 @@ interface Setup {
 
 export function adapter(): void {
   const folder = mkdtempSync(join(tmpdir(), "skald-adapter-"));
-  let client: DebugClient;
+  let client: RecordingClient;
   let printed: string[];
   afterEach(() => client.stop());
   after(() => {
     rmSync(folder, { recursive: true });
+    assert.equal(typeErrors(), "");
   });
 
   function saved(name: string, text: string): string {
@@ -33,7 +34,7 @@ export function adapter(): void {
 
   /** Gives the breakpoints as they were placed. The run starts with `configurationDone`. */
   async function launch(launched: { program: string; [field: string]: unknown }, { breakpoints, filters }: Setup = {}) {
-    client = new DebugClient(resolve(process.env.SKALD ?? "bin/skald"), "dap", "skald");
+    client = new RecordingClient(resolve(process.env.SKALD ?? "bin/skald"), "dap", "skald");
     client.defaultTimeout = 60_000;
     printed = [];
     client.on("output", ({ body }: DebugProtocol.OutputEvent) => printed.push(body.output.trim()));

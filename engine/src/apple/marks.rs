@@ -116,7 +116,7 @@ impl Lowerer<'_> {
                 let is_wanted = selected.as_ref().is_some_and(|it| mentions(&it.condition, name));
                 variables.extend(self.shown(slot, is_wanted, &mut shown)?);
             }
-            frames.push(Frame { name, whole, at, variables });
+            frames.push(Frame { name, whole, at, instance: None, variables });
         }
         if let Some(marker) = &mut self.marker {
             shown.emit(Mark { kind, depth: frames.len(), frames }, &mut marker.marks, &mut self.b);

@@ -141,7 +141,8 @@ impl<'db> Lowerer<'db> {
                             .into_iter()
                             .filter_map(|(_, binding)| self.shown(call.scope, binding, &mut shown));
                         let variables = variables.collect();
-                        frames.push(Frame { name, whole: spans.whole(), at, variables });
+                        let instance = Some(code.env.into());
+                        frames.push(Frame { name, whole: spans.whole(), at, instance, variables });
                     }
                 }
                 written_in =

@@ -33,8 +33,11 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
     let lowered = match request.subject {
         Subject::Expression { source, .. } => expression(db, source, request, numbers),
         Subject::Selection(span) => selected(db, span.into(), request, numbers),
-        Subject::Focus(Focus { typed: Some(source), .. }) => {
+        Subject::Focus(Focus { typed: Some(source), .. }) if request.arguments.is_empty() => {
             alone(db, call_in_module(db, source, request), request)
+        }
+        Subject::Focus(Focus { typed: Some(source), .. }) => {
+            applied(db, call_in_module(db, source, request), request)
         }
         Subject::Focus(focus) => selected(db, focus, request, numbers),
     };
@@ -85,11 +88,12 @@ fn expression(
             request,
         );
     }
-    let mut this = Lowerer::applying(
-        db,
-        (call(Callee::Written(source), request, numbers), Env::ROOT),
-        request,
-    )?;
+    applied(db, (call(Callee::Written(source), request, numbers), Env::ROOT), request)
+}
+
+/// An expression that is a function of the request's arguments.
+fn applied(db: &dyn Db, call: (Call<'_>, Env), request: &Request) -> Result<Lowered> {
+    let mut this = Lowerer::applying(db, call, request)?;
     let (function, _) = this.applied()?;
     let values = this.supplied()?;
     let ty = &this.code().types.scheme.ty;

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use analysis::focus::{Focus, Reach};
 use analysis::{Diagnostic, File, OpenNumbers};
 use compiler::ir::{Array, Atom, BinaryOp, Builder, FailureKind, Prim, Program, Scalar, Value};
 use compiler::replay::{Direction, Expression, Found, Step, Watch};
@@ -12,7 +13,9 @@ use itertools::Itertools;
 
 use super::{Result, Run};
 use crate::languages::{abstraction, lower};
-use crate::request::{Argument, Data, Layout, MarkKind, Request, Subject, Variable, mentions};
+use crate::request::{
+    Argument, Data, Frame, Layout, MarkKind, Request, Subject, Variable, mentions,
+};
 
 /// A larger array is never made only to tell the checker its shape.
 const MOST_ELEMENTS: usize = 1 << 31;
@@ -46,8 +49,8 @@ impl Run<'_> {
         let variables = frames.iter().flat_map(|frame| &frame.variables).chain(it);
         let variables = variables.filter(|it| mentions(text, &it.name)).unique_by(|it| &it.name);
         let variables = variables.cloned().collect_vec();
-        let named = frames.first().filter(|frame| !frame.name.is_empty());
-        let scope = named.map(|frame| frame.whole.file).or(self.scope);
+        let named = frames.first().filter(|frame| !frame.name.is_empty()).cloned();
+        let scope = named.as_ref();
         let operands = variables.iter().flat_map(|it| it.leaves.clone()).collect_vec();
 
         // Code that is the same for two sets of sizes, all different, holds for any.
@@ -94,7 +97,7 @@ impl Run<'_> {
     fn lowered(
         &self,
         text: &str,
-        scope: Option<File>,
+        scope: Option<&Frame>,
         variables: &[Variable],
         shapes: Vec<Vec<usize>>,
     ) -> Result<(Program, Layout)> {
@@ -115,10 +118,30 @@ impl Run<'_> {
         let names = variables.iter().map(|it| it.name.as_str()).collect_vec();
         let source = self.scratch(&abstraction(self.whole.file.language(self.db), &names, text));
         let arguments = variables.iter().map(argument).collect();
-        let request = Request::of(Subject::Expression { source, scope });
+        let request = Request::of(self.subject(source, scope));
         let request = Request { arguments, seed: self.seed, ..request };
         let (program, layout) = lower(self.db, &request, OpenNumbers::Integers)?.into_program();
         Ok((program.without_probes(), layout))
+    }
+
+    /// It sees the definitions of the frame's module and file, or else those that the run does.
+    fn subject(&self, source: File, frame: Option<&Frame>) -> Subject {
+        let support = analysis::support(source.language(self.db));
+        match frame {
+            Some(&Frame { at, instance: Some(instance), .. })
+                if support.is_in_module(self.db, at) =>
+            {
+                Subject::Focus(Focus {
+                    span: at,
+                    reach: Reach::Alone,
+                    instance,
+                    typed: Some(source),
+                })
+            }
+            _ => {
+                Subject::Expression { source, scope: frame.map(|it| it.whole.file).or(self.scope) }
+            }
+        }
     }
 
     fn scratch(&self, text: &str) -> File {

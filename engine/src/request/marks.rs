@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use analysis::focus::Focus;
+use analysis::focus::{Focus, Instance};
 use analysis::{File, Span};
 use compiler::ir::{Atom, Builder, Op};
 use itertools::Itertools;
@@ -54,6 +54,8 @@ pub struct Frame {
     /// The definition.
     pub whole: Span,
     pub at: Span,
+    /// Of the parametric modules around it, in a language that has them.
+    pub instance: Option<Instance>,
     /// Those that are data, outermost first, and none that is shadowed.
     pub variables: Vec<Variable>,
 }

@@ -14,6 +14,7 @@ mod matrices;
 mod program;
 mod rounding;
 mod scalars;
+mod visits;
 mod writer;
 
 use std::panic::catch_unwind;

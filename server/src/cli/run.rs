@@ -61,7 +61,8 @@ pub fn run(db: &dyn Db, file: File, flags: &Flags, output: Option<&Path>) -> Res
             entry.executable.make_fastest().map_err(report)?;
         }
         let start = Instant::now();
-        results = entry.executable.run_observed(db, &arguments, &mut relay).map_err(report)?;
+        let outcome = entry.executable.run_observed(db, &arguments, &mut relay);
+        results = outcome.map_err(|error| report(entry.first_failure(db, &arguments, error)))?;
         if run >= warm_ups {
             times += &format!("{}\n", start.elapsed().as_nanos().div_ceil(1000));
         }

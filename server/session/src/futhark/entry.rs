@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use analysis::{Db, File, Span};
 use engine::futhark::FutharkNotation;
 use engine::ir::{Prim, Type, Value};
-use engine::{Data, Engine, Error, Executable, Layout, Notation, Part, Probe};
+use engine::{Data, Engine, Error, Executable, Layout, Notation, Part, Probe, Request, Subject};
 
 use crate::formats::futhark::{BadValue, Reader};
 
@@ -15,6 +15,8 @@ pub struct EntryPoint {
     pub probes: Vec<(Probe, Layout)>,
     pub(super) parameters: Vec<(String, Layout)>,
     result: Layout,
+    name: String,
+    file: File,
 }
 
 impl EntryPoint {
@@ -30,7 +32,27 @@ impl EntryPoint {
             probes: entry.probes,
             parameters: entry.parameters,
             result: entry.result,
+            name: name.into(),
+            file,
         })
+    }
+
+    /// Takes the error of a run on these arguments, and gives [the program's first](Engine::first_failure).
+    pub fn first_failure(&self, db: &dyn Db, arguments: &[Value], error: Error) -> Error {
+        let source = db.scratch_file("<entry point>".as_ref(), self.file.language(db), &self.name);
+        let mut leaves = arguments.iter().cloned();
+        let argument = |(_, layout): &(String, Layout)| {
+            let leaves = leaves.by_ref().take(layout.leaf_count()).collect();
+            Data { layout: layout.clone(), leaves }.into()
+        };
+        let request = Request::of(Subject::Expression { source, scope: Some(self.file) });
+        let request =
+            Request { arguments: self.parameters.iter().map(argument).collect(), ..request };
+        let (mut first, _) = Engine::default().first_failure(db, &request, error);
+        if let Error::Failed { diagnostic, .. } = &mut first {
+            diagnostic.related.retain(|call| call.span.file != source);
+        }
+        first
     }
 
     pub fn takes_arguments(&self) -> bool {

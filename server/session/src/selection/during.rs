@@ -10,7 +10,7 @@ use super::{Invocation, comments, examples};
 use crate::futhark::test::editor;
 use crate::protocol::{Given, InputSource, PathEntry, PathKind, Refusal, Whereabouts};
 
-/// How many of one file's comments and entry points are tried.
+/// How many of one file's comments and entry points are tried, and how many files' importers.
 const MOST_TRIED: usize = 32;
 
 pub const NEVER: &str = "this run never reaches the selection";
@@ -52,8 +52,8 @@ impl Invocation<'_> {
         if let Some(text) = during {
             return Ok(Some(run((self.typed_run(text)?, InputSource::Run, Some(text.clone())))));
         }
-        if !found.supplies.is_empty()
-            && found.supplies.iter().all(Option::is_none)
+        if found.supplies.iter().any(Option::is_none)
+            && found.supplies.iter().flatten().all(|it| it.source != InputSource::Binding)
             && let Some(reaching) = self.run_that_reaches(focus)
         {
             return Ok(Some(run(reaching)));
@@ -82,9 +82,7 @@ impl Invocation<'_> {
             Ok(request)
         };
         checked(self, self.span.file).or_else(|refusal| {
-            let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-            let word = words.find(|word| word.starts_with(char::is_alphabetic)).unwrap_or(text);
-            let mut others = self.importers(word).into_iter();
+            let mut others = self.importers().into_iter();
             let (file, request) =
                 others.find_map(|file| Some((file, checked(self, file).ok()?))).ok_or(refusal)?;
             self.depend_on(file);
@@ -95,8 +93,7 @@ impl Invocation<'_> {
     fn run_that_reaches(&mut self, focus: Focus) -> Option<(Request, InputSource, Option<String>)> {
         let own = self.span.file;
         self.run_in(own, focus).or_else(|| {
-            let name = own.path(self.db).file_stem()?.to_str()?;
-            let mut importers = self.importers(&format!("{name}\"")).into_iter();
+            let mut importers = self.importers().into_iter();
             let (file, run) = importers.find_map(|file| Some((file, self.run_in(file, focus)?)))?;
             self.depend_on(file);
             Some(run)
@@ -138,21 +135,29 @@ impl Invocation<'_> {
         run.is_some_and(|mut run| matches!(run.visit(0), Ok(Visit::At(_))))
     }
 
-    /// Those that hold this word.
-    fn importers(&self, word: &str) -> Vec<File> {
-        let own = self.span.file;
-        if self.language() != analysis::Language::Futhark {
-            return Vec::new();
+    /// The files that import the selection's, directly or not. The nearest come first.
+    fn importers(&self) -> Vec<File> {
+        let (db, mut files, mut searched) = (self.db, vec![self.span.file], 0);
+        while let Some(&imported) = files.get(searched).filter(|_| searched < MOST_TRIED)
+            && let Some(name) = imported.path(db).file_stem()
+            && self.language() == analysis::Language::Futhark
+        {
+            let word = format!("{}\"", name.display());
+            for file in self.surroundings.mentioning(db, imported, &word) {
+                if !files.contains(&file) && analysis::reachable_files(db, file).contains(&imported)
+                {
+                    files.push(file);
+                }
+            }
+            searched += 1;
         }
-        let mut files = self.surroundings.mentioning(self.db, own, word);
-        files
-            .retain(|&file| file != own && analysis::reachable_files(self.db, file).contains(&own));
-        files
+        files.split_off(1)
     }
 
     fn run_of(&self, text: &str, scope: File) -> Result<Request, Refusal> {
-        let subject = Subject::Expression { source: self.scratch(text), scope: Some(scope) };
-        let request = Request { seed: self.question.seed, ..Request::of(subject) };
+        let (source, arguments) = self.over_kept(self.scratch(text))?;
+        let subject = Subject::Expression { source, scope: Some(scope) };
+        let request = Request { arguments, seed: self.question.seed, ..Request::of(subject) };
         Ok(self.files_of(scope).for_expression(request)?)
     }
 

@@ -23,7 +23,7 @@ pub struct Keeping {
     pub folder: PathBuf,
 }
 
-impl Invocation<'_> {
+impl<'a> Invocation<'a> {
     /// Writes down the value at this position among those of the result.
     pub(super) fn keep_as(
         &mut self,
@@ -66,14 +66,7 @@ impl Invocation<'_> {
 
     /// The request for a typed expression, if it uses a kept name.
     pub(super) fn with_kept(&mut self, source: File) -> Result<Option<Request>, Refusal> {
-        let log = self.surroundings.log;
-        let words = entries::words(self.language(), source.text(self.db));
-        let mut used =
-            words.iter().unique().filter_map(|it| kept::find(log, it)?.as_value()).collect_vec();
-        if !used.is_empty() {
-            let unknown = self.unknown_names(source);
-            used.retain(|kept| unknown.contains(&&*kept.name));
-        }
+        let used = self.kept_in(source);
         if used.is_empty() {
             return Ok(None);
         }
@@ -84,6 +77,37 @@ impl Invocation<'_> {
         let request = scope.request(self, source, Vec::new())?;
         self.copies.push((scope.file, scope.transcript));
         Ok(Some(request))
+    }
+
+    /// A typed expression as a function of the kept names that it uses, and their values. Unlike
+    /// [`with_kept`](Self::with_kept), that runs the file's own definitions, and no copy of them.
+    pub(super) fn over_kept(&self, source: File) -> Result<(File, Vec<Argument>), Refusal> {
+        let (db, used) = (self.db, self.kept_in(source));
+        if used.is_empty() {
+            return Ok((source, Vec::new()));
+        }
+        let value = |kept: &&Kept| {
+            let gone = || format!("the value that `{}` had is no longer there", kept.name);
+            kept.data.clone().map(Argument::from).ok_or_else(gone)
+        };
+        let names = used.iter().map(|kept| kept.name.as_str()).collect_vec();
+        let function = engine::abstraction(self.language(), &names, source.text(db));
+        Ok((
+            db.scratch_file(source.path(db), self.language(), &function),
+            used.iter().map(value).try_collect()?,
+        ))
+    }
+
+    fn kept_in(&self, source: File) -> Vec<&'a Kept> {
+        let log = self.surroundings.log;
+        let words = entries::words(self.language(), source.text(self.db));
+        let mut used =
+            words.iter().unique().filter_map(|it| kept::find(log, it)?.as_value()).collect_vec();
+        if !used.is_empty() {
+            let unknown = self.unknown_names(source);
+            used.retain(|kept| unknown.contains(&&*kept.name));
+        }
+        used
     }
 
     /// Gives each input that uses a kept name its value.

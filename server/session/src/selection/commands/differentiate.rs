@@ -115,9 +115,16 @@ pub fn check(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<Grad
 }
 
 pub fn find_nan(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<NanSearch> {
-    let asked = Asked::new(cx, request)?;
-    let last = if request.order == Some(2) { Quantity::Hessian } else { Quantity::Gradient };
-    let search = cx.engine.find_nan(asked.problem(cx.db), last)?;
+    let (asked, search) = match nan_in_run(cx)? {
+        Some(found) => found,
+        None => {
+            let asked = Asked::new(cx, request)?;
+            let last =
+                if request.order == Some(2) { Quantity::Hessian } else { Quantity::Gradient };
+            let search = cx.engine.find_nan(asked.problem(cx.db), last)?;
+            (asked, search)
+        }
+    };
     let mut answer = Answer::saying(verdicts::of_search(&search, &asked.names));
     let finite = matches!(search, Search::Finite(_));
     let Search::Found(culprit) = search else {
@@ -140,4 +147,20 @@ pub fn find_nan(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<N
         result: culprit.result.to_string(),
     });
     Ok(answer.with(NanSearch { finite, found }))
+}
+
+/// Unless a visit is chosen, the search starts with the whole run: the selection's first visit is
+/// seldom the one that went wrong.
+fn nan_in_run(cx: &mut Invocation<'_>) -> Result<Option<(Asked, Search)>, Refusal> {
+    let given = &cx.question.given;
+    let is_whole = given.visit.is_none() && given.condition.is_none();
+    let Some(during) = cx.during()?.filter(|_| is_whole) else { return Ok(None) };
+    cx.start_clock();
+    let asked = Asked { request: during.request.clone(), names: Vec::new(), with: None };
+    let Ok(found @ Search::Found(_)) = cx.engine.find_nan(asked.problem(cx.db), Quantity::Value)
+    else {
+        return Ok(None);
+    };
+    cx.describe_run(&during);
+    Ok(Some((asked, found)))
 }

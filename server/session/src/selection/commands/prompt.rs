@@ -9,6 +9,11 @@ use crate::selection::Invocation;
 
 pub fn inputs(cx: &mut Invocation<'_>, request: &OnBehalf) -> Reply<Plain> {
     let mut found = cx.find_inputs(reach_of(request)?)?;
+    if cx.question.given.during.is_some()
+        && let Some(during) = cx.during()?
+    {
+        cx.supply_from(&during, &mut found)?;
+    }
     // A binding that no longer fits must not keep the user from the prompt that mends it.
     let _ = cx.generate(&mut found, Scale::Small);
     let lowered = found.request().ok().map(|it| engine::lower(cx.db, &it, OpenNumbers::Floats));
