@@ -95,7 +95,7 @@ impl Executable {
         arguments: &[Value],
         wants_more: impl FnMut(usize, Duration) -> bool,
     ) -> Result<Vec<Duration>, Error> {
-        self.make_fastest()?;
+        self.make_fastest(arguments)?;
         time(|| self.run(db, arguments), wants_more)
     }
 }

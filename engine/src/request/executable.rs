@@ -68,9 +68,11 @@ impl Executable {
     }
 
     /// Waits until the loops that its runs have spent their time in have the fastest code that can be made here.
-    pub fn make_fastest(&self) -> Result<(), Error> {
+    pub fn make_fastest(&self, arguments: &[Value]) -> Result<(), Error> {
         match &self.code {
-            Code::Compiled(compiled) => compiled.make_fastest().map_err(Error::Internal),
+            Code::Compiled(compiled) => {
+                compiled.make_fastest(&[arguments, &self.data].concat()).map_err(Error::Internal)
+            }
             Code::Interpreted(_) => Ok(()),
         }
     }

@@ -58,7 +58,7 @@ pub fn run(db: &dyn Db, file: File, flags: &Flags, output: Option<&Path>) -> Res
     for run in 0..warm_ups + flags.runs.map_or(1, usize::from) {
         results.clear();
         if run == warm_ups && (flags.runs.is_some() || flags.times.is_some()) {
-            entry.executable.make_fastest().map_err(report)?;
+            entry.executable.make_fastest(&arguments).map_err(report)?;
         }
         let start = Instant::now();
         let outcome = entry.executable.run_observed(db, &arguments, &mut relay);

@@ -4,16 +4,16 @@ use super::c::{self, Compiler};
 use super::cranelift;
 use crate::machine::tests::module;
 use crate::machine::{Routine, Target};
-use crate::runtime::{Context, Host, Kernel, Links, Run, Status};
+use crate::runtime::{Context, Host, Links, Run, Status, Turn};
 
 struct NoProgram;
 
 impl Host for NoProgram {
-    fn kernel(&self, _: usize, _: u64) -> Kernel {
+    fn turn(&self, _: usize, _: u64) -> Turn {
         unreachable!("these functions start no loops")
     }
 
-    fn charge(&self, _: usize, _: u64) {}
+    fn charge(&self, _: usize, _: Turn, _: u64, _: f64) {}
 
     fn observe(&self, _: &mut Context<'_>, _: usize, _: *const u64) -> Option<()> {
         None

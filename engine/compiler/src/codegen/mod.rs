@@ -2,36 +2,43 @@
 
 mod cache;
 pub mod comparing;
+mod plans;
 pub mod profile;
+mod race;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tiers;
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 pub use cache::Cache;
 use itertools::Itertools;
+pub use plans::Tier;
+use plans::{Plans, Version};
 use rustc_hash::FxHashMap;
-pub use tiers::Tier;
 use tiers::Tiers;
 
-use crate::backend::c::Compiler;
 pub use crate::backend::c::{choose_compiler, chosen_compiler};
 use crate::differentiate::has_derivatives;
 use crate::ir::{
     Array, Failure, FailureKind, MessagePart, Observer, Op, Program, Scalar, Site, Type, Value,
 };
 use crate::machine::{Routine, Target};
-use crate::plan::{self, MAIN, Options};
+use crate::plan::{self, MAIN};
 pub use crate::plan::{Remark, Remarks};
 use crate::runtime::array::{Strided, lend, words};
 use crate::runtime::region::CHUNK_WORK;
 use crate::runtime::{
-    self, Cause, Context, Fault, Host, Kernel, Links, Run, STACK_BYTES, Status, Usage, heap, lock,
+    self, Cause, Context, Fault, Host, Links, Run, STACK_BYTES, Status, Turn, Usage, heap, lock,
 };
 
 /// Before timed runs, a kernel is given the fastest code if it has had this part of the busiest one's time.
 const WORTH_TIMING: f64 = 0.001;
+/// Likewise for rivals, and for further runs to settle its races.
+const WORTH_RACING: f64 = 0.03;
+/// There are no more of those runs than this, and none begins later.
+const MOST_HEATS: (usize, Duration) = (6, Duration::from_secs(1));
 
 /// A program's machine code, which is freed with it.
 pub struct Compiled {
@@ -67,9 +74,9 @@ impl Compiled {
         if has_derivatives(program) {
             return Err("a derivative reached code generation".into());
         }
-        let tiers = Tiers::new(program.clone(), Options { target, has_lanes: true, is_eager })?;
+        let tiers = Tiers::new(Plans::new(program.clone(), target, is_eager))?;
         let (mut constants, mut probes) = (vec![0], FxHashMap::default());
-        for stmt in plan::statements(&tiers.program) {
+        for stmt in plan::statements(&tiers.plans.program) {
             if let Op::Probe { key, values } = &stmt.op {
                 probes.insert(constants.len(), (*key, values.iter().map(|it| it.ty()).collect()));
             }
@@ -81,21 +88,29 @@ impl Compiled {
         Ok(Compiled { tiers, constants, probes, has_parallel_probe: program.has_parallel_probe() })
     }
 
-    /// Moves every kernel up to a tier, and keeps it there.
+    /// Moves every kernel to a tier, and keeps it there.
     pub fn hold_to(&self, tier: Tier) -> Result<(), String> {
-        let compiler = (tier == Tier::Wide).then(Compiler::of_the_system).flatten();
-        self.tiers.settle(&self.tiers.busy_kernels(0.0), tier, compiler)
+        self.tiers.hold_to(Version::usual(tier))
     }
 
     /// Gives the kernels that the runs so far have spent their time in the fastest code that can be made
-    /// here, and waits for it. Later runs can then be timed.
-    pub fn make_fastest(&self) -> Result<(), String> {
-        let busy = self.tiers.busy_kernels(WORTH_TIMING);
-        if let Some(compiler) = Compiler::of_the_system() {
-            let widened = self.tiers.settle(&busy, Tier::Wide, Some(compiler));
-            widened.unwrap_or_else(|error| compiler.give_up(&error));
+    /// here, and waits for it. That may take more runs on these arguments. Later ones can then be timed.
+    pub fn make_fastest(&self, args: &[Value]) -> Result<(), String> {
+        let spent = Duration::from_nanos(self.tiers.most_spent());
+        let raced =
+            if spent.is_zero() { Vec::new() } else { self.tiers.busy_kernels(WORTH_RACING) };
+        self.tiers.hasten(&self.tiers.busy_kernels(WORTH_TIMING), &raced)?;
+        let began = Instant::now();
+        for _ in 0..MOST_HEATS.0 {
+            let has_time = began.elapsed() < MOST_HEATS.1 && spent < 4 * MOST_HEATS.1;
+            if !has_time || !raced.iter().any(|&it| self.tiers.is_racing(it)) {
+                break;
+            }
+            // A failure is the timed runs' to report.
+            _ = self.run(args);
         }
-        self.tiers.settle(&busy, Tier::Narrow, None)
+        self.tiers.close_races();
+        Ok(())
     }
 
     /// What becomes of each loop once it has run for long enough, on Cranelift.
@@ -157,13 +172,13 @@ impl Compiled {
     }
 
     fn call_main(&self, context: &mut Context<'_>, args: &[Value]) -> Option<Vec<Value>> {
-        let main = &self.tiers.program.function(self.tiers.program.main).body;
+        let main = &self.tiers.plans.program.function(self.tiers.plans.program.main).body;
         let params = main.params.iter().map(|param| param.ty);
         assert!(args.iter().map(Value::ty).eq(params), "arguments have their parameters' types");
         let (mut frame, results) = (Vec::new(), main.result_types());
         args.iter().for_each(|arg| lend(&mut frame, arg));
         frame.resize(frame.len().max(results.iter().copied().map(words).sum()), 0);
-        let kernel = self.tiers.kernel(MAIN, 0);
+        let kernel = self.tiers.turn(MAIN, 0).kernel;
         // SAFETY: the frame holds arguments of the right types, and has room for the results.
         if unsafe { kernel(context, frame.as_mut_ptr(), std::ptr::null(), 0, 0, 0) }
             == Status::Failed
@@ -181,7 +196,8 @@ impl Compiled {
     }
 
     fn explain(&self, fault: Fault) -> Failure {
-        let (program, statements) = (&self.tiers.program, plan::statements(&self.tiers.program));
+        let (program, statements) =
+            (&self.tiers.plans.program, plan::statements(&self.tiers.plans.program));
         let shown = |shape: &[i64]| shape.iter().map(|extent| format!("[{extent}]")).join("");
         let (kind, message) = match fault.cause {
             Cause::Check { message, values } => match &statements[message - 1].op {
@@ -224,12 +240,13 @@ struct Running<'a> {
 }
 
 impl Host for Running<'_> {
-    fn kernel(&self, number: usize, expected: u64) -> Kernel {
-        self.compiled.tiers.kernel(number, expected)
+    fn turn(&self, number: usize, expected: u64) -> Turn {
+        self.compiled.tiers.turn(number, expected)
     }
 
-    fn charge(&self, number: usize, time: u64) {
+    fn charge(&self, number: usize, turn: Turn, time: u64, work: f64) {
         self.compiled.tiers.charge(number, time);
+        turn.runner.inspect(|&runner| self.compiled.tiers.record(number, runner, time, work));
     }
 
     fn observe(&self, context: &mut Context<'_>, probe: usize, frame: *const u64) -> Option<()> {

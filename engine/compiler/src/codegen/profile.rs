@@ -48,7 +48,7 @@ pub enum ProfileError {
 impl Compiled {
     /// Runs as [`run`](Self::run) does, on the same code.
     pub fn profile(&self, args: &[Value]) -> Result<Profile, ProfileError> {
-        let statements = plan::statements(&self.tiers.program);
+        let statements = plan::statements(&self.tiers.plans.program);
         let run = |samples: &dyn Fn() -> usize| {
             let (began, mut runs) = (Instant::now(), 0);
             while runs == 0
@@ -70,7 +70,7 @@ impl Compiled {
             })
         });
         let (remarks, mut around) = (self.tiers.latest_remarks(), FxHashMap::default());
-        for function in &self.tiers.program.functions {
+        for function in &self.tiers.plans.program.functions {
             find_loops(&function.body, &Loops::default(), &mut around);
         }
         let statement = |site: usize| statements.get(site.checked_sub(1)?).copied();

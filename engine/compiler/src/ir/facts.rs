@@ -1,8 +1,9 @@
 //! What kind of work each operation is, and about how much.
 
 use kernels::Function;
+use rustc_hash::FxHashSet;
 
-use super::{BinaryOp, Op, Prim, UnaryOp};
+use super::{Atom, BinaryOp, Body, Op, Prim, UnaryOp};
 
 macro_rules! with_kernels {
     ($operations:ident: $($name:ident)*) => {
@@ -71,9 +72,30 @@ impl Op {
         }
     }
 
-    pub fn operands(&self) -> smallvec::SmallVec<[super::Atom; 3]> {
+    pub fn operands(&self) -> smallvec::SmallVec<[Atom; 3]> {
         let mut operands = smallvec::SmallVec::new();
         self.for_each_operand(|&atom| operands.push(atom));
         operands
+    }
+}
+
+impl Body {
+    /// Whether it's arithmetic that gives, for each result, one of its parameters, as the operator of a search does.
+    pub fn only_chooses(&self) -> bool {
+        let mut chosen: FxHashSet<Atom> = self.params.iter().map(|&param| param.into()).collect();
+        for stmt in &self.stmts {
+            match stmt.op {
+                Op::Select(_, a, b) | Op::Binary(BinaryOp::Min | BinaryOp::Max, a, b)
+                    if chosen.contains(&a) && chosen.contains(&b) =>
+                {
+                    chosen.insert(stmt.results[0].into());
+                }
+                ref op if op.is_arithmetic() => {}
+                _ => return false,
+            }
+        }
+        self.params.iter().all(|param| param.ty.rank() == 0)
+            && !self.results.is_empty()
+            && self.results.iter().all(|result| chosen.contains(result))
     }
 }

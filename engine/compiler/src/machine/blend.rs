@@ -98,7 +98,7 @@ impl Blends {
 }
 
 fn reaches_the_heap(inst: &Inst, on_stack: &[bool]) -> bool {
-    matches!(inst.action, Action::Op(Op::Load | Op::LoadInput | Op::Store))
+    matches!(inst.action, Action::Op(Op::Load | Op::LoadInput | Op::Gather | Op::Store))
         && !is_among(&inst.args[0], on_stack)
 }
 

@@ -403,6 +403,10 @@ impl Builder {
         self.compute(Op::LoadInput, ty, &place)
     }
 
+    pub fn gather(&mut self, ty: Type, address: Value, offsets: Value) -> Value {
+        self.push(Action::Op(Op::Gather), &[address, offsets], &[ty])[0]
+    }
+
     pub fn store(&mut self, address: Value, offset: usize, value: Value) {
         let mut args = self.displaced(address, offset);
         args.push(value);

@@ -137,6 +137,8 @@ named_operations! {
         /// Likewise, of memory that nothing writes while the function runs. It may be done as early as
         /// its address is known.
         LoadInput "load_input",
+        /// From an address plus each lane of a vector of words, where the target [has it](Target::gathers).
+        Gather "gather",
         /// An address, a constant, and a value.
         Store "store",
     }
@@ -304,7 +306,10 @@ impl Op {
 impl Action {
     /// Whether it gives the same each time, and so can be shared, or moved to where it's needed.
     pub fn is_pure(self) -> bool {
-        !matches!(self, Action::Op(Op::Load | Op::Store) | Action::Call(_) | Action::Routine(_))
+        !matches!(
+            self,
+            Action::Op(Op::Load | Op::Gather | Op::Store) | Action::Call(_) | Action::Routine(_)
+        )
     }
 
     /// Whether it must be done even if nothing needs its results.

@@ -126,6 +126,17 @@ impl Splitter {
                 });
                 loads.collect()
             }
+            Op::Gather => {
+                let address = self.piece(args[0], 0, 1);
+                let loads = self.registers(args[1]).into_iter().map(|offsets| {
+                    self.builder.push(
+                        Action::Op(op),
+                        &[address, offsets],
+                        &[ty.by(offsets.ty.count())],
+                    )[0]
+                });
+                loads.collect()
+            }
             Op::Any => {
                 let mut masks = self.registers(args[0]);
                 while masks.len() > 1 {

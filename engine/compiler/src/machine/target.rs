@@ -49,6 +49,11 @@ impl Target {
         ty.count().min(self.vector_bytes() / ty.width())
     }
 
+    /// Whether it reads such a vector from scattered places in one go.
+    pub fn gathers(self, ty: Type) -> bool {
+        self == Target::Wide(64) && ty.width() >= 4 && ty.count() >= 8
+    }
+
     /// Whether it has this operation with a vector as its result.
     pub(super) fn has(self, op: Op, result: Type, args: &[Value]) -> bool {
         use Lane::*;
@@ -95,6 +100,7 @@ impl Target {
             Op::Part if inst.results[0].ty.is_vector() => 0.5,
             Op::Part => 2.0,
             Op::Pack => 1.5 * inst.args.len() as f32,
+            Op::Gather => 4.0 * widest.count() as f32,
             Op::Splat => 1.5,
             Op::Any => 5.0 + registers,
             Op::Div | Op::Sqrt => 2.0 * widest.width() as f32 * registers,
@@ -116,6 +122,7 @@ pub(super) fn latency(inst: &Inst) -> f32 {
     match inst.action {
         Action::Op(Op::Div | Op::Sqrt | Op::UDiv) => 14.0,
         Action::Op(Op::Load | Op::LoadInput) => 6.0,
+        Action::Op(Op::Gather) => 16.0,
         Action::Op(Op::Mul | Op::Fma | Op::MulHigh | Op::UMulHigh | Op::Pack | Op::Part) => 3.0,
         Action::Op(Op::Bitcast | Op::Splat) => 0.0,
         Action::Op(_) => 1.0 + 1.5 * f32::from(is_float),

@@ -95,6 +95,9 @@ fn is_well_typed(module: &Module, function: &Function, inst: &Inst) -> bool {
         }),
         (Action::Op(Op::Store), [Type::WORD, _, _], []) => is_constant(1),
         (Action::Op(Op::Load | Op::LoadInput), [Type::WORD, _], [_]) => is_constant(1),
+        (Action::Op(Op::Gather), &[Type::WORD, offsets], &[result]) => {
+            offsets == Type::WORD.by(result.count())
+        }
         (Action::Op(Op::Slot), [_], [Type::WORD]) => {
             is_constant(0) && (inst.args[0].immediate() as usize) < function.slots.len()
         }
@@ -142,6 +145,6 @@ fn is_well_typed_operation(op: Op, args: &[Type], result: Type) -> bool {
         Splat => args == [result.by(1)],
         Pack => args.iter().all(|&arg| arg == a) && result == a.by(a.count() * args.len()),
         Any => args == [a.truth()] && result == Type::BOOL,
-        Part | Slot | Load | LoadInput | Store => false,
+        Part | Slot | Load | LoadInput | Gather | Store => false,
     }
 }

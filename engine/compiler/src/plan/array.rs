@@ -24,7 +24,7 @@ impl Planner<'_, '_> {
         self.dense_array(prim, owner, data, extents)
     }
 
-    /// Likewise, for one to which nothing will take a reference.
+    /// Likewise, for one to which no reference outlasts this body.
     fn allocate_local(&mut self, prim: Prim, extents: &[Value]) -> Descriptor {
         let fits = |count: &i64| (1..=STACK_ARRAY / prim.bytes() as i64).contains(count);
         let Some(count) = known_count(extents).filter(fits) else {
@@ -130,21 +130,48 @@ impl Planner<'_, '_> {
     ) -> Descriptor {
         let (mut part, mut aside) = (self.operand(value), NO_OWNER);
         // To move a part within an array, it's cheaper to copy the part than the whole.
-        let taken = match self.scope.hand_over_whole(array, value, &self.unit.analysis.roots) {
+        let array = match self.scope.hand_over_whole(array, value, &self.unit.analysis.roots) {
             true => {
                 let copy = self.allocate_local(array.ty().prim(), &part.extents());
                 aside = copy.owner;
                 self.write(copy.clone(), std::mem::replace(&mut part, copy.into()));
-                self.array(array)
+                self.writable(result, array, true)
             }
-            false => self.take(array).into_array(),
+            false => self.take_to_update(result, array),
         };
-        let is_settled = self.unit.analysis.in_place.contains(result);
-        let array = if is_settled { taken } else { self.unique(&taken) };
         let place = locate(self, &array);
         self.write(place, part);
         self.release(aside);
         array
+    }
+
+    /// An operand, as an array that is written in place to become `result`.
+    pub fn take_to_update(&mut self, result: Var, array: Atom) -> Descriptor {
+        let is_last_use = self.hand_over(array);
+        if !is_last_use {
+            let operand = self.operand(array);
+            self.retain(&operand);
+        }
+        self.writable(result, array, is_last_use)
+    }
+
+    /// For an operand whose reference is in hand. One on the stack has no count, but no other holder either.
+    fn writable(&mut self, result: Var, atom: Atom, is_last_use: bool) -> Descriptor {
+        let (array, analysis) = (self.array(atom), &self.unit.analysis);
+        if analysis.in_place.contains(result) {
+            return array;
+        }
+        let root = atom.as_var().map(|var| analysis.roots.root(var));
+        let root = root.filter(|root| is_last_use && analysis.local.contains(root));
+        let is_all_of = |whole: Descriptor| {
+            whole.owner == NO_OWNER
+                && whole.data == array.data
+                && whole.dimensions == array.dimensions
+        };
+        match root.is_some_and(|root| is_all_of(self.array(root.into()))) {
+            true => array,
+            false => self.unique(&array),
+        }
     }
 
     /// An operand, as a dense array that nothing else refers to.

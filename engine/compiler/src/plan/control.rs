@@ -23,6 +23,7 @@ impl Planner<'_, '_> {
 
     pub fn sequential_loop(
         &mut self,
+        results: &[Var],
         start: &[Atom],
         form: &LoopForm,
         body: &Body,
@@ -34,9 +35,9 @@ impl Planner<'_, '_> {
         let is_settled = body.params.iter().map(|&it| self.unit.analysis.in_place.contains(it));
         let is_settled = is_settled.take(start.len()).collect_vec();
         let (mut settled, mut state) = (Vec::new(), Vec::new());
-        for (&atom, &stays) in izip!(start, &is_settled) {
+        for (&result, &atom, &stays) in izip!(results, start, &is_settled) {
             match stays {
-                true => settled.push(self.take_unique(atom).into()),
+                true => settled.push(self.take_to_update(result, atom).into()),
                 false => state.push(self.take(atom)),
             }
         }

@@ -107,15 +107,13 @@ impl Planner<'_, '_> {
             let state = p.combine(fold, state, element);
             p.write_scanned(fold, share, index, state, carries)
         };
-        self.in_lanes(
-            share.range,
-            fold.element,
-            Sink::InOrder(&consume),
-            state,
-            |p, index, state| {
-                p.with_element(fold.element, index, |p, element| consume(p, index, element, state))
-            },
-        )
+        let sink = match !fold.is_scan && fold.combine.only_chooses() {
+            true => Sink::Search(fold.combine, &consume),
+            false => Sink::InOrder(&consume),
+        };
+        self.in_lanes(share.range, fold.element, sink, state, |p, index, state| {
+            p.with_element(fold.element, index, |p, element| consume(p, index, element, state))
+        })
     }
 
     fn fold_in_any_order(

@@ -33,12 +33,12 @@ use analysis::Analysis;
 pub(crate) use analysis::{InPlace, Roots};
 pub use analysis::{accumulates_floats, statements};
 use frame::Captures;
-pub use lanes::Pinned;
+pub use lanes::{LanePolicy, Pinned};
 use planner::Planner;
 pub use remarks::{Remark, Remarks};
 use rustc_hash::FxHashMap;
 
-use crate::ir::{FunctionId, Program};
+use crate::ir::{FunctionId, Program, Var};
 use crate::machine::{self, Blends, Builder, Module, Target, Type, Value};
 
 /// The number of the kernel that runs the whole program.
@@ -50,6 +50,17 @@ pub struct Plan {
     pub remarks: Remarks,
     pub pinned: Pinned,
     pub blends: Blends,
+    /// For each function, the indices of its array operations.
+    loops: FxHashMap<u32, Vec<Var>>,
+}
+
+impl Plan {
+    /// On the loops of a kernel and of the functions that it calls.
+    pub fn remarks_in(&self, kernel: usize) -> impl Iterator<Item = (Var, &Remark)> {
+        let functions = self.module.reached_from(&[self.kernels[kernel].function]);
+        let loops = functions.into_iter().flat_map(|function| &self.loops[&function]);
+        loops.filter_map(|&index| Some((index, self.remarks.get(&index)?)))
+    }
 }
 
 /// A function that the runtime calls, as a [`runtime::Kernel`](crate::runtime::Kernel).
@@ -71,8 +82,7 @@ impl Kernel {
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub target: Target,
-    /// If not, only the loops that are pinned get lanes.
-    pub has_lanes: bool,
+    pub policy: LanePolicy,
     /// Whether a loop gets lanes even where they don't pay, so that tests reach them.
     pub is_eager: bool,
 }
@@ -101,6 +111,7 @@ pub fn plan(program: &Program, options: Options, pinned: Pinned) -> Plan {
             kernels: Vec::new(),
             remarks: Remarks::default(),
             pinned,
+            loops: FxHashMap::default(),
             blends: Blends::after(statements(program).len()),
         },
         call_work: FxHashMap::default(),
@@ -166,7 +177,9 @@ impl<'p> Unit<'p> {
         let (builder, params) = Builder::new(self.options.target, &params, results);
         let mut planner = Planner::new(self, builder, params[0]);
         let results = emit(&mut planner, &params[1..]);
+        let loops = std::mem::take(&mut planner.loops);
         let mut function = planner.finish(results);
+        self.plan.loops.insert(number, loops);
         self.plan.blends.mark(&mut function, self.options.target);
         calls::leave_trail(&mut function, number);
         self.plan.module.functions[number as usize] = function;

@@ -34,6 +34,8 @@ pub struct Planner<'u, 'p> {
     pub times: f64,
     /// The index of the nearest array operation around this code, which gets the remarks on it.
     pub nearest_loop: Option<Var>,
+    /// The indices of the array operations that have been planned in this function.
+    pub loops: Vec<Var>,
     /// Whether elementary functions of vectors are written out, and not called.
     pub inlines_functions: bool,
     /// In a segment of a long body, where the variables from before it are, and at what address.
@@ -80,6 +82,7 @@ impl<'u, 'p> Planner<'u, 'p> {
             in_region: false,
             times: f64::INFINITY,
             nearest_loop: None,
+            loops: Vec::new(),
             inlines_functions: false,
             spill_area: None,
             operands: FxHashMap::default(),

@@ -18,6 +18,8 @@ pub type Remarks = FxHashMap<Var, Remark>;
 pub struct Remark {
     /// How many iterations run at a time.
     pub lanes: Option<Result<usize, Reason>>,
+    /// The part of its time that lanes were expected to take, if the policy had a say.
+    pub estimate: Option<f32>,
     /// Whether it runs in the lanes of a loop around it.
     pub in_outer_lanes: bool,
     /// The elementary functions that it applies to whole vectors.
@@ -37,6 +39,7 @@ impl Planner<'_, '_> {
 
     /// Plans an array operation, which then gets the remarks on the code inside it.
     pub fn remarking<T>(&mut self, element: &Body, plan: impl FnOnce(&mut Self) -> T) -> T {
+        self.loops.push(element.params[0]);
         let outer = self.nearest_loop.replace(element.params[0]);
         let result = plan(self);
         self.nearest_loop = outer;

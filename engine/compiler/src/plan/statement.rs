@@ -58,7 +58,9 @@ impl Planner<'_, '_> {
             Op::Branch { condition, then, otherwise } => {
                 return self.branch(*condition, then, otherwise);
             }
-            Op::Loop { start, form, body } => return self.sequential_loop(start, form, body),
+            Op::Loop { start, form, body } => {
+                return self.sequential_loop(results, start, form, body);
+            }
             Op::Call { function, args } => return self.call_function(results, *function, args),
 
             Op::Open(array) => self.take_unique(*array).into(),

@@ -16,6 +16,7 @@ mod pieces;
 mod prune;
 mod simplify;
 mod small;
+mod stripes;
 mod sums;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -95,6 +96,8 @@ impl Rewriter {
             ("hoist reads", &hoist::everything as Pass<'_>),
             ("gather additions", &additions::gather),
             ("chain", chain),
+            ("abreast", &|_, body| fuse::abreast(body, &mut fusions.borrow_mut())),
+            ("stripes", &stripes::cut),
         ] {
             if !self.has_derivatives() && self.restructure(name, pass) {
                 self.simplify();

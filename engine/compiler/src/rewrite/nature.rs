@@ -95,6 +95,20 @@ pub fn element_cost(op: &Op) -> usize {
     }
 }
 
+/// What a step costs, for a reduction of scalars with nothing costly in it, whose operator is more than one
+/// operation on each field.
+pub fn light_reduction(stmt: &Stmt) -> Option<usize> {
+    let Op::Reduce { combine, .. } = &stmt.op else { return None };
+    let is_light = |body: &Body| {
+        body.results.iter().all(|result| result.ty().rank() == 0)
+            && !contains(body, |op| {
+                cost(op) >= COSTLY && !matches!(op, Op::Branch { .. }) && !op.is_arithmetic()
+            })
+    };
+    let is_fieldwise = combine.stmts.len() <= combine.results.len();
+    (!is_fieldwise && stmt.op.bodies().all(is_light)).then(|| stmt.op.bodies().map(body_cost).sum())
+}
+
 /// The count, if it's a constant and small.
 pub fn few(count: Atom) -> Option<usize> {
     usize::try_from(count.as_const()?.to_i64()).ok().filter(|it| (1..=FEW_ELEMENTS).contains(it))

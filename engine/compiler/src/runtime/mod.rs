@@ -58,13 +58,20 @@ pub(crate) type Kernel = unsafe extern "C" fn(
     end: i64,
 ) -> Status;
 
+#[derive(Clone, Copy)]
+pub(crate) struct Turn {
+    pub kernel: Kernel,
+    /// Which version it is, if it's being timed against another.
+    pub runner: Option<usize>,
+}
+
 /// The program that is running.
 pub(crate) trait Host: Sync {
-    /// The fastest code so far for a kernel, which is about to run for about so many nanoseconds.
-    fn kernel(&self, number: usize, expected: u64) -> Kernel;
+    /// The code for the next call of a kernel, which is about to run for about so many nanoseconds.
+    fn turn(&self, number: usize, expected: u64) -> Turn;
 
-    /// Notes how many nanoseconds a kernel has just taken.
-    fn charge(&self, number: usize, time: u64);
+    /// Notes how many nanoseconds a kernel has just taken over so much work.
+    fn charge(&self, number: usize, turn: Turn, time: u64, work: f64);
 
     /// Takes the number of a probe and the frame of its values.
     fn observe(&self, context: &mut Context<'_>, probe: usize, frame: *const u64) -> Option<()>;

@@ -210,16 +210,17 @@ impl Call {
         let time = |count: i64| (count as f64 * self.work * NANOSECONDS_OF_AN_OPERATION) as u64;
         let foreseen = if self.extent == i64::MAX { end } else { self.extent };
         let host = context.run.host;
-        let kernel = host.kernel(self.kernel, time(foreseen.saturating_sub(start)));
+        let turn = host.turn(self.kernel, time(foreseen.saturating_sub(start)));
         // The clock would take longer than a short loop does.
-        let started = ((end - start) as f64 * self.work > CHUNK_WORK / 16.0).then(Instant::now);
+        let work = (end - start) as f64 * self.work;
+        let started = (work > CHUNK_WORK / 16.0 || turn.runner.is_some()).then(Instant::now);
         let frame = std::ptr::with_exposed_provenance_mut(self.frame);
         let site = context.trail.site();
         // SAFETY: the caller's promise.
-        let status = unsafe { kernel(context, frame, targets, chunk, start, end) };
+        let status = unsafe { (turn.kernel)(context, frame, targets, chunk, start, end) };
         context.trail.set_site(site);
         let taken = started.map_or(time(end - start), |it| it.elapsed().as_nanos() as u64);
-        host.charge(self.kernel, taken);
+        host.charge(self.kernel, turn, taken, work);
         status
     }
 }

@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use crate::machine::Target;
 
-/// One that takes longer is taken to hang.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// One that takes longer than this, and so much more for each line, is taken to hang.
+const PATIENCE: Duration = Duration::from_secs(8);
+const PATIENCE_FOR_A_LINE: Duration = Duration::from_millis(4);
 const OFF: &str = "none";
 /// When its input closes, as it does even if we are killed, this ends its process group and removes a folder.
 const WATCHDOG: &str = r#"trap '' TERM; read _; kill 0; rm -rf -- "$1"; kill -s KILL 0"#;
@@ -124,8 +125,10 @@ impl Compiler {
             command.stdin(Stdio::null()).stderr(std::fs::File::create(&log)?),
             group,
         )?;
+        let patience =
+            self.patience.saturating_add(PATIENCE_FOR_A_LINE * source.lines().count() as u32);
         let started = Instant::now();
-        while started.elapsed() < self.patience {
+        while started.elapsed() < patience {
             match child.try_wait()? {
                 Some(status) if status.success() => return Ok(object),
                 Some(status) => {
@@ -136,7 +139,7 @@ impl Compiler {
             }
         }
         child.kill().and_then(|()| child.wait())?;
-        Err(Error::other(format!("it was still running after {:?}", self.patience)))
+        Err(Error::other(format!("it was still running after {patience:?}")))
     }
 }
 

@@ -175,6 +175,13 @@ impl Speller {
             }
             Op::Part => format!("{a}[{}]", args[1].immediate()),
             Op::Any => self.any(from, a),
+            Op::Gather => {
+                let (name, floats) =
+                    if ty.width() == 8 { ("8df", "f64x8") } else { ("16sf", "f32x8") };
+                format!(
+                    "({ty})__builtin_ia32_gatherdiv{name}(({floats}){{ 0 }}, (void *){a}, (s64x8){b}, 255, 1)"
+                )
+            }
             Op::Slot | Op::Load | Op::LoadInput | Op::Store => {
                 unreachable!("{op:?} is a statement")
             }

@@ -97,3 +97,34 @@ fn arguments_are_neither_copied_nor_changed() {
     assert_eq!(run("index xs [1]"), (vec![integer(2)], 0));
     assert_eq!(run("update xs [0] 7"), (vec![array(7)], 1));
 }
+
+#[test]
+fn a_small_array_that_is_updated_and_dropped_lives_on_the_stack() {
+    let filled = "for 8 [own] { a, j => update a [j] (add i (index a [(mod (add j 7) 8)])) }";
+    let nested = "for 3 [own] { b, k => if (lt k i) { for 8 [b] { a, j => update a [j] (add k (index a [0])) } } else { b } }";
+    for (made, allocations) in [
+        (format!("index ({filled}) [5]"), 0),
+        (format!("index ({nested}) [5]"), 0),
+        ("index (update (update own [1] i) [2] 9) [(mod i 8)]".into(), 0),
+        // The old elements are read again, so the loop needs a copy.
+        (format!("add (index ({filled}) [5]) (index own [5])"), 6),
+        ("for 2 [0] { s, k => add s (index (update own [k] 40) [0]) }".into(), 12),
+        ("index (update (view own [1] [4 along 0 by 2]) [0] i) [(mod i 4)]".into(), 6),
+    ] {
+        let text = format!(
+            "fn main(n: i64) {{ for n [0] {{ t, i => own = build 8 {{ j => mul i j }}; x = {made}; add (mul t 3) x }} }}"
+        );
+        check(&text, &[0, 6]);
+        assert_eq!(run(&text, 6).1.allocations, allocations, "{made}");
+    }
+}
+
+#[test]
+fn an_updated_array_that_outlives_its_round_is_not_overwritten_by_the_next() {
+    check(
+        "fn main(n: i64) { for n [(literal [1, 2])] { old, i =>
+            own = literal [i, i]
+            for 2 [own] { a, j => update a [j] (add (index a [j]) (index old [(sub 1 j)])) } } }",
+        &[1, 5],
+    );
+}

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::{eagerly, integer, program, tiers};
-use crate::codegen::{Compiled, Tier};
+use super::{compile_with, eagerly, integer, program, tiers};
+use crate::codegen::{Compiled, Tier, Version};
 use crate::ir::{Observer, Value};
 
 /// Each round's sum rounds, and all later ones depend on its bits.
@@ -27,7 +27,8 @@ impl Observer for Hurrier<'_> {
     fn wants(&mut self, _: u32) -> bool {
         let (tiers, started) = (&self.compiled.tiers, Instant::now());
         let kernels = tiers.busy_kernels(0.0);
-        let highest = || kernels.iter().map(|&it| tiers.tier(it)).max().unwrap();
+        let highest =
+            || kernels.iter().map(|&it| tiers.versions(it).pop().unwrap().tier).max().unwrap();
         if self.seen.len() == 2 {
             kernels.iter().for_each(|&it| tiers.charge(it, 1_000_000_000));
         }
@@ -51,4 +52,29 @@ fn a_kernel_is_promoted_in_mid_run_without_changing_the_result() {
     assert!(free.run_observed(&args, &mut hurrier).unwrap() == held.run(&args).unwrap());
     let Hurrier { seen, best, .. } = hurrier;
     assert!(seen[0] == Tier::Scalar && seen[3] >= Tier::Narrow && seen[5] == best, "{seen:?}");
+}
+
+/// Vectors gain little on reads at scattered places, and lose little.
+const SCATTERED: &str = "fn main(n: i64) {
+    xs = build n { i => mod (mul i 7919) n }
+    fs = build n { i => sqrt (convert f64 i) }
+    reduce commutative n [0.0] { i => index fs [(index xs [(index xs [(index xs [i])])])] } { a, b => add a b }
+}";
+
+#[test]
+fn a_close_call_gets_a_rival_and_the_race_changes_no_bit() {
+    let (program, args) = (program(SCATTERED), [integer(50_000)]);
+    let compiled = compile_with(&program, false).unwrap();
+    let first = compiled.run(&args).unwrap();
+    let (tiers, kernels) = (&compiled.tiers, compiled.tiers.busy_kernels(0.0));
+    tiers.hasten(&kernels, &kernels).unwrap();
+    let versions = kernels.iter().flat_map(|&it| tiers.versions(it));
+    assert!({ versions }.any(|it| it != Version::usual(it.tier)));
+    for _ in 0..4 {
+        assert!(compiled.run(&args).unwrap() == first);
+    }
+    compiled.make_fastest(&args).unwrap();
+    assert!(
+        !kernels.iter().any(|&it| tiers.is_racing(it)) && compiled.run(&args).unwrap() == first
+    );
 }

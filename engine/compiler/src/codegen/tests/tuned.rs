@@ -154,3 +154,20 @@ fn rounding_is_the_same_on_any_number_of_threads() {
     assert!(in_order != in_chunks, "the scan is divided, so its rounding differs");
     assert!((in_order / in_chunks - 1.0).abs() < 1e-12);
 }
+
+#[test]
+fn a_search_in_lanes_finds_what_single_steps_do() {
+    let least = "{ a, i, b, j => c = lt b a; (select c b a), (select c j i) }";
+    let latest = "{ a, i, b, j => c = le b a; (select c b a), (select c j i) }";
+    let falling = "convert f64 (neg (div i 37))";
+    let bodies = [
+        format!("reduce associative n [inf, -1] {{ i => (index xs [i]), i }} {least}"),
+        format!("reduce associative n [inf, -1] {{ i => (index xs [i]), i }} {latest}"),
+        format!("reduce n [inf, -1] {{ i => ({falling}), i }} {least}"),
+        // Only the sign of a zero changes, and then a NaN comes in.
+        "reduce n [0.0] { i => select (eq i 70) -0.0 0.0 } { a, b => select (lt (div 1.0 b) 0.0) b a }".into(),
+        "reduce n [1.0] { i => select (eq i 40) nan 2.0 } { a, b => select (le a b) a b }".into(),
+        "reduce n [false, 0i8] { i => (eq i 90), (convert i8 i) } { a, i, b, j => (select a a b), (select a i j) }".into(),
+    ];
+    check_all(&bodies.each_ref().map(String::as_str), &[0, 3, 45, 75, 200]);
+}

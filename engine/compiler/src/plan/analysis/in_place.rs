@@ -11,7 +11,7 @@ use crate::ir::{Atom, Body, Op, Program, Type, Var};
 
 #[derive(Default)]
 pub struct InPlace {
-    /// The parameters of loops, and the results of updates, that are on such a chain.
+    /// The parameters of loops, and the results of updates and of inner loops, that are on such a chain.
     settled: FxHashSet<Var>,
 }
 
@@ -52,7 +52,6 @@ struct Chain {
     /// For each array on it, how many links take it: one in each arm of a branch.
     links: FxHashMap<Var, usize>,
     updates: Vec<Var>,
-    has_loop: bool,
 }
 
 impl<'a> Chains<'a> {
@@ -88,7 +87,7 @@ impl<'a> Chains<'a> {
         for (position, &param) in arrays {
             let mut chain = Chain::default();
             if self.follow(body, param, &mut chain) == Some(position)
-                && (chain.has_loop || !chain.updates.is_empty())
+                && !chain.updates.is_empty()
                 && chain.links.iter().all(|(array, links)| self.taken.get(array) == Some(links))
             {
                 self.found.settled.extend(chain.updates.into_iter().chain([param]));
@@ -120,7 +119,7 @@ impl<'a> Chains<'a> {
                 Op::Loop { start, body, .. } => {
                     let position =
                         among(start).filter(|&at| self.found.contains(body.params[at]))?;
-                    chain.has_loop = true;
+                    chain.updates.push(stmt.results[position]);
                     stmt.results[position]
                 }
                 _ => return None,

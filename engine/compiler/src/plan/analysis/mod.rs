@@ -19,7 +19,7 @@ pub struct Analysis {
     pub roots: Roots,
     pub density: Density,
     pub in_place: InPlace,
-    /// The arrays that are only read, and only until the body that makes them ends.
+    /// The arrays to which no reference outlasts the body that makes them.
     pub local: FxHashSet<Var>,
     used: FxHashSet<Var>,
     numbers: FxHashMap<*const Stmt, u32>,
@@ -28,6 +28,7 @@ pub struct Analysis {
 impl Analysis {
     pub fn of(program: &Program) -> Analysis {
         let roots = Roots::of(program);
+        let in_place = InPlace::of(program, &roots);
         let mut used = FxHashSet::default();
         program
             .functions
@@ -36,8 +37,8 @@ impl Analysis {
         Analysis {
             used,
             density: Density::of(program),
-            in_place: InPlace::of(program, &roots),
-            local: local::arrays(program, &roots),
+            local: local::arrays(program, &roots, &in_place),
+            in_place,
             numbers: statements(program).into_iter().map(std::ptr::from_ref).zip(1..).collect(),
             roots,
         }

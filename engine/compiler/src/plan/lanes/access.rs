@@ -193,6 +193,11 @@ impl Group<'_, '_, '_> {
         // Nothing may be read early, ahead of its checks. In the group's own loop, its index prevents that.
         let is_steady = place.storage == Storage::Shared { is_input: true } && self.loop_depth == 0;
         let vector = ty.by(self.lanes);
+        let is_scattered = place.terms.iter().any(|term| matches!(term.index, Lanes::Plain(_)));
+        if is_scattered && self.target.gathers(vector) {
+            let offsets = self.offsets(place);
+            return self.gather(vector, place.base, offsets);
+        }
         let together = |group: &mut Self, address| match is_steady && group.start.precedes(address)
         {
             true => vec![group.load_input(vector, address, 0)],
@@ -325,22 +330,25 @@ impl Group<'_, '_, '_> {
         self.either(is_adjacent, |group| together(group, first), apart)
     }
 
-    /// An inactive lane gets an address that nothing reads.
-    fn active_addresses(&mut self, place: &Array, mask: Value) -> Vec<Value> {
-        let offsets = place.terms.iter().fold(Value::word(0), |sum, term| {
+    /// How far from the base each lane's element is.
+    fn offsets(&mut self, place: &Array) -> Value {
+        let unit = if place.is_private() { place.prim.bytes() as i64 } else { 0 };
+        let own = self.plain(Lanes::Linear { first: Value::word(0), step: Value::word(unit) });
+        place.terms.iter().fold(own, |sum, term| {
             let indices = self.plain(term.index);
             let offsets = self.mul(indices, term.stride);
             self.add(sum, offsets)
-        });
-        let lanes = self.lanes;
-        let nowhere = self.scratch(lanes);
+        })
+    }
+
+    /// An inactive lane gets an address that nothing reads.
+    fn active_addresses(&mut self, place: &Array, mask: Value) -> Vec<Value> {
+        let (offsets, nowhere) = (self.offsets(place), self.scratch(1));
         let distance = self.sub(nowhere, place.base);
         let offsets = self.select(mask, offsets, distance);
-        let unit = if place.is_private() { place.prim.bytes() } else { 0 };
-        let addresses = (0..lanes).map(|lane| {
+        let addresses = (0..self.lanes).map(|lane| {
             let offset = self.lane(offsets, lane);
-            let address = self.add(place.base, offset);
-            self.with(Op::Add, address, (lane * unit) as i64)
+            self.add(place.base, offset)
         });
         addresses.collect()
     }

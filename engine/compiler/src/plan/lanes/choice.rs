@@ -8,15 +8,14 @@ use super::sink::Sink;
 use super::survey::Survey;
 use crate::ir::Var;
 use crate::machine::{BlockId, Carried, Control, Value};
+use crate::plan::Options;
 use crate::plan::descriptor::Operand;
 use crate::plan::partials::PARTIALS;
 use crate::plan::planner::Planner;
 use crate::plan::remarks::Reason;
 
-/// Lanes must be expected to take no more than this part of the time.
-const WORTHWHILE: f32 = 0.85;
 /// The cost of inner loops with lanes of their own rests on a guess at their length, which is often less.
-const WORTHWHILE_AROUND_LANES: f32 = 1.15;
+const AROUND_LANES: f32 = 1.35;
 const MOST_LANES: usize = 32;
 /// A body up to this size has four narrow registers for each value.
 const SMALL_BODY: usize = 16;
@@ -88,14 +87,12 @@ impl Planner<'_, '_> {
         let has_inner_lanes = super::survey::inner_loops(it.element)
             .into_iter()
             .any(|inner| self.remark(inner).lanes.is_some_and(|lanes| lanes.is_ok()));
-        let bound = match has_inner_lanes {
-            _ if self.unit.options.is_eager => f32::INFINITY,
-            true => WORTHWHILE_AROUND_LANES * scalar_cost,
-            false => WORTHWHILE * scalar_cost,
-        };
-        let mut best = Err(match it.sink {
-            Sink::InOrder(_) => "it takes its elements in order, and they are little work",
-            _ => "too little of its work suits vectors",
+        let scalar_cost = scalar_cost * if has_inner_lanes { AROUND_LANES } else { 1.0 };
+        let Options { policy, is_eager, .. } = self.unit.options;
+        let bound = if is_eager { f32::INFINITY } else { policy.bound() * scalar_cost };
+        let mut best = Err(match it.sink.is_in_order() {
+            true => "it takes its elements in order, and they are little work",
+            false => "too little of its work suits vectors",
         });
         for lanes in self.candidates(it, survey) {
             let choice = match self.try_lanes(it, survey, before, lanes, bound) {
@@ -110,6 +107,10 @@ impl Planner<'_, '_> {
                 key.0,
                 choice.cost
             );
+            if !survey.is_order_visible && !is_eager {
+                let estimate = self.remark(it.element).estimate.get_or_insert(f32::INFINITY);
+                *estimate = estimate.min(choice.cost / scalar_cost);
+            }
             if choice.cost < best.as_ref().map_or(bound, |best: &Choice| best.cost) {
                 best = Ok(choice);
             }

@@ -13,6 +13,7 @@ mod choice;
 mod group;
 mod linear;
 mod loops;
+mod policy;
 mod sink;
 mod survey;
 
@@ -20,6 +21,7 @@ pub use choice::Pinned;
 use choice::{Attempt, Choice};
 use group::{Exits, Group};
 use itertools::Itertools;
+pub use policy::LanePolicy;
 pub use sink::Sink;
 
 use super::descriptor::Operand;
@@ -136,8 +138,7 @@ impl Planner<'_, '_> {
         }
         self.guard(fits, singly, &[&[params[0], end], &params[1..]].concat());
         // An inner loop of scalar code may have moved the workspace, and a sink that is in order runs such code.
-        let lasting =
-            (!matches!(it.sink, Sink::InOrder(_))).then(|| self.workspace(choice.workspace));
+        let lasting = (!it.sink.is_in_order()).then(|| self.workspace(choice.workspace));
         let first = [params, it.sink.begin(self, choice.lanes)].concat();
         // `leave` takes where the scalar loop is to stop, and then the same as `head`.
         let (head, leave) =

@@ -4,8 +4,8 @@ use itertools::{Itertools, izip};
 
 use super::Loop;
 use super::group::{Group, Item, Lanes};
-use crate::ir::Prim;
-use crate::machine::{Carried, Control, Type, Value};
+use crate::ir::{Body, Prim};
+use crate::machine::{Carried, Control, Op, Type, Value};
 use crate::plan::descriptor::{Descriptor, Operand};
 use crate::plan::partials::{Field, PARTIALS, Partials};
 use crate::plan::planner::Planner;
@@ -21,11 +21,18 @@ pub enum Sink<'a> {
     Fold(&'a [Field], Option<&'a Partials>),
     /// The elements are computed together, and then taken one by one.
     InOrder(Consume<'a>),
+    /// Likewise, but only if this operator, which only chooses, prefers one of them to the state.
+    Search(&'a Body, Consume<'a>),
 }
 
 impl Sink<'_> {
     pub(super) fn takes_arrays(self) -> bool {
         matches!(self, Sink::Store(_))
+    }
+
+    /// Whether it runs scalar code on the elements.
+    pub(super) fn is_in_order(self) -> bool {
+        matches!(self, Sink::InOrder(_) | Sink::Search(..))
     }
 
     /// Where groups must end, in a range that ends here.
@@ -89,7 +96,6 @@ impl Group<'_, '_, '_> {
         state: Vec<Operand>,
         sums: &[Value],
     ) -> Vec<Value> {
-        let prims = it.element.results.iter().map(|result| result.ty().prim());
         match it.sink {
             Sink::Store(outputs) => {
                 for (output, result) in izip!(outputs, results) {
@@ -118,33 +124,70 @@ impl Group<'_, '_, '_> {
             }
             Sink::InOrder(consume) => {
                 self.add_what_was_put_off();
-                let buffers = izip!(prims, results).map(|(prim, result)| {
-                    let lanes = result.into_scalar();
-                    if let Some(uniform) = lanes.uniform() {
-                        return Err(uniform);
-                    }
-                    let vector = self.vector(prim, lanes);
-                    let vector = self.stored(prim, vector);
-                    let buffer = self.stack(vector.ty.bytes());
-                    self.store(buffer, 0, vector);
-                    Ok((buffer, vector.ty.by(1)))
+                Operand::flatten(&self.one_by_one(it, index, results, state, consume))
+            }
+            Sink::Search(combine, consume) => {
+                self.add_what_was_put_off();
+                // Of random elements, the nth is the best so far once in n times.
+                let share = (4.0 * self.lanes as f32 / it.rounds).min(1.0);
+                let finds = self.finds_better(combine, &state, &results);
+                let next = self.when((finds, share), &state, |group| {
+                    group.one_by_one(it, index, results, state.clone(), consume)
                 });
-                let (buffers, range) =
-                    (buffers.collect_vec(), (Value::word(0), Value::word(self.lanes as i64)));
-                let state = self.planner().repeat(range, state, |p, lane, state| {
-                    let element = buffers.iter().map(|&buffer| match buffer {
-                        Ok((buffer, ty)) => {
-                            let address = p.advance(buffer, lane, Value::word(ty.bytes() as i64));
-                            p.load(ty, address, 0)
-                        }
-                        Err(uniform) => uniform,
-                    });
-                    let (element, index) =
-                        (element.map(Operand::Scalar).collect(), p.add(index, lane));
-                    consume(p, index, element, state)
-                });
-                Operand::flatten(&state)
+                Operand::flatten(&next)
             }
         }
+    }
+
+    /// Whether any lane's element would change the state. If none would, then nor would all in turn.
+    fn finds_better(&mut self, combine: &Body, state: &[Operand], element: &[Item]) -> Value {
+        let old = state.iter().map(|field| Item::from(field.scalar()));
+        self.bind(&combine.params, old.chain(element.iter().cloned()).collect());
+        let new = self.evaluate(combine, &[]);
+        let fields = izip!(&combine.params, state, new);
+        let differs = fields.fold(self.mask_type.int(0), |differs, (param, old, new)| {
+            let [old, new] = [Lanes::Plain(old.scalar()), new.into_scalar()].map(|lanes| {
+                let vector = self.vector(param.ty.prim(), lanes);
+                self.convert(Op::Bitcast, vector.ty.as_integers(), vector)
+            });
+            let changes = self.binary(Op::Ne, old, new);
+            self.logic(Op::Or, changes, differs)
+        });
+        self.any(differs)
+    }
+
+    fn one_by_one(
+        &mut self,
+        it: Loop<'_>,
+        index: Value,
+        results: Vec<Item>,
+        state: Vec<Operand>,
+        consume: Consume<'_>,
+    ) -> Vec<Operand> {
+        let prims = it.element.results.iter().map(|result| result.ty().prim());
+        let buffers = izip!(prims, results).map(|(prim, result)| {
+            let lanes = result.into_scalar();
+            if let Some(uniform) = lanes.uniform() {
+                return Err(uniform);
+            }
+            let vector = self.vector(prim, lanes);
+            let vector = self.stored(prim, vector);
+            let buffer = self.stack(vector.ty.bytes());
+            self.store(buffer, 0, vector);
+            Ok((buffer, vector.ty.by(1)))
+        });
+        let (buffers, range) =
+            (buffers.collect_vec(), (Value::word(0), Value::word(self.lanes as i64)));
+        self.planner().repeat(range, state, |p, lane, state| {
+            let element = buffers.iter().map(|&buffer| match buffer {
+                Ok((buffer, ty)) => {
+                    let address = p.advance(buffer, lane, Value::word(ty.bytes() as i64));
+                    p.load(ty, address, 0)
+                }
+                Err(uniform) => uniform,
+            });
+            let (element, index) = (element.map(Operand::Scalar).collect(), p.add(index, lane));
+            consume(p, index, element, state)
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Loop;
+use super::{LanePolicy, Loop};
 use crate::ir::{Body, FunctionId, Op, Prim, Program, Stmt};
 use crate::plan::analysis::adds_floats;
 use crate::plan::planner::Planner;
@@ -96,7 +96,8 @@ impl Planner<'_, '_> {
     pub(super) fn survey(&mut self, it: Loop<'_>) -> Result<Survey, Reason> {
         const NOT_YET: Reason = "it hasn't run for long";
         let (unit, length) = (&self.unit, self.length(it.range));
-        if !unit.options.has_lanes && unit.plan.pinned.is_empty() {
+        let is_first_plan = unit.options.policy == LanePolicy::Pinned;
+        if is_first_plan && unit.plan.pinned.is_empty() {
             return Err(NOT_YET);
         }
         if length.is_some_and(|length| length < 2) || self.frequency == 0.0 {
@@ -104,7 +105,7 @@ impl Planner<'_, '_> {
         }
         let mut survey = Survey::default();
         survey.body(unit.program, it.element, 0)?;
-        if !unit.options.has_lanes && !survey.is_order_visible {
+        if is_first_plan && !survey.is_order_visible {
             return Err(NOT_YET);
         }
         if !it.sink.takes_arrays() && it.element.results.iter().any(|it| it.ty().rank() > 0) {

@@ -3,6 +3,7 @@
 //! Elements are pure, so they may be computed later, but never after an update of something that
 //! they read: that would keep the old array alive, and make the update a copy.
 
+mod abreast;
 mod account;
 mod in_order;
 mod layouts;
@@ -13,6 +14,7 @@ mod survey;
 use std::mem;
 use std::rc::Rc;
 
+pub use abreast::abreast;
 pub use account::{Fusions, reasons_to_store};
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;

@@ -7,6 +7,7 @@ mod control;
 mod copies;
 mod fusion;
 pub(crate) mod generated;
+mod reductions;
 mod scalars;
 mod small;
 
