@@ -68,7 +68,8 @@ impl Reverse<'_> {
         self.mirrors_for(
             mirrored.iter().filter_map(|&position| given[position].as_var()).collect_vec(),
         );
-        let all = given.into_iter().chain(seeds.iter().flatten().copied()).chain([tape.into()]);
+        let all = given.into_iter().chain(seeds.iter().flatten().copied());
+        let all = all.chain(chosen(args, &self.fixed_params(function))).chain([tape.into()]);
         let mut pending =
             Pending { stmt, function: backward, args: all.collect(), results: types(&returned) };
         let shares = self.call_with_mirrors(&mut pending, &mirrored);
@@ -107,6 +108,24 @@ impl Reverse<'_> {
             (Passing::Mirror, arg)
         };
         izip!(params, args).map(way).unzip()
+    }
+
+    /// Those that a recursion hands down unchanged. The backward function takes them too, which keeps
+    /// them out of every call's box.
+    fn fixed_params(&self, function: FunctionId) -> Vec<bool> {
+        let (body, mut calls) = (&self.activities.bodies[&function], Vec::new());
+        body.for_each_stmt(&mut |stmt| match &stmt.op {
+            Op::Call { function: callee, args } if *callee == function => calls.push(args),
+            _ => {}
+        });
+        let is_fixed = |(position, &param): (usize, &Var)| {
+            matches!(param.ty, Type::Scalar(_) | Type::Array(..))
+                && !self.facts.buffers.is_handed_on(param)
+                && !self.facts.buffers.is_volatile(param)
+                && calls.iter().map(|args| args[position]).all_equal_value().ok()
+                    == Some(param.into())
+        };
+        body.params.iter().enumerate().map(is_fixed).collect()
     }
 
     /// Puts mirrors in place of the arguments at these positions, and emits the call.
@@ -164,7 +183,7 @@ impl Reverse<'_> {
             mem::replace(&mut self.activity, activity),
             mem::replace(&mut self.position, position),
         );
-        let parts = self.split(&body, passing, seeded);
+        let parts = self.split(&body, passing, seeded, &self.fixed_params(function));
         (self.activity, self.position) = caller;
         for (id, mut part) in izip!(ids, parts) {
             self.drop_steering(&mut part);
@@ -173,8 +192,14 @@ impl Reverse<'_> {
         ids
     }
 
-    /// The backward function takes what `passing` gives it, then the seeds, and last the box.
-    fn split(&mut self, body: &Body, passing: &[Passing], seeded: &[bool]) -> [Body; 2] {
+    /// The backward function takes what `passing` gives it, then the seeds, the `fixed` parameters and the box.
+    fn split(
+        &mut self,
+        body: &Body,
+        passing: &[Passing],
+        seeded: &[bool],
+        fixed: &[bool],
+    ) -> [Body; 2] {
         let (mut params, mut mirrors, mut sums) = (Vec::new(), Vec::new(), Vec::new());
         for (&param, &way) in izip!(&body.params, passing).filter(|(_, way)| way.is_given()) {
             let given = self.builder().fresh(match (way, param.ty) {
@@ -200,8 +225,11 @@ impl Reverse<'_> {
         });
         let backward = self.builder().end(Vec::new(), results);
 
+        params.extend(chosen(&body.params, fixed));
+        forward.params.retain(|param| !params.contains(param));
         let parts = Parts { forward: &forward, backward: &backward, index: None };
         let tape = parts.tape(&Costs::in_sequence(&self.facts.buffers));
+        forward.params = body.params.clone();
         let builder = self.builder();
         extend(builder, &mut forward, |builder| {
             let values = tape.values(builder);

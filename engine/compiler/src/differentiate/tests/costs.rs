@@ -146,3 +146,16 @@ fn an_element_that_integrates_an_array_keeps_no_boxes() {
     let gradient = optimise(derivative(&ir::parse(&text).unwrap(), false)).unwrap();
     assert!(!gradient.to_string().contains("pack"), "{gradient}");
 }
+
+#[test]
+fn a_loop_that_maps_over_its_array_undoes_the_updates_in_its_branches() {
+    let mean = "div (reduce commutative n [0.0] { j => sin (index ys [j]) } { s, x => add s x }) (convert f64 n)";
+    let step = format!(
+        "y = {mean}; if (lt (index ys [i]) y) {{ update (update ys [i] y) [0] (sin y) }} \
+         else {{ if (lt y 0.4) {{ update ys [(sub (sub n 1) i)] (cos y) }} else {{ ys }} }}"
+    );
+    let body = format!("for (min n 200) [xs] {{ ys, i => {step} }}");
+    super::check(&format!("fn main(xs: []f64) {{ n = extent xs 0; {body} }}"), &[&[7]]);
+    let [_, large] = usage(&format!("index ({body}) [0]"));
+    assert!(large.peak_bytes < 20 * 8 * SIZES[1], "{large:?}");
+}

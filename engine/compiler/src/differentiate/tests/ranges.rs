@@ -173,11 +173,12 @@ fn a_product_s_slopes_outlive_its_overflow() {
         (Prim::F16, &[300.0, 300.0, 0.001, 0.0]),
         (Prim::F64, &[2.0, 0.0, 3.0]),
     ];
-    for &(prim, factors) in cases {
+    for (&(prim, factors), is_counted) in itertools::iproduct!(cases, [false, true]) {
+        let count = if is_counted { factors.len().to_string() } else { "(extent xs 0)".into() };
         let modes = both_modes(
             &format!("xs: []{prim}"),
             &format!(
-                "reduce commutative (extent xs 0) [1.0{prim}] {{ i => index xs [i] }} {{ a, b => mul a b }}"
+                "reduce commutative {count} [1.0{prim}] {{ i => index xs [i] }} {{ a, b => mul a b }}"
             ),
         );
         let array = |numbers: Vec<f64>| {
@@ -198,6 +199,29 @@ fn a_product_s_slopes_outlive_its_overflow() {
             let others = xs.scalars().enumerate().filter(|&(i, _)| i != at);
             let expected = others.map(|(_, factor)| factor.to_f64()).product();
             assert_near(found, expected, prim, &format!("factor {at} of {factors:?}"));
+        }
+    }
+}
+
+#[test]
+fn the_slopes_of_running_products_outlive_their_overflow() {
+    let scan = "scan associative (extent xs 0) [1.0f32] { i => index xs [i] } { a, b => mul a b }";
+    let modes = both_modes("xs: []f32", scan);
+    let array = |numbers: [f64; 4]| {
+        Value::from_scalars(Prim::F32, vec![4], numbers.map(|x| Scalar::from_f64(Prim::F32, x)))
+    };
+    let unit = |at: usize| array([0, 1, 2, 3].map(|i| f64::from(i == at)));
+    for factors in [[0.0, 0.0, 1e20, 1e20], [0.0, 1e20, 1e20, 0.0], [1e-30, 2.0, 1e25, 1e25]] {
+        for (output, input) in itertools::iproduct!(0..4, 0..4) {
+            let others = (0..=output).filter(|&i| i != input).map(|i| factors[i]);
+            let expected = if input <= output { others.product::<f64>() as f32 } else { 0.0 };
+            let ways = [(&modes[0], input, output), (&modes[1], output, input)];
+            for (mode, seed, read) in ways {
+                let results = ir::interpret(mode, &[array(factors), unit(seed)]).unwrap();
+                let found = results[1].scalars().nth(read).unwrap().to_f64() as f32;
+                let is_close = found == expected || (found / expected - 1.0).abs() < 1e-6;
+                assert!(is_close, "{found}, not {expected}, of {output} in {input} at {factors:?}");
+            }
         }
     }
 }

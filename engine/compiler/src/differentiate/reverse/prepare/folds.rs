@@ -139,12 +139,20 @@ impl Normaliser<'_> {
         results
     }
 
-    /// The slope in a factor is the product over that factor, unless the product is near zero or overflows.
+    /// The slope in one of many factors is the product over it, unless the product is near zero or overflows.
     fn product(&mut self, fold: Fold<'_>) -> Vec<Atom> {
         let element = self.lightened(fold.extent, fold.element);
         let fold = Fold { element: &element, ..fold };
         let builder = self.builder();
         let product = fold.emit(builder, false)[0];
+        if let Some(indices) = products::few_indices(fold.extent) {
+            let items = indices.map(|index| self.apply(fold.element, &[index])[0]);
+            let factors = [fold.start[0]].into_iter().chain(items).collect_vec();
+            let backward = self.builder().body([product.ty()], |builder, seed| {
+                products::few_slopes(builder, &factors, &seed.repeat(factors.len()))
+            });
+            return self.steer_some(vec![product], &[true], &factors, backward);
+        }
         let is_moderate = products::is_moderate(builder, product);
         let equal = self.choose(
             is_moderate,

@@ -6,8 +6,8 @@ use super::folds::{Field, Fold, fields, update_all};
 use super::normalise::Normaliser;
 use super::{read_all, reader};
 use crate::differentiate::reverse::vjp;
-use crate::differentiate::{chosen, slopes, types};
-use crate::ir::{Atom, Axis, BinaryOp, Op, Order, Scalar, Type, View};
+use crate::differentiate::{chosen, products, slopes, types};
+use crate::ir::{Atom, Axis, BinaryOp, Builder, Op, Order, Scalar, Type, View};
 
 impl Normaliser<'_> {
     /// Each state is one step from the one before, which the scan has stored. So the steps are
@@ -24,16 +24,14 @@ impl Normaliser<'_> {
         if !varying.contains(&true) {
             return states;
         }
+        if products::is_product(op) {
+            return self.running_product(fold, items[0], states);
+        }
         let fixed = self.without_slope(&[fold.start, &states].concat());
         let (start, earlier) = fixed.split_at(fold.start.len());
         let shapes = chosen(&vec![Vec::new(); varying.len()], varying);
         let steps = self.builder().build(fold.extent, shapes, |builder, index| {
-            let is_first = builder.binary(BinaryOp::Eq, index, Atom::i64(0));
-            let before = builder.sub(index, Atom::i64(1));
-            let before = builder.binary(BinaryOp::Max, before, Atom::i64(0));
-            let stored = read_all(builder, earlier, &[before]);
-            let mut args =
-                izip!(start, stored).map(|(&a, b)| builder.select(is_first, a, b)).collect_vec();
+            let mut args = earlier_state(builder, start, earlier, index);
             args.extend(read_all(builder, &items, &[index]));
             chosen(&builder.inline(fold.combine, &args), varying)
         });
@@ -42,6 +40,32 @@ impl Normaliser<'_> {
             self.nest(types(&values), |this, seeds| this.gathered(fold, &states, varying, seeds));
         let at = [chosen(fold.start, varying), steps].concat();
         self.steer_some(states, varying, &at, backward)
+    }
+
+    /// The adjoint of a state may overflow where that of no factor does, as when an earlier one is zero.
+    fn running_product(&mut self, fold: Fold<'_>, items: Atom, states: Vec<Atom>) -> Vec<Atom> {
+        let (start, extent) = (fold.start[0], fold.extent);
+        let backward = self.nest(types(&states), |this, seeds| {
+            let whole = this.gathered(fold, &states, &[true], seeds);
+            let builder = this.builder();
+            let plain = builder.build(extent, vec![Vec::new()], |builder, index| {
+                let before = earlier_state(builder, fold.start, &states, index)[0];
+                let adjoint = builder.index(whole[1], &[index]);
+                vec![builder.mul(adjoint, before)]
+            });
+            let plain = products::factors(builder, whole[0], plain[0]);
+            let shares = products::unless_overflowed(builder, plain, |builder| {
+                let factors = products::factors(builder, start, items);
+                let seeds =
+                    products::factors(builder, Scalar::zero(start.ty().prim()).into(), seeds[0]);
+                products::running_adjoints(builder, factors, seeds)
+            });
+            vec![
+                builder.index(shares, &[Atom::i64(0)]),
+                products::after_the_start(builder, shares, extent),
+            ]
+        });
+        self.steer_some(states, &[true], &[start, items], backward)
     }
 
     /// The adjoints of a scan's start, and then the whole adjoints of its states.
@@ -139,4 +163,13 @@ impl Normaliser<'_> {
         });
         results.split_off(fold.start.len())
     }
+}
+
+/// The state that the element at `index` meets.
+fn earlier_state(builder: &mut Builder, start: &[Atom], states: &[Atom], index: Atom) -> Vec<Atom> {
+    let is_first = builder.binary(BinaryOp::Eq, index, Atom::i64(0));
+    let before = builder.sub(index, Atom::i64(1));
+    let before = builder.binary(BinaryOp::Max, before, Atom::i64(0));
+    let stored = read_all(builder, states, &[before]);
+    izip!(start, stored).map(|(&a, b)| builder.select(is_first, a, b)).collect()
 }
