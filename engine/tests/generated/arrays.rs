@@ -182,6 +182,28 @@ impl Writer {
         })
     }
 
+    /// A filter, a partition, or the same by a scan and a scatter whose places may meet.
+    pub fn compaction(&mut self, array: &str, prim: Prim, size: &Size) -> String {
+        let [test, other] = [(); 2].map(|()| {
+            self.repeated(size.about, |w| {
+                let name = w.bind(prim);
+                format!("(\\{name} -> {})", w.using(&name, prim, Prim::Bool, 1))
+            })
+        });
+        match self.rng.u8(..5) {
+            0 => format!("(let (a, b) = partition {test} {array} in b ++ a)"),
+            1 => format!("(let (a, b, c) = partition2 {test} {other} {array} in c ++ a ++ b)"),
+            2 => format!(
+                "(let items = {array} let flags = map {test} items \
+                 let seen = scan (+) 0 (map i64.bool flags) let total = last seen \
+                 let places = map3 (\\i flag c -> if flag then c - 1 else {}) (indices items) flags seen \
+                 in take total (scatter (copy items) places items))",
+                self.pick(&["-1", "total + i - c", "3 + i - c", "c", "i"])
+            ),
+            _ => self.filter(array, prim, size),
+        }
+    }
+
     /// A scalar that depends on some or all of an array's elements.
     pub fn consume(
         &mut self,

@@ -76,9 +76,13 @@ impl Writer {
                 let value = self.reduction(prim, n, depth);
                 return (self.bind(prim), value);
             }
-            1 => {
+            1 | 6 => {
                 let array = self.vector(prim, n, depth);
-                return (self.name("kept"), self.filter(&array, prim, n));
+                return (self.name("kept"), self.compaction(&array, prim, n));
+            }
+            7 if prim.is_integer() => {
+                let sums = self.tabulate(rows, |w| w.reduction(prim, columns, depth));
+                return (self.bind(prim), format!("{prim}.sum {sums}"));
             }
             2 => Some((
                 self.tabulate(rows, |w| w.vector(prim, columns, depth)),

@@ -33,11 +33,36 @@ impl Writer {
         if self.one_in(3) {
             return self.tabulate(n, |w| w.own_gradient(depth));
         }
-        let map = self.tabulate(n, |w| w.smooth(n, &[], depth));
+        let map = match self.rng.u8(..6) {
+            0 => format!("(iterate 2 (\\(v: [{n}]f64) -> {}) v)", self.stencil(n)),
+            1 => self.stencil(n),
+            2 => format!("(scan (*) 1 (map (\\x -> 1 + x / 50) {}))", self.stencil(n)),
+            _ => self.tabulate(n, |w| w.smooth(n, &[], depth)),
+        };
         match self.rng.bool() {
             true => format!("vjp (\\(v: [{n}]f64) -> {map}) reals (map f64.cos reals)"),
             false => format!("vjp (\\(v: [{n}]f64) -> f64.sum {map}) reals 1"),
         }
+    }
+
+    /// A map of `v` that reads each element's neighbours, with some rule for the ends.
+    fn stencil(&mut self, n: &Size) -> String {
+        self.tabulate(n, |w| {
+            let i = w.scope.counters[w.scope.counters.len() - 1].0.clone();
+            let reads = [(); 3].map(|()| {
+                let at = format!("({i} + {})", w.pick(&["0", "1", "-1", "2", "m"]));
+                match w.rng.u8(..3) {
+                    0 => format!("v[{at} % {n}]"),
+                    1 => format!("v[i64.max 0 (i64.min ({n} - 1) {at})]"),
+                    _ => format!("(if {at} >= 0 && {at} < {n} then v[{at}] else 0.5)"),
+                }
+            });
+            match w.rng.u8(..3) {
+                0 => format!("f64.product [{}] / 8", reads.join(", ")),
+                1 => format!("f64.sin ({})", reads.join(" - ")),
+                _ => format!("({}) / 4", reads.join(" + ")),
+            }
+        })
     }
 
     /// One that an iteration takes for itself.
@@ -63,15 +88,22 @@ impl Writer {
             3 => format!("(f64.{} {})", self.pick(&["sin", "tanh", "atan"]), part(self)),
             4 => format!("({} / (2 + f64.cos {}))", part(self), part(self)),
             5 => self.branch(1, part),
-            6 => self.with_size(|w, size| format!("(f64.sin (f64.sum {} / 8))", w.tabulate(size, part))),
+            6 => self
+                .with_size(|w, size| format!("(f64.sin (f64.sum {} / 8))", w.tabulate(size, part))),
             7 => self.with_size(|w, size| {
                 let (array, name, at) = (w.tabulate(size, part), w.name("own"), w.index(size, 1));
                 w.repeated(3, |w| {
                     let (rounds, read, written) = (w.rounds(), w.index(size, 0), w.index(size, 1));
-                    let new = with(w, format!("{name}[{read}]"));
+                    let read =
+                        w.pick(&[format!("{name}[{read}]"), format!("(f64.sum {name} / 8)")]);
+                    let mut change = format!("{name} with [{written}] = new");
+                    if w.one_in(3) {
+                        change = format!("if {} then {change} else {name}", w.condition(1));
+                    }
                     format!(
                         "(let {name} = loop {name} = {array} {rounds} do \
-                         (let new = f64.sin {new} in {name} with [{written}] = new) in {name}[{at}])"
+                         (let new = f64.sin {} in {change}) in {name}[{at}])",
+                        with(w, read)
                     )
                 })
             }),

@@ -216,6 +216,9 @@ pub enum Zeros {
 /// The liberties that may be taken with a `combine`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Order {
+    /// As `Sequential`, but the steps may also run at once. The state is arrays, of which each step only
+    /// replaces scalars that no other step touches.
+    Disjoint,
     Sequential,
     /// Contiguous chunks.
     Associative,

@@ -224,7 +224,7 @@ fn has_well_typed_bodies(op: &Op) -> bool {
         | Op::Scan { extent, element, start, combine, order } => {
             let (state, elements) = (types(start), element.result_types());
             is_indexed(extent, element)
-                && (*order == Order::Sequential || state == elements)
+                && (*order <= Order::Sequential || state == elements)
                 && maps(combine, &[&state[..], &elements].concat(), &state)
         }
         Op::Scatter { targets, extent, element, combine } => {

@@ -107,6 +107,8 @@ routines! {
         ACCUMULATE = array::accumulate(_, _), 150.0;
         CONTRACT = contract::contract(_, _), 2000.0;
         DIVIDE = region::divide(_, _, _, _, _), 30.0;
+        DIVIDE_PLACES = region::divide_places(_, _, _, _), 20.0;
+        IS_SHORT = region::is_short(_, _, _), 10.0;
         RUN_CHUNKS = region::run_chunks(_, _, _, _, _, _), 100.0;
         RUN_STEPS = region::run_steps(_, _, _, _, _), 100.0;
         IS_IN_ORDER = region::is_in_order(_), 10.0;

@@ -6,7 +6,7 @@ use super::descriptor::{Descriptor, Operand};
 use super::lanes::Sink;
 use super::planner::Planner;
 use crate::ir::{Atom, Body, Op, Var};
-use crate::machine::{Range, Value};
+use crate::machine::{Control, Range, Value};
 
 impl Planner<'_, '_> {
     pub fn build(
@@ -25,9 +25,19 @@ impl Planner<'_, '_> {
         match self.parallel_loop(extent, element, None) {
             None => self.fill((Value::word(0), extent), element, &arrays),
             Some(shared) => {
-                let chunks = self.count_chunks(&shared);
-                self.in_chunks(&shared, chunks, &arrays, |p, it| {
-                    p.fill(it.range, element, &it.extras)
+                let in_chunks = |p: &mut Self, shared| {
+                    let chunks = p.count_chunks(&shared);
+                    p.in_chunks(&shared, chunks, &arrays, |p, it| {
+                        p.fill(it.range, element, &it.extras)
+                    });
+                    Vec::new()
+                };
+                self.unless_short(shared, element, in_chunks, |p, range| {
+                    p.for_each_index(range, |p, index| {
+                        let rows = p.parts(&arrays, index);
+                        p.fill_rows(index, element, rows);
+                    });
+                    Vec::new()
                 });
             }
         }

@@ -9,16 +9,18 @@
 use itertools::{Itertools, izip};
 
 use super::analysis::operator::{fields, keeps_state, rounds};
-use super::descriptor::{NO_OWNER, Operand};
+use super::descriptor::{Descriptor, NO_OWNER, Operand};
 use super::lanes::Sink;
 use super::parallel::{Chunk, ParallelLoop};
 use super::partials::{Field, Partials};
 use super::planner::{PAUSED, Planner};
+use super::scatter::has_effect_or_loop;
 use super::steps::Steps;
 use crate::ir::{self, Body, Order, Prim, Stmt};
 use crate::machine::{Carried, Control, Op, Range, Routine, Value};
 use crate::runtime::array::words;
 
+#[derive(Clone)]
 struct Fold<'a> {
     element: &'a Body,
     combine: &'a Body,
@@ -48,9 +50,14 @@ impl Planner<'_, '_> {
         let types = start.iter().map(|atom| atom.ty()).collect_vec();
         let is_scan = matches!(stmt.op, ir::Op::Scan { .. });
         let fold = Fold { element, combine, types, fields: fields(*order, combine), is_scan };
+        if *order == Order::Disjoint
+            && let Some(arrays) = self.in_disjoint_steps(*extent, element, start, combine)
+        {
+            return arrays;
+        }
         let (extent, start) = (self.scalar(*extent), self.take_all(start));
 
-        let is_in_order = fold.fields.is_none() && *order == Order::Sequential;
+        let is_in_order = fold.fields.is_none() && *order <= Order::Sequential;
         let shared = match is_in_order {
             true => self.refuse_threads(element, "its steps must run in order"),
             _ if is_scan && fold.types.iter().any(|ty| ty.rank() > 0) => {
@@ -66,7 +73,19 @@ impl Planner<'_, '_> {
         let outputs: Vec<Option<Operand>> = outputs.collect();
         let stored = outputs.iter().flatten().cloned().collect_vec();
         let last = match shared {
-            Some(shared) => self.fold_in_chunks(shared, &fold, start, &stored),
+            Some(shared) => self.unless_short(
+                shared,
+                element,
+                |p, shared| p.fold_in_chunks(shared, &fold, start.clone(), &stored),
+                |p, range| {
+                    let share = Share { range, before: None, outputs: &outputs };
+                    p.repeat(range, start.clone(), |p, index, state| {
+                        let state =
+                            p.with_element(element, index, |p, it| p.combine(&fold, state, it));
+                        p.write_scanned(&fold, &share, index, state, Vec::new())
+                    })
+                },
+            ),
             None => {
                 let bodies = &[element, combine];
                 let may_be_kernel = is_in_order || is_scan;
@@ -231,6 +250,13 @@ impl Planner<'_, '_> {
         let chunks = self.count_chunks(&shared);
         let width = Value::word(fold.types.iter().copied().map(words).sum::<usize>() as i64);
         let states = self.allocate(Prim::U64, &[chunks, width]);
+        // Lanes could settle a tie of two zeros otherwise than the scan does.
+        let has_floats = fold.types.iter().any(|ty| ty.prim().is_float());
+        if fold.is_scan && shared.exact && !has_floats && is_light(fold.element) {
+            self.scan_after_totals(&shared, fold, chunks, &states, [&start, outputs]);
+            self.release(states.owner);
+            return start;
+        }
         let in_order = match fold.is_scan {
             true => self.run(Routine::IS_IN_ORDER, &[]).expect("it answers"),
             false => Value::word(0),
@@ -266,6 +292,39 @@ impl Planner<'_, '_> {
         }
         self.release(states.owner);
         last
+    }
+
+    /// Threads first find each chunk's total, which has lanes and writes nothing. Each chunk then goes on from
+    /// the total before it, as it does on one thread.
+    fn scan_after_totals(
+        &mut self,
+        shared: &ParallelLoop,
+        scan: &Fold<'_>,
+        chunks: Value,
+        states: &Descriptor,
+        [start, outputs]: [&[Operand]; 2],
+    ) {
+        let extras = |follows: i64, outputs: &[Operand]| {
+            [&[states.clone().into(), Operand::Scalar(Value::word(follows))], start, outputs]
+                .concat()
+        };
+        let in_order = self.run(Routine::IS_IN_ORDER, &[]).expect("it answers");
+        let at_once = self.select(in_order, Value::word(1), chunks);
+        let needs_totals = self.with(Op::Ne, at_once, 1);
+        self.when((needs_totals, 0.5), &[], |p| {
+            let sum = Fold { is_scan: false, ..scan.clone() };
+            p.in_chunks(shared, chunks, &extras(0, &[]), |p, chunk| p.fold_chunk(&sum, chunk));
+            let first = p.read_frame(states.data, &sum.types);
+            p.repeat_about(1.0, (Value::word(1), chunks), first, |p, chunk, before| {
+                let frame = p.part(states, &[chunk]).data;
+                let own = p.read_frame(frame, &sum.types);
+                let after = p.combine(&sum, before, own);
+                p.write_frame(frame, 0, &after);
+                after
+            });
+            Vec::<Value>::new()
+        });
+        self.in_chunks(shared, chunks, &extras(1, outputs), |p, chunk| p.fold_chunk(scan, chunk));
     }
 
     fn fold_chunk(&mut self, fold: &Fold<'_>, chunk: Chunk) {
@@ -326,4 +385,11 @@ impl Planner<'_, '_> {
         self.jump(done, &[]);
         self.switch_to(done);
     }
+}
+
+/// Whether computing it twice costs less than a second pass over what a scan has written.
+fn is_light(element: &Body) -> bool {
+    let mut cost = 0;
+    element.for_each_stmt(&mut |stmt| cost += stmt.op.cost());
+    cost <= ir::COSTLY / 2 && !has_effect_or_loop(element)
 }

@@ -14,6 +14,7 @@ mod build;
 mod calls;
 mod control;
 mod descriptor;
+mod filter;
 mod fold;
 mod frame;
 mod lanes;

@@ -12,12 +12,18 @@ use super::planner::{DONE, Planner};
 use super::remarks::{LITTLE_WORK, Reason};
 use super::work::{Work, free_vars};
 use crate::ir::{Atom, BinaryOp, Body, Op, Var};
-use crate::machine::{Range, Routine, Value};
+use crate::machine::{self, Control, Range, Routine, Type, Value};
 use crate::runtime::array::addition;
-use crate::runtime::region::{Target, preamble};
+use crate::runtime::region::{CHUNK_WORK, SHORT_LOOP, Target, preamble};
 
-/// A loop that is known to be shorter leaves the threads to large loops inside it.
-const SHORT_LOOP: i64 = 8;
+/// An element up to this size is planned twice, if its loop may turn out to be short.
+const LARGEST_DOUBLED: usize = 48;
+/// A loop that is begun no more often than this loses nothing if it's divided for too little work.
+const SELDOM: f64 = 64.0;
+/// How much longer than was guessed its inner loops are then taken to be.
+const BENEFIT_OF_THE_DOUBT: f64 = 100.0;
+/// With fewer iterations, chunks that can't be joined again on one thread are too short for lanes.
+const LONG_LOOP: i64 = 64;
 
 /// A loop that threads may share.
 pub struct ParallelLoop {
@@ -88,7 +94,7 @@ impl Planner<'_, '_> {
             return self.refuse_threads(element, LITTLE_WORK);
         }
         let is_short = extent.known().is_some_and(|extent| extent < SHORT_LOOP);
-        if is_short && work.is_large() && has_long_array_operation(element) {
+        if is_short && work.is_large() && !long_array_operations(element).is_empty() {
             return self.refuse_threads(element, "it's short, so its inner loops have the threads");
         }
         self.remark(element).threads = Some(Ok(()));
@@ -122,9 +128,63 @@ impl Planner<'_, '_> {
 
     /// How many chunks the loop will have: one at least, even if it's empty.
     pub fn count_chunks(&mut self, shared: &ParallelLoop) -> Value {
-        let (frame, work) = (self.spill(&shared.head()), self.work_value(shared.work));
+        let (frame, mut work) = (self.spill(&shared.head()), self.work_value(shared.work));
+        if shared.work.is_guessed() && self.times <= SELDOM && shared.targets.is_empty() {
+            let least = Value::word(if shared.exact { 0 } else { LONG_LOOP });
+            let is_safe = self.binary(machine::Op::Le, least, shared.extent);
+            let more = self.mul(work, Type::F64.float(BENEFIT_OF_THE_DOUBT));
+            work = self.select(is_safe, more, work);
+        }
         let args = [frame, shared.extent, work, shared.own_elements];
         self.run(Routine::DIVIDE, &args).expect("it gives a count")
+    }
+
+    /// Plans a loop `in_chunks`. If it may be short and have long loops inside, it's also planned `in_turn`,
+    /// which leaves the threads to those. The sizes alone choose.
+    pub fn unless_short(
+        &mut self,
+        shared: ParallelLoop,
+        element: &Body,
+        in_chunks: impl FnOnce(&mut Self, ParallelLoop) -> Vec<Operand>,
+        in_turn: impl FnOnce(&mut Self, Range) -> Vec<Operand>,
+    ) -> Vec<Operand> {
+        let (extent, mut size) = (shared.extent, 0);
+        element.for_each_stmt(&mut |_| size += 1);
+        let is_unrelated = |(length, _): &(Atom, &Body)| match length.as_var() {
+            Some(var) => !shared.captured.contains(&var) || self.scalar(*length) != extent,
+            None => length.as_const().is_some_and(|it| it.to_i64() as f64 > CHUNK_WORK),
+        };
+        let inner = long_array_operations(element).into_iter().filter(is_unrelated).collect_vec();
+        if extent.known().is_some()
+            || size > LARGEST_DOUBLED
+            || shared.work.is_guessed()
+            || inner.is_empty()
+        {
+            return in_chunks(self, shared);
+        }
+        let work = self.work_value(shared.work);
+        let is_short = self.run(Routine::IS_SHORT, &[extent, work]).expect("it answers");
+        let (mut in_turn, mut in_chunks) = (Some(in_turn), Some((in_chunks, shared)));
+        let results = self.choose(is_short, |p, _| match in_turn.take() {
+            Some(plan) => plan(p, (Value::word(0), extent)),
+            None => {
+                in_chunks.take().map(|(plan, shared)| plan(p, shared)).expect("there are two arms")
+            }
+        });
+        for (_, inner) in inner {
+            if let threads @ Some(Ok(())) = &mut self.remark(inner).threads {
+                *threads = Some(Err("an outer loop has the threads, unless that is short"));
+            }
+        }
+        results
+    }
+
+    /// The same loop, divided by the places that it writes: each chunk runs all of the iterations.
+    pub fn by_places(&mut self, shared: ParallelLoop, places: Value) -> (ParallelLoop, Value) {
+        let work = self.work_value(shared.work);
+        let chunks = self.run(Routine::DIVIDE_PLACES, &[shared.extent, work, places]);
+        let work = self.spread(shared.work, shared.extent, places);
+        (ParallelLoop { extent: places, work, ..shared }, chunks.expect("it gives a count"))
     }
 
     /// Runs, for each chunk, a kernel that sees the loop's variables and `extras`.
@@ -160,23 +220,43 @@ impl Planner<'_, '_> {
     }
 }
 
-/// Whether most of its work is likely to be in loops that threads can share.
-fn has_long_array_operation(element: &Body) -> bool {
+/// Their extents and elements, if most of its work is likely to be in loops that threads can share.
+fn long_array_operations(element: &Body) -> Vec<(Atom, &Body)> {
     let is_sequential =
         |op: &Op| matches!(op, Op::Loop { .. } | Op::Call { .. } | Op::Scatter { .. });
-    let is_long = |op: &Op| match op {
-        Op::Build { extent, .. } | Op::Reduce { extent, .. } => {
-            extent.as_const().is_none_or(|extent| extent.to_i64() >= SHORT_LOOP)
-        }
-        _ => false,
-    };
     let ops = || element.stmts.iter().map(|stmt| &stmt.op);
-    ops().any(is_long) && !ops().any(is_sequential)
+    let inner = ops().filter_map(|op| match op {
+        Op::Build { extent, element, .. } | Op::Reduce { extent, element, .. } => {
+            Some((*extent, element))
+        }
+        _ => None,
+    });
+    let long =
+        inner.filter(|(extent, _)| extent.as_const().is_none_or(|it| it.to_i64() >= SHORT_LOOP));
+    if ops().any(is_sequential) { Vec::new() } else { long.collect() }
 }
 
-/// For each accumulator, a bit for each axis that every use indexes by the element's own index.
+/// For each accumulator, a bit for each axis that every use indexes by the element's own index, or by
+/// that with one fixed offset.
 fn own_axes(element: &Body) -> FxHashMap<Var, u64> {
-    let own = Atom::Var(element.params[0]);
+    let (index, free) = (Atom::Var(element.params[0]), element.free_vars());
+    let is_fixed = |atom: Atom| atom.as_var().is_none_or(|var| free.contains(&var));
+    let shifted = element.stmts.iter().find_map(|stmt| match stmt.op {
+        Op::Binary(BinaryOp::Add, a, b)
+            if a == index && is_fixed(b) || b == index && is_fixed(a) =>
+        {
+            Some(stmt.results[0].into())
+        }
+        _ => None,
+    });
+    let mut axes = axes_indexed_by(element, index);
+    for (var, more) in shifted.into_iter().flat_map(|it| axes_indexed_by(element, it)) {
+        *axes.entry(var).or_default() |= more;
+    }
+    axes
+}
+
+fn axes_indexed_by(element: &Body, own: Atom) -> FxHashMap<Var, u64> {
     let mut axes = FxHashMap::default();
     element.for_each_stmt(&mut |stmt| {
         let here = match &stmt.op {

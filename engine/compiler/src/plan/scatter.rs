@@ -1,18 +1,24 @@
 //! Scatters and histograms.
 //!
-//! Of several writes to one place in a scatter the last wins, so it runs in order. A histogram's
+//! Of several writes to one place in a scatter the last wins. So each thread takes a range of the places,
+//! and runs all of the loop in order. A histogram's
 //! chunks have bins of their own, which are merged in order.
 
 use itertools::Itertools;
 
 use super::analysis::operator::fieldwise;
-use super::descriptor::{Descriptor, Operand};
-use super::lanes::Sink;
+use super::descriptor::{Descriptor, Dimension, Operand};
+use super::lanes::{LanePolicy, Sink};
 use super::parallel::ParallelLoop;
 use super::planner::{PAUSED, Planner};
 use super::steps::Steps;
-use crate::ir::{Atom, Body, Prim};
+use crate::ir::{self, Atom, Body, Prim};
 use crate::machine::{Carried, Control, Op, Range, Value};
+
+/// With no more statements than this, an iteration is too little work for lanes, or to hide the loop's own.
+const SLIGHT: usize = 8;
+/// How many such iterations go in one round.
+const UNROLLED: i64 = 4;
 
 #[derive(Clone, Copy)]
 struct Scatter<'a> {
@@ -25,6 +31,8 @@ struct Bins<'a> {
     targets: &'a [Descriptor],
     /// If the bins start with nothing in them, which of them have a value yet.
     filled: Option<&'a Descriptor>,
+    /// The index that their first stands for.
+    first: Value,
 }
 
 impl Planner<'_, '_> {
@@ -40,7 +48,11 @@ impl Planner<'_, '_> {
         let ops = combine.and_then(fieldwise);
         let is_flat = targets.iter().all(|target| target.dimensions.len() == 1);
         let shared = match combine {
-            None => self.refuse_threads(element, "the last write to a place must win"),
+            None if has_effect_or_loop(element) => self.refuse_threads(
+                element,
+                "the last write to a place must win, and its elements are too much work to repeat",
+            ),
+            None => self.parallel_loop(extent, element, None),
             Some(_) if ops.is_none() && !is_flat => self
                 .refuse_threads(element, "its operator is its own, and its bins aren't a vector"),
             Some(_) => self.parallel_loop(extent, element, combine),
@@ -52,6 +64,9 @@ impl Planner<'_, '_> {
                 self.in_chunks(&shared, chunks, &[], |p, chunk| {
                     p.scatter_range(scatter, chunk.range, &Bins::full(&chunk.bins));
                 });
+            }
+            (Some(shared), None) if combine.is_none() => {
+                self.scatter_by_places(shared, scatter, extent, &targets)
             }
             (Some(shared), None) => {
                 self.histogram_without_neutral(shared, scatter, extent, &targets)
@@ -69,6 +84,32 @@ impl Planner<'_, '_> {
             let targets = targets.iter().cloned().map(Operand::into_array).collect_vec();
             p.scatter_range(scatter, range, &Bins::full(&targets));
             (nothing, PAUSED)
+        });
+    }
+
+    fn scatter_by_places(
+        &mut self,
+        shared: ParallelLoop,
+        scatter: Scatter<'_>,
+        extent: Value,
+        targets: &[Descriptor],
+    ) {
+        let lengths = targets.iter().map(|target| target.dimensions[0].extent).unique();
+        let places = lengths.reduce(|a, b| self.binary(Op::Max, a, b)).unwrap_or(Value::word(0));
+        let (shared, chunks) = self.by_places(shared, places);
+        let extras =
+            [Operand::Scalar(extent)].into_iter().chain(targets.iter().cloned().map(Operand::from));
+        self.in_chunks(&shared, chunks, &extras.collect_vec(), |p, chunk| {
+            let (first, end) = chunk.range;
+            let own = chunk.extras[1..].iter().map(|target| {
+                let mut own = p.known_dense(target.clone().into_array());
+                let Dimension { extent, stride } = own.dimensions[0];
+                let [first, end] = [first, end].map(|it| p.binary(Op::Min, it, extent));
+                own.dimensions[0].extent = p.sub(end, first);
+                Descriptor { data: p.advance(own.data, first, stride), ..own }
+            });
+            let bins = Bins { targets: &own.collect_vec(), filled: None, first };
+            p.scatter_range(scatter, (Value::word(0), chunk.extras[0].scalar()), &bins);
         });
     }
 
@@ -103,7 +144,7 @@ impl Planner<'_, '_> {
                 p.scatter_range(
                     scatter,
                     chunk.range,
-                    &Bins { targets: &own, filled: Some(&filled) },
+                    &Bins { targets: &own, filled: Some(&filled), first: Value::word(0) },
                 );
             });
             p.for_each_index((Value::word(0), chunks), |p, chunk| {
@@ -139,20 +180,43 @@ impl Planner<'_, '_> {
     fn scatter_range(&mut self, scatter: Scatter<'_>, range: Range, bins: &Bins<'_>) {
         let consume = |p: &mut Planner<'_, '_>, _, mut indices: Vec<Operand>, nothing| {
             let values = indices.split_off(indices.len() - bins.targets.len());
-            p.put(scatter, bins, &Operand::flatten(&indices), values);
+            let mut indices = Operand::flatten(&indices);
+            indices[0] = p.sub(indices[0], bins.first);
+            p.put(scatter, bins, &indices, values);
             nothing
         };
-        self.in_lanes(
-            range,
-            scatter.element,
-            Sink::InOrder(&consume),
-            Vec::new(),
-            |p, index, nothing| {
-                p.with_element(scatter.element, index, |p, element| {
-                    consume(p, index, element, nothing)
-                })
-            },
-        );
+        let one = |p: &mut Self, index, nothing| {
+            p.with_element(scatter.element, index, |p, element| consume(p, index, element, nothing))
+        };
+        let is_slight = |body: &Body| {
+            body.stmts.len() <= SLIGHT
+                && body.stmts.iter().all(|it| it.op.cost() <= 1 && it.op.bodies().next().is_none())
+                && !has_effect_or_loop(body)
+        };
+        if self.unit.options.policy == LanePolicy::Pinned
+            || self.length(range).is_some()
+            || ![scatter.element].into_iter().chain(scatter.combine).all(is_slight)
+        {
+            self.in_lanes(range, scatter.element, Sink::InOrder(&consume), Vec::new(), one);
+            return;
+        }
+        self.remark(scatter.element).lanes =
+            Some(Err("it takes its elements in order, and they are little work"));
+        self.remarking(scatter.element, |p| p.unrolled(range, |p, at| _ = one(p, at, Vec::new())));
+    }
+
+    fn unrolled(&mut self, (start, end): Range, one: impl Fn(&mut Self, Value)) {
+        let (count, each) = (self.sub(end, start), Value::word(UNROLLED));
+        let rounds = self.with(Op::Shr, count, UNROLLED.ilog2().into());
+        self.for_each_index((Value::word(0), rounds), |p, round| {
+            let first = p.advance(start, round, each);
+            for step in 0..UNROLLED {
+                let index = p.with(Op::Add, first, step);
+                one(p, index);
+            }
+        });
+        let rest = self.advance(start, rounds, each);
+        self.for_each_index((rest, end), one);
     }
 
     /// Does nothing if the indices are out of range.
@@ -219,6 +283,18 @@ impl Planner<'_, '_> {
 
 impl<'a> Bins<'a> {
     fn full(targets: &'a [Descriptor]) -> Self {
-        Bins { targets, filled: None }
+        Bins { targets, filled: None, first: Value::word(0) }
     }
+}
+
+pub fn has_effect_or_loop(element: &Body) -> bool {
+    let mut found = element.free_vars().iter().any(|var| var.ty.is_accumulator());
+    element.for_each_stmt(&mut |stmt| {
+        found |= match stmt.op {
+            ir::Op::Branch { .. } => false,
+            ir::Op::Call { .. } => true,
+            ref op => op.bodies().next().is_some(),
+        }
+    });
+    found
 }

@@ -56,7 +56,8 @@ impl Planner<'_, '_> {
             }
 
             Op::Branch { condition, then, otherwise } => {
-                return self.branch(*condition, then, otherwise);
+                return (self.update_or_discard(*condition, then, otherwise))
+                    .unwrap_or_else(|| self.branch(*condition, then, otherwise));
             }
             Op::Loop { start, form, body } => {
                 return self.sequential_loop(results, start, form, body);

@@ -7,12 +7,14 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::planner::Planner;
-use crate::ir::{Atom, Body, FunctionId, LoopForm, Op, Stmt, Type, Var};
+use crate::ir::{Atom, BinaryOp, Body, FunctionId, LoopForm, Op, Stmt, Type, Var};
 use crate::machine::{self, Value};
 use crate::runtime::region::CHUNK_WORK;
 
 /// For a loop, or an array, whose length can't be seen from outside.
 const GUESSED_LENGTH: f64 = 100.0;
+/// A higher bound on a length says little about it.
+const LONGEST_BLOCK: i64 = 1 << 14;
 const RECURSION_WORK: f64 = 1000.0;
 const CONTRACT_WORK: f64 = 20_000.0;
 
@@ -47,6 +49,10 @@ impl Work {
         !self.is_guessed && self.known().is_some_and(|work| work < bound)
     }
 
+    pub fn is_guessed(self) -> bool {
+        self.is_guessed
+    }
+
     /// Whether one iteration is known to be worth sharing by itself.
     pub fn is_large(self) -> bool {
         self.known().is_none_or(|work| work > 2.0 * CHUNK_WORK)
@@ -62,7 +68,7 @@ struct Scale<'a, 'u, 'p> {
     planner: &'a mut Planner<'u, 'p>,
     /// The variables that have values already.
     free: &'a IndexSet<Var>,
-    /// The inner variables that are extents of those.
+    /// The inner variables that are extents of those, or at most such a length.
     extents: FxHashMap<Var, Value>,
 }
 
@@ -78,6 +84,16 @@ impl Planner<'_, '_> {
     pub fn work_value(&mut self, work: Work) -> Value {
         let fixed = machine::Type::F64.float(work.fixed);
         work.varying.map_or(fixed, |varying| self.add(varying, fixed))
+    }
+
+    /// The work for each of `parts`, in all of `count` iterations.
+    pub fn spread(&mut self, work: Work, count: Value, parts: Value) -> Work {
+        let parts = self.with(machine::Op::Max, parts, 1);
+        let [count, parts] =
+            [count, parts].map(|it| self.convert(machine::Op::ToFloat, machine::Type::F64, it));
+        let each = self.work_value(work);
+        let all = self.mul(each, count);
+        Work { fixed: 0.0, varying: Some(self.binary(machine::Op::Div, all, parts)), ..work }
     }
 
     fn weigh_call(&mut self, function: FunctionId) -> f64 {
@@ -121,6 +137,14 @@ impl Scale<'_, '_, '_> {
                 self.extents.insert(stmt.results[0], dimension.extent);
                 Work::default()
             }
+            // A block of a longer loop.
+            &Op::Binary(BinaryOp::Min, a, b) if a.ty() == Type::I64 => {
+                if let Some(bound) = [b, a].into_iter().find_map(|it| self.length(it)) {
+                    let bound = self.planner.with(machine::Op::Min, bound, LONGEST_BLOCK);
+                    self.extents.insert(stmt.results[0], bound);
+                }
+                Work::of(1.0)
+            }
             Op::Contract { .. } => Work::guessed(CONTRACT_WORK),
             Op::Concat(_) => Work::of(GUESSED_LENGTH),
             Op::Accumulate { value, .. } if value.ty().rank() > 0 => Work::of(GUESSED_LENGTH),
@@ -128,11 +152,15 @@ impl Scale<'_, '_, '_> {
         }
     }
 
-    fn repeated(&mut self, length: Option<Atom>, op: &Op) -> Work {
-        let length = length.and_then(|length| match length {
+    fn length(&mut self, length: Atom) -> Option<Value> {
+        match length {
             Atom::Var(var) if !self.free.contains(&var) => self.extents.get(&var).copied(),
             _ => Some(self.planner.scalar(length)),
-        });
+        }
+    }
+
+    fn repeated(&mut self, length: Option<Atom>, op: &Op) -> Work {
+        let length = length.and_then(|length| self.length(length));
         let (each, p) = (self.bodies(op.bodies()), &mut *self.planner);
         let length = match length.map(|length| (length, length.known())) {
             None => Work::guessed(GUESSED_LENGTH),

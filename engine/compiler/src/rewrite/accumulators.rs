@@ -24,12 +24,12 @@ pub fn remove(builder: &mut Builder, function: &mut Body) -> bool {
 }
 
 /// An array that was built of zeros.
-struct Zeros {
-    shape: Vec<Atom>,
-    after: Vec<Var>,
+pub struct Zeros {
+    pub shape: Vec<Atom>,
+    pub after: Vec<Var>,
 }
 
-fn find_zeros(body: &Body, zeros: &mut FxHashMap<Var, Zeros>) {
+pub fn find_zeros(body: &Body, zeros: &mut FxHashMap<Var, Zeros>) {
     for stmt in &body.stmts {
         stmt.op.bodies().for_each(|body| find_zeros(body, zeros));
         let Op::Build { extent, shapes, element } = &stmt.op else { continue };
@@ -104,7 +104,7 @@ fn remove_in(builder: &mut Builder, body: &mut Body, zeros: &FxHashMap<Var, Zero
     !removals.is_empty()
 }
 
-fn mentioned(stmt: &Stmt) -> Vec<Var> {
+pub fn mentioned(stmt: &Stmt) -> Vec<Var> {
     let mut accumulators = Vec::new();
     stmt.for_each_use(&mut |var| accumulators.extend(var.ty.is_accumulator().then_some(var)));
     accumulators.into_iter().unique().collect()

@@ -40,6 +40,7 @@ fn for_loops(
         let size = body.stmts.len();
         builder.begin();
         for mut stmt in mem::take(&mut body.stmts) {
+            hoist_from_test(builder, &mut stmt);
             if can_foresee(&stmt.op) {
                 builder.site = stmt.site.clone();
                 hoist(builder, &mut stmt);
@@ -49,6 +50,17 @@ fn for_loops(
         body.stmts = builder.end(Vec::new(), Vec::new()).stmts;
         body.stmts.len() > size
     })
+}
+
+/// A `while` loop's test runs at least once, so what is invariant there needs no guard.
+fn hoist_from_test(builder: &mut Builder, stmt: &mut Stmt) {
+    let Op::Loop { form: LoopForm::While(test), .. } = &mut stmt.op else { return };
+    for mut moved in
+        extract(test, invariant(test, |it| !matches!(it.op, Op::Open(_) | Op::Opaque(_))))
+    {
+        moved.after.extend(&stmt.after);
+        builder.push(moved);
+    }
 }
 
 /// Whether it's a loop, of which it's cheap and safe to ask whether it will run.

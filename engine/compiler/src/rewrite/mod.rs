@@ -16,6 +16,7 @@ mod pieces;
 mod prune;
 mod simplify;
 mod small;
+mod stencils;
 mod stripes;
 mod sums;
 #[cfg(test)]
@@ -93,7 +94,8 @@ impl Rewriter {
         let chain: Pass<'_> =
             &|builder, body| fuse::chain(builder, body, &mut fusions.borrow_mut());
         for (name, pass) in [
-            ("hoist reads", &hoist::everything as Pass<'_>),
+            ("gather stencils", &stencils::gather as Pass<'_>),
+            ("hoist reads", &hoist::everything),
             ("gather additions", &additions::gather),
             ("chain", chain),
             ("abreast", &|_, body| fuse::abreast(body, &mut fusions.borrow_mut())),

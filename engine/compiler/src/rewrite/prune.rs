@@ -167,7 +167,7 @@ impl<'a> Graph<'a> {
                 let elements = &combine.params[start.len()..];
                 self.state(results, start, combine);
                 self.pairwise(elements, &element.results);
-                if *order != Order::Sequential {
+                if *order > Order::Sequential {
                     self.tie(results, elements);
                 }
             }

@@ -13,10 +13,14 @@ use crate::ir::BinaryOp;
 
 /// The least work, in simple operations, that is worth a chunk.
 pub const CHUNK_WORK: f64 = 50_000.0;
+/// A shorter loop leaves the threads to large loops inside it.
+pub const SHORT_LOOP: i64 = 8;
 const MOST_CHUNKS: f64 = 64.0;
 /// The work that a loop must do for each element of a partial, to pay for filling and merging it.
 const PARTIAL_WORK: f64 = 64.0;
 const MOST_PARTIAL_ELEMENTS: f64 = (1 << 24) as f64;
+/// A thread's share of a scatter has at least as many places as so many chunks have operations.
+const CHUNKS_OF_PLACES: f64 = 8.0;
 /// About a millisecond's.
 const LONG_WORK: f64 = 4e6;
 const NANOSECONDS_OF_AN_OPERATION: f64 = 0.25;
@@ -115,6 +119,24 @@ pub unsafe extern "C" fn divide(
     let fewest = if region.exact { context.threads as i64 } else { 8 };
     let most = (extent / GROUP).max(fewest).min(extent) as f64;
     ((work / chunk_work).min(MOST_CHUNKS).min(most).min(affordable) as usize).max(1)
+}
+
+/// How many chunks to make of the places that a scatter writes. Each runs the whole loop, which pays only
+/// where the writes are what takes the time: in an array that outgrows a core's own cache.
+pub extern "C" fn divide_places(
+    context: &mut Context<'_>,
+    extent: i64,
+    work: f64,
+    places: i64,
+) -> usize {
+    let most =
+        (extent as f64 * work).min(places as f64) / (CHUNKS_OF_PLACES * context.run.chunk_work);
+    (most as usize).clamp(1, context.threads)
+}
+
+/// Whether a loop has too few iterations for the threads, and each has enough work for them.
+pub extern "C" fn is_short(context: &mut Context<'_>, extent: i64, work: f64) -> u64 {
+    (extent < SHORT_LOOP && work >= SHORT_LOOP as f64 * context.run.chunk_work).into()
 }
 
 /// Runs each chunk. Of several failures, it keeps the first chunk's.

@@ -9,6 +9,7 @@ mod groups;
 mod memory;
 mod promotion;
 mod scalars;
+mod threads;
 mod tuned;
 
 use std::sync::Arc;

@@ -10,7 +10,8 @@ pub use parse::parse;
 
 use super::Order;
 
-const ORDERS: [(Order, &str); 3] = [
+const ORDERS: [(Order, &str); 4] = [
+    (Order::Disjoint, "disjoint"),
     (Order::Sequential, "sequential"),
     (Order::Associative, "associative"),
     (Order::Commutative, "commutative"),

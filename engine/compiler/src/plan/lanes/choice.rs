@@ -144,7 +144,11 @@ impl Planner<'_, '_> {
             counts.push(PARTIALS);
         }
         // Lanes that are chosen once serve the widest tier too.
-        let least = if survey.is_order_visible { 8 } else { 2 };
+        let least = match survey.is_order_visible {
+            true if survey.has_sequential_loop && survey.size() <= SMALL_BODY => 16,
+            true => 8,
+            false => 2,
+        };
         let most = if matches!(it.sink, Sink::Fold(_, Some(_))) { PARTIALS } else { MOST_LANES };
         let most = self.length(it.range).map_or(most, |length| most.min(1 << length.ilog2()));
         counts.iter_mut().for_each(|count| *count = (*count).max(least).min(most));

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::serial::{Serial, outermost_builds};
+use super::serial::{Serial, outermost_arrays};
 use super::survey::{Survey, Use};
 use super::{FEW_READS, is_build};
 use crate::ir::{Body, Program, Site, Var};
@@ -34,7 +34,7 @@ pub fn reasons_to_store(program: &Program) -> FxHashMap<Var, &'static str> {
     let mut reasons = FxHashMap::default();
     for function in &program.functions {
         let roots = Roots::new(&function.body);
-        let outermost = outermost_builds(&function.body);
+        let outermost = outermost_arrays(&function.body);
         let mut explain = |body: &Body| {
             if body.stmts.iter().any(is_build) {
                 explain(body, &roots, &outermost, &mut reasons);

@@ -3,13 +3,15 @@
 use itertools::{Itertools, izip};
 
 use super::take_items;
-use crate::ir::{Atom, Body, Builder, LoopForm, Op, Order, Scalar, Stmt, Substitution, Type};
+use crate::ir::{Atom, Body, Builder, LoopForm, Op, Order, Scalar, Stmt, Substitution, Type, Var};
 use crate::rewrite::nature;
 
 pub struct Link {
     pub stmt: Stmt,
     /// Whether only later links read its arrays, so that they aren't stored.
     pub is_inner: bool,
+    /// For a scan, the results of an earlier reduction that gives its last state.
+    pub totals: Option<Vec<Var>>,
 }
 
 /// Either all links that aren't inner give an element at each index, or none does.
@@ -24,7 +26,7 @@ pub fn join(builder: &mut Builder, links: Vec<Link>) -> Stmt {
 
     builder.site = site.clone();
     builder.begin();
-    for Link { mut stmt, is_inner } in links {
+    for Link { mut stmt, is_inner, .. } in links {
         let element = nature::first_body(&mut stmt.op);
         take_items(element, &items);
         let values = builder.inline(element, &[index.into()]);

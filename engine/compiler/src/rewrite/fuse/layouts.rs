@@ -1,20 +1,43 @@
-//! A concatenation or a flattening as the `build` that it equals, for a few reads to take their
-//! elements from it without the copy.
+//! A concatenation, a flattening or a choice of arrays as the `build` that it equals, for a few reads to
+//! take their elements from it without the copy.
 
 use super::survey::Use;
-use crate::ir::{Atom, BinaryOp, Builder, Op, Stmt, Type};
-use crate::rewrite::nature::Roots;
+use crate::ir::{Atom, BinaryOp, Body, Builder, Op, Stmt, Type};
+use crate::rewrite::nature::{self, Roots};
 
 const FEW_PIECES: usize = 4;
 const FEW_READS: usize = 8;
 
 pub fn copies(op: &Op, roots: &Roots) -> bool {
-    roots.may_copy(op) || matches!(op, Op::Concat(pieces) if pieces.len() <= FEW_PIECES)
+    match op {
+        Op::Concat(pieces) => pieces.len() <= FEW_PIECES,
+        Op::Branch { .. } => op.bodies().any(makes_its_result) && op.bodies().all(may_wait),
+        _ => roots.may_copy(op),
+    }
 }
 
-/// A loop of reads would spend more on finding its places than the copy costs.
-pub fn has_few_reads(uses: &[Use]) -> bool {
-    uses.len() <= FEW_READS && uses.iter().all(|read| read.index.is_some() && !read.is_in_loop)
+fn makes_its_result(arm: &Body) -> bool {
+    let is_result =
+        |stmt: &&Stmt| stmt.results.len() == 1 && arm.results == [stmt.results[0].into()];
+    let maker = arm.stmts.iter().rev().find(is_result);
+    maker.is_some_and(|it| matches!(it.op, Op::Build { .. } | Op::Concat(_)))
+}
+
+fn may_wait(arm: &Body) -> bool {
+    let has_effect = |op: &Op| {
+        matches!(op, Op::Assert { .. } | Op::Call { .. } | Op::Probe { .. } | Op::Accumulate { .. })
+    };
+    !nature::contains(arm, has_effect)
+}
+
+/// A map of reads would spend more on finding its places than the copy costs. A sequential loop has no lanes
+/// to lose, and may stop long before the end.
+pub fn has_few_reads(op: &Op, uses: &[Use]) -> bool {
+    let is_cheap = |read: &Use| {
+        !read.is_in_loop || read.is_once && read.is_sequential && matches!(op, Op::Concat(_))
+    };
+    let most = if matches!(op, Op::Branch { .. }) { 1 } else { FEW_READS };
+    uses.len() <= most && uses.iter().all(|read| read.index.is_some() && is_cheap(read))
 }
 
 /// Only its element means anything.
@@ -27,6 +50,15 @@ pub fn as_build(builder: &mut Builder, stmt: Stmt) -> Stmt {
             let place =
                 [BinaryOp::Quot, BinaryOp::Rem].map(|op| builder.binary(op, index[0], columns));
             vec![builder.index(source, &place)]
+        }
+        Op::Branch { condition, ref then, ref otherwise } => {
+            let [then, otherwise] = [then, otherwise].map(|arm| {
+                builder.body([], |builder, _| {
+                    let array = builder.inline(arm, &[])[0];
+                    vec![builder.index(array, index)]
+                })
+            });
+            builder.emit(Op::Branch { condition, then, otherwise })
         }
         _ => unreachable!("nothing else copies"),
     });

@@ -5,8 +5,10 @@
 
 mod abreast;
 mod account;
+mod blocks;
 mod in_order;
 mod layouts;
+mod runs;
 mod scans;
 mod serial;
 mod survey;
@@ -19,7 +21,7 @@ pub use account::{Fusions, reasons_to_store};
 use itertools::{Itertools, izip};
 use rustc_hash::FxHashMap;
 pub use scans::chain;
-use serial::{Serial, outermost_builds};
+use serial::{Serial, outermost_arrays};
 use survey::{Survey, Traits, Use};
 
 use super::nature::{self, Roots, copy};
@@ -32,7 +34,7 @@ const FEW_READS: usize = 4;
 const HEAVIEST: usize = 1000;
 
 pub fn fuse(builder: &mut Builder, function: &mut Body, fusions: &mut Fusions) -> bool {
-    let (roots, outermost) = (Roots::new(function), outermost_builds(function));
+    let (roots, outermost) = (Roots::new(function), outermost_arrays(function));
     nature::inside_out(function, &mut |body| {
         body.stmts.iter().any(|stmt| is_build(stmt) || layouts::copies(&stmt.op, &roots))
             && fuse_body(builder, body, &roots, &Serial::new(body, &outermost), fusions)
@@ -73,7 +75,7 @@ fn fuse_body(
     let mut changed = false;
     for (position, mut stmt) in mem::take(&mut body.stmts).into_iter().enumerate() {
         let uses = &survey.uses[position];
-        let is_copy = layouts::copies(&stmt.op, roots) && layouts::has_few_reads(uses);
+        let is_copy = layouts::copies(&stmt.op, roots) && layouts::has_few_reads(&stmt.op, uses);
         let may_move = is_copy || is_build(&stmt) && !serial.holds_back(&stmt, uses);
         let mut traits = may_move.then(|| survey.traits(&stmt, position, roots));
         let mut here = Body::default();

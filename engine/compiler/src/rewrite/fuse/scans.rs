@@ -1,7 +1,8 @@
 //! Joins light scans with the loops that read them in step, as one loop that runs in order.
 //!
 //! Threads would gain little on such loops, which wait for memory: they pass twice over each scan's
-//! array, and each reader once more. The one loop never stores it.
+//! array, and each reader once more. The one loop never stores it. A filter is the exception: it counts
+//! first anyway, and so threads can share its [blocks](super::blocks).
 
 use std::collections::BTreeSet;
 use std::mem;
@@ -9,6 +10,8 @@ use std::mem;
 use itertools::{Itertools, izip};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::blocks::{Counter, push_in_blocks};
+use super::serial::outermost_arrays;
 use super::survey::{Survey, Use};
 use super::{Fusions, in_order, is_build, take_items_at};
 use crate::ir::{Atom, BinaryOp, Body, Builder, Graph, Op, Order, Stmt, Substitution, Var};
@@ -23,7 +26,7 @@ pub fn chain(builder: &mut Builder, function: &mut Body, fusions: &mut Fusions) 
         return false;
     }
     let (roots, ends) = (Roots::new(function), Ends::new(function));
-    let mut used = FxHashSet::default();
+    let (outermost, mut used) = (outermost_arrays(function), FxHashSet::default());
     function.for_each_use(&mut |var| _ = used.insert(var));
     nature::inside_out(function, &mut |body| {
         if !body.stmts.iter().any(is_scan) {
@@ -31,7 +34,7 @@ pub fn chain(builder: &mut Builder, function: &mut Body, fusions: &mut Fusions) 
         }
         let chains = Chains::find(body, &roots, &ends);
         let spared = body.stmts.iter_mut().fold(false, |any, it| spare_floats(it, &used) | any);
-        chains.join(builder, body, &ends, fusions) | spared
+        chains.join(builder, body, &ends, &outermost, fusions) | spared
     })
 }
 
@@ -176,6 +179,7 @@ impl Chains {
         builder: &mut Builder,
         body: &mut Body,
         ends: &Ends,
+        outermost: &FxHashSet<Var>,
         fusions: &mut Fusions,
     ) -> bool {
         let mut waiting: FxHashMap<usize, Vec<in_order::Link>> = FxHashMap::default();
@@ -193,18 +197,43 @@ impl Chains {
                 body.stmts.push(stmt);
                 continue;
             };
-            body.stmts.extend(reductions.remove(&position));
+            let reduction = reductions.remove(&position);
+            let totals = reduction.as_ref().map(|it| it.results.clone());
+            body.stmts.extend(reduction);
             let links = waiting.entry(last).or_default();
             if position == last {
                 links.iter().for_each(|link| fusions.note(&link.stmt.site, &stmt.site));
             }
-            links.push(in_order::Link { stmt, is_inner: self.inner.contains(&position) });
+            links.push(in_order::Link { stmt, is_inner: self.inner.contains(&position), totals });
             if position == last {
-                body.stmts.push(in_order::join(builder, mem::take(links)));
+                let counters = counters(links, outermost);
+                let chain = in_order::join(builder, mem::take(links));
+                match counters {
+                    Some(counters) => push_in_blocks(builder, &mut body.stmts, chain, &counters),
+                    None => body.stmts.push(chain),
+                }
             }
         }
         !self.members.is_empty()
     }
+}
+
+/// The fields of a chain's scans, if all have totals and serve only one outermost scatter.
+fn counters(links: &[in_order::Link], outermost: &FxHashSet<Var>) -> Option<Vec<Counter>> {
+    let (last, earlier) = links.split_last()?;
+    let is_shareable = matches!(last.stmt.op, Op::Scatter { .. })
+        && last.stmt.results.iter().all(|result| outermost.contains(result))
+        && earlier.iter().all(|link| link.is_inner);
+    let (mut counters, mut first) = (Vec::new(), 0);
+    for link in earlier {
+        if let Op::Scan { combine, .. } = &link.stmt.op {
+            nature::identities(combine)?;
+            let totals = izip!(first.., link.totals.as_ref()?);
+            counters.extend(totals.map(|(field, &total)| Counter { field, total }));
+        }
+        first += link.stmt.results.len();
+    }
+    is_shareable.then_some(counters)
 }
 
 /// The reduction that gives a scan's last state, and its extent.

@@ -6,19 +6,19 @@ use super::survey::Use;
 use crate::ir::{Body, Op, Order, Stmt, Var};
 use crate::rewrite::nature;
 
-/// The results of the builds that no array operation surrounds. Any other has threads from that.
-pub fn outermost_builds(function: &Body) -> FxHashSet<Var> {
-    let (mut builds, mut pending) = (FxHashSet::default(), vec![function]);
+/// The results of the builds and scatters that no array operation surrounds. Any other has threads from that.
+pub fn outermost_arrays(function: &Body) -> FxHashSet<Var> {
+    let (mut arrays, mut pending) = (FxHashSet::default(), vec![function]);
     while let Some(body) = pending.pop() {
         for stmt in &body.stmts {
             match stmt.op {
-                Op::Build { .. } => builds.extend(&stmt.results),
+                Op::Build { .. } | Op::Scatter { .. } => arrays.extend(&stmt.results),
                 Op::Branch { .. } | Op::Loop { .. } => pending.extend(stmt.op.bodies()),
                 _ => {}
             }
         }
     }
-    builds
+    arrays
 }
 
 pub struct Serial<'a> {

@@ -2,12 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layouts;
 use crate::ir::{Atom, BinaryOp, Body, Op, Stmt, Var};
 use crate::rewrite::nature::{self, Roots};
 
 /// Statements are known by their positions in the body. Its results come after the last.
 pub struct Survey {
-    /// For each array operation, concatenation and flattening, the uses of its results, in order.
+    /// For each array operation and each statement that copies, the uses of its results, in order.
     pub uses: Vec<Vec<Use>>,
     /// For each array or accumulator, the statements that may update or end it.
     consumers: FxHashMap<Var, Vec<usize>>,
@@ -19,6 +20,8 @@ pub struct Use {
     /// Where it takes an element or a row, unless it needs the whole array.
     pub index: Option<Atom>,
     pub is_in_loop: bool,
+    /// Whether the statement at `position` is a `for` or `while` loop.
+    pub is_sequential: bool,
     /// A read at the index of the array operation at `position`, which has the same extent.
     pub is_aligned: bool,
     /// A read that asks for no element twice.
@@ -52,14 +55,16 @@ impl Survey {
             varying: FxHashSet::default(),
             position: 0,
             own_loop: None,
+            is_sequential: false,
         };
         let mut consumers: FxHashMap<Var, Vec<usize>> = FxHashMap::default();
         for (position, stmt) in body.stmts.iter().enumerate() {
             let own_loop =
                 nature::elementwise(&stmt.op).map(|(extent, element)| (extent, element.params[0]));
             (walk.position, walk.own_loop) = (position, own_loop);
+            walk.is_sequential = matches!(stmt.op, Op::Loop { .. });
             walk.stmt(stmt, 0);
-            if own_loop.is_some() || matches!(stmt.op, Op::Concat(_) | Op::Flatten(_)) {
+            if own_loop.is_some() || layouts::copies(&stmt.op, roots) {
                 let extent = own_loop.map(|(extent, _)| extent);
                 walk.makers.extend(stmt.results.iter().map(|&result| (result, (position, extent))));
             }
@@ -103,6 +108,7 @@ struct Walk {
     position: usize,
     /// The extent and the index of the statement at `position`.
     own_loop: Option<(Atom, Var)>,
+    is_sequential: bool,
 }
 
 impl Walk {
@@ -118,6 +124,7 @@ impl Walk {
             position: self.position,
             index,
             is_in_loop: loops > 0,
+            is_sequential: self.is_sequential,
             is_aligned,
             is_once,
         });

@@ -132,6 +132,32 @@ fn scans_and_all_their_readers_are_one_pass() {
 }
 
 #[test]
+fn a_read_of_a_choice_makes_neither_array() {
+    check(
+        "build n { i => index (if (lt x (index xs [i])) { ys } else { build n { j => convert f64 (mul i j) } }) [i] }",
+        "build(index branch(index))",
+    );
+}
+
+#[test]
+fn a_sequential_loop_reads_through_a_concatenation() {
+    check(
+        "zs = concat [xs, ys]; for (min (add n n) k) [x] { s, i => mul s (index zs [i]) }",
+        "loop(branch(index)(index))",
+    );
+}
+
+#[test]
+fn a_while_loop_s_test_does_its_invariant_work_once() {
+    check(
+        &format!(
+            "while [0.0] {{ s => lt s (reduce n [0.0] {{ i => index xs [i] }} {SUM}) }} {{ s => add s 1.0 }}"
+        ),
+        "reduce(index) loop",
+    );
+}
+
+#[test]
 fn a_filter_counts_and_then_writes() {
     check(
         &format!(
@@ -140,7 +166,7 @@ fn a_filter_counts_and_then_writes() {
              scatter n [(build count {{ i => 0.0 }})] {{ i =>
                y = index xs [i]; (select (lt x y) (sub (index seen [i]) 1) -1), y }}"
         ),
-        "reduce(index) build loop(index branch(update))",
+        "scan(reduce(index)) index build reduce(index loop(index branch(update)))",
     );
 }
 

@@ -10,6 +10,7 @@ pub(crate) mod generated;
 mod reductions;
 mod scalars;
 mod small;
+mod stencils;
 
 use itertools::Itertools;
 
