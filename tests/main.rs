@@ -17,3 +17,4 @@ mod server;
 mod session;
 mod structure;
 mod timing;
+mod whole_projects;

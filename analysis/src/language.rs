@@ -124,10 +124,11 @@ pub fn diagnostics(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     )
 }
 
-/// The errors in a file and in all that it imports.
+/// The errors in a file, in its settings, and in all that it imports.
 pub fn reachable_errors(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let all = reachable_files(db, file).into_iter().flat_map(|file| diagnostics(db, file));
-    all.filter(Diagnostic::is_error).collect()
+    let settings = crate::project::faults(db, file).iter().cloned();
+    settings.chain(all.filter(Diagnostic::is_error)).collect()
 }
 
 /// A file and all that it imports, directly or not.

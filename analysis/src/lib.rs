@@ -15,6 +15,7 @@ pub mod futhark;
 pub mod heh;
 mod language;
 pub mod navigate;
+pub mod project;
 #[cfg(test)]
 #[path = "../../tests/samples.rs"]
 mod samples;

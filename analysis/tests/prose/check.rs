@@ -33,7 +33,10 @@ fn check_file(
     checks_warnings: bool,
 ) -> Vec<(usize, String)> {
     let line_of = |d: &Diagnostic| source.text[..d.span.range.start().into()].matches('\n').count();
-    let all = analysis::diagnostics(db, file);
+    let all = match source.is_settings() {
+        true => analysis::project::faults(db, file).to_vec(),
+        false => analysis::diagnostics(db, file),
+    };
     let mut unclaimed: Vec<_> = all.iter().filter(|d| d.is_error() || checks_warnings).collect();
     let mut failures = Vec::new();
     for expected in source.expectations() {

@@ -47,9 +47,12 @@ pub fn cases(document: &str) -> Vec<Case> {
         let body = lines.by_ref().map(|(line, _)| line).take_while(|&line| line != "```");
         let text: String = body.map(|line| repeats::expand(line) + "\n").collect();
         let words: Vec<_> = fence.split(' ').collect();
-        let Some(language) = Language::from_name(words[0]) else { continue };
+        let is_settings = words[0] == "toml";
+        let name = if is_settings { "futhark" } else { words[0] };
+        let Some(language) = Language::from_name(name) else { continue };
         let file = words.iter().find_map(|word| word.strip_prefix("file="));
-        let path = file.map_or(format!("main.{}", language.extensions()[0]), str::to_owned);
+        let path = file.or(is_settings.then_some("skald.toml"));
+        let path = path.map_or(format!("main.{}", language.extensions()[0]), str::to_owned);
         let source = Source { language, path, first_line: number + 1, text };
         if file.is_some() {
             others.push(source);
@@ -69,9 +72,14 @@ pub fn cases(document: &str) -> Vec<Case> {
 }
 
 impl Source {
+    pub fn is_settings(&self) -> bool {
+        self.path.ends_with(".toml")
+    }
+
     pub fn expectations(&self) -> Vec<Expectation> {
         let mut expectations = Vec::new();
-        let marker = format!("{} ", analysis::support(self.language).comment_marker());
+        let marker = analysis::support(self.language).comment_marker();
+        let marker = format!("{} ", if self.is_settings() { "#" } else { marker });
         let mut line = 0;
         for (number, text) in self.text.lines().enumerate() {
             let mut parts = text.split(&marker);

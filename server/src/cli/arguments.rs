@@ -60,13 +60,7 @@ pub enum Command {
 pub enum Task {
     /// Parse and type-check files, and what they import
     #[command(after_help = examples("check"))]
-    Check {
-        #[arg(required = true)]
-        files: Vec<PathBuf>,
-        /// Print one JSON object a line, on standard output
-        #[arg(long)]
-        json: bool,
-    },
+    Check(super::check::Flags),
     /// Evaluate an expression
     #[command(after_help = examples("eval"))]
     Eval {
@@ -123,7 +117,8 @@ pub enum Task {
     /// Lay files out in place, or standard input onto standard output
     #[command(after_help = examples("fmt"))]
     Fmt {
-        files: Vec<PathBuf>,
+        /// Files, and folders to search
+        paths: Vec<PathBuf>,
         /// Change nothing, and fail if anything would change
         #[arg(long)]
         check: bool,

@@ -42,13 +42,14 @@ pub struct Bench {
 
 pub fn run(flags: &Bench, language: Option<Language>) -> Result<(), Failure> {
     let baseline = flags.baseline.as_deref().map(read_baseline).transpose()?;
-    let (files, missed) = super::test::files(&flags.paths, language, "time")?;
+    let found = super::test::files(&flags.paths, language, "time")?;
+    let files = &found.files;
     let style = ProgressStyle::with_template("{bar:40} file {prefix}  {wide_msg}");
     let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style.expect("the template is valid"));
     let (results, program, tally) = Default::default();
     let mut report =
         Report { bar, is_json: flags.json, baseline, results, program, tally, written: Ok(()) };
-    missed.into_iter().for_each(|verdict| _ = report.untimed("", verdict));
+    found.missed().for_each(|verdict| _ = report.untimed("", verdict));
     let (entry, least_runs) = (flags.entry.as_deref(), flags.runs.get());
     let (db, choice) =
         (&*super::database(), Choice { entry, excluded: &flags.exclude, least_runs });

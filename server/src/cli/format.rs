@@ -17,8 +17,9 @@ pub fn run(paths: &[PathBuf], language: Option<Language>, check: bool) -> Result
         return filter(db, language.unwrap_or(Language::Futhark), check);
     }
     // No file is changed unless all can be read.
+    let paths = super::paths::find(paths, language, "format")?.all_readable()?;
     let files: Vec<File> =
-        paths.iter().map(|path| super::open(db, path, language)).try_collect()?;
+        paths.iter().map(|path| super::read(db, path, language)).try_collect()?;
     let mut all_well = true;
     for (path, file) in paths.iter().zip(files) {
         let failed = |error| Failure::Call(format!("can't format {}: {error}", path.display()));

@@ -8,6 +8,7 @@ mod evaluate;
 mod failure;
 mod format;
 mod nan;
+mod paths;
 mod profile;
 mod repl;
 mod run;
@@ -37,7 +38,7 @@ pub fn run(task: Task, options: Options, threads: Option<usize>) -> Result<(), F
     let lang = options.language;
     match task {
         Task::Completions { shell } => completions(shell),
-        Task::Check { files, json } => check::run(&files, lang, json),
+        Task::Check(flags) => check::run(&flags, lang),
         Task::Eval { context, find_nan: true, expression } => {
             nan::run(&context, &expression, &[], options)
         }
@@ -57,7 +58,7 @@ pub fn run(task: Task, options: Options, threads: Option<usize>) -> Result<(), F
         Task::Test { paths, exclude } => test::run(&paths, &exclude, lang, threads),
         Task::Bench(flags) => bench::run(&flags, lang),
         Task::Profile(flags) => profile::run(flags, options),
-        Task::Fmt { files, check } => format::run(&files, lang, check),
+        Task::Fmt { paths, check } => format::run(&paths, lang, check),
         Task::Annotate { file, bind } => annotate::run(&file, bind, options),
     }
 }
@@ -90,8 +91,15 @@ pub fn database() -> ManuallyDrop<Database> {
     ManuallyDrop::new(Database::default())
 }
 
-/// A file that the command line names.
+/// A file that the command line names, unless its project's settings are at fault.
 pub fn open(db: &dyn Db, path: &Path, language: Option<Language>) -> Result<File, Failure> {
+    let file = read(db, path, language)?;
+    let faults = analysis::project::faults(db, file);
+    terminal::print(db, faults);
+    if faults.is_empty() { Ok(file) } else { Err(Failure::Reported) }
+}
+
+fn read(db: &dyn Db, path: &Path, language: Option<Language>) -> Result<File, Failure> {
     let language = language.or_else(|| Language::from_path(path)).ok_or_else(|| {
         let endings = Language::ALL.into_iter().flat_map(Language::extensions).join(", .");
         Failure::Call(format!(

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use analysis::{Database, Language};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use session::futhark::test::{Verdict, judge};
 use session::report;
-use walkdir::WalkDir;
 
 use super::failure::Failure;
+use super::paths::{self, Found};
 
 pub fn run(
     paths: &[PathBuf],
@@ -20,7 +20,8 @@ pub fn run(
     language: Option<Language>,
     threads: Option<usize>,
 ) -> Result<(), Failure> {
-    let (files, missed) = files(paths, language, "test")?;
+    let found = files(paths, language, "test")?;
+    let (files, missed) = (&found.files, found.missed());
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} files  {wide_msg}")
         .expect("the template is valid");
     let progress = ProgressBar::new(files.len() as u64).with_style(style);
@@ -44,55 +45,22 @@ pub fn run(
     let verdicts: Vec<Vec<Verdict>> =
         pool.install(|| files.par_iter().map_init(Database::default, judged).collect());
     progress.finish_and_clear();
-    sum_up(missed.into_iter().chain(verdicts.into_iter().flatten()), &mut io::stdout().lock())
+    sum_up(missed.chain(verdicts.into_iter().flatten()), &mut io::stdout().lock())
 }
 
-/// Each named file and the Futhark files in each named folder, and a verdict on what can't be reached.
-/// `verb` is what is to be done to them.
-pub fn files(
-    paths: &[PathBuf],
-    language: Option<Language>,
-    verb: &str,
-) -> Result<(Vec<PathBuf>, Vec<Verdict>), Failure> {
-    let is_futhark = |path: &Path| Language::from_path(path) == Some(Language::Futhark);
-    let (mut files, mut missed) = (Vec::new(), Vec::new());
+/// Each named file and the Futhark files in each named folder. `verb` is what is to be done to them.
+pub fn files(paths: &[PathBuf], language: Option<Language>, verb: &str) -> Result<Found, Failure> {
+    paths::require_all(paths, verb)?;
     for path in paths {
-        let refuse =
-            |reason: &str| Failure::Call(format!("can't {verb} {}: {reason}", path.display()));
-        let is_folder = path.metadata().map_err(|error| refuse(&error.to_string()))?.is_dir();
-        let language = language.or_else(|| Language::from_path(path).filter(|_| !is_folder));
+        let language = language.or_else(|| Language::from_path(path).filter(|_| !path.is_dir()));
         if language.is_some_and(|it| it != Language::Futhark) {
-            return Err(refuse("only Futhark has test blocks"));
-        } else if !is_folder {
-            files.push(path.clone());
-            continue;
-        }
-        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            match entry {
-                Ok(it) if it.file_type().is_file() && is_futhark(it.path()) => {
-                    files.push(it.into_path())
-                }
-                Ok(_) => {}
-                // A link back to a folder above leads to no new file.
-                Err(error) => missed.extend(error.io_error().and_then(|reason| {
-                    let path = error.path().unwrap_or(path);
-                    match path.is_symlink() && !path.exists() {
-                        true => is_futhark(path).then(|| {
-                            Verdict::Skipped(format!("the dangling link {}", path.display()))
-                        }),
-                        false => Some(Verdict::Failed(format!(
-                            "can't read {}: {reason}",
-                            path.display()
-                        ))),
-                    }
-                })),
-            }
+            let path = path.display();
+            return Err(Failure::Call(format!(
+                "can't {verb} {path}: only Futhark has test blocks"
+            )));
         }
     }
-    match files.is_empty() && missed.is_empty() {
-        true => Err(Failure::Call(format!("there is no Futhark file to {verb}"))),
-        false => Ok((files, missed)),
-    }
+    paths::find(paths, Some(Language::Futhark), verb)
 }
 
 fn sum_up(verdicts: impl Iterator<Item = Verdict>, out: &mut impl Write) -> Result<(), Failure> {

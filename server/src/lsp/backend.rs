@@ -34,7 +34,9 @@ pub struct Trust {
 
 impl Backend {
     pub fn new(client: Client, threads: Option<usize>) -> Self {
-        let host = Host::start(Publisher::start(client.clone()));
+        let publisher = Publisher::start(client.clone());
+        let host = Host::start(publisher.clone());
+        super::background::start(host.clone(), publisher);
         let commands = Commands::new(client.clone(), threads);
         let configuration = Configuration::new(client.clone(), host.clone());
         Self { client, host, commands, configuration, abilities: OnceLock::new() }

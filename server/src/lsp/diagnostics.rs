@@ -1,4 +1,5 @@
-//! Publishes every fault in the open documents, and the errors in the files that they import.
+//! Publishes every fault in the open documents, and the errors in the files that they import and in
+//! those that are [checked in the background](super::background).
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -21,12 +22,20 @@ enum Message {
     Report(Url, Report),
     /// A round has ended, and these are the files that it covered.
     Covered(HashSet<Url>),
+    /// All the errors in the workspace's other files. A round's own reports are newer, and come first.
+    Unopened(HashMap<Url, Report>),
 }
 
-#[derive(Clone, PartialEq)]
-struct Report {
+#[derive(Clone, Default, PartialEq)]
+pub struct Report {
     version: Option<i32>,
     diagnostics: Vec<lsp::Diagnostic>,
+}
+
+impl Report {
+    pub fn is_empty(&self) -> bool {
+        self.diagnostics.is_empty()
+    }
 }
 
 impl Publisher {
@@ -42,21 +51,15 @@ impl Publisher {
         let _ = salsa::Cancelled::catch(AssertUnwindSafe(|| self.round(workspace)));
     }
 
+    pub fn show_unopened(&self, reports: HashMap<Url, Report>) {
+        self.send(Message::Unopened(reports));
+    }
+
     fn round(&self, workspace: &Workspace) {
-        let open = workspace.open_files();
-        let imported = open.iter().flat_map(|&file| {
-            surviving(|| analysis::reachable_files(&workspace.db, file)).unwrap_or_default()
-        });
         let mut covered = HashSet::new();
-        for file in open.iter().copied().chain(imported).unique() {
-            let Some(uri) = workspace.uri(file) else { continue };
-            let diagnostics =
-                surviving(|| faults(workspace, file)).unwrap_or_else(|| vec![crash()]);
+        for (uri, report) in reports(workspace, &workspace.open_files(), true) {
             covered.insert(uri.clone());
-            self.send(Message::Report(
-                uri,
-                Report { version: workspace.version(file), diagnostics },
-            ));
+            self.send(Message::Report(uri, report));
         }
         self.send(Message::Covered(covered));
     }
@@ -65,6 +68,30 @@ impl Publisher {
         // The receiver is gone only while the server ends.
         let _ = self.outbox.as_ref().map(|outbox| outbox.send(message));
     }
+}
+
+/// For these files, for all that they import, and for their settings if those are at fault. Each is
+/// worked out when it's asked for. Only urgent work covers the open documents, and takes several threads.
+pub fn reports(
+    workspace: &Workspace,
+    files: &[File],
+    is_urgent: bool,
+) -> impl Iterator<Item = (Url, Report)> {
+    let db = &workspace.db;
+    let imported = (files.iter())
+        .flat_map(|&file| surviving(|| analysis::reachable_files(db, file)).unwrap_or_default());
+    let sources = files.iter().copied().chain(imported).unique();
+    let sources = sources.filter(move |&file| is_urgent || workspace.version(file).is_none());
+    let sources = sources.map(move |file| {
+        (file, surviving(|| faults(workspace, file, is_urgent)).unwrap_or_else(|| vec![crash()]))
+    });
+    let settings = files.iter().map(|&file| analysis::project::faults(db, file)).unique();
+    let settings = settings.filter_map(|faults| {
+        Some((faults.first()?.span.file, faults.iter().map(|it| convert(workspace, it)).collect()))
+    });
+    sources.chain(settings).filter_map(|(file, diagnostics)| {
+        Some((workspace.uri(file)?, Report { version: workspace.version(file), diagnostics }))
+    })
 }
 
 pub fn convert(workspace: &Workspace, fault: &Diagnostic) -> lsp::Diagnostic {
@@ -104,9 +131,9 @@ pub fn convert(workspace: &Workspace, fault: &Diagnostic) -> lsp::Diagnostic {
     }
 }
 
-fn faults(workspace: &Workspace, file: File) -> Vec<lsp::Diagnostic> {
-    let is_open = workspace.version(file).is_some();
-    let all = workspace.db.diagnostics(file);
+fn faults(workspace: &Workspace, file: File, is_urgent: bool) -> Vec<lsp::Diagnostic> {
+    let (db, is_open) = (&workspace.db, workspace.version(file).is_some());
+    let all = if is_urgent { db.diagnostics(file) } else { analysis::diagnostics(db, file) };
     all.iter()
         .filter(|fault| is_open || fault.is_error())
         .map(|it| convert(workspace, it))
@@ -130,18 +157,31 @@ fn crash() -> lsp::Diagnostic {
 
 /// Sends what differs from the client's picture.
 async fn publish(client: Client, mut messages: mpsc::UnboundedReceiver<Message>) {
-    let mut shown: HashMap<Url, Report> = HashMap::new();
+    let [mut shown, mut latest, mut unopened] = <[HashMap<Url, Report>; 3]>::default();
     while let Some(message) = messages.recv().await {
-        match message {
+        let touched = match message {
             Message::Report(uri, report) => {
-                if shown.insert(uri.clone(), report.clone()).as_ref() != Some(&report) {
-                    client.publish_diagnostics(uri, report.diagnostics, report.version).await;
-                }
+                unopened.remove(&uri);
+                latest.insert(uri.clone(), report);
+                vec![uri]
             }
             Message::Covered(covered) => {
-                for (uri, _) in shown.extract_if(|uri, _| !covered.contains(uri)).collect_vec() {
-                    client.publish_diagnostics(uri, Vec::new(), None).await;
-                }
+                latest.extract_if(|uri, _| !covered.contains(uri)).map(|it| it.0).collect()
+            }
+            Message::Unopened(reports) => {
+                let before = std::mem::replace(&mut unopened, reports);
+                before.into_keys().chain(unopened.keys().cloned()).collect()
+            }
+        };
+        for uri in touched {
+            let report = latest.get(&uri).or(unopened.get(&uri)).cloned();
+            let before = match &report {
+                Some(report) => shown.insert(uri.clone(), report.clone()),
+                None => shown.remove(&uri),
+            };
+            if before != report {
+                let Report { version, diagnostics } = report.unwrap_or_default();
+                client.publish_diagnostics(uri, diagnostics, version).await;
             }
         }
     }

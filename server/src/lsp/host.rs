@@ -139,6 +139,9 @@ fn run(job: Job, workspace: &mut Workspace, observers: &mut Vec<Observer>) -> bo
     match job {
         Job::Change(change) => {
             let Some(change) = change(workspace) else { return false };
+            if let Change::Renewed = change {
+                tracing::info!("renewed the database after {} edits", workspace.edits);
+            }
             observers.iter_mut().for_each(|observer| observer(workspace, &change));
             return true;
         }

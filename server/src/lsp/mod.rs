@@ -2,6 +2,7 @@
 
 mod abilities;
 mod backend;
+mod background;
 mod capabilities;
 mod client;
 mod diagnostics;

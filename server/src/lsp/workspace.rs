@@ -162,7 +162,6 @@ impl Workspace {
         (self.disk, self.renewed_at) = (Arc::default(), self.edits);
         // This finds marks, and gives the twins their open documents' texts.
         self.look_at_disk();
-        tracing::info!("renewed the database after {} edits", self.edits);
         Some(Change::Renewed)
     }
 

@@ -278,12 +278,12 @@ impl<'db> Reporter<'db> {
             format!("can't import `{path}.fut`"),
         )
         .with_label(missing.unreadable(db).clone().unwrap_or_default());
+        if let Some(hint) = crate::project::how_to_fetch(db, missing.path(db)) {
+            return Some(diagnostic.with_hint(hint));
+        }
         let near = self.may_guess().then(|| suggest::nearest(path, self.importable())).flatten();
         Some(match path.strip_suffix(".fut").or(near.map(Name::as_str)) {
             Some(meant) => respell(diagnostic, [format!("import \"{meant}\"").into()]),
-            None if path.contains("lib/") => {
-                diagnostic.with_hint("`futhark pkg sync` fetches a project's packages")
-            }
             None => diagnostic,
         })
     }

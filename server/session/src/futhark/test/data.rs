@@ -82,19 +82,32 @@ impl std::fmt::Display for Difference {
 }
 
 /// The error is that of lists of unequal length.
-pub fn compare(found: &[Value], expected: &[Value]) -> Result<Option<Difference>, String> {
+pub fn compare(
+    found: &[Value],
+    expected: &[Value],
+    tolerance: Option<f64>,
+) -> Result<Option<Difference>, String> {
     if found.len() != expected.len() {
         return Err(format!("expected {} values, found {}", expected.len(), found.len()));
     }
-    Ok(found.iter().zip(expected).enumerate().find_map(|(at, (a, b))| compare_one(at, a, b)))
+    Ok(found
+        .iter()
+        .zip(expected)
+        .enumerate()
+        .find_map(|(at, (a, b))| compare_one(at, a, b, tolerance)))
 }
 
-fn compare_one(result: usize, found: &Value, expected: &Value) -> Option<Difference> {
+fn compare_one(
+    result: usize,
+    found: &Value,
+    expected: &Value,
+    tolerance: Option<f64>,
+) -> Option<Difference> {
     if found.ty() != expected.ty() || found.shape() != expected.shape() {
         let expected = format!("a value of type {}", type_of(expected));
         return Some(Difference { result, index: Vec::new(), expected, actual: type_of(found) });
     }
-    let slack = TOLERANCE
+    let slack = tolerance.unwrap_or(TOLERANCE)
         * expected.scalars().map(Scalar::to_f64).filter(|x| x.is_finite()).fold(1.0, f64::max);
     let agree = |a: Scalar, b: Scalar| {
         let (x, y) = (a.to_f64(), b.to_f64());

@@ -154,7 +154,11 @@ pub(super) fn run_on(
         }
         (Ok(results), Expected::Output(source)) => {
             let expected = origin.values(source, |mut reader| reader.values())?;
-            let difference = data::compare(&entry.outputs(results)?, &expected)?;
+            let difference = data::compare(
+                &entry.outputs(results)?,
+                &expected,
+                analysis::project::settings(db, db.file(origin.path, Language::Futhark)).tolerance,
+            )?;
             difference.map_or(Verdict::Passed, |how| Verdict::Differs(how.to_string(), how))
         }
     })
