@@ -64,7 +64,7 @@ fn test_judges_each_kind_of_case_and_says_what_it_could_not() {
 -- entry: third
 -- random input { [100]f64 } auto output
 -- input { [1.0] } error: Index \[2\]
--- script input { make {n = 1} }
+-- script input { half [2, 4, 6] } output { 3.0 }
 -- slow input { [1.0] }
 -- structure { Screma 1 }
 entry half = map (/ 2f64)
@@ -82,11 +82,10 @@ entry third (xs: []f64) = xs[2]
     project.write("suite/data/in.gz", packed.finish().unwrap());
     expect_test::expect![[r#"
         note: 1 skipped for `auto output`, which is the reference compiler's result
-        note: 1 skipped for `script` input
         note: 1 skipped for the structure of the reference compiler's IR
         note: 1 skipped for the tag `disable`
         note: 1 skipped for the tag `slow`
-        6 passed, 0 failed, 5 skipped"#]]
+        7 passed, 0 failed, 4 skipped"#]]
     .assert_eq(project.run(&["test", "suite", "--exclude", "slow"]).printed());
 }
 
@@ -192,7 +191,7 @@ fn test_goes_on_past_a_bad_link_and_refuses_what_it_cannot_test() {
         "note: 1 skipped for the dangling link suite/gone.fut\n1 passed, 0 failed, 1 skipped";
     assert_eq!(project.run(&["test", "suite"]).printed(), expected);
     project.run(&["test", "absent.fut"]).assert_fails(2, "can't test absent.fut: No such file");
-    project.run(&["test", "suite/b.heh"]).assert_fails(2, "only Futhark has test blocks");
+    project.run(&["bench", "suite/b.heh"]).assert_fails(2, "only Futhark has test blocks");
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod futhark_commands;
 mod hostile;
 mod large;
 mod project;
+mod project_tests;
 mod repl;
 mod saved_files;
 mod server;

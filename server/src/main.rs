@@ -39,8 +39,8 @@ fn run(Arguments { command, lang, threads, seed, .. }: Arguments) -> Result<(), 
             Ok(session::worker::serve()?)
         }
         Command::Task(task) => {
-            let seed = seed.unwrap_or_else(|| fastrand::u64(..));
-            cli::run(task, cli::Options { language: lang, seed }, threads)
+            let (given_seed, seed) = (seed, seed.unwrap_or_else(|| fastrand::u64(..)));
+            cli::run(task, cli::Options { language: lang, seed, given_seed }, threads)
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What every front end shares: the commands, the values that they keep, data files, and the workers
 //! that evaluate. It speaks of paths and byte ranges, and knows no editor and no terminal.
 
+pub mod corrections;
 pub mod data;
 pub mod dependencies;
 pub mod formats;
@@ -16,6 +17,7 @@ pub mod saving;
 pub mod selection;
 pub mod sources;
 pub mod stack;
+pub mod testing;
 pub mod timing;
 pub mod verdicts;
 pub mod worker;

@@ -98,16 +98,9 @@ pub enum Task {
     /// Speak Futhark's server protocol, so that Python or another tool can call a program
     #[command(after_help = examples("server"))]
     Server { file: PathBuf },
-    /// Run the `-- ==` test blocks of Futhark files
+    /// Run Futhark's test blocks, and the `>>>` comments that state a result
     #[command(after_help = examples("test"))]
-    Test {
-        /// Files, and folders to search
-        #[arg(required = true)]
-        paths: Vec<PathBuf>,
-        /// Skip the files and cases that have this tag
-        #[arg(long, value_name = "TAG")]
-        exclude: Vec<String>,
-    },
+    Test(super::test::Flags),
     /// Time the cases in the test blocks of Futhark files
     #[command(after_help = examples("bench"))]
     Bench(super::bench::Bench),

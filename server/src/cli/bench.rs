@@ -15,6 +15,7 @@ use session::protocol::Timing;
 use session::timing::{Change, shown};
 
 use super::failure::Failure;
+use super::paths::{self, Found};
 
 const BAR_STEPS: f64 = 1000.0;
 
@@ -42,7 +43,7 @@ pub struct Bench {
 
 pub fn run(flags: &Bench, language: Option<Language>) -> Result<(), Failure> {
     let baseline = flags.baseline.as_deref().map(read_baseline).transpose()?;
-    let found = super::test::files(&flags.paths, language, "time")?;
+    let found = futhark_files(&flags.paths, language)?;
     let files = &found.files;
     let style = ProgressStyle::with_template("{bar:40} file {prefix}  {wide_msg}");
     let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style.expect("the template is valid"));
@@ -61,6 +62,18 @@ pub fn run(flags: &Bench, language: Option<Language>) -> Result<(), Failure> {
         std::mem::replace(&mut report.written, Ok(()))?;
     }
     report.finish(entry)
+}
+
+fn futhark_files(paths: &[PathBuf], language: Option<Language>) -> Result<Found, Failure> {
+    paths::require_all(paths, "time")?;
+    for path in paths {
+        let language = language.or_else(|| Language::from_path(path).filter(|_| !path.is_dir()));
+        if language.is_some_and(|it| it != Language::Futhark) {
+            let path = path.display();
+            return Err(Failure::Call(format!("can't time {path}: only Futhark has test blocks")));
+        }
+    }
+    paths::find(paths, Some(Language::Futhark), "time")
 }
 
 fn read_baseline(path: &Path) -> Result<Results, Failure> {

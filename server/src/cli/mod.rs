@@ -31,7 +31,9 @@ use itertools::Itertools;
 #[derive(Clone, Copy)]
 pub struct Options {
     pub language: Option<Language>,
+    /// A random one, unless it's given.
     pub seed: u64,
+    pub given_seed: Option<u64>,
 }
 
 pub fn run(task: Task, options: Options, threads: Option<usize>) -> Result<(), Failure> {
@@ -55,7 +57,7 @@ pub fn run(task: Task, options: Options, threads: Option<usize>) -> Result<(), F
         Task::Run(run) => run_program(&run, options),
         Task::Repl(flags) => repl::run(&flags, options, threads),
         Task::Server { file } => server::run(&file, lang),
-        Task::Test { paths, exclude } => test::run(&paths, &exclude, lang, threads),
+        Task::Test(flags) => test::run(&flags, options, threads),
         Task::Bench(flags) => bench::run(&flags, lang),
         Task::Profile(flags) => profile::run(flags, options),
         Task::Fmt { paths, check } => format::run(&paths, lang, check),

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use analysis::{Db, File, Span};
 use engine::futhark::FutharkNotation;
-use engine::ir::{Prim, Type, Value};
+use engine::ir::{Type, Value};
 use engine::{Data, Engine, Error, Executable, Layout, Notation, Part, Probe, Request, Subject};
 
 use crate::formats::futhark::{BadValue, Reader};
@@ -13,7 +13,7 @@ pub struct EntryPoint {
     pub executable: Executable,
     /// Those of its traces.
     pub probes: Vec<(Probe, Layout)>,
-    pub(super) parameters: Vec<(String, Layout)>,
+    parameters: Vec<(String, Layout)>,
     result: Layout,
     name: String,
     file: File,
@@ -86,8 +86,16 @@ impl EntryPoint {
         }
     }
 
-    /// Whether values that were read some other way are fit to be its arguments.
-    pub fn check_arguments(&self, arguments: &[Value]) -> Result<(), String> {
+    pub fn parameter_layouts(&self) -> impl ExactSizeIterator<Item = &Layout> {
+        self.parameters.iter().map(|(_, layout)| layout)
+    }
+
+    pub fn result_layout(&self) -> &Layout {
+        &self.result
+    }
+
+    /// What a run takes, if these values are fit to be its arguments.
+    pub fn leaves_of(&self, arguments: Vec<Data>) -> Result<Vec<Value>, String> {
         if arguments.len() != self.parameters.len() {
             return Err(format!(
                 "expected {} arguments, found {}",
@@ -95,10 +103,18 @@ impl EntryPoint {
                 arguments.len()
             ));
         }
-        let check = |((name, layout), value): (&(String, Layout), _)| {
-            fits(name, parameter_type(name, layout)?, value)
-        };
-        self.parameters.iter().zip(arguments).try_for_each(check)
+        for ((name, layout), argument) in self.parameters.iter().zip(&arguments) {
+            if argument.layout != *layout {
+                let found = FutharkNotation::Suffixed.type_text(argument.part());
+                return Err(match parameter_type(name, layout) {
+                    Ok(wanted) => format!("expected {wanted} for `{name}`, found {found}"),
+                    Err(_) => format!(
+                        "`{name}` can't be a value of type {found}; a `script input` can give it another entry point's result"
+                    ),
+                });
+            }
+        }
+        Ok(arguments.into_iter().flat_map(|argument| argument.leaves).collect())
     }
 
     pub fn result(&self, leaves: Vec<Value>) -> Data {
@@ -111,14 +127,6 @@ impl EntryPoint {
         let mut outputs = Vec::new();
         flatten(data.part(), &mut outputs).map(|()| outputs)
     }
-}
-
-/// Those of the parameters, as far as they are primitives or arrays of them.
-pub(super) fn element_types(parameters: &[(String, Layout)]) -> Vec<Prim> {
-    parameters
-        .iter()
-        .map_while(|(name, layout)| Some(parameter_type(name, layout).ok()?.prim()))
-        .collect()
 }
 
 /// The value in the textual format.

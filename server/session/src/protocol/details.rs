@@ -225,7 +225,7 @@ pub enum TestVerdict {
     Skipped,
 }
 
-/// The first way in which two lists of values differ.
+/// The worst element of the first result that differs from what a test expects.
 #[derive(Clone, Serialize, Deserialize, TS)]
 pub struct Difference {
     /// Counts from 0.
@@ -234,6 +234,9 @@ pub struct Difference {
     pub index: Vec<usize>,
     pub expected: String,
     pub actual: String,
+    /// How many of that result's `elements` differ. Both are 0 where the types do.
+    pub differing: usize,
+    pub elements: usize,
 }
 
 /// As [`engine::Fingerprint`].

@@ -4,6 +4,12 @@ use analysis::navigate::embedded::prompted;
 use analysis::{Edit, TextRange, TextSize};
 use itertools::Itertools;
 
+use crate::protocol::Status;
+
+/// So that a comment shows the same random numbers as it writes, and as it did yesterday.
+pub const SEED: u64 = 0;
+/// Starts the written result of a run that failed.
+pub const ERROR: &str = "error: ";
 /// Starts each line of a written result, and so tells it from what the user wrote.
 const RESULT: &str = "⇒";
 
@@ -12,6 +18,14 @@ pub struct Comment {
     /// From the marker to the end of the expression.
     pub range: TextRange,
     pub expression: TextRange,
+}
+
+/// The result that stands directly below a comment.
+pub struct Written {
+    pub text: String,
+    /// Whether the user wrote it as a plain comment.
+    pub is_bare: bool,
+    end: TextSize,
 }
 
 /// A line without its indentation and its end.
@@ -37,19 +51,59 @@ pub fn above(text: &str, marker: &str, offset: TextSize) -> Vec<Comment> {
     before[code.map_or(0, |at| at + 1)..].iter().filter_map(|line| line.prompt(marker)).collect()
 }
 
+/// What is written for an answer. An error's lines and columns would soon be out of date there.
+pub fn result_of(status: Status, text: &str) -> String {
+    let title = text.lines().next().unwrap_or_default();
+    let message = title.strip_prefix("error[").and_then(|rest| rest.split_once("]: "));
+    match status {
+        Status::Ok => text.into(),
+        _ => format!("{ERROR}{}", message.map_or(title, |it| it.1)),
+    }
+}
+
+/// If no line is marked as a result, `bare_lines` tells how many of the comment lines below are one.
+pub fn written(
+    text: &str,
+    marker: &str,
+    comment: &Comment,
+    bare_lines: fn(&mut dyn Iterator<Item = &str>) -> usize,
+) -> Option<Written> {
+    let below = || {
+        let all = lines(&text[comment.range.end().into()..], comment.range.end()).skip(1);
+        all.map_while(|line| Some((line, line.comment(marker)?)))
+    };
+    let marked =
+        below().map_while(|(line, it)| Some((line, it.strip_prefix(RESULT)?.trim_start())));
+    let mut own = marked.collect_vec();
+    let is_bare = own.is_empty();
+    if is_bare {
+        own.extend(below().take(bare_lines(&mut below().map(|it| it.1))));
+    }
+    let (last, _) = own.last()?;
+    let end = last.start + TextSize::of(last.content);
+    Some(Written { text: own.iter().map(|it| it.1).join("\n"), is_bare, end })
+}
+
 /// Puts `result` in comment lines directly below, in place of an earlier result.
 pub fn with_result(text: &str, marker: &str, comment: &Comment, result: &str) -> Edit {
-    let (start, rest) = (comment.range.start(), &text[comment.range.end().into()..]);
-    let is_result = |line: &Line<'_>| line.comment(marker).is_some_and(|it| it.starts_with(RESULT));
-    let old = lines(rest, comment.range.end()).skip(1).take_while(is_result).last();
-    let end = old.map_or(comment.range.end(), |line| line.start + TextSize::of(line.content));
+    let none = Written { text: String::new(), is_bare: false, end: comment.range.end() };
+    let old = written(text, marker, comment, |_| 0).unwrap_or(none);
+    in_place_of(text, marker, (comment, &old), result, false)
+}
 
+pub fn in_place_of(
+    text: &str,
+    marker: &str,
+    (comment, old): (&Comment, &Written),
+    result: &str,
+    is_bare: bool,
+) -> Edit {
+    let (start, end) = (comment.range.start(), old.end);
+    let lead = if is_bare { marker.into() } else { format!("{marker} {RESULT}") };
     let before = &text[..start.into()];
     let indentation = &before[before.trim_end_matches([' ', '\t']).len()..];
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let line = |line: &str| {
-        format!("{line_end}{indentation}{marker} {RESULT} {line}").trim_end().to_owned()
-    };
+    let line = |line: &str| format!("{line_end}{indentation}{lead} {line}").trim_end().to_owned();
     Edit {
         range: TextRange::new(comment.range.end(), end),
         text: result.lines().flat_map(|it| it.split('\r')).map(line).collect(),
@@ -85,7 +139,7 @@ mod tests {
 
     use super::*;
 
-    fn written(text: &str, result: &str) -> String {
+    fn rewritten(text: &str, result: &str) -> String {
         let edit = with_result(text, "--", &all(text, "--")[0], result);
         Fix { title: String::new(), edits: vec![edit] }.apply(text)
     }
@@ -104,24 +158,27 @@ mod tests {
             "\n-- Prose",
         ] {
             let before = format!("-- >>> a\n-- ⇒ old\n-- ⇒  older\n{stop}");
-            assert_eq!(written(&before, "new"), format!("-- >>> a\n-- ⇒ new\n{stop}"));
-            let first = written(&format!("-- >>> a\n{stop}"), "new");
-            assert_eq!(first, written(&before, "new"));
+            assert_eq!(rewritten(&before, "new"), format!("-- >>> a\n-- ⇒ new\n{stop}"));
+            let first = rewritten(&format!("-- >>> a\n{stop}"), "new");
+            assert_eq!(first, rewritten(&before, "new"));
         }
     }
 
     #[test]
     fn a_result_keeps_the_indentation_and_the_line_ends() {
         assert_eq!(
-            written("\t-- >>> a\r\nx\r\n", "1\n2"),
+            rewritten("\t-- >>> a\r\nx\r\n", "1\n2"),
             "\t-- >>> a\r\n\t-- ⇒ 1\r\n\t-- ⇒ 2\r\nx\r\n"
         );
-        assert_eq!(written("\u{feff}-- >>> a", "1"), "\u{feff}-- >>> a\n-- ⇒ 1");
+        assert_eq!(rewritten("\u{feff}-- >>> a", "1"), "\u{feff}-- >>> a\n-- ⇒ 1");
     }
 
     #[test]
     fn any_result_can_be_replaced_by_the_next() {
-        assert_eq!(written(&written("-- >>> a\n", "x\n\n | y\n== z"), "1"), "-- >>> a\n-- ⇒ 1\n");
+        assert_eq!(
+            rewritten(&rewritten("-- >>> a\n", "x\n\n | y\n== z"), "1"),
+            "-- >>> a\n-- ⇒ 1\n"
+        );
     }
 
     #[test]

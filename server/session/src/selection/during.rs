@@ -154,7 +154,7 @@ impl Invocation<'_> {
         files.split_off(1)
     }
 
-    fn run_of(&self, text: &str, scope: File) -> Result<Request, Refusal> {
+    pub(super) fn run_of(&self, text: &str, scope: File) -> Result<Request, Refusal> {
         let (source, arguments) = self.over_kept(self.scratch(text))?;
         let subject = Subject::Expression { source, scope: Some(scope) };
         let request = Request { arguments, seed: self.question.seed, ..Request::of(subject) };
@@ -162,7 +162,7 @@ impl Invocation<'_> {
     }
 
     pub(super) fn run_of_test(&self, file: File, test: &editor::Test) -> Result<Request, Refusal> {
-        let arguments = examples::input_of(self, file, test)?.into_iter().map(Argument::Data);
+        let arguments = examples::input_of(self, file, test)?.into_iter().map(Argument::from);
         Ok(Request { arguments: arguments.collect(), ..self.run_of(&test.entry, file)? })
     }
 

@@ -2,7 +2,7 @@
 
 use analysis::focus::{Enclosing, Example};
 use analysis::{Db, File, Language, Span};
-use engine::ir::Value;
+use engine::Data;
 
 use super::{Invocation, comments};
 use crate::data::Contents;
@@ -20,7 +20,7 @@ pub fn commented_call(db: &dyn Db, span: Span) -> Option<Example> {
 }
 
 /// The arguments of the definition's first test that is meant to run; none if there is no such test.
-pub fn test_input(cx: &Invocation<'_>, enclosing: &Enclosing) -> Result<Vec<Value>, String> {
+pub fn test_input(cx: &Invocation<'_>, enclosing: &Enclosing) -> Result<Vec<Data>, String> {
     if cx.language() != Language::Futhark {
         return Ok(Vec::new());
     }
@@ -30,11 +30,7 @@ pub fn test_input(cx: &Invocation<'_>, enclosing: &Enclosing) -> Result<Vec<Valu
     first.map_or(Ok(Vec::new()), |test| input_of(cx, cx.span.file, &test))
 }
 
-pub fn input_of(
-    cx: &Invocation<'_>,
-    file: File,
-    test: &editor::Test,
-) -> Result<Vec<Value>, String> {
+pub fn input_of(cx: &Invocation<'_>, file: File, test: &editor::Test) -> Result<Vec<Data>, String> {
     editor::input(cx.db, file, test, |path, types, read| {
         let contents = cx
             .surroundings

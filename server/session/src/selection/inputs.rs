@@ -194,7 +194,7 @@ impl Invocation<'_> {
                 None if call.is_some() || parameter.projection.is_some() => None,
                 None => {
                     let value = test.as_ref()?.get(parameter.position).cloned();
-                    value.map(|value| self.supply(Argument::Data(value), Source::Test))
+                    value.map(|value| self.supply(value.into(), Source::Test))
                 }
             };
         }

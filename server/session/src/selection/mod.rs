@@ -5,6 +5,7 @@
 
 pub mod commands;
 pub mod comments;
+pub mod doctests;
 mod during;
 mod examples;
 pub mod files;

@@ -23,7 +23,7 @@ use super::jobs::{self, Addresses};
 use super::offers;
 use super::outdated::Followed;
 use super::progress::{Channel, Progress};
-use super::watches::{COMMENT_SEED, Watches};
+use super::watches::Watches;
 use super::wire::{Pinned, Response, Target, Traces, Unwatch};
 use crate::lsp::abilities::Abilities;
 use crate::lsp::host::Host;
@@ -209,7 +209,7 @@ impl Commands {
     async fn write_result(&self, call: &Call<'_>) -> Result<Response> {
         let (target, mut question) = call.question(EVALUATE.name())?;
         let uri = target.uri.clone();
-        question.seed = question.given.seed.unwrap_or(COMMENT_SEED);
+        question.seed = question.given.seed.unwrap_or(comments::SEED);
         let prepare = move |workspace: &Workspace| {
             let (file, range) = target.locate(workspace, false)?;
             if !workspace.abilities.applies_edits {
@@ -226,7 +226,7 @@ impl Commands {
             Err(refusal) => return Ok(refused(refusal)),
         };
         let answer = self.run(call, "Evaluate", prepared).await?;
-        let result = offers::written(&answer.answer);
+        let result = comments::result_of(answer.answer.status, &answer.answer.text);
         let edit = move |workspace: &Workspace| {
             let file = workspace.open_file(&uri).filter(|&it| workspace.version(it) == version)?;
             let marker = analysis::support(file.language(&workspace.db)).comment_marker();

@@ -114,15 +114,3 @@ pub(super) fn message(answer: &Answer<Location, Range>) -> String {
         notes.map(|note| format!("line {}: {}", note.location.range.end.line + 1, note.inline));
     [head].into_iter().chain(lines).join("\n")
 }
-
-/// What goes below a `>>>` comment. An error's lines and columns would soon be out of date there.
-pub(super) fn written(answer: &Answer<Location, Range>) -> String {
-    match answer.status {
-        Status::Ok => answer.text.clone(),
-        _ => format!("error: {}", answer.text.lines().next().map_or("", without_code)),
-    }
-}
-
-fn without_code(title: &str) -> &str {
-    title.strip_prefix("error[").and_then(|rest| rest.split_once("]: ")).map_or(title, |it| it.1)
-}

@@ -262,6 +262,11 @@ impl Text {
     }
 }
 
+/// Whether any value in this data is binary. Text never holds that format's version byte.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes.windows(BINARY_START.len()).any(|start| start == BINARY_START)
+}
+
 pub fn write_binary(value: &Value, out: &mut impl Write) -> io::Result<()> {
     let prim = value.ty().prim();
     out.write_all(BINARY_START)?;

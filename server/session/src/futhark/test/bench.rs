@@ -1,6 +1,5 @@
 //! Times the cases of one file, under the names that `futhark bench` gives them.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,10 +8,11 @@ use engine::Error;
 use engine::ir::Value;
 use itertools::Itertools;
 
-use super::blocks::{self, Case, Expected, Source};
-use super::data::Origin;
-use super::judge::{self, Verdict};
-use crate::futhark::entry::{EntryPoint, element_types, text_of, type_of};
+use super::blocks::{Case, Expected, Source};
+use super::judge::Suite;
+use super::verdict::{Verdict, rendered};
+use crate::futhark::entry::{EntryPoint, text_of, type_of};
+use crate::printing::summary;
 
 /// A case runs for this long at least, unless it has by then run this often.
 const ENOUGH: (Duration, usize) = (Duration::from_millis(500), 10_000);
@@ -51,17 +51,13 @@ pub fn bench(
     tell: &mut dyn FnMut(Progress<'_>),
 ) -> Result<(), String> {
     let file = db.file(path, Language::Futhark);
-    if let Some(reason) = file.unreadable(db) {
-        return Err(reason.into());
-    }
-    let plain = blocks::uncommented(file.text(db));
-    let spec = blocks::parse(file.text(db), &plain).map_err(|bad| bad.located(plain.as_bytes()))?;
-    let cases = spec.cases.iter().filter(|case| choice.takes(case, &spec.tags)).collect_vec();
+    let suite = Suite::of(db, file, path)?;
+    let cases =
+        suite.spec.cases.iter().filter(|it| choice.takes(it, &suite.spec.tags)).collect_vec();
     let errors = analysis::reachable_errors(db, file);
     if !cases.is_empty() && !errors.is_empty() {
-        return Err(format!("the program doesn't check\n{}", judge::rendered(db, &errors)));
+        return Err(format!("the program doesn't check\n{}", rendered(db, &errors)));
     }
-    let (origin, mut entries) = (Origin { path, plain: &plain }, HashMap::new());
     for case in cases {
         let program = match case.entry.as_str() {
             "main" => path.display().to_string(),
@@ -69,27 +65,17 @@ pub fn bench(
         };
         let mut running = |done| tell(Progress::Running { program: &program, done });
         running(0.0);
-        let entry = entries
-            .entry(&case.entry)
-            .or_insert_with(|| EntryPoint::compile(db, file, &case.entry));
-        let arguments = match entry {
-            _ if case.tags.iter().any(|tag| tag == "script") => {
-                Err(Verdict::Skipped("`script` input".into()))
-            }
-            Ok(entry) => judge::arguments(&origin, case, || element_types(&entry.parameters))
-                .map(|arguments| (&*entry, arguments))
-                .map_err(Verdict::Failed),
-            Err(error) => Err(judge::blame(db, error)),
-        };
-        let name = name_of(case, arguments.as_ref().map_or(&[], |it| &it.1));
-        let times = arguments.and_then(|(entry, arguments)| {
+        let arguments = (suite.entry(&case.entry))
+            .and_then(|entry| Ok((entry.leaves_of(suite.arguments(case)?)?, entry)));
+        let name = name_of(&suite, case, arguments.as_ref().map_or(&[], |it| &it.0));
+        let times = arguments.and_then(|(arguments, entry)| {
             // This run warms up. The time of a wrong result is worth nothing.
-            match judge::run_on(db, &origin, entry, case, &arguments).map_err(Verdict::Failed)? {
+            match suite.run_on(&entry, case, &arguments)?.0 {
                 Verdict::Passed | Verdict::Skipped(_) => {}
                 failure => return Err(failure),
             }
-            let times = time(db, entry, &arguments, choice.least_runs, running);
-            times.map_err(|error| judge::blame(db, &error))
+            let times = time(db, &entry, &arguments, choice.least_runs, running);
+            times.map_err(|error| Verdict::of_error(db, &error))
         });
         tell(Progress::Finished(Dataset { program, name, times }));
     }
@@ -123,7 +109,7 @@ fn time(
     })
 }
 
-fn name_of(case: &Case, arguments: &[Value]) -> String {
+fn name_of(suite: &Suite<'_>, case: &Case, arguments: &[Value]) -> String {
     let described = |value: &Value| match value {
         Value::Scalar(_) => text_of(value).to_string(),
         Value::Array(_) => type_of(value),
@@ -131,7 +117,10 @@ fn name_of(case: &Case, arguments: &[Value]) -> String {
     match (&case.name, &case.input) {
         (Some(name), _) => name.clone(),
         (_, Source::File(name)) => name.strip_suffix(".gz").unwrap_or(name).into(),
-        _ if case.tags.iter().any(|tag| tag == "random") && !arguments.is_empty() => {
+        (_, Source::Inline(script)) if case.has_tag("script") => {
+            summary(&suite.plain[script.clone()])
+        }
+        _ if case.has_tag("random") && !arguments.is_empty() => {
             arguments.iter().map(described).join(" ")
         }
         _ => {

@@ -6,12 +6,13 @@ use analysis::with_line_feeds;
 
 use crate::formats::futhark::{BadValue, Reader};
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spec {
     pub tags: Vec<String>,
     /// The program must not check, with an error that matches this pattern.
     pub rejected: Option<String>,
     pub cases: Vec<Case>,
+    pub properties: Vec<Property>,
     /// Expectations that skald has no way to judge.
     pub unjudged: Vec<&'static str>,
 }
@@ -30,6 +31,13 @@ pub struct Case {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub struct Property {
+    /// Where its line starts in the file.
+    pub position: usize,
+    pub entry: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     /// What stands between braces, as a range of [`uncommented`] text.
     Inline(Range<usize>),
@@ -44,6 +52,12 @@ pub enum Expected {
     Output(Source),
     /// With a pattern for its message, which may be empty.
     Failure(String),
+}
+
+impl Case {
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.tags.iter().any(|it| it == tag)
+    }
 }
 
 /// The file with each line's leading `--` blanked, so that positions in the two agree.
@@ -135,10 +149,7 @@ impl<'a> Block<'a> {
             } else if self.eat("==") {
                 (entries, number, is_first) = (vec!["main"], 0, false);
             } else if self.eat("entry:") {
-                entries = self.line().split_whitespace().collect();
-                if entries.is_empty() {
-                    return Err(start.fail("expected the names of entry points on this line"));
-                }
+                entries = self.entry_points(&start)?;
             } else if self.eat("error:") {
                 at_top("an `error:` without an input")?;
                 spec.rejected = Some(self.pattern());
@@ -146,7 +157,9 @@ impl<'a> Block<'a> {
                 self.pattern();
                 spec.unjudged.push("the wording of a warning");
             } else if self.eat("property:") {
-                spec.unjudged.extend(self.line().split_whitespace().map(|_| "a property"));
+                let property =
+                    |entry: &str| Property { position: start.position, entry: entry.into() };
+                spec.properties.extend(self.entry_points(&start)?.into_iter().map(property));
             } else if self.eat_word("structure") {
                 self.word();
                 self.braces()?;
@@ -163,6 +176,14 @@ impl<'a> Block<'a> {
             }
         }
         Ok(())
+    }
+
+    fn entry_points(&mut self, start: &Self) -> Result<Vec<&'a str>, BadValue> {
+        let names: Vec<_> = self.line().split_whitespace().collect();
+        match names.is_empty() {
+            true => Err(start.fail("expected the names of entry points on this line")),
+            false => Ok(names),
+        }
     }
 
     /// Whether a case or another part of a block comes next.

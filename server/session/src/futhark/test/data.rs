@@ -1,33 +1,61 @@
-//! A test case's values: written out, in a file or random, and whether two lists of them agree.
+//! A test case's values: written out, in a file, random or from a script.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use engine::ir::{Scalar, Value};
-use engine::{Distribution, RandomValues};
-use itertools::Itertools;
+use engine::ir::{Prim, Value};
+use engine::{Data, Distribution, Layout, RandomValues};
 
-use super::blocks::Source;
+use super::blocks::{Case, Source};
+use super::judge::Suite;
+use super::script;
+use super::verdict::Verdict;
 use crate::formats::futhark::{BadValue, Reader};
 use crate::formats::packed::contents_within;
-use crate::futhark::entry::{text_of, type_of};
-use crate::protocol::Difference;
-
-/// As in `futhark test`: a share of the value's largest element, or of 1 if that's more.
-const TOLERANCE: f64 = 0.002;
 
 /// Of random input, in elements.
 const MAX_RANDOM: usize = 1 << 31;
 
-/// The file that states the cases.
-pub struct Origin<'a> {
-    pub path: &'a Path,
-    /// Its uncommented text.
-    pub plain: &'a str,
-}
+impl Suite<'_> {
+    /// One for each parameter of the case's entry point, if the case is right.
+    pub(super) fn arguments(&self, case: &Case) -> Result<Vec<Data>, Verdict> {
+        let entry = self.entry(&case.entry)?;
+        if !case.has_tag("script") {
+            let parameters: Vec<Layout> = entry.parameter_layouts().cloned().collect();
+            return Ok(grouped(&parameters, self.listed(case, &element_types(&parameters))?));
+        }
+        match &case.input {
+            Source::Inline(range) => {
+                script::arguments(self, ("", &self.plain[..range.end], range.start), &entry)
+            }
+            Source::File(name) => {
+                let path = self.beside(name);
+                let text = std::fs::read_to_string(&path)
+                    .map_err(|error| format!("can't read {}: {error}", path.display()))?;
+                script::arguments(self, (&format!("{}, ", path.display()), &text, 0), &entry)
+            }
+        }
+    }
 
-impl Origin<'_> {
+    /// The values of an input that is no script. As under the reference, a number without a suffix
+    /// takes its parameter's type only in a file.
+    pub(super) fn listed(&self, case: &Case, types: &[Prim]) -> Result<Vec<Value>, String> {
+        self.values(&case.input, |mut reader| match case.input {
+            _ if case.has_tag("random") => random(reader),
+            Source::Inline(_) => reader.values(),
+            Source::File(_) => {
+                let mut wanted = types.iter().copied();
+                std::iter::from_fn(|| (!reader.is_done()).then(|| reader.value(wanted.next())))
+                    .collect()
+            }
+        })
+    }
+
+    pub(super) fn beside(&self, name: &str) -> PathBuf {
+        self.path.with_file_name(name)
+    }
+
     /// Reads a source's values with `read`, and locates any fault in them.
-    pub fn values(
+    pub(super) fn values(
         &self,
         source: &Source,
         read: impl FnOnce(Reader<'_>) -> Result<Vec<Value>, BadValue>,
@@ -39,7 +67,7 @@ impl Origin<'_> {
                         .located(self.plain.as_bytes())
                 }),
             Source::File(name) => {
-                let path = self.path.with_file_name(name);
+                let path = self.beside(name);
                 let bytes = contents_within(&path, u64::MAX)
                     .map_err(|error| format!("can't read {}: {error}", path.display()))?;
                 read(Reader::for_tests(&bytes))
@@ -51,7 +79,7 @@ impl Origin<'_> {
 
 /// A value for each type, the same in every run: floats in [0, 1), and integers from their whole
 /// range. A constant stands for itself.
-pub fn random(mut reader: Reader<'_>) -> Result<Vec<Value>, BadValue> {
+fn random(mut reader: Reader<'_>) -> Result<Vec<Value>, BadValue> {
     let mut random = RandomValues::new(1, Distribution::Uniform);
     let mut values = Vec::new();
     while !reader.is_done() {
@@ -71,53 +99,32 @@ pub fn random(mut reader: Reader<'_>) -> Result<Vec<Value>, BadValue> {
     Ok(values)
 }
 
-impl std::fmt::Display for Difference {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "result {}", self.result + 1)?;
-        if !self.index.is_empty() {
-            write!(out, " at [{}]", self.index.iter().format(", "))?;
-        }
-        write!(out, ": expected {}, found {}", self.expected, self.actual)
-    }
-}
-
-/// The error is that of lists of unequal length.
-pub fn compare(
-    found: &[Value],
-    expected: &[Value],
-    tolerance: Option<f64>,
-) -> Result<Option<Difference>, String> {
-    if found.len() != expected.len() {
-        return Err(format!("expected {} values, found {}", expected.len(), found.len()));
-    }
-    Ok(found
-        .iter()
-        .zip(expected)
-        .enumerate()
-        .find_map(|(at, (a, b))| compare_one(at, a, b, tolerance)))
-}
-
-fn compare_one(
-    result: usize,
-    found: &Value,
-    expected: &Value,
-    tolerance: Option<f64>,
-) -> Option<Difference> {
-    if found.ty() != expected.ty() || found.shape() != expected.shape() {
-        let expected = format!("a value of type {}", type_of(expected));
-        return Some(Difference { result, index: Vec::new(), expected, actual: type_of(found) });
-    }
-    let slack = tolerance.unwrap_or(TOLERANCE)
-        * expected.scalars().map(Scalar::to_f64).filter(|x| x.is_finite()).fold(1.0, f64::max);
-    let agree = |a: Scalar, b: Scalar| {
-        let (x, y) = (a.to_f64(), b.to_f64());
-        a == b || a.prim().is_float() && ((x - y).abs() <= slack || x.is_nan() && y.is_nan())
+/// Those of the values that an input lists, as far as they are primitives or arrays of them.
+pub fn element_types(parameters: &[Layout]) -> Vec<Prim> {
+    let prim = |layout: &Layout| match layout.element().0 {
+        Layout::Scalar(prim) => Some(*prim),
+        _ => None,
     };
-    let (position, (a, b)) =
-        found.scalars().zip(expected.scalars()).find_position(|&(a, b)| !agree(a, b))?;
-    let shape = found.shape();
-    let index = (0..shape.len())
-        .map(|axis| position / shape[axis + 1..].iter().product::<usize>() % shape[axis]);
-    let [actual, expected] = [a, b].map(|it| text_of(&Value::Scalar(it)).to_string());
-    Some(Difference { result, index: index.collect(), expected, actual })
+    parameters.iter().flat_map(listed_as).map_while(prim).collect()
+}
+
+/// A tuple is listed as its components. Values that can't be the parameters stay as they are.
+pub fn grouped(parameters: &[Layout], values: Vec<Value>) -> Vec<Data> {
+    let apart: Vec<Data> = values.iter().cloned().map(Data::from).collect();
+    if !parameters.iter().flat_map(listed_as).eq(apart.iter().map(|it| &it.layout)) {
+        return apart;
+    }
+    let mut values = values.into_iter();
+    let argument = |layout: &Layout| Data {
+        layout: layout.clone(),
+        leaves: values.by_ref().take(layout.leaf_count()).collect(),
+    };
+    parameters.iter().map(argument).collect()
+}
+
+fn listed_as(layout: &Layout) -> Vec<&Layout> {
+    match layout {
+        Layout::Tuple(all) if !all.is_empty() => all.iter().flat_map(listed_as).collect(),
+        _ => vec![layout],
+    }
 }

@@ -4,11 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use analysis::{Db, File, TextRange, TextSize};
+use engine::Data;
 use engine::ir::{Prim, Value};
+use itertools::Itertools;
 
-use super::blocks::{self, Case, Expected, Source, Spec};
-use super::data::Origin;
-use super::judge::{self, Verdict};
+use super::blocks::{self, Case, Expected, Property, Source, Spec};
+use super::data::{element_types, grouped};
+use super::judge::{Choice, Suite};
+use super::verdict::Verdict;
 use crate::printing::summary;
 
 pub struct Test {
@@ -23,8 +26,9 @@ pub struct Test {
 }
 
 impl Test {
+    /// Whether it has one that can be had without running any code.
     pub fn has_input(&self) -> bool {
-        self.spec.cases.iter().any(|case| !case.tags.iter().any(|tag| tag == "script"))
+        self.spec.cases.iter().any(|case| !case.has_tag("script"))
     }
 
     pub fn is_meant_to_fail(&self) -> bool {
@@ -40,14 +44,10 @@ pub fn list(db: &dyn Db, file: File) -> Result<Vec<Test>, (TextRange, String)> {
         let rest = text[start..].lines().next().unwrap_or_default();
         TextRange::at(TextSize::new(start as u32), TextSize::of(rest))
     };
-    let Spec { tags, rejected, cases, .. } =
+    let Spec { tags, rejected, cases, properties, .. } =
         blocks::parse(text, &plain).map_err(|bad| (line(bad.position), bad.message))?;
-    let only = |cases| Spec {
-        tags: tags.clone(),
-        rejected: rejected.clone(),
-        cases,
-        unjudged: Vec::new(),
-    };
+    let only =
+        |cases| Spec { tags: tags.clone(), rejected: rejected.clone(), cases, ..Spec::default() };
     if rejected.is_some() {
         let (id, label) = ("error".into(), "is refused by the checker".into());
         let range = line(plain.find("error:").unwrap_or_default());
@@ -71,19 +71,20 @@ pub fn list(db: &dyn Db, file: File) -> Result<Vec<Test>, (TextRange, String)> {
             spec: only(vec![case]),
         }
     };
-    Ok(cases.into_iter().map(test).collect())
+    let property = |property: Property| Test {
+        id: format!("{}/property", property.entry),
+        entry: property.entry.clone(),
+        label: format!("property {}", property.entry),
+        range: line(property.position),
+        spec: Spec { properties: vec![property], ..only(Vec::new()) },
+    };
+    let properties = properties.into_iter().map(property).unique_by(|it| it.id.clone());
+    Ok(cases.into_iter().map(test).chain(properties).sorted_by_key(|it| it.range.start()).collect())
 }
 
 pub fn run(db: &dyn Db, file: File, test: &Test) -> Verdict {
-    let plain = blocks::uncommented(file.text(db));
-    let origin = Origin { path: file.path(db), plain: &plain };
-    judge::verdicts(db, file, &origin, &test.spec, &[]).swap_remove(0)
-}
-
-/// Those of the entry point's parameters, if it is one.
-fn element_types(db: &dyn Db, file: File, entry: &str) -> Vec<Prim> {
-    let parameters = engine::futhark::entry(db, file, entry).map(|it| it.parameters);
-    crate::futhark::entry::element_types(&parameters.unwrap_or_default())
+    let suite = Suite::stating(db, file, test.spec.clone());
+    suite.judge(&Choice::default(), true, std::iter::empty()).swap_remove(0).verdict
 }
 
 /// An input in a file is left to `from_file`, which is given the types of its numbers and the way to
@@ -97,18 +98,21 @@ pub fn input(
         &[Prim],
         &dyn Fn() -> Result<Vec<Value>, String>,
     ) -> Result<Vec<Value>, String>,
-) -> Result<Vec<Value>, String> {
-    let plain = blocks::uncommented(file.text(db));
-    let case = test.spec.cases.first().filter(|_| test.has_input());
-    let (case, entry) = (case.ok_or("this test has no input of its own")?, &test.entry);
-    let origin = Origin { path: file.path(db), plain: &plain };
-    let input = match &case.input {
-        Source::File(name) => {
-            let types = element_types(db, file, entry);
-            let read = || judge::arguments(&origin, case, || types.clone());
-            from_file(&origin.path.with_file_name(name), &types, &read)
-        }
-        _ => judge::arguments(&origin, case, || element_types(db, file, entry)),
+) -> Result<Vec<Data>, String> {
+    let suite = Suite::stating(db, file, Spec::default());
+    let case = test.spec.cases.first().ok_or("this test has no input of its own")?;
+    let input = if case.has_tag("script") {
+        suite.arguments(case).map_err(|verdict| verdict.reason().unwrap_or_default().to_owned())
+    } else {
+        let entry = engine::futhark::entry(db, file, &test.entry).map(|it| it.parameters);
+        let parameters = entry.unwrap_or_default().into_iter().map(|it| it.1).collect_vec();
+        let types = element_types(&parameters);
+        let read = || suite.listed(case, &types);
+        let values = match &case.input {
+            Source::File(name) => from_file(&suite.beside(name), &types, &read),
+            Source::Inline(_) => read(),
+        };
+        values.map(|values| grouped(&parameters, values))
     };
     input.map_err(|reason| format!("can't read the input of the test block: {reason}"))
 }

@@ -1,167 +1,205 @@
-//! Runs the tests of one file.
+//! Runs the test blocks of one file.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
+use std::rc::Rc;
 
-use analysis::{Db, Diagnostic, File, Language, Span, TextSize, line_index};
-use engine::Error;
-use engine::ir::{FailureKind, Prim, Value};
-use itertools::Itertools;
+use analysis::{Db, Diagnostic, File, Language, TextSize, line_index};
+use engine::ir::{FailureKind, Value};
+use engine::{Data, Error};
 
-use super::blocks::{self, Case, Expected, Source, Spec};
-use super::data::{self, Origin};
+use super::blocks::{self, Case, Expected, Property, Spec};
+use super::comparing::{TOLERANCE, compare};
 use super::patterns::{self, Match};
-use crate::futhark::entry::{EntryPoint, element_types};
-use crate::protocol::Difference;
-use crate::report;
+use super::verdict::{Judged, Verdict, rendered};
+use crate::futhark::entry::EntryPoint;
 
-pub enum Verdict {
-    Passed,
-    Skipped(String),
-    Failed(String),
-    Differs(String, Difference),
-    /// By an error, or by a check that failed, at this place.
-    Stopped(String, Span),
-    /// skald is at fault.
-    Broken(String),
+/// A file and what its blocks state. Only Futhark's have any.
+pub struct Suite<'a> {
+    pub(super) db: &'a dyn Db,
+    pub(super) file: File,
+    /// As the user wrote it.
+    pub(super) path: &'a Path,
+    /// The file's [uncommented](blocks::uncommented) text.
+    pub(super) plain: String,
+    pub(super) spec: Spec,
+    compiled: RefCell<HashMap<String, Result<Rc<EntryPoint>, Error>>>,
 }
 
-impl Verdict {
-    /// With `title` applied to the reason for a failure.
-    fn titled(mut self, title: impl Fn(&str) -> String) -> Verdict {
-        if let Verdict::Failed(reason)
-        | Verdict::Differs(reason, _)
-        | Verdict::Stopped(reason, _)
-        | Verdict::Broken(reason) = &mut self
-        {
-            *reason = title(reason);
+/// Which tests to run, and how.
+#[derive(Default)]
+pub struct Choice<'a> {
+    pub entry: Option<&'a str>,
+    /// Tags.
+    pub excluded: &'a [String],
+    /// For the values that properties are tried on.
+    pub seed: u64,
+    /// Whether each case is to say what its output should be.
+    pub is_update: bool,
+}
+
+impl<'a> Suite<'a> {
+    /// The error is that of a file or a block that can't be read.
+    pub fn of(db: &'a dyn Db, file: File, path: &'a Path) -> Result<Self, String> {
+        file.unreadable(db).clone().map_or(Ok(()), Err)?;
+        let mut suite = Suite::stating(db, file, Spec::default());
+        if file.language(db) == Language::Futhark {
+            let parsed = blocks::parse(file.text(db), &suite.plain);
+            suite.spec = parsed.map_err(|bad| bad.located(suite.plain.as_bytes()))?;
         }
-        self
+        Ok(Suite { path, ..suite })
     }
-}
 
-/// A verdict for each case. A file that states nothing else must check.
-pub fn judge(db: &dyn Db, path: &Path, excluded: &[String]) -> Vec<Verdict> {
-    let file = db.file(path, Language::Futhark);
-    let fail = |reason: &str| Verdict::Failed(format!("{}: {reason}", path.display()));
-    if let Some(reason) = file.unreadable(db) {
-        return vec![fail(reason)];
+    pub(super) fn stating(db: &'a dyn Db, file: File, spec: Spec) -> Self {
+        let (path, plain) = (file.path(db), blocks::uncommented(file.text(db)));
+        Suite { db, file, path, plain, spec, compiled: RefCell::default() }
     }
-    let plain = blocks::uncommented(file.text(db));
-    let spec = match blocks::parse(file.text(db), &plain) {
-        Ok(spec) => spec,
-        Err(bad) => return vec![fail(&bad.located(plain.as_bytes()))],
-    };
-    verdicts(db, file, &Origin { path, plain: &plain }, &spec, excluded)
-}
 
-/// At least one.
-pub fn verdicts(
-    db: &dyn Db,
-    file: File,
-    origin: &Origin<'_>,
-    spec: &Spec,
-    excluded: &[String],
-) -> Vec<Verdict> {
-    let located = |reason: &str| format!("{}: {reason}", origin.path.display());
-    if let Some(skipped) = skipped_by(&spec.tags, excluded) {
-        return (0..spec.cases.len().max(1)).map(|_| Verdict::Skipped(skipped.clone())).collect();
-    }
-    let errors = analysis::reachable_errors(db, file);
-    let mut verdicts = match (&spec.rejected, errors.is_empty()) {
-        (Some(_), true) => {
-            vec![Verdict::Failed(located("expected an error, but the program checks"))]
+    /// `others` are the file's tests outside its blocks, which run only if those would. A file without
+    /// any test has a verdict if it `must_check`.
+    pub fn judge(
+        &self,
+        choice: &Choice<'_>,
+        must_check: bool,
+        others: impl ExactSizeIterator<Item = Judged>,
+    ) -> Vec<Judged> {
+        let Spec { tags, cases, properties, unjudged, .. } = &self.spec;
+        let is_chosen = |entry: &str| choice.entry.is_none_or(|chosen| chosen == entry);
+        let cases = cases.iter().filter(|case| is_chosen(&case.entry));
+        let properties = properties.iter().filter(|property| is_chosen(&property.entry));
+        let count = cases.clone().count() + properties.clone().count() + others.len();
+        if count == 0 && !must_check {
+            return Vec::new();
+        } else if let Some(reason) = skipped_by(tags, choice.excluded) {
+            return (0..count.max(1)).map(|_| Verdict::Skipped(reason.clone()).into()).collect();
         }
-        (Some(pattern), false) => {
-            let found = patterns::match_refusal(db, pattern, &errors);
-            vec![on_pattern(db, pattern, found, &errors).titled(located)]
-        }
-        (None, false) => {
-            let reason = format!("the program doesn't check\n{}", rendered(db, &errors));
-            vec![Verdict::Stopped(located(&reason), errors[0].span)]
-        }
-        (None, true) if spec.cases.is_empty() && spec.unjudged.is_empty() => vec![Verdict::Passed],
-        (None, true) => cases(db, file, origin, spec, excluded),
-    };
-    verdicts.extend(spec.unjudged.iter().map(|&what| Verdict::Skipped(what.into())));
-    verdicts
-}
-
-fn cases(
-    db: &dyn Db,
-    file: File,
-    origin: &Origin<'_>,
-    spec: &Spec,
-    excluded: &[String],
-) -> Vec<Verdict> {
-    let mut entries = HashMap::new();
-    let verdict = |case: &'_ Case| {
-        if let Some(reason) = skipped_by(&case.tags, excluded) {
-            return Verdict::Skipped(reason);
-        } else if case.tags.iter().any(|tag| tag == "script") {
-            return Verdict::Skipped("`script` input".into());
-        }
-        let outcome = match entries
-            .entry(case.entry.clone())
-            .or_insert_with(|| EntryPoint::compile(db, file, &case.entry))
-        {
-            Ok(entry) => run(db, origin, entry, case),
-            Err(error) => Ok(blame(db, error)),
+        let mut all: Vec<Judged> = match self.on_checking() {
+            Some(verdict) => {
+                vec![verdict.titled(|it| format!("{}: {it}", self.path.display())).into()]
+            }
+            None if count == 0 && unjudged.is_empty() => vec![Verdict::Passed.into()],
+            None => (cases.map(|case| self.case(case, choice)))
+                .chain(properties.map(|property| self.property(property, choice.seed).into()))
+                .chain(others)
+                .collect(),
         };
-        let line = line_index(db, file).line_col(TextSize::new(case.position as u32)).line + 1;
+        let unjudged = unjudged.iter().filter(|_| choice.entry.is_none());
+        all.extend(unjudged.map(|&what| Verdict::Skipped(what.into()).into()));
+        all
+    }
+
+    /// Nothing if the file checks, as it should.
+    fn on_checking(&self) -> Option<Verdict> {
+        let (db, errors) = (self.db, analysis::reachable_errors(self.db, self.file));
+        let has_sound_settings = analysis::project::faults(db, self.file).is_empty();
+        match (self.spec.rejected.as_ref().filter(|_| has_sound_settings), errors.first()) {
+            (None, None) => None,
+            (Some(_), None) => {
+                Some(Verdict::Failed("expected an error, but the program checks".into()))
+            }
+            (Some(pattern), Some(_)) => Some(on_pattern(
+                db,
+                pattern,
+                patterns::match_refusal(db, pattern, &errors),
+                &errors,
+            )),
+            (None, Some(first)) => {
+                let reason = format!("the program doesn't check\n{}", rendered(db, &errors));
+                Some(Verdict::Stopped(reason, first.span))
+            }
+        }
+    }
+
+    fn case(&self, case: &Case, choice: &Choice<'_>) -> Judged {
+        if let Some(reason) = skipped_by(&case.tags, choice.excluded) {
+            return Verdict::Skipped(reason).into();
+        }
+        let run = || {
+            let entry = self.entry(&case.entry)?;
+            self.run_on(&entry, case, &entry.leaves_of(self.arguments(case)?)?)
+        };
+        let (verdict, found) = run().unwrap_or_else(|verdict| (verdict, None));
+        let expectation = match &case.expected {
+            Expected::Output(source) if choice.is_update && found.is_some() => {
+                let found = found.as_deref().filter(|_| !matches!(verdict, Verdict::Passed));
+                Some(self.expectation(source, found))
+            }
+            _ => None,
+        };
         let name = case.name.as_ref().map_or(String::new(), |name| format!(", \"{name}\""));
-        let title = |reason: &str| {
-            format!("{}:{line}: entry `{}`{name}: {reason}", origin.path.display(), case.entry)
+        let title = format!("{}: entry `{}`{name}", self.line(case.position), case.entry);
+        Judged { verdict: verdict.titled(|reason| format!("{title}: {reason}")), expectation }
+    }
+
+    fn property(&self, Property { position, entry }: &Property, seed: u64) -> Verdict {
+        let verdict = super::property::judge(self, entry, seed).err().unwrap_or(Verdict::Passed);
+        verdict.titled(|reason| format!("{}: property `{entry}`: {reason}", self.line(*position)))
+    }
+
+    /// With the results, if the case states an output.
+    pub(super) fn run_on(
+        &self,
+        entry: &EntryPoint,
+        case: &Case,
+        arguments: &[Value],
+    ) -> Result<(Verdict, Option<Vec<Value>>), Verdict> {
+        let db = self.db;
+        let outcome = entry.executable.run(db, arguments);
+        let outcome = outcome.map_err(|error| match &case.expected {
+            Expected::Failure(pattern) if pattern.is_empty() => error,
+            _ => entry.first_failure(db, arguments, error),
+        });
+        let verdict = match (outcome, &case.expected) {
+            (Ok(_), Expected::Success) => Verdict::Passed,
+            // A limit of ours says nothing of the program.
+            (Err(Error::Failed { kind, details, diagnostic }), Expected::Failure(pattern))
+                if kind != FailureKind::Limit =>
+            {
+                let found = patterns::match_failure(db, pattern, kind, &details, &diagnostic);
+                on_pattern(db, pattern, found, &[*diagnostic])
+            }
+            (Err(error), _) => Verdict::of_error(db, &error),
+            (Ok(_), Expected::Failure(_)) => {
+                Verdict::Failed("expected an error, but it ran to the end".into())
+            }
+            (Ok(_), Expected::Auto) => {
+                Verdict::Skipped("`auto output`, which is the reference compiler's result".into())
+            }
+            (Ok(results), Expected::Output(source)) => {
+                let found = entry.outputs(results)?;
+                let tolerance = analysis::project::settings(db, self.file).tolerance;
+                let expected = self.values(source, |mut reader| reader.values());
+                let verdict = match expected
+                    .and_then(|it| compare(&found, &it, tolerance.unwrap_or(TOLERANCE)))
+                {
+                    Ok(None) => Verdict::Passed,
+                    Ok(Some(how)) => Verdict::Differs(how.to_string(), how),
+                    Err(reason) => Verdict::Failed(reason),
+                };
+                return Ok((verdict, Some(found)));
+            }
         };
-        outcome.unwrap_or_else(Verdict::Failed).titled(title)
-    };
-    spec.cases.iter().map(verdict).collect()
-}
+        Ok((verdict, None))
+    }
 
-fn run(
-    db: &dyn Db,
-    origin: &Origin<'_>,
-    entry: &EntryPoint,
-    case: &Case,
-) -> Result<Verdict, String> {
-    let arguments = arguments(origin, case, || element_types(&entry.parameters))?;
-    run_on(db, origin, entry, case, &arguments)
-}
+    /// Each is compiled once.
+    pub(super) fn entry(&self, name: &str) -> Result<Rc<EntryPoint>, Verdict> {
+        let mut compiled = self.compiled.borrow_mut();
+        let compile = || EntryPoint::compile(self.db, self.file, name).map(Rc::new);
+        let entry = compiled.entry(name.into()).or_insert_with(compile);
+        entry.clone().map_err(|error| Verdict::of_error(self.db, &error))
+    }
 
-pub(super) fn run_on(
-    db: &dyn Db,
-    origin: &Origin<'_>,
-    entry: &EntryPoint,
-    case: &Case,
-    arguments: &[Value],
-) -> Result<Verdict, String> {
-    entry.check_arguments(arguments)?;
-    Ok(match (entry.executable.run(db, arguments), &case.expected) {
-        (Ok(_), Expected::Success) => Verdict::Passed,
-        // A limit of ours says nothing of the program.
-        (Err(Error::Failed { kind, details, diagnostic }), Expected::Failure(pattern))
-            if kind != FailureKind::Limit =>
-        {
-            let found = patterns::match_failure(db, pattern, kind, &details, &diagnostic);
-            on_pattern(db, pattern, found, &[*diagnostic])
-        }
-        (Err(error), _) => blame(db, &error),
-        (Ok(_), Expected::Failure(_)) => {
-            Verdict::Failed("expected an error, but it ran to the end".into())
-        }
-        (Ok(_), Expected::Auto) => {
-            Verdict::Skipped("`auto output`, which is the reference compiler's result".into())
-        }
-        (Ok(results), Expected::Output(source)) => {
-            let expected = origin.values(source, |mut reader| reader.values())?;
-            let difference = data::compare(
-                &entry.outputs(results)?,
-                &expected,
-                analysis::project::settings(db, db.file(origin.path, Language::Futhark)).tolerance,
-            )?;
-            difference.map_or(Verdict::Passed, |how| Verdict::Differs(how.to_string(), how))
-        }
-    })
+    pub(super) fn call(&self, entry: &EntryPoint, arguments: Vec<Data>) -> Result<Data, Verdict> {
+        let results = entry.executable.run(self.db, &entry.leaves_of(arguments)?);
+        Ok(entry.result(results.map_err(|error| Verdict::of_error(self.db, &error))?))
+    }
+
+    fn line(&self, position: usize) -> String {
+        let place = line_index(self.db, self.file).line_col(TextSize::new(position as u32));
+        format!("{}:{}", self.path.display(), place.line + 1)
+    }
 }
 
 fn on_pattern(
@@ -186,41 +224,9 @@ fn on_pattern(
     }
 }
 
-/// As under the reference, a number without a suffix takes its parameter's type only in a file.
-pub fn arguments(
-    origin: &Origin<'_>,
-    case: &Case,
-    element_types: impl FnOnce() -> Vec<Prim>,
-) -> Result<Vec<Value>, String> {
-    match case.input {
-        _ if case.tags.iter().any(|tag| tag == "random") => {
-            origin.values(&case.input, data::random)
-        }
-        Source::Inline(_) => origin.values(&case.input, |mut reader| reader.values()),
-        Source::File(_) => origin.values(&case.input, |mut reader| {
-            let mut wanted = element_types().into_iter();
-            std::iter::from_fn(|| (!reader.is_done()).then(|| reader.value(wanted.next())))
-                .collect()
-        }),
-    }
-}
-
 fn skipped_by(tags: &[String], excluded: &[String]) -> Option<String> {
     let is_off = |tag: &&String| {
         ["disable", "notest", "no_skald"].contains(&tag.as_str()) || excluded.contains(tag)
     };
     tags.iter().find(is_off).map(|tag| format!("the tag `{tag}`"))
-}
-
-pub(super) fn blame(db: &dyn Db, error: &Error) -> Verdict {
-    match error.diagnostics() {
-        Ok(faults) => {
-            Verdict::Stopped(format!("it stopped\n{}", rendered(db, faults)), faults[0].span)
-        }
-        Err(reason) => Verdict::Broken(report::internal(reason)),
-    }
-}
-
-pub(super) fn rendered(db: &dyn Db, faults: &[Diagnostic]) -> String {
-    faults.iter().take(report::MOST_SHOWN).map(|fault| report::plain(db, fault)).join("\n")
 }

@@ -16,8 +16,8 @@ use crate::protocol::{
     Answer, Breakpoint, DebugAction, DebugOutcome, DebugRequest, Debugging, FrameLoop, Motion,
     Plain, Position, Refusal, Reply, Shown, StackFrame, Stop, StopReason, Stops, VariableRequest,
 };
-use crate::selection::Invocation;
 use crate::selection::invocation::LONGEST_TEXT;
+use crate::selection::{Invocation, doctests};
 use crate::{report, verdicts};
 
 /// In bytes, of a value in a list of variables.
@@ -90,6 +90,10 @@ fn frame_at(
 
 fn root(cx: &mut Invocation<'_>, test: Option<&str>) -> Result<Request, Refusal> {
     if let Some(id) = test {
+        let file = cx.span.file;
+        if let Some(it) = doctests::list(cx.db, file).iter().find(|it| it.id == id) {
+            return cx.run_of(&file.text(cx.db)[it.comment.expression], file);
+        }
         let tests = editor::list(cx.db, cx.span.file).map_err(|(_, message)| message)?;
         let test = tests.iter().find(|test| test.id == id);
         return cx

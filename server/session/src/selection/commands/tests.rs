@@ -1,11 +1,12 @@
-//! `skald.listTests` and `skald.runTest`: the cases of a Futhark file's test blocks, one at a time.
+//! `skald.listTests` and `skald.runTest`: a file's tests, one at a time.
 
 use analysis::{Language, Span};
 
 use crate::futhark::test::Verdict;
 use crate::futhark::test::editor::{self, Test};
+use crate::printing::summary;
 use crate::protocol::{self, Answer, Plain, Reply, TestList, TestRequest, TestRun, TestVerdict};
-use crate::selection::Invocation;
+use crate::selection::{Invocation, doctests};
 
 pub fn list(cx: &mut Invocation<'_>, _: &Plain) -> Reply<TestList> {
     let describe = |Test { id, entry, label, range, .. }| protocol::Test {
@@ -16,21 +17,41 @@ pub fn list(cx: &mut Invocation<'_>, _: &Plain) -> Reply<TestList> {
     };
     Ok(match tests(cx) {
         Ok(tests) => {
-            Answer::default().with(TestList { tests: tests.into_iter().map(describe).collect() })
+            let comments =
+                doctests::list(cx.db, cx.span.file).into_iter().map(|it| protocol::Test {
+                    id: it.id,
+                    entry: String::new(),
+                    label: format!(
+                        ">>> {}",
+                        summary(&cx.span.file.text(cx.db)[it.comment.expression])
+                    ),
+                    range: it.comment.range.into(),
+                });
+            let tests = tests.into_iter().map(describe).chain(comments).collect();
+            Answer::default().with(TestList { tests })
         }
         Err(answer) => (*answer).into(),
     })
 }
 
 pub fn run(cx: &mut Invocation<'_>, TestRequest { id }: &TestRequest) -> Reply<TestRun> {
-    let test = match tests(cx) {
-        Ok(tests) => tests.into_iter().find(|test| test.id == *id),
-        Err(answer) => return Ok((*answer).into()),
+    let (db, file, started) = (cx.db, cx.span.file, std::time::Instant::now());
+    let verdict = match (doctests::list(db, file).iter().find(|it| it.id == *id), tests(cx)) {
+        (Some(comment), _) => {
+            doctests::judge(cx.engine, db, cx.surroundings, (file, file.path(db)), comment).verdict
+        }
+        (None, Ok(tests)) => {
+            let test = tests.iter().find(|test| test.id == *id);
+            editor::run(
+                db,
+                file,
+                test.ok_or_else(|| format!("the file no longer has the test `{id}`"))?,
+            )
+        }
+        (None, Err(answer)) => return Ok((*answer).into()),
     };
-    let test = test.ok_or_else(|| format!("the file no longer has the test `{id}`"))?;
-    let started = std::time::Instant::now();
     let mut difference = None;
-    let (verdict, answer) = match editor::run(cx.db, cx.span.file, &test) {
+    let (verdict, answer) = match verdict {
         Verdict::Passed => (TestVerdict::Passed, Answer::saying("passed")),
         Verdict::Skipped(why) => {
             (TestVerdict::Skipped, Answer::saying(format!("skipped for {why}")))

@@ -21,9 +21,6 @@ use crate::lsp::workspace::{Change, Workspace};
 /// In one document. Further comments can still be evaluated by their lenses.
 const MOST_WATCHES: usize = 200;
 
-/// So that a comment shows the same random numbers as it writes, and as it did yesterday.
-pub const COMMENT_SEED: u64 = 0;
-
 #[derive(Clone, Default)]
 pub struct Watches {
     state: Arc<Mutex<State>>,
@@ -229,7 +226,7 @@ impl State {
                 Given { expression: Some(text[comment.expression].into()), ..Given::default() };
             let in_place = old.iter().position(|it| it.range.start() == comment.range.start());
             let same = in_place.or_else(|| old.iter().position(|it| it.question.given == given));
-            let question = Question { command: EVALUATE, given, seed: COMMENT_SEED };
+            let question = Question { command: EVALUATE, given, seed: comments::SEED };
             all.push(match same {
                 Some(at) => Watch { range: comment.range, question, ..old.remove(at) },
                 None => self.watch(false, comment.range, question),
