@@ -173,7 +173,7 @@ fn blocks_are_read_as_the_reference_reads_them() {
         (format!("{right}\n-- tags {{ disable }}"), FAILED),
         (format!("{right}\n\n-- ==\n-- error:\ndef bad = typo"), FAILED),
         ("-- ==\n-- error:\n-- input { 1 }\ndef bad = typo".into(), FAILED),
-        ("-- ==\n-- property: main".into(), SKIPPED),
+        ("-- ==\n-- property: main".into(), FAILED),
     ] {
         assert_eq!(counts(&block, "def main (xs: []f32) = f32.sum xs"), expected, "{block}");
     }

@@ -35,7 +35,7 @@ fn a_script_calls_entry_points_and_reads_files() {
 -- input { 2i64 [1i64] } output { 2i64 }
 -- ==
 -- entry: top
--- script input { push (push new 1) 2.5 } output { 2.5f32 }
+-- script input { push (push (new 0) 1) 2.5 } output { 2.5f32 }
 -- ==
 -- entry: pair
 -- input { 1 2 } output { 3 }
@@ -43,13 +43,13 @@ fn a_script_calls_entry_points_and_reads_files() {
 -- ==
 -- entry: norm
 -- script input { {y = 4, x = 3} } output { 5f32 }
-module stack: { type~ t val new: t val push: t -> f32 -> t val top: t -> f32 } = {
+module stack: { type~ t val new: i64 -> t val push: t -> f32 -> t val top: t -> f32 } = {
   type~ t = []f32
-  def new: t = []
+  def new (n: i64): t = replicate n 0
   def push (s: t) (x: f32): t = [x] ++ s
   def top (s: t) = s[0]
 }
-entry new = stack.new
+entry new (n: i64) = stack.new n
 entry push (s: stack.t) (x: f32) = stack.push s x
 entry top (s: stack.t) = stack.top s
 entry ramp (n: i64) = (n, iota n)

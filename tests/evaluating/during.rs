@@ -154,6 +154,39 @@ fn find_the_nan_names_the_step_and_the_cell() {
 }
 
 #[test]
+fn the_nan_that_is_found_is_the_one_that_reaches_the_result() {
+    let project = Project::new(&[]);
+    for (expression, operation, when) in [
+        (
+            "(loop xs = tabulate 90000 f32.i64 for t < 8 do tabulate 90000 (\\i -> xs[i] * xs[i]))[9]",
+            "*",
+            "t = 5, i = 9",
+        ),
+        (
+            "f64.sum (tabulate 90000 (\\i -> f64.sqrt (f64.i64 (70000 - i))))",
+            "sqrt(-1.0)",
+            "i = 70001",
+        ),
+        (
+            "(reverse (flatten (tabulate_2d 3 4 (\\i j -> 1 / f64.i64 (i * j)))) ++ [1])[3]",
+            "1.0 / 0.0",
+            "i = 2, j = 0",
+        ),
+        (
+            "(scan (+) 0 (tabulate 9 (\\i -> 1 / (1 + f64.exp 1000) + f64.log (f64.i64 (4 - i)))))[4]",
+            "log(0.0)",
+            "i = 4",
+        ),
+        ("f32.sum (tabulate 5 (\\_ -> 1e38))", "+", "iteration 3"),
+    ] {
+        let found = project.run(&["eval", "--json", "--find-nan", expression]).stdout;
+        let found: Value = serde_json::from_str(&found).unwrap();
+        let names_it = found["text"].as_str().unwrap().contains(operation);
+        assert!(names_it && found["when"] == when, "{expression}: {found}");
+    }
+}
+
+#[test]
 fn a_traced_float_sum_has_the_bits_of_the_untraced_one() {
     let text =
         "def «»total (n: i64) = f32.sum (tabulate n (\\i -> let w = f32.i64 (i % 2) + 0.1 in w))";

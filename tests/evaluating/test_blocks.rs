@@ -13,7 +13,7 @@ entry grid (x: i32) = replicate 2 (replicate 2 (x * x / x))
 ";
 
 #[test]
-fn a_failure_gives_the_first_index_that_differs() {
+fn a_failure_gives_the_worst_element() {
     let mut session = Session::start(&[("closed.fut", TESTED)]);
     let uri = session.uri("closed.fut");
     let tests = command(&mut session, "listTests", json!({ "uri": uri }))["tests"].clone();
@@ -23,7 +23,7 @@ fn a_failure_gives_the_first_index_that_differs() {
         |test: &Value| command(&mut session, "runTest", json!({ "uri": uri, "id": test["id"] }));
     let answers: Value = tests.as_array().unwrap().iter().map(run).collect();
     assert_eq!(each(&answers, "verdict"), json!(["passed", "failed", "failed", "skipped"]));
-    let difference = json!({ "result": 0, "index": [1, 0], "expected": "3i32", "actual": "2i32" });
+    let difference = json!({ "result": 0, "index": [1, 0], "expected": "3i32", "actual": "2i32", "differing": 1, "elements": 4 });
     assert_eq!(answers[1]["difference"], difference);
     assert_eq!(answers[2]["failure"]["range"]["start"]["line"], 6);
 }

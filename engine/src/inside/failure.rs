@@ -1,12 +1,11 @@
 //! When a run failed, or lost a number.
 
-use analysis::Db;
-use compiler::ir::{FailureKind, Location, Scalar};
+use analysis::{Db, Span};
+use compiler::ir::{FailureKind, Location, Scalar, Value};
 use compiler::replay::{Direction, Found, Step, Watch};
 
 use super::{Moment, Result, Run};
-use crate::gradient::{Culprit, Quantity};
-use crate::request::{Engine, Error, Marking, Request, diagnose};
+use crate::request::{Engine, Error, Marking, Request, Spans, diagnose};
 
 impl Engine {
     /// Takes the error of a request's run. Fusion may have run a later check first, so it gives the
@@ -26,17 +25,14 @@ impl Engine {
         error.is_failed_check().then(&mut search).flatten().unwrap_or((error, None))
     }
 
-    /// The first time that a culprit's operation goes wrong in the run itself. A slope has no such moment.
-    pub fn moment_of_nan(
+    /// The first time that an operation at this place goes wrong.
+    pub(crate) fn first_nan_at(
         &mut self,
         db: &dyn Db,
         request: &Request,
-        culprit: &Culprit,
+        place: Span,
     ) -> Option<Moment> {
-        if culprit.quantity != Quantity::Value {
-            return None;
-        }
-        let suspect = Some(Location(culprit.span.to_bits()));
+        let suspect = Some(Location(place.to_bits()));
         let mut run = self.inside(db, request, Marking::Steps).ok()??;
         run.first(&Watch { nans: true, suspect, ..Watch::default() })
     }
@@ -56,6 +52,14 @@ impl Run<'_> {
             Found::At(path) => self.moment(&path).ok(),
             Found::Only(_) => None,
         }
+    }
+
+    /// Takes the run's results. With the moment comes the innermost place in the user's own code.
+    pub(crate) fn cause_of_nan(&mut self, results: &[Value]) -> Option<(Moment, Option<Span>)> {
+        let path = self.replay.cause_of_nan(results).ok()??;
+        let statements = self.replay.statements(&path);
+        let place = statements.last()?.site.spans().find(|span| !span.file.embedded(self.db));
+        Some((self.moment(&path).ok()?, place))
     }
 
     /// The failure at a moment, if it's that of a check which fails.

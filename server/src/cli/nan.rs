@@ -36,8 +36,8 @@ pub fn run(
             (file.path(db).display(), analysis::line_index(db, file).line_col(start).line + 1);
         text = format!("{path}:{line}: {text}");
         (reply["file"], reply["line"]) = (path.to_string().into(), line.into());
-        if let Some(moment) = engine.moment_of_nan(db, request, culprit) {
-            text += &verdicts::of_moment(&moment);
+        if let Some(moment) = &culprit.moment {
+            text += &verdicts::of_moment(moment);
             reply["when"] = moment.when().into();
         }
     }

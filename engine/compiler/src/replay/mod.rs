@@ -6,6 +6,7 @@
 //! counts what is watched, or just enough to compute some values at a path. Those go through the
 //! ordinary pipeline, so they have lanes and threads.
 
+mod cause;
 mod collect;
 mod fragment;
 mod instrument;

@@ -10,7 +10,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::Problem;
-use crate::request::{Engine, Error, FIRST_MARK, Spans, diagnose};
+use crate::inside::Moment;
+use crate::request::{Engine, Error, FIRST_MARK, Marking, Spans, diagnose};
 
 /// How many different operands of one operation a run keeps. They only guide a bisection.
 const MOST_VISITS: usize = 64;
@@ -29,7 +30,7 @@ pub enum Search {
     Finite(Quantity),
     /// This argument isn't finite to begin with.
     Input(usize),
-    Found(Culprit),
+    Found(Box<Culprit>),
     /// No operation made it so: it's a constant that the code gives as it is, or a sum of slopes.
     Unexplained(Quantity),
 }
@@ -45,6 +46,8 @@ pub struct Culprit {
     /// The adjoint or tangent that the operation's slope multiplied.
     pub seed: Option<Scalar>,
     pub result: Scalar,
+    /// When it happened, if that is known. A slope has no moment in the run itself.
+    pub moment: Option<Moment>,
 }
 
 impl Engine {
@@ -54,9 +57,14 @@ impl Engine {
         let quantities = [Quantity::Value, Quantity::Gradient, Quantity::Hessian];
         for quantity in quantities.into_iter().filter(|&quantity| quantity <= last) {
             let program = program(problem, quantity)?;
-            if self.run(problem.db, problem.request, program.clone())?.iter().all(Value::is_finite)
-            {
+            let results = self.run(problem.db, problem.request, program.clone())?;
+            if results.iter().all(Value::is_finite) {
                 continue;
+            }
+            if quantity == Quantity::Value
+                && let Some(culprit) = self.followed_back(problem, &results)
+            {
+                return Ok(Search::Found(culprit.into()));
             }
             let whole = (program, problem.request.data_leaves());
             let turn = (quantity == Quantity::Value)
@@ -66,13 +74,34 @@ impl Engine {
                     .map_err(|failure| diagnose(problem.db, &failure, problem.span()))?;
                 let mut inquiry = Inquiry { engine: self, problem, watched, args };
                 if let Some(culprit) = inquiry.culprit(quantity)? {
-                    return Ok(Search::Found(culprit));
+                    let moment = (quantity == Quantity::Value)
+                        .then(|| self.first_nan_at(problem.db, problem.request, culprit.span));
+                    return Ok(Search::Found(
+                        Culprit { moment: moment.flatten(), ..culprit }.into(),
+                    ));
                 }
             }
             let input = self.unsound_input(problem)?;
             return Ok(input.map_or(Search::Unexplained(quantity), Search::Input));
         }
         Ok(Search::Finite(last))
+    }
+
+    /// It costs little more than the run, but can't see through every operation, as an [`Inquiry`] can.
+    fn followed_back(&mut self, problem: Problem<'_>, results: &[Value]) -> Option<Culprit> {
+        let mut run = self.inside(problem.db, problem.request, Marking::Steps).ok()??;
+        let (moment, span) = run.cause_of_nan(results)?;
+        let (operation, operands, result) = run.operation(&moment.path).ok()?;
+        Some(Culprit {
+            quantity: Quantity::Value,
+            span: span.unwrap_or_else(|| problem.span()),
+            direction: Direction::Value,
+            operation,
+            operands,
+            seed: None,
+            result,
+            moment: Some(moment),
+        })
     }
 
     fn unsound_input(&mut self, problem: Problem<'_>) -> Result<Option<usize>, Error> {
@@ -106,7 +135,16 @@ impl Inquiry<'_> {
         let own = suspect.site.spans().find(|span| !span.file.embedded(db));
         let span = own.unwrap_or_else(|| self.problem.span());
         let (direction, operation) = (suspect.direction, suspect.operation);
-        Ok(Some(Culprit { quantity, span, direction, operation, operands, seed, result }))
+        Ok(Some(Culprit {
+            quantity,
+            span,
+            direction,
+            operation,
+            operands,
+            seed,
+            result,
+            moment: None,
+        }))
     }
 
     fn first_guilty_suspect(&mut self) -> Result<Option<u32>, Error> {

@@ -4,7 +4,7 @@
 use analysis::{File, Language, Span, TextRange};
 use itertools::Itertools;
 use serde_json::json;
-use session::protocol::{Answer, DerivativeRequest, InputSource, Status};
+use session::protocol::{Answer, DerivativeRequest, InputSource};
 use session::selection::commands::{self, EVALUATE, Offer};
 use session::selection::comments::{self, Comment};
 use tower_lsp::lsp_types::{CodeLens, Command, Location, Range, Url};

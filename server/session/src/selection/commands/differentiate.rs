@@ -130,9 +130,9 @@ pub fn find_nan(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<N
     let Search::Found(culprit) = search else {
         return Ok(answer.with(NanSearch { finite, found: None }));
     };
-    if let Some(moment) = cx.engine.moment_of_nan(cx.db, &asked.request, &culprit) {
-        cx.describe_moment(&moment);
-        answer.text += &verdicts::of_moment(&moment);
+    if let Some(moment) = &culprit.moment {
+        cx.describe_moment(moment);
+        answer.text += &verdicts::of_moment(moment);
     }
     let location = cx.location(culprit.span).or_else(|| cx.location(cx.span));
     let found = location.map(|location| protocol::Culprit {
