@@ -8,6 +8,9 @@ use crate::ir::{Value, element_count};
 
 /// Beside the values that the latest moment itself needs.
 const MOST_BYTES: usize = 512 << 20;
+/// Fresh memory is slow to touch, so there is room for only this many of the largest entry, or else for
+/// this many bytes.
+const ENOUGH: (usize, usize) = (16, 64 << 20);
 /// What an entry costs beside its elements.
 const ENTRY_BYTES: usize = 256;
 
@@ -33,6 +36,7 @@ pub struct Memory {
     bytes: usize,
     /// How many bytes the last thinning had to leave because they were needed.
     needed_bytes: usize,
+    largest: usize,
     clock: u64,
 }
 
@@ -91,7 +95,9 @@ impl Memory {
         self.clock += 1;
         let old = self.entries.insert(key.clone(), Entry { values, bytes, age: self.clock });
         self.bytes = self.bytes + bytes - old.map_or(0, |old| old.bytes);
-        while self.bytes > MOST_BYTES + self.needed_bytes {
+        self.largest = self.largest.max(bytes);
+        let room = self.largest.saturating_mul(ENOUGH.0).clamp(ENOUGH.1, MOST_BYTES);
+        while self.bytes > room + self.needed_bytes {
             self.thin(&key);
         }
     }
