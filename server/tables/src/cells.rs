@@ -2,14 +2,18 @@
 
 use crate::dialect::Rows;
 use crate::heading::Heading;
-use crate::{MOST_CELLS, numbers};
+use crate::text::PART_BYTES;
+use crate::{MOST_CELLS, numbers, tidy};
 
 /// A stretch of the table that one thread reads.
 #[derive(Default)]
 pub struct Run {
     pub columns: Vec<Cells>,
-    /// The number of each row, counted from the run's start.
-    pub numbers: Vec<u32>,
+    pub rows: usize,
+    /// The number of each row, counted from the run's start. None are listed if none was skipped.
+    numbers: Vec<u32>,
+    /// Which rows end after their first cell, though the table is wider.
+    pub lone_rows: Vec<u32>,
     /// With the empty rows.
     pub length: usize,
     pub fault: Option<Fault>,
@@ -42,12 +46,22 @@ impl Run {
         admit: impl Fn(usize) -> bool,
     ) -> Run {
         const BATCH: usize = MOST_CELLS >> 12;
+        let likely_rows = text.len().min(PART_BYTES) / (8 * heading.needs_text.len()).max(1);
         let column = |&needs_text: &bool| match needs_text {
-            true => Cells::Texts { bytes: Vec::new(), ends: Vec::new() },
-            false => Cells::Numbers(Vec::new()),
+            true => Cells::Texts { bytes: Vec::new(), ends: Vec::with_capacity(likely_rows) },
+            false => Cells::Numbers(Vec::with_capacity(likely_rows)),
         };
-        let mut run =
-            Run { columns: heading.needs_text.iter().map(column).collect(), ..Run::default() };
+        let empty =
+            || Run { columns: heading.needs_text.iter().map(column).collect(), ..Run::default() };
+        let mut run = empty();
+        // A longer text might fill the memory before it's admitted.
+        if text.len() <= 4 * PART_BYTES
+            && let Some(rows) = tidy::read(text, delimiter, &mut run.columns)
+        {
+            let fault = (!admit(rows * run.columns.len())).then_some(Fault::TooManyCells);
+            return Run { rows, length: rows, fault, ..run };
+        }
+        let mut run = empty();
         let (mut rows, mut unadmitted) = (Rows::new(text, delimiter), 0);
         while run.fault.is_none() && rows.advance(false) {
             run.fault = run.push(&rows, heading.header.is_some());
@@ -56,11 +70,19 @@ impl Run {
                 run.fault = Some(Fault::TooManyCells);
             }
         }
-        Run { length: rows.number, ..run }
+        Run { rows: run.numbers.len(), length: rows.number, ..run }
+    }
+
+    /// From 1, with the empty rows.
+    pub fn number_of(&self, row: usize) -> usize {
+        self.numbers.get(row).map_or(row + 1, |&number| number as usize)
     }
 
     /// Under a header, a row may leave out the empty cells at its end.
     fn push(&mut self, rows: &Rows<'_>, may_be_short: bool) -> Option<Fault> {
+        if self.columns.len() > 1 && rows.cells().nth(1).is_none() {
+            self.lone_rows.push(self.numbers.len() as u32);
+        }
         self.numbers.push(rows.number as u32);
         let (mut cells, mut fits) = (rows.cells(), true);
         for column in &mut self.columns {

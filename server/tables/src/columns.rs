@@ -1,12 +1,14 @@
 //! Decides what each column holds, now that all its cells are known.
 
+use std::mem::replace;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::cells::{Cells, Run};
 use crate::heading::{Heading, field_name, shortened};
 use crate::numbers::{self, Kind, Mark};
-use crate::{Column, MOST_BYTES, Table, Values, too_large};
+use crate::{Column, Host, MOST_BYTES, Table, Values, too_large};
 
 const TOTALS: [&str; 5] = ["total", "totals", "sum", "grand total", "subtotal"];
 
@@ -22,12 +24,18 @@ struct Context<'a> {
     heading: &'a Heading,
     runs: &'a [Run],
     rows: usize,
-    /// The decimal mark that the table's other numbers show, if they agree.
+    /// The decimal mark that the table's other numbers show, if they agree and any column needs to know.
     shown: Option<Mark>,
     customary: Mark,
+    host: Host<'a>,
 }
 
-pub fn assemble(heading: &Heading, mut runs: Vec<Run>, delimiter: u8) -> Result<Table, String> {
+pub fn assemble(
+    heading: &Heading,
+    mut runs: Vec<Run>,
+    delimiter: u8,
+    host: Host<'_>,
+) -> Result<Table, String> {
     let mut by_column = heading.needs_text.iter().map(|_| Vec::new()).collect_vec();
     for run in &mut runs {
         by_column.iter_mut().zip(run.columns.drain(..)).for_each(|(all, cells)| all.push(cells));
@@ -44,15 +52,19 @@ pub fn assemble(heading: &Heading, mut runs: Vec<Run>, delimiter: u8) -> Result<
         return Err("it is empty".into());
     }
     let marks = [Mark::Point, Mark::Comma].into_iter();
+    let is_needed = marks.clone().any(|mark| all.iter().any(|it| it.has(Kind::Ambiguous(mark))));
+    let shown = marks.filter(|&mark| is_needed && all.iter().any(|it| it.shows(mark)));
     let context = Context {
         heading,
+        host,
         runs: &runs,
-        rows: runs.iter().map(|run| run.numbers.len()).sum(),
-        shown: marks.filter(|&mark| all.iter().any(|it| it.shows(mark))).exactly_one().ok(),
+        rows: runs.iter().map(|run| run.rows).sum(),
+        shown: shown.exactly_one().ok(),
         customary: if delimiter == b';' { Mark::Comma } else { Mark::Point },
     };
     let names = context.names(&all)?;
     context.require_no_stray_row(&all)?;
+    context.require_no_footnote(&all)?;
     let total = all.iter().find_map(Gathered::label_of_totals);
     let column = |(gathered, name): (Gathered, String)| context.column(gathered, name);
     let columns: Vec<_> = all.into_par_iter().zip(names).map(column).collect();
@@ -65,8 +77,8 @@ pub fn assemble(heading: &Heading, mut runs: Vec<Run>, delimiter: u8) -> Result<
 }
 
 fn ends_in_its_sum(column: &Column) -> bool {
-    let Values::Floats(runs) = &column.values else { return false };
-    let mut numbers = runs.iter().flatten().rev();
+    let Values::Floats(all) = &column.values else { return false };
+    let mut numbers = all.iter().rev();
     let last = numbers.next().copied().unwrap_or(f64::NAN);
     // A total may be shown with fewer digits.
     (numbers.filter(|it| !it.is_nan()).sum::<f64>() - last).abs() < 0.01 * last.abs()
@@ -74,16 +86,19 @@ fn ends_in_its_sum(column: &Column) -> bool {
 
 impl Gathered {
     fn new((position, runs): (usize, Vec<Cells>)) -> Gathered {
-        fn add(mut kinds: Vec<(Kind, usize)>, (kind, count): (Kind, usize)) -> Vec<(Kind, usize)> {
-            match kinds.iter_mut().find(|it| it.0 == kind) {
-                Some(known) => known.1 += count,
-                None => kinds.push((kind, count)),
+        fn totals(counts: impl Iterator<Item = (Kind, usize)>) -> Vec<(Kind, usize)> {
+            let mut kinds: Vec<(Kind, usize)> = Vec::new();
+            for (kind, count) in counts {
+                match kinds.iter_mut().find(|it| it.0 == kind) {
+                    Some(known) => known.1 += count,
+                    None => kinds.push((kind, count)),
+                }
             }
             kinds
         }
-        let count = |run: &Cells| run.texts().map(|it| (Kind::of(it), 1)).fold(Vec::new(), add);
+        let count = |run: &Cells| totals(run.texts().map(|it| (Kind::of(it), 1)));
         let counts: Vec<_> = runs.par_iter().map(count).collect();
-        Gathered { position, kinds: counts.into_iter().flatten().fold(Vec::new(), add), runs }
+        Gathered { position, kinds: totals(counts.into_iter().flatten()), runs }
     }
 
     fn texts(&self) -> impl Iterator<Item = &[u8]> {
@@ -180,6 +195,26 @@ impl Context<'_> {
         Ok(())
     }
 
+    /// Below a first column of text, a note would pass for a row whose numbers are all missing.
+    fn require_no_footnote(&self, all: &[Gathered]) -> Result<(), String> {
+        let starts = self.runs.iter().scan(0, |next, run| Some(replace(next, *next + run.rows)));
+        let mut lone =
+            self.runs.iter().zip(starts).flat_map(|(run, start)| {
+                run.lone_rows.iter().map(move |&row| start + row as usize)
+            });
+        let (Some(row), [first, others @ ..]) = (lone.next(), all) else { return Ok(()) };
+        let is_footnote = row + 1 + lone.count() == self.rows
+            && !first.is_mostly_numbers()
+            && others.iter().any(|it| it.is_mostly_numbers() && !it.is_blank());
+        match first.texts().nth(row).filter(|_| is_footnote) {
+            Some(cell) => Err(format!(
+                "{} is alone in its row: remove it if it's a note, or else write NA beside it",
+                self.describe(first, row, cell)
+            )),
+            None => Ok(()),
+        }
+    }
+
     fn describe(&self, column: &Gathered, row: usize, cell: &[u8]) -> String {
         let (row, cell) = (self.row_number(row), shortened(&String::from_utf8_lossy(cell)));
         format!("row {row}, {}: `{cell}`", self.heading.describe(column.position))
@@ -187,11 +222,11 @@ impl Context<'_> {
 
     fn column(&self, gathered: Gathered, name: String) -> Result<Column, String> {
         if !self.heading.needs_text[gathered.position] {
-            let runs = gathered.runs.into_iter().filter_map(|run| match run {
-                Cells::Numbers(numbers) => Some(numbers),
-                _ => None,
-            });
-            return Ok(Column { name, values: Values::Floats(runs.collect()), doubt: None });
+            let all = match gathered.runs.into_iter().next() {
+                Some(Cells::Numbers(all)) => all,
+                _ => Vec::new(),
+            };
+            return Ok(Column { name, values: Values::Floats(all), doubt: None });
         }
         if gathered.kinds.iter().map(|it| it.0).eq([Kind::Boolean]) {
             let values = Values::Booleans(gathered.texts().filter_map(numbers::boolean).collect());
@@ -239,16 +274,21 @@ impl Context<'_> {
     }
 
     fn padded(&self, column: &Gathered) -> Result<Values, String> {
-        let texts = || column.texts().map(unguarded);
-        let width = texts().map(<[u8]>::len).max().unwrap_or(0);
+        let widest = |run: &Cells| run.texts().map(|it| unguarded(it).len()).max();
+        let width = column.runs.par_iter().filter_map(widest).max().unwrap_or(0);
         if width.saturating_mul(self.rows) as u64 > MOST_BYTES {
             let column = self.heading.describe(column.position);
             return Err(too_large(&format!("padded to its longest text, {column} takes")));
         }
         let mut bytes = vec![0; width * self.rows];
-        for (row, text) in bytes.chunks_mut(width.max(1)).zip(texts()) {
-            row[..text.len()].copy_from_slice(text);
-        }
+        self.host.announce_room(&bytes);
+        let mut rest = &mut bytes[..];
+        let rooms = self.runs.iter().map_while(|run| rest.split_off_mut(..run.rows * width));
+        rooms.collect_vec().into_par_iter().zip(&column.runs).for_each(|(room, run)| {
+            for (row, text) in room.chunks_mut(width.max(1)).zip(run.texts().map(unguarded)) {
+                row[..text.len()].copy_from_slice(text);
+            }
+        });
         Ok(Values::Text { width, bytes })
     }
 
@@ -256,10 +296,10 @@ impl Context<'_> {
     fn row_number(&self, mut row: usize) -> usize {
         let mut before = self.heading.rows_before;
         for run in self.runs {
-            if let Some(&number) = run.numbers.get(row) {
-                return before + number as usize;
+            if row < run.rows {
+                return before + run.number_of(row);
             }
-            (row, before) = (row - run.numbers.len(), before + run.length);
+            (row, before) = (row - run.rows, before + run.length);
         }
         before
     }
@@ -274,7 +314,7 @@ fn parsed(column: &Gathered, mark: Mark) -> Values {
         is_large.then(|| column.texts().map(numbers::integer).collect::<Option<Vec<_>>>());
     match integers.flatten() {
         Some(all) if all.iter().any(|&it| it as f64 as i128 != it.into()) => Values::Integers(all),
-        _ => Values::Floats(runs),
+        _ => Values::Floats(runs.concat()),
     }
 }
 

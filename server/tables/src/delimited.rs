@@ -1,28 +1,36 @@
 //! CSV, TSV and text matrices. The text is cut at line ends, and the runs are read side by side.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::path::Path;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use crate::cells::{Cells, Fault, Run};
 use crate::heading::Heading;
-use crate::{MOST_CELLS, Progress, Table, columns, dialect, numbers};
+use crate::text::{PART_BYTES, PlainFile, Text};
+use crate::{Host, MOST_CELLS, Table, columns, dialect, numbers, runs};
 
-/// Tests have several runs in a small table.
-const RUN_BYTES: usize = if cfg!(test) { 64 } else { 1 << 20 };
+/// Of a large file, this much is taken to show its dialect and its heading.
+const HEAD_BYTES: usize = 4 * PART_BYTES;
 
-pub fn read_delimited(bytes: &[u8], progress: Progress<'_>) -> Result<Table, String> {
+pub fn read_delimited(bytes: &[u8], host: Host<'_>) -> Result<Table, String> {
     let label = csv_nose::detect_encoding(bytes).name;
     let encoding = encoding_rs::Encoding::for_label(label.as_bytes()).unwrap_or(encoding_rs::UTF_8);
     let text = encoding.decode(bytes).0;
-    let (text, delimiter) = match text.as_bytes() {
-        // Excel's way to name the delimiter. The line's end stays, and so do the rows' numbers.
-        all @ [b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n', ..] => (&all[5..], *delimiter),
-        all => (all, dialect::delimiter(all)),
-    };
+    let (text, delimiter) = dialect::delimited(text.as_bytes());
     let tidy = dialect::without_spaces_before_quotes(text, delimiter);
-    read(tidy.as_deref().unwrap_or(text), delimiter, progress)
+    read(tidy.as_deref().unwrap_or(text), delimiter, host)
+}
+
+/// As [`read_delimited`] does with the file's bytes. Gives nothing unless it's large, and needs no converting.
+pub fn read_large(path: &Path, host: Host<'_>) -> Option<Result<Table, String>> {
+    let (file, mut buffer) =
+        (PlainFile::new(path).filter(|it| it.length() > HEAD_BYTES)?, Vec::new());
+    let head = file.part(0..file.line_end(HEAD_BYTES), &mut buffer);
+    let (text, delimiter) = dialect::delimited(head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head));
+    let heading = Heading::find(text, delimiter).ok()?;
+    let start = head.len() - text.len() + heading.start;
+    let table = read_below(heading, (&file, start), delimiter, host);
+    (!file.has_failed()).then_some(table)
 }
 
 /// Whether a text that may be anything is rows of bare numbers, perhaps below a header.
@@ -43,21 +51,27 @@ pub fn is_numbers(bytes: &[u8]) -> bool {
         && !lines.iter().any(is_code)
 }
 
-pub fn read(text: &[u8], delimiter: u8, progress: Progress<'_>) -> Result<Table, String> {
-    let mut heading = Heading::find(text, delimiter)?;
-    let data = &text[heading.start..];
-    // The second half of the header's CRLF is no empty row.
-    let is_split = text[..heading.start].ends_with(b"\r") && data.starts_with(b"\n");
-    let data = &data[usize::from(is_split)..];
-    let mut parts = cut(data);
+pub fn read(text: &[u8], delimiter: u8, host: Host<'_>) -> Result<Table, String> {
+    let heading = Heading::find(text, delimiter)?;
+    let start = heading.start;
+    read_below(heading, (text, start), delimiter, host)
+}
+
+fn read_below(
+    mut heading: Heading,
+    (text, start): (&(impl Text + ?Sized), usize),
+    delimiter: u8,
+    host: Host<'_>,
+) -> Result<Table, String> {
+    let mut parts = text.cut(start);
     loop {
-        let runs = read_runs(&parts, delimiter, &heading, progress);
+        let runs = runs::read((text, &parts), delimiter, &heading, host);
         let faulty = runs.iter().position(|run| run.fault.is_some());
         match faulty.map(|at| (at, runs[at].fault)) {
             // The cut was inside a cell, so the runs after it started in the wrong place.
             Some((at, Some(Fault::OpenQuote))) if at + 1 < parts.len() => {
-                let before: usize = parts[..at].iter().map(|part| part.len()).sum();
-                parts.splice(at.., [&data[before..]]);
+                parts.truncate(at + 1);
+                parts[at].end = text.length();
                 continue;
             }
             Some((at, Some(fault))) => return Err(describe(fault, &runs[..=at], &heading)),
@@ -66,37 +80,10 @@ pub fn read(text: &[u8], delimiter: u8, progress: Progress<'_>) -> Result<Table,
         let columns = runs.iter().flat_map(|run| run.columns.iter().enumerate());
         let mistaken = columns.filter(|it| matches!(it.1, Cells::Mistaken)).collect_vec();
         if mistaken.is_empty() {
-            return columns::assemble(&heading, runs, delimiter);
+            return columns::assemble(&heading, runs, delimiter, host);
         }
         mistaken.into_iter().for_each(|(column, _)| heading.needs_text[column] = true);
     }
-}
-
-fn cut(mut data: &[u8]) -> Vec<&[u8]> {
-    let mut parts = Vec::new();
-    while !data.is_empty() {
-        let end = data.get(RUN_BYTES..).and_then(|rest| memchr::memchr(b'\n', rest));
-        let (part, rest) = data.split_at(end.map_or(data.len(), |end| RUN_BYTES + end + 1));
-        parts.push(part);
-        data = rest;
-    }
-    parts
-}
-
-fn read_runs(
-    parts: &[&[u8]],
-    delimiter: u8,
-    heading: &Heading,
-    progress: Progress<'_>,
-) -> Vec<Run> {
-    let (cells, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let admit = |count: usize| cells.fetch_add(count, Relaxed) + count <= MOST_CELLS;
-    let read = |part: &&[u8]| {
-        let run = Run::read(part, delimiter, heading, admit);
-        progress((done.fetch_add(1, Relaxed) + 1) as f64 / parts.len() as f64);
-        run
-    };
-    parts.par_iter().map(read).collect()
 }
 
 /// The fault is in the last row of these runs.

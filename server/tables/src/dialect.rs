@@ -19,9 +19,18 @@ pub struct Rows<'a> {
     pub number: usize,
 }
 
+/// The text without any line that names its delimiter, and that delimiter.
+pub fn delimited(text: &[u8]) -> (&[u8], u8) {
+    match text {
+        // Excel's way. The line's end stays, and so do the rows' numbers.
+        [b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n', ..] => (&text[5..], *delimiter),
+        _ => (text, delimiter(text)),
+    }
+}
+
 /// Only the delimiters that most lines hold are considered, since the sniffer would also take the
 /// slashes of dates or the spaces of a lone column of text.
-pub fn delimiter(text: &[u8]) -> u8 {
+fn delimiter(text: &[u8]) -> u8 {
     let lines = text.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
     let lines = lines.filter(|it| !it.is_empty() && !it.starts_with(b"# "));
     let lines = lines.take(SAMPLED_LINES).collect_vec();
@@ -114,6 +123,10 @@ impl<'a> Rows<'a> {
             (self.offset()..self.text.len()).take_while(|&at| b"\r\n".contains(&self.text[at]));
         ahead.filter(|&at| !self.text[..=at].ends_with(b"\r\n")).count()
     }
+}
+
+pub fn has_space_before_quote(text: &[u8]) -> bool {
+    memchr::memmem::find(text, b" \"").is_some()
 }
 
 /// Moves each quote that follows a delimiter and spaces up to the delimiter, where the reader knows it.

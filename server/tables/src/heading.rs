@@ -62,6 +62,9 @@ impl Heading {
             has_commas || cells.any(|it| crate::numbers::plain(it.0.as_bytes()).is_none())
         };
         let (start, rows_before) = before.last().map_or((0, 0), |row| (row.end, row.number));
+        // The second half of the header's CRLF is no empty row.
+        let is_split = text[..start].ends_with(b"\r") && text[start..].starts_with(b"\n");
+        let start = start + usize::from(is_split);
         Ok(Heading { header, start, rows_before, needs_text: (0..width).map(needs_text).collect() })
     }
 

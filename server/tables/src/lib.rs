@@ -5,15 +5,21 @@
 
 mod cells;
 mod columns;
+mod decimal;
 mod delimited;
 mod dialect;
 mod heading;
 mod numbers;
+mod runs;
 #[cfg(test)]
 mod tests;
+mod text;
+mod tidy;
 mod workbook;
 
-pub use delimited::{is_numbers, read_delimited};
+use std::ops::Range;
+
+pub use delimited::{is_numbers, read_delimited, read_large};
 pub use heading::field_name;
 pub use workbook::{open_archive, read_workbook};
 
@@ -26,6 +32,26 @@ pub const MOST_CELLS: usize = 1 << 28;
 
 /// Is told what share of the work is done, from any thread.
 pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);
+
+/// What the caller is told during a read.
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    pub progress: Progress<'a>,
+    /// Gets the addresses of each large column before it's filled, so that it can choose the pages.
+    pub announce: fn(Range<usize>),
+}
+
+impl Host<'_> {
+    pub const SILENT: Host<'static> = Host { progress: &|_| (), announce: |_| () };
+
+    fn announce_room<T>(self, column: &Vec<T>) {
+        const LARGE_BYTES: usize = 4 << 20;
+        let (start, bytes) = (column.as_ptr().addr(), column.capacity() * size_of::<T>());
+        if bytes >= LARGE_BYTES {
+            (self.announce)(start..start + bytes);
+        }
+    }
+}
 
 #[derive(Debug)]
 pub struct Table {
@@ -46,8 +72,8 @@ pub struct Column {
 
 #[derive(Debug)]
 pub enum Values {
-    /// In the runs that were read side by side. An empty cell is NaN.
-    Floats(Vec<Vec<f64>>),
+    /// An empty cell is NaN.
+    Floats(Vec<f64>),
     /// Only where a float would change one of them.
     Integers(Vec<i64>),
     Booleans(Vec<bool>),

@@ -4,6 +4,9 @@
 pub const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 const MISSING: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "<na>", "null", "none"];
+/// Of every word that is a number, a boolean or missing, but for `none`.
+const WORD_STARTS: [u16; 6] =
+    [pair(b"fa"), pair(b"in"), pair(b"n/"), pair(b"na"), pair(b"nu"), pair(b"tr")];
 /// Beside the point or the comma, whichever isn't the decimal mark.
 const GROUPERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
@@ -27,14 +30,20 @@ pub enum Kind {
 }
 
 impl Kind {
+    #[inline]
     pub fn of(cell: &[u8]) -> Kind {
-        // No word that means anything here starts with another letter.
-        if cell
-            .first()
-            .is_some_and(|it| it.is_ascii_alphabetic() && !b"fint".contains(&(it | 0x20)))
+        // Most text is told at once from the few words that mean something here.
+        if let [first, second, ..] = cell
+            && first.is_ascii_alphabetic()
+            && !(WORD_STARTS.contains(&pair(&[first | 0x20, second | 0x20]))
+                | (cell.len() == 4) & (first | 0x20 == b'n'))
         {
             return Kind::Text;
         }
+        Kind::parsed(cell)
+    }
+
+    fn parsed(cell: &[u8]) -> Kind {
         match [Mark::Point, Mark::Comma].map(|mark| number(cell, mark)) {
             [Some(point), Some(comma)] if point.to_bits() == comma.to_bits() => Kind::Plain,
             [Some(_), Some(_)] if cell.contains(&b'.') => Kind::Ambiguous(Mark::Point),
@@ -52,6 +61,10 @@ impl Kind {
     }
 }
 
+const fn pair(letters: &[u8; 2]) -> u16 {
+    u16::from_le_bytes(*letters)
+}
+
 /// A number as programs write it, or an empty cell. A whole number that may have been rounded is neither.
 #[inline]
 pub fn plain(cell: &[u8]) -> Option<f64> {
@@ -59,6 +72,20 @@ pub fn plain(cell: &[u8]) -> Option<f64> {
         Ok(large) if large.abs() >= EXACT && integer(cell).is_some() => None,
         Ok(number) => Some(number),
         Err(_) => cell.is_empty().then_some(f64::NAN),
+    }
+}
+
+/// The [`plain`] number that a text starts with, and its length. Where there is none, the cell may be empty.
+#[inline]
+pub fn leading(text: &[u8]) -> Option<(f64, usize)> {
+    crate::decimal::leading(text).or_else(|| leading_of_any_form(text))
+}
+
+#[inline(never)]
+fn leading_of_any_form(text: &[u8]) -> Option<(f64, usize)> {
+    match fast_float2::parse_partial::<f64, _>(text) {
+        Ok((large, length)) if large.abs() >= EXACT => Some((plain(&text[..length])?, length)),
+        parsed => Some(parsed.unwrap_or((f64::NAN, 0))),
     }
 }
 

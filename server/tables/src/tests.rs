@@ -10,7 +10,7 @@ const CLEAN: &str = "time=[0.5, 1.0, 2.0] conc_mg_l=[1234.5, NaN, -3.0]";
 fn shown(table: Result<Table, String>) -> String {
     let column = |Column { name, values, doubt }: Column| match (doubt, values) {
         (Some(doubt), _) => format!("{name}: {doubt}"),
-        (_, Values::Floats(runs)) => format!("{name}={:?}", runs.concat()),
+        (_, Values::Floats(all)) => format!("{name}={all:?}"),
         (_, Values::Integers(all)) => format!("{name}={all:?}"),
         (_, Values::Booleans(all)) => format!("{name}={all:?}"),
         (_, Values::Text { width, bytes }) => {
@@ -22,7 +22,7 @@ fn shown(table: Result<Table, String>) -> String {
 }
 
 fn read(text: impl AsRef<[u8]>) -> String {
-    shown(read_delimited(text.as_ref(), &|_| ()))
+    shown(read_delimited(text.as_ref(), Host::SILENT))
 }
 
 #[test]
@@ -68,6 +68,7 @@ fn each_column_takes_the_type_of_its_cells() {
         r#"column_1=[0.0, 1.0] site=["a, \"b\"", "=c"] ok=[true, false] x2nd_id=[9007199254740993, 1]"#
     );
     assert_eq!(read("name\nNorth Bay\nSouth Bay"), r#"name=["North Bay", "South Bay"]"#);
+    assert_eq!(read("a,b\nx\ny,1\nz,"), r#"a=["x", "y", "z"] b=[NaN, 1.0, NaN]"#);
     assert_eq!(read("a,b\n"), "a=[] b=[]");
 }
 
@@ -81,6 +82,7 @@ fn what_is_ambiguous_is_named() {
             "a,b\n1,2\n3,4\nBy hand",
             "row 4, column 1 (`a`): `By hand` isn't a number, nor is anything",
         ),
+        ("a,b\nx,2\ny,4\nSource: me\nMay", "row 4, column 1 (`a`): `Source: me` is alone in its"),
         ("a,b\n1 h,2\n2.5 h,4", "a: row 2, column 1 (`a`): `1 h` isn't a number"),
         ("about 1,2\n3,4\n5,6", "row 1, column 1: `about 1` isn't a number"),
         (
@@ -110,6 +112,62 @@ fn runs_join_up_whatever_lies_across_a_cut() {
     assert_eq!(read(format!("n,note\n{rows}")), format!("n={numbers:?} note={notes:?}"));
     let late = read(format!("n,note\n{rows}\nx,end"));
     assert!(late.starts_with("row 303, column 1 (`n`): `x` isn't a number"), "{late}");
+}
+
+/// Each row is one of these at random, so that some runs are tidy and some aren't.
+#[test]
+fn a_large_file_reads_as_its_bytes_do_and_tidy_rows_as_untidy_ones() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let rare =
+        [",,", "-,-,-", "# note", "1,NA,x", "1,2", "1,2,\"a\nb\"", "1, 2 , \"c\"", "1,2e,é", ""];
+    let (path, mut streamed) = (folder.path().join("a.csv"), 0);
+    for _ in 0..300 {
+        let mut rows = vec!["n,x,note".to_owned()];
+        for row in 0..60 {
+            let x = (random.f64() - 0.5) * 10_f64.powi(random.i32(-9..22));
+            let x = [format!("{x}"), format!("{x:e}"), format!("{x:.3}"), String::new()];
+            let note = ["a", "\"b, c\"", "", "none", "\"\""][random.usize(..5)];
+            let usual = format!("{row},{},{note}", x[random.usize(..4)]);
+            rows.push(
+                rare.get(random.usize(..600)).filter(|_| row > 30).map_or(usual, |&it| it.into()),
+            );
+        }
+        let ending = ["\n", "\r\n"][random.usize(..2)];
+        std::fs::write(&path, format!("\u{feff}{}", rows.join(ending))).unwrap();
+        let expected = read(rows.join(ending));
+        if let Some(table) = read_large(&path, Host::SILENT) {
+            assert_eq!(shown(table), expected);
+            streamed += 1;
+        }
+        let untidy = rows.iter().map(|row| row.replacen(',', " ,", 1)).join(ending);
+        assert_eq!(read(untidy), expected);
+    }
+    assert!((200..300).contains(&streamed), "{streamed}");
+}
+
+#[test]
+fn a_decimal_has_the_bits_that_the_standard_parser_gives_it() {
+    let (mut random, mut quick) = (fastrand::Rng::with_seed(1), 0);
+    let halfway =
+        ["1.00000000000000011", "1.00000000000000012", "0.9007199254740993", "-0", "-0.000000000"];
+    let some = std::iter::repeat_with(|| {
+        let [whole, fraction] =
+            [9, 22].map(|most| (0..random.usize(..most)).map(|_| random.digit(10)).join(""));
+        let [sign, point, end] =
+            [["", "-", ""], [".", ".", ""], ["", "", "e-3"]].map(|it| it[random.usize(..3)]);
+        format!("{sign}{whole}{point}{fraction}{end}")
+    });
+    for text in halfway.map(String::from).into_iter().chain(some.take(300_000)) {
+        if let Some((number, length)) = decimal::leading(format!("{text},{:40}", 7).as_bytes()) {
+            assert_eq!(
+                (number.to_bits(), length),
+                (text.parse::<f64>().unwrap().to_bits(), text.len()),
+                "{text}"
+            );
+            quick += 1;
+        }
+    }
+    assert!(quick > 50_000, "{quick}");
 }
 
 fn workbook(rows: &str) -> Vec<u8> {

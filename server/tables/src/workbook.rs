@@ -6,7 +6,7 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use itertools::Itertools;
 use zip::ZipArchive;
 
-use crate::{MOST_BYTES, MOST_COLUMNS, Progress, Table, delimited, too_large};
+use crate::{Host, MOST_BYTES, MOST_COLUMNS, Progress, Table, delimited, too_large};
 
 /// As in a spreadsheet.
 const MOST_ROWS: u32 = 1 << 20;
@@ -44,7 +44,8 @@ pub fn read_workbook(bytes: &[u8], progress: Progress<'_>) -> Result<Table, Stri
         first = first.or((!text.is_empty()).then_some((name, text)));
     }
     let (name, text) = first.ok_or("it is empty")?;
-    delimited::read(&text, b',', &|_| ()).map_err(|fault| format!("in the sheet `{name}`, {fault}"))
+    delimited::read(&text, b',', Host::SILENT)
+        .map_err(|fault| format!("in the sheet `{name}`, {fault}"))
 }
 
 fn damaged(error: XlsxError) -> String {

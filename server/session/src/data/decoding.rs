@@ -6,7 +6,7 @@ use engine::ir::{Prim, Value};
 use itertools::Itertools;
 use regex_lite::Regex;
 use syntax::data::has_ending;
-use tables::{MOST_BYTES, Progress, Table};
+use tables::{Host, MOST_BYTES, Progress, Table};
 
 use super::{Contents, fitting};
 use crate::formats::futhark::{BadValue, Reader};
@@ -33,6 +33,10 @@ pub fn read(
     {
         return Err(tables::too_large("it has"));
     }
+    let is_table = has_ending(path, &["csv", "tsv"]);
+    if let Some(table) = is_table.then(|| tables::read_large(path, host(progress))).flatten() {
+        return of_table(table?);
+    }
     let bytes =
         crate::formats::packed::contents_within(path, MOST_BYTES).map_err(|it| it.to_string())?;
     decode(inside_gzip(path), &bytes, untyped_as, progress)
@@ -52,12 +56,16 @@ pub fn decode(
         Some("png") => one(png::parse(bytes)),
         Some("npz") => Ok(npz::parse(bytes, progress).map_err(worded)?.into()),
         Some("xlsx") => of_table(tables::read_workbook(bytes, progress)?),
-        Some("csv" | "tsv") => of_table(tables::read_delimited(bytes, progress)?),
+        Some("csv" | "tsv") => of_table(tables::read_delimited(bytes, host(progress))?),
         Some("txt") if tables::is_numbers(bytes) => {
-            of_table(tables::read_delimited(bytes, progress)?)
+            of_table(tables::read_delimited(bytes, host(progress))?)
         }
         _ => values_or_expression(bytes, untyped_as),
     }
+}
+
+fn host(progress: Progress<'_>) -> Host<'_> {
+    Host { progress, announce: crate::platform::ask_for_huge_pages }
 }
 
 fn inside_gzip(path: &Path) -> &Path {

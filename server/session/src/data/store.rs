@@ -36,10 +36,11 @@ pub struct DataVersion {
     digest: String,
 }
 
-/// By default it has no folder, and shares nothing with other processes.
+/// By default it serves one command: it shares nothing with other processes, and replays nothing.
 #[derive(Default)]
 pub struct Store {
     folder: Option<PathBuf>,
+    replays: bool,
     /// The one used last is first.
     recent: RefCell<VecDeque<(DataVersion, Contents)>>,
 }
@@ -63,7 +64,7 @@ impl From<Vec<(Field, Value)>> for Contents {
 
 impl Store {
     pub fn new(folder: Option<PathBuf>) -> Store {
-        Store { folder, ..Store::default() }
+        Store { folder, replays: true, ..Store::default() }
     }
 
     /// What the file holds now. `decode` reads the user's own file, unless some worker already has.
@@ -138,7 +139,10 @@ impl Store {
         reading: &str,
         contents: Contents,
     ) -> Result<(DataVersion, Contents), String> {
-        let digest = copies::digest(&contents).map_err(|error| error.to_string())?;
+        let digest = match self.replays {
+            true => copies::digest(&contents).map_err(|error| error.to_string())?,
+            false => format!("{:032x}", fastrand::u128(..)),
+        };
         let shared = self.folder.as_ref().and_then(|folder| {
             copies::write(folder, &digest, &contents).ok()?;
             fs::write(self.label(&file, reading)?, &digest).ok()?;

@@ -1,7 +1,10 @@
 //! Tables: the columns that [`tables`] reads as values, and values as CSV, TSV or a text matrix.
 
 use std::io::{self, Write};
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 
+use bytemuck::NoUninit;
 use engine::ir::{Array, Prim, Value, element_count};
 use itertools::Itertools;
 use tables::{Column, Table, Values};
@@ -22,31 +25,40 @@ enum Filling {
     Numbers(usize),
 }
 
+/// A column, which an array then borrows.
+struct Elements<T>(Vec<T>);
+
+impl<T: NoUninit> AsRef<[u8]> for Elements<T> {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
 pub fn fields(Table { columns, rows, .. }: Table) -> Vec<(Field, Value)> {
     let field = |Column { name, values, doubt }| {
         let array = match values {
-            Values::Floats(runs) => filled(Prim::F64, vec![rows], runs),
-            Values::Integers(all) => filled(Prim::I64, vec![rows], [all]),
-            Values::Booleans(all) => filled(Prim::Bool, vec![rows], [all]),
-            Values::Text { width, bytes } => filled(Prim::U8, vec![rows, width], [bytes]),
+            Values::Floats(all) => array(Prim::F64, vec![rows], all),
+            Values::Integers(all) => array(Prim::I64, vec![rows], all),
+            Values::Booleans(all) => array(Prim::Bool, vec![rows], all),
+            Values::Text { width, bytes } => array(Prim::U8, vec![rows, width], bytes),
         };
         (Field { name, doubt }, Value::Array(array))
     };
     columns.into_iter().map(field).collect()
 }
 
-fn filled<T: bytemuck::NoUninit>(
-    prim: Prim,
-    shape: Vec<usize>,
-    runs: impl IntoIterator<Item = Vec<T>>,
-) -> Array {
-    let (mut array, mut at) = (Array::zeros(prim, shape), 0);
-    for run in runs {
-        let bytes: &[u8] = bytemuck::cast_slice(&run);
-        array.bytes_mut()[at..][..bytes.len()].copy_from_slice(bytes);
-        at += bytes.len();
-    }
-    array
+/// It copies only bytes that aren't aligned. No other memory has the random number that names these.
+fn array<T>(prim: Prim, shape: Vec<usize>, all: Vec<T>) -> Array
+where
+    T: NoUninit + Send + Sync + RefUnwindSafe,
+{
+    let memory = Arc::new(Elements(all));
+    let borrowed = Array::borrowing(prim, shape.clone(), memory.clone(), 0, fastrand::u128(..));
+    borrowed.unwrap_or_else(|| {
+        let mut array = Array::zeros(prim, shape);
+        array.bytes_mut().copy_from_slice((*memory).as_ref());
+        array
+    })
 }
 
 /// A vector is one column. Otherwise the last axis runs along each line.
