@@ -67,8 +67,9 @@ pub trait Db: salsa::Database {
     /// The file at `path`, read from disk unless it's known already. One path gives one `File`.
     fn file(&self, path: &Path, language: Language) -> File;
 
-    /// A file that ships inside the binary, such as `/prelude/math.fut`. It never changes.
-    fn embedded_file(&self, path: &Path, language: Language, text: &str) -> File;
+    /// A file that ships inside the binary, and never changes. No path leads to it: its name, such as
+    /// `/prelude/math.fut`, is spelt the same on every system, and stands as its path only in messages.
+    fn embedded_file(&self, name: &str, language: Language, text: &str) -> File;
 
     /// A file that no path leads to, such as an expression from the command line. Its `path` names it
     /// in messages and anchors its imports. The same arguments give the same file, already checked.
@@ -81,6 +82,7 @@ pub trait Db: salsa::Database {
 pub struct Database {
     storage: salsa::Storage<Self>,
     files: Arc<DashMap<PathBuf, File>>,
+    embedded_files: Arc<DashMap<String, File>>,
     scratch_files: Arc<DashMap<(PathBuf, Language, String), File>>,
     checked: Arc<DashMap<File, Arc<Checked>>>,
 }
@@ -94,10 +96,10 @@ impl Db for Database {
         self.known_or(path, |path| self.new_file(path, language, read(path), Durability::LOW))
     }
 
-    fn embedded_file(&self, path: &Path, language: Language, text: &str) -> File {
-        self.known_or(path, |path| {
-            self.new_file(path, language, text.into(), Durability::NEVER_CHANGE)
-        })
+    fn embedded_file(&self, name: &str, language: Language, text: &str) -> File {
+        let create =
+            || self.new_file(name.as_ref(), language, text.into(), Durability::NEVER_CHANGE);
+        *self.embedded_files.entry(name.into()).or_insert_with(create)
     }
 
     fn scratch_file(&self, path: &Path, language: Language, text: &str) -> File {
@@ -169,7 +171,7 @@ impl Database {
         changed
     }
 
-    /// Every file that has been asked for, missing ones too.
+    /// Every path that has been asked for, missing ones too.
     pub fn known_files(&self) -> Vec<File> {
         self.files.iter().map(|entry| *entry).collect()
     }
@@ -177,6 +179,11 @@ impl Database {
     /// The file at `path`, if anything has asked for it.
     pub fn known_file(&self, path: &Path) -> Option<File> {
         self.files.get(&normalise(path)).map(|entry| *entry)
+    }
+
+    /// The embedded file with this name, if anything has asked for it.
+    pub fn known_embedded(&self, name: &str) -> Option<File> {
+        self.embedded_files.get(name).map(|entry| *entry)
     }
 
     fn known_or(&self, path: &Path, create: impl FnOnce(&Path) -> File) -> File {
@@ -203,9 +210,6 @@ impl Database {
     }
 
     fn replace(&mut self, file: File, contents: Contents) -> bool {
-        if file.embedded(self) {
-            return false;
-        }
         let Contents { text, unreadable, hidden_mark } = contents;
         let changed = *file.unreadable(self) != unreadable || file.text(self) != text;
         if changed {

@@ -33,6 +33,37 @@ fn a_bad_message_gets_an_error_and_the_session_goes_on() {
 }
 
 #[test]
+fn capabilities_that_we_have_never_heard_of_are_passed_over() {
+    let capabilities = json!({
+        "general": { "positionEncodings": ["utf-7", "utf-8"] },
+        "textDocument": {
+            "foldingRange": { "foldingRangeKind": { "valueSet": ["comment", "cell"] } },
+            "hover": { "contentFormat": ["asciidoc", "markdown"] },
+        },
+        "workspace": { "workspaceEdit": { "resourceOperations": ["copy"] } },
+    });
+    let mut session =
+        Session::with_params(&[], json!({ "capabilities": capabilities, "trace": "compact" }));
+    assert_eq!(session.capabilities["positionEncoding"], "utf-8");
+    let file = session.open("a.fut", LIBRARY);
+    assert!(session.hover(&file, "scale").starts_with("```"));
+}
+
+/// VS Code writes `file:///c%3A/`, and others `file:///C:/`.
+#[cfg(windows)]
+#[test]
+fn a_drive_is_the_same_however_it_is_spelt() {
+    let mut session = capable(&[]);
+    let (scheme, uri) = ("file:///", session.uri("library.fut"));
+    let (drive, rest) = uri.strip_prefix(scheme).unwrap().split_once(':').unwrap();
+    let respelt = format!("{scheme}{}%3A{rest}", drive.to_lowercase());
+    let library = session.open_uri(respelt, "futhark", LIBRARY);
+    let file = session.open("main.fut", IMPORTER);
+    session.errors(&file, 0);
+    assert_eq!(session.ask("definition", &file, "scale")["uri"], library.uri);
+}
+
+#[test]
 fn half_of_a_surrogate_pair_keeps_later_edits_in_step() {
     let mut session = Session::start(&[]);
     let mut file = session.open("a.fut", "def a = (\"𝜋\", 1i32)");

@@ -1,9 +1,12 @@
 // Asks where and how to save an inspected value. The server writes the file.
 
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Format } from "./protocol";
 import type { Runner } from "./runner";
-import { complain, inert } from "./text";
+import { complain, inert, messageOf } from "./text";
 
 const FORMATS: (vscode.QuickPickItem & { format: Format; ending: string })[] = [
   { label: "NumPy", description: ".npy, for one array", format: "npy", ending: "npy" },
@@ -29,7 +32,28 @@ export async function saveValue(
     defaultUri: folder && vscode.Uri.joinPath(folder, `value.${choice.ending}`),
   });
   if (!file) return;
-  const reply = await runner.run("Saving", "skald.save", { ...value, file: file.fsPath, format: choice.format });
-  if (reply?.status === "ok") void vscode.window.showInformationMessage(`skald: ${inert(reply.text)}`);
-  else if (reply) complain(reply.text);
+  const write = async (path: string) => {
+    const reply = await runner.run("Saving", "skald.save", { ...value, file: path, format: choice.format });
+    if (reply && reply.status !== "ok") throw new Error(reply.text);
+    return Boolean(reply);
+  };
+  try {
+    const isSaved = await (file.scheme === "file" ? write(file.fsPath) : writeElsewhere(file, write));
+    if (isSaved) void vscode.window.showInformationMessage(`skald: saved ${inert(file.fsPath)}`);
+  } catch (error) {
+    complain(messageOf(error));
+  }
+}
+
+/** In a remote window, the user may choose a file on their own machine, which only the editor can reach. */
+async function writeElsewhere(file: vscode.Uri, write: (path: string) => Promise<boolean>): Promise<boolean> {
+  const folder = await mkdtemp(join(tmpdir(), "skald-save-"));
+  try {
+    const draft = join(folder, "value");
+    const isWritten = await write(draft);
+    if (isWritten) await vscode.workspace.fs.copy(vscode.Uri.file(draft), file, { overwrite: true });
+    return isWritten;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
 }

@@ -62,6 +62,18 @@ pub fn yield_to_others() {
     unsafe { SetPriorityClass(GetCurrentProcess(), BELOW_NORMAL_PRIORITY_CLASS) };
 }
 
+/// Windows would open a console's window for each child of a program that has none.
+#[cfg(windows)]
+pub fn without_window(command: &mut tokio::process::Command) -> &mut tokio::process::Command {
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    command.creation_flags(CREATE_NO_WINDOW)
+}
+
+#[cfg(not(windows))]
+pub fn without_window(command: &mut tokio::process::Command) -> &mut tokio::process::Command {
+    command
+}
+
 /// Huge pages speed large arrays up. The allocator turns them off for the process, since for small
 /// values they only make the start slower and the process larger.
 #[cfg(target_os = "linux")]

@@ -41,16 +41,27 @@ pub struct Abilities {
 }
 
 impl Abilities {
-    pub fn of(client: &ClientCapabilities) -> Self {
-        let all = json!(client);
+    /// Moves all the capabilities in `initialize`'s parameters to where any value is allowed. LSP's
+    /// lists grow, and our types would refuse the whole request for one item that they don't know.
+    pub fn set_aside(params: &mut Value) {
+        if let Value::Object(params) = params {
+            let all = params.remove("capabilities");
+            params.insert("capabilities".into(), json!({ "experimental": all }));
+            params.remove("trace");
+        }
+    }
+
+    /// Of capabilities that were [set aside](Self::set_aside).
+    pub fn of(client: ClientCapabilities) -> Self {
+        let all = client.experimental.unwrap_or_default();
         let at = |path: &str| all.pointer(path).unwrap_or(&Value::Null);
         let text = |path: &str| at(&format!("/textDocument/{path}"));
         let workspace = |path: &str| at(&format!("/workspace/{path}"));
         let lists = |list: &Value, it: Value| list.as_array().is_some_and(|all| all.contains(&it));
         let markdown = |path| lists(text(path), json!("markdown"));
-        let encodings = client.general.as_ref().and_then(|it| it.position_encodings.as_deref());
+        let encodings = at("/general/positionEncodings").as_array().into_iter().flatten();
         Self {
-            encoding: Encoding::negotiate(encodings.unwrap_or_default()),
+            encoding: Encoding::negotiate(encodings.filter_map(Value::as_str)),
             markdown: markdown("hover/contentFormat"),
             markdown_in_completions: markdown("completion/completionItem/documentationFormat"),
             markdown_in_signatures: markdown(

@@ -22,8 +22,7 @@ pub struct DiskFile {
 impl Disk {
     /// The files that aren't as they were when last recorded.
     pub fn look(&self, db: &Database) -> Vec<(File, DiskFile)> {
-        let files = db.known_files().into_iter().filter(|file| !file.embedded(db));
-        let changes = files.filter_map(|file| {
+        let changes = db.known_files().into_iter().filter_map(|file| {
             let path = file.path(db);
             let is_news = self.seen.get(&file).is_none_or(|seen| !seen.version.is_current());
             is_news.then(|| {

@@ -14,10 +14,10 @@ pub enum Encoding {
 
 impl Encoding {
     /// The client's favourite among those that it offers.
-    pub fn negotiate(offered: &[PositionEncodingKind]) -> Encoding {
+    pub fn negotiate<'a>(mut offered: impl Iterator<Item = &'a str>) -> Encoding {
         let known = [Encoding::Utf8, Encoding::Utf16, Encoding::Utf32];
-        let matching = |kind| known.into_iter().find(|encoding| encoding.kind() == kind);
-        offered.iter().cloned().find_map(matching).unwrap_or_default()
+        let matching = |kind| known.into_iter().find(|encoding| encoding.kind().as_str() == kind);
+        offered.find_map(matching).unwrap_or_default()
     }
 
     pub fn kind(self) -> PositionEncodingKind {

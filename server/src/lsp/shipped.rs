@@ -25,9 +25,10 @@ pub fn copy(path: &Path, text: &str) -> Option<Url> {
     Url::from_file_path(copy).ok()
 }
 
-/// The embedded file that `path` is a copy of.
-pub fn original(path: &Path) -> Option<PathBuf> {
-    Some(Path::new("/").join(path.strip_prefix(FOLDER.as_ref()?).ok()?))
+/// The name of the embedded file that `path` is a copy of.
+pub fn original(path: &Path) -> Option<String> {
+    let inside = path.strip_prefix(FOLDER.as_ref()?).ok()?;
+    Some(inside.iter().map(|part| format!("/{}", part.display())).collect())
 }
 
 /// The address of a code's entry. It has a page to itself, since editors don't open a local file

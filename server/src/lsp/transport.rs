@@ -17,6 +17,7 @@ use tower::Service;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp::{ClientSocket, LanguageServer, LspService};
 
+use super::abilities::Abilities;
 use super::text;
 
 /// How long requests may go on after the client has closed our input.
@@ -84,6 +85,11 @@ fn reply<S: LanguageServer>(
     let request = match (request.method(), &id) {
         // Some clients send `"params": null` with it, which tower-lsp refuses.
         ("shutdown", Some(id)) => Request::build("shutdown").id(id.clone()).finish(),
+        ("initialize", Some(id)) => {
+            let mut params = request.params().cloned().unwrap_or_default();
+            Abilities::set_aside(&mut params);
+            Request::build("initialize").id(id.clone()).params(params).finish()
+        }
         _ => request,
     };
     let outcome = AssertUnwindSafe(service.call(request)).catch_unwind();

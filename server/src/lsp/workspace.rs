@@ -239,7 +239,7 @@ impl Workspace {
     pub fn file(&self, uri: &Url) -> Option<File> {
         let path = path_of(uri);
         if let Some(original) = shipped::original(&path) {
-            return self.db.known_file(&original);
+            return self.db.known_embedded(&original);
         }
         let language =
             || Language::from_path(&path).filter(|_| path.is_absolute() && path.is_file());

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
-use crate::db::normalise;
 use crate::futhark::hir::{self, Item};
 use crate::{Db, File, Language};
 
@@ -52,13 +51,13 @@ pub fn imports(db: &dyn Db, file: File) -> Vec<File> {
 /// The file that every other one opens without saying so. Its parts are parsed as they're needed.
 #[salsa::tracked(returns(copy))]
 pub fn prelude(db: &dyn Db) -> File {
-    let (path, text) = PRELUDE[0];
-    db.embedded_file(Path::new(path), Language::Futhark, text)
+    let (name, text) = PRELUDE[0];
+    db.embedded_file(name, Language::Futhark, text)
 }
 
 #[cfg(test)]
 pub fn prelude_files(db: &dyn Db) -> impl Iterator<Item = File> {
-    PRELUDE.iter().map(|(path, text)| db.embedded_file(Path::new(path), Language::Futhark, text))
+    PRELUDE.iter().map(|(name, text)| db.embedded_file(name, Language::Futhark, text))
 }
 
 /// A path doesn't decide this, for a user's text can be given any.
@@ -66,18 +65,30 @@ pub fn is_prelude(db: &dyn Db, file: File) -> bool {
     file.embedded(db)
 }
 
-fn embedded_text(path: &Path) -> Option<&'static str> {
-    path.as_os_str().as_encoded_bytes().strip_prefix(b"/prelude")?;
-    PRELUDE.iter().find(|(embedded, _)| path == Path::new(embedded)).map(|(_, text)| *text)
+/// What an import would name if it were of the prelude. Its text decides that, and no system's rules for paths.
+fn embedded_name(import: &str, is_in_prelude: bool) -> Option<String> {
+    let mut parts = if import.starts_with('/') {
+        Vec::new()
+    } else {
+        is_in_prelude.then(|| vec!["prelude"])?
+    };
+    for part in import.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    Some(format!("/{}.fut", parts.join("/")))
 }
 
-fn locate(db: &dyn Db, importer: File, path: &str) -> File {
-    let folder = importer.path(db).parent().unwrap_or(Path::new(""));
-    let path = normalise(&folder.join(format!("{path}.fut")));
-    match embedded_text(&path) {
-        Some(text) => db.embedded_file(&path, Language::Futhark, text),
-        None => db.file(&path, Language::Futhark),
+fn locate(db: &dyn Db, importer: File, import: &str) -> File {
+    let name = embedded_name(import, is_prelude(db, importer));
+    if let Some((name, text)) = PRELUDE.iter().find(|it| Some(it.0) == name.as_deref()) {
+        return db.embedded_file(name, Language::Futhark, text);
     }
+    let folder = importer.path(db).parent().unwrap_or(Path::new(""));
+    db.file(&folder.join(format!("{import}.fut")), Language::Futhark)
 }
 
 /// A search rather than a recursive query, which a cycle would trap.

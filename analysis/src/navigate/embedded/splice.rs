@@ -128,7 +128,11 @@ impl<'a> Splice<'a> {
         }
         let (path, language) = (file.path(&self.db), file.language(&self.db));
         let file = match file.embedded(&self.db) {
-            true => self.original_db.embedded_file(path, language, file.text(&self.db)),
+            true => self.original_db.embedded_file(
+                &path.to_string_lossy(),
+                language,
+                file.text(&self.db),
+            ),
             false => self.original_db.file(path, language),
         };
         Span { file, range }

@@ -57,7 +57,11 @@ impl Stored {
 impl Shelf {
     /// Gives each value of a log its data, if that is still there.
     pub fn supply(&mut self, log: &mut [Logged]) {
-        self.mapped.retain(|folder, _| folder.exists());
+        let is_needed = |folder: &PathBuf| {
+            log.iter().filter_map(Logged::as_value).any(|kept| kept.stored.folder == *folder)
+        };
+        // Windows may not let the session remove a file for as long as it's mapped here.
+        self.mapped.retain(|it, _| if cfg!(windows) { is_needed(it) } else { it.exists() });
         for logged in log {
             let Logged::Value(kept) = logged else { continue };
             let Stored { folder, bytes, .. } = &kept.stored;

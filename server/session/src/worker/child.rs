@@ -129,7 +129,7 @@ impl Worker {
         };
         let open: Vec<File> = recipe.documents.iter().filter_map(set).collect();
         for file in db.known_files() {
-            if !file.embedded(db) && !open.contains(&file) {
+            if !open.contains(&file) {
                 db.reload(file);
             }
         }

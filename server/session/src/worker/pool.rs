@@ -170,7 +170,7 @@ struct Worker {
 
 impl Worker {
     fn start(threads: Option<usize>, is_background: bool) -> io::Result<Self> {
-        let mut child = Command::new(platform::own_binary()?)
+        let mut child = platform::without_window(&mut Command::new(platform::own_binary()?))
             .arg("worker")
             .args(threads.map(|threads| format!("--threads={threads}")))
             .args(engine::chosen_compiler().map(|name| format!("--c-compiler={}", name.display())))

@@ -167,7 +167,7 @@ impl Repl {
     }
 
     fn follow_loaded(&mut self) {
-        let files = self.db.known_files().into_iter().filter(|file| !file.embedded(&self.db));
+        let files = self.db.known_files().into_iter();
         let files: Vec<_> = files.collect();
         if files.into_iter().filter(|&file| self.db.reload(file)).count() > 0 {
             self.check_loaded();
