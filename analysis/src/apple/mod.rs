@@ -4,6 +4,8 @@ mod evaluation;
 pub mod hir;
 mod ide;
 mod infer;
+#[cfg(test)]
+mod manual;
 mod selection;
 mod supplies;
 #[cfg(test)]
