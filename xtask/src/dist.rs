@@ -24,7 +24,11 @@ pub fn run(sh: &Shell) -> Result<Release> {
     sh.remove_path(&dist)?;
     fill(sh, &dist.join(&name), &skald)?;
     let archive = dist.join(format!("{name}.tar.gz"));
-    cmd!(sh, "tar -czf {archive} -C {dist} {name}").run()?;
+    {
+        // To GNU tar, a path that starts with a drive names another machine.
+        let _inside = sh.push_dir(&dist);
+        cmd!(sh, "tar -czf {name}.tar.gz {name}").run()?;
+    }
     sh.remove_path(dist.join(&name))?;
 
     let vsix = dist.join(format!("{name}.vsix"));

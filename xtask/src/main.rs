@@ -2,6 +2,7 @@
 
 mod bench;
 mod build;
+mod cross;
 mod dist;
 mod fuzz;
 mod test;
@@ -21,7 +22,10 @@ usage: cargo xtask try                       build skald, show an example, open 
        cargo xtask dist                      make an archive and a VSIX in target/dist
        cargo xtask bench [NAME...]           measure what docs/performance.md states
        cargo xtask fuzz [MINUTES [TARGET...]]  fuzz each target, for ten minutes by default
-       cargo xtask valgrind [TEST...]        run the runtime's tests under valgrind";
+       cargo xtask valgrind [TEST...]        run the runtime's tests under valgrind
+       cargo xtask systems                   type-check for Windows and macOS
+       cargo xtask wine [TEST...]            build for Windows, and test the binary under Wine
+       cargo xtask arm [TEST...]             build for 64-bit Arm, and test the engine under qemu";
 
 fn main() -> Result<()> {
     let sh = Shell::new()?;
@@ -42,6 +46,9 @@ fn main() -> Result<()> {
             fuzz::run(&sh, minutes, targets)
         }
         ["valgrind", ref filters @ ..] => valgrind::run(&sh, filters),
+        ["systems"] => cross::check(&sh),
+        ["wine", ref filters @ ..] => cross::wine(&sh, filters),
+        ["arm", ref filters @ ..] => cross::arm(&sh, filters),
         _ => bail!("unknown task\n{USAGE}"),
     }
 }
