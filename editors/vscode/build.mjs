@@ -1,4 +1,4 @@
-// Writes what goes into the VSIX to out/: the two bundles, the licences of what they hold, the README and its pictures.
+// Writes what goes into the VSIX to out/: the bundles, the licences of what they hold, the README and its pictures.
 
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -9,6 +9,11 @@ const bundles = await Promise.all([
   build({ ...shared, entryPoints: ["src/extension.ts"], outdir: "out", platform: "node", external: ["vscode"] }),
   build({ ...shared, entryPoints: ["src/page/main.ts"], outdir: "out/page" }),
 ]);
+
+// A notebook's output runs the same page, in a frame that has no address to load it from.
+const [script, style] = ["js", "css"].map((ending) => readFileSync(`out/page/main.${ending}`, "utf8"));
+const define = { PAGE: JSON.stringify({ script, style }) };
+await build({ ...shared, entryPoints: ["src/notebook/renderer.ts"], outdir: "out/page", format: "esm", define });
 
 const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));

@@ -8,6 +8,7 @@ mod heh;
 mod inputs;
 mod inspecting;
 mod keeping;
+mod notebooks;
 mod performance;
 mod selections;
 mod test_blocks;

@@ -33,6 +33,11 @@ pub fn run(sh: &Shell, flags: &[&str]) -> Result<()> {
     }
     if !vscode(sh, &skald, release.map(|release| release.vsix), &[])? {
         skipped.push(VSCODE);
+    } else if let Some(python) = python(sh, "nbformat") {
+        // The extension's test has left it there.
+        cmd!(sh, "{python} tests/python/notebook.py editors/vscode/out/decay.ipynb").run()?;
+    } else {
+        skipped.push("Python, which needs `nbformat`");
     }
 
     match python(sh, "numpy, pandas, openpyxl, PIL") {

@@ -15,7 +15,7 @@ mod words;
 pub use futhark::module_type;
 pub use lines::{continues, is_unfinished, split, terms};
 use syntax::Parse;
-pub use transcript::Transcript;
+pub use transcript::{Known, Transcript};
 pub use words::{Item, TokenClass, classified, items, tokens, words};
 
 use crate::{Db, Diagnostic, File, Language, Span, TextRange, TextSize};

@@ -68,7 +68,7 @@ fn a_cell_sees_the_file_and_earlier_cells_and_has_its_own_errors() {
         let [loaded, first, cell] =
             [loaded, first, second].map(|text| db.scratch_file("a".as_ref(), language, text));
         let mut transcript = Transcript::new(db, language, Some(loaded));
-        [first, cell].into_iter().for_each(|it| transcript.add_cell(db, it));
+        [first, cell].into_iter().for_each(|it| transcript.add_cell(db, it, |_| Vec::new()));
         let file = db.scratch_file("all".as_ref(), language, &transcript.text());
 
         let faults = transcript.diagnostics(db, file);

@@ -1,6 +1,6 @@
 //! A program made of a file's definitions and of entries, and the way back from its places to theirs.
 
-use super::{Entry, EntryKind, classify, code_length, dialect, split, whole};
+use super::{Entry, EntryKind, classify, code_length, dialect, split, tokens, whole};
 use crate::{Db, Diagnostic, File, Language, Span, TextRange, TextSize};
 
 /// Give its [`text`](Self::text) to a file in the folder from which its imports start. Every feature
@@ -17,6 +17,14 @@ pub struct Transcript {
     copies: Vec<(TextSize, Span)>,
     /// Where the entries stand, with what is written around them.
     entries: Vec<TextRange>,
+}
+
+/// A name's type, in its language's notation.
+#[derive(Clone)]
+pub struct Known {
+    pub name: String,
+    pub ty: String,
+    pub shape: Vec<usize>,
 }
 
 impl Transcript {
@@ -47,11 +55,20 @@ impl Transcript {
     }
 
     /// Adds each entry in a cell, or a new one if it has none, so that there is a place to complete at.
-    pub fn add_cell(&mut self, db: &dyn Db, cell: File) {
-        let starts = split(self.language, cell.text(db)).into_iter().skip(1).map(|it| it.start());
-        let ends = starts.chain([TextSize::of(cell.text(db))]);
-        ends.fold(TextSize::new(0), |start, end| {
+    /// `known` gives, for an entry's text, the types of those of its names that only data can tell.
+    pub fn add_cell(&mut self, db: &dyn Db, cell: File, known: impl Fn(&str) -> Vec<Known>) {
+        let (text, language) = (cell.text(db), self.language);
+        let starts = split(language, text).into_iter().skip(1).map(|it| it.start());
+        starts.chain([TextSize::of(text)]).fold(TextSize::new(0), |start, end| {
+            let entry = &text[TextRange::new(start, end)];
             self.add(db, Span { range: TextRange::new(start, end), ..whole(db, cell) }, None);
+            for Known { name, ty, shape } in known(entry) {
+                let declared = self.add_kept(&name, &ty, &shape).start();
+                // It stands for the entry's own binder, which is where a use of it leads.
+                let binder = tokens(language, entry).into_iter().find(|&it| entry[it] == *name);
+                let binder = binder.map(|range| Span { file: cell, range: range + start });
+                self.copies.extend(binder.map(|binder| (declared, binder)));
+            }
             end
         });
     }

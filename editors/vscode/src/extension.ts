@@ -8,6 +8,7 @@ import { Inputs } from "./inputs";
 import { Inspector } from "./inspector";
 import { type Job, offeredJob, selectedJob } from "./job";
 import { NormalForms } from "./normalForm";
+import { Kernel } from "./notebook/kernel";
 import { Profiles } from "./profiles";
 import { type Selection, SELECTION_COMMANDS, type SelectionCommand } from "./protocol";
 import { Results } from "./results";
@@ -114,6 +115,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     ...[server, results, inspector, watches, normalForms, profiles, new Testing(server), removeSurplusClosers()],
     new Debugging(context, { runner, inputs, runs, inspector }),
     ...Object.entries(commands).map(([name, command]) => vscode.commands.registerCommand(name, command)),
+    new Kernel(server, runner, inspector),
     server.onDidStart(inspector.serverRestarted.bind(inspector)),
     server.onDidOutdate(results.filesChanged.bind(results)),
     inputs.onDidChange(results.inputsChanged.bind(results)),

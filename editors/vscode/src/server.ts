@@ -12,6 +12,7 @@ import {
   type StaticFeature,
 } from "vscode-languageclient/node";
 import { type Binary, type Fault, faultOf, findBinary } from "./binary";
+import type { Progress, Tasks } from "./notebook/protocol";
 import type { Commands, Outdated, Traces, WatchList } from "./protocol";
 import { inert, messageOf, relay, rethrowInert } from "./text";
 
@@ -45,6 +46,7 @@ export class Server implements vscode.Disposable {
   private readonly watched = new vscode.EventEmitter<WatchList>();
   private readonly outdated = new vscode.EventEmitter<Outdated>();
   private readonly traced = new vscode.EventEmitter<Traces>();
+  private readonly reported = new vscode.EventEmitter<Progress>();
   private readonly listeners = [
     vscode.workspace.onDidGrantWorkspaceTrust(() => this.notify("skald/trust", { trusted: true })),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
@@ -56,6 +58,8 @@ export class Server implements vscode.Disposable {
 
   /** A new process is ready. It knows no handle or pin of an earlier one. */
   readonly onDidStart = this.started.event;
+  /** A notebook's cell is still running. */
+  readonly onDidReportCell = this.reported.event;
   readonly onDidChangeWatches = this.watched.event;
   /** Files that results have read have changed on disk. */
   readonly onDidOutdate = this.outdated.event;
@@ -106,11 +110,24 @@ export class Server implements vscode.Disposable {
     argument: Commands[Name][0],
     token?: vscode.CancellationToken,
   ): Promise<Commands[Name][1]> {
-    await this.changing;
-    if (!this.client?.needsStop()) throw new Error("the server isn't running. See its log, or restart it.");
+    const client = await this.connected();
     // Given a token of ours, the server opens no progress report beside the one that we show.
     const params = { command, arguments: [argument], workDoneToken: randomUUID() };
-    return (await this.client.sendRequest(ExecuteCommandRequest.type, params, token)) as Commands[Name][1];
+    return (await client.sendRequest(ExecuteCommandRequest.type, params, token)) as Commands[Name][1];
+  }
+
+  async notebook<Task extends keyof Tasks>(
+    uri: vscode.Uri,
+    task: Task,
+    fields: Tasks[Task][0],
+  ): Promise<Tasks[Task][1]> {
+    return (await this.connected()).sendRequest("skald/notebook", { ...fields, uri: uri.toString(), task });
+  }
+
+  private async connected(): Promise<LanguageClient> {
+    await this.changing;
+    if (!this.client?.needsStop()) throw new Error("the server isn't running. See its log, or restart it.");
+    return this.client;
   }
 
   private async start(): Promise<void> {
@@ -148,6 +165,7 @@ export class Server implements vscode.Disposable {
     client.onNotification("skald/watches", this.watched.fire.bind(this.watched));
     client.onNotification("skald/outdated", this.outdated.fire.bind(this.outdated));
     client.onNotification("skald/traces", this.traced.fire.bind(this.traced));
+    client.onNotification("skald/notebookProgress", this.reported.fire.bind(this.reported));
     client.onNotification(ShowMessageNotification.type, relay);
     client.onDidChangeState(({ newState }) => {
       Object.assign(this.status, STATUS[newState]);

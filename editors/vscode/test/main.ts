@@ -11,6 +11,7 @@ import { evaluating } from "./evaluating.test";
 import { examples } from "./examples.test";
 import { inspecting } from "./inspecting.test";
 import { logic } from "./logic.test";
+import { notebooks } from "./notebooks.test";
 import { profiling } from "./profiling.test";
 import { lifeCycle } from "./server.test";
 import { testing } from "./testing.test";
@@ -22,6 +23,7 @@ const IN_EDITOR = {
   editing: [editing],
   typing: [typing],
   evaluating: [evaluating],
+  notebooks: [notebooks],
   testing: [testing],
   inspecting: [inspecting],
   derivatives: [derivatives, performance],

@@ -15,6 +15,7 @@ use super::diagnostics::Publisher;
 use super::editing::{actions, assist, formatting, mark, navigate, search, structure};
 use super::host::Host;
 use super::live::commands::Commands;
+use super::live::notebooks::{self, Notebooks};
 use super::workspace::Workspace;
 use super::{capabilities, settings};
 
@@ -22,6 +23,7 @@ pub struct Backend {
     client: Client,
     host: Host,
     commands: Commands,
+    notebooks: Notebooks,
     configuration: Configuration,
     abilities: OnceLock<Abilities>,
 }
@@ -39,7 +41,12 @@ impl Backend {
         super::background::start(host.clone(), publisher);
         let commands = Commands::new(client.clone(), threads);
         let configuration = Configuration::new(client.clone(), host.clone());
-        Self { client, host, commands, configuration, abilities: OnceLock::new() }
+        let notebooks = Notebooks::new(client.clone());
+        Self { client, host, commands, notebooks, configuration, abilities: OnceLock::new() }
+    }
+
+    pub async fn notebook(&self, request: notebooks::Request) -> Result<Value> {
+        self.notebooks.answer(&self.host, &self.commands.session, request).await
     }
 
     fn abilities(&self) -> Abilities {
@@ -76,7 +83,7 @@ impl Backend {
 #[tower_lsp::async_trait]
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let abilities = Abilities::of(&params.capabilities);
+        let abilities = Abilities::of(params.capabilities);
         let folders = params.workspace_folders.map(|folders| uris(&folders));
         let roots = folders.unwrap_or_else(|| params.root_uri.into_iter().collect());
         let options = params.initialization_options.unwrap_or_default();

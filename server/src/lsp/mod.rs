@@ -27,6 +27,7 @@ pub fn run(threads: Option<usize>) -> std::io::Result<()> {
         .build()?;
     let in_good_order = runtime.block_on(async {
         let (service, socket) = LspService::build(|client| Backend::new(client, threads))
+            .custom_method("skald/notebook", Backend::notebook)
             .custom_method("window/workDoneProgress/cancel", Backend::cancel_progress)
             .custom_method("skald/trust", Backend::trust)
             .finish();

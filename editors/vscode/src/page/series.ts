@@ -11,6 +11,9 @@ const COLOURS = ["blue", "yellow", "green", "red", "purple", "orange"];
 /** As many as the server gives in one answer, and as many as are drawn. */
 const POINTS_A_QUERY = 4096;
 const MOST_POINTS = 100_000;
+const FEW_POINTS = 200;
+/** A smaller bend, for the size of its value, may be only that of an `f32`'s rounding. */
+const ROUNDING = 1e-5;
 
 /** The length that the fields share, if they are all numeric vectors and one is `x`. Otherwise zero. */
 export async function seriesLength(path: number[], { children }: Description): Promise<number> {
@@ -29,19 +32,21 @@ export async function drawSeries(path: number[], { children }: Description, leng
   );
   const x = fields.find(({ name }) => name === ACROSS)?.values ?? [];
   const points = x.flatMap((at, index) => (at === null ? [] : [{ at, index }])).sort((a, b) => a.at - b.at);
+  const sorted = points.map(({ at }) => at);
   const others = fields
     .filter(({ name }) => name !== ACROSS)
     .map(({ name, values }) => ({ name, values: points.map(({ index }) => values[index] ?? null) }))
-    .map((field) => ({ ...field, isDots: isScattered(field.values) }))
+    .map((field) => ({ ...field, isDots: isScattered(sorted, field.values) }))
     // Lines are drawn over dots.
     .sort((a, b) => Number(b.isDots) - Number(a.isDots));
-  const series = others.map(({ name, isDots }, index) => ({
-    ...line(name, COLOURS[index] ?? "blue"),
-    ...(isDots && { paths: () => null, points: { show: true, size: 5 } }),
-  }));
+  const series = others.map(({ name, isDots }, index) => {
+    const own = line(name, COLOURS[index] ?? "blue");
+    const dots = { show: isDots, size: shown > FEW_POINTS ? 3 : 8, fill: own.stroke };
+    return { ...own, points: dots, ...(isDots && { paths: () => null }) };
+  });
   const caption = element("p", "caption", shown < length && `The first ${counted(shown)} of ${counted(length)}.`);
   chart(stage, caption, {
-    data: [points.map(({ at }) => at), ...others.map(({ values }) => values)],
+    data: [sorted, ...others.map(({ values }) => values)],
     series: [{ label: ACROSS }, ...series],
   });
 }
@@ -55,10 +60,13 @@ async function numbers(path: number[], length: number): Promise<Values> {
   return values;
 }
 
-/** Measurements turn up and down from one point to the next, and a line through them would hide the rest. */
-function isScattered(values: Values): boolean {
-  const known = values.filter((value) => value !== null);
-  const steps = known.slice(1).map((value, index) => value - (known[index] ?? 0));
-  const turns = steps.slice(1).filter((step, index) => step * (steps[index] ?? 0) < 0);
-  return turns.length > steps.length / 4;
+/** Measurements bend one way and then the other from point to point, and a line through them would hide the rest. */
+function isScattered(x: number[], values: Values): boolean {
+  const points = values.flatMap((y, index) => (y === null ? [] : [{ x: x[index] ?? 0, y }]));
+  const bends = points.slice(2).map((next, index) => {
+    const [before = next, own = next] = [points[index], points[index + 1]];
+    const chord = before.y + (next.y - before.y) * ((own.x - before.x) / (next.x - before.x) || 0);
+    return Math.abs(own.y - chord) > ROUNDING * Math.abs(own.y) ? Math.sign(own.y - chord) : 0;
+  });
+  return bends.filter((bend, index) => bend * (bends[index - 1] ?? 0) < 0).length >= bends.length / 4;
 }

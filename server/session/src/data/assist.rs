@@ -17,6 +17,8 @@ use crate::formats::{Field, table};
 use crate::printing::Printed;
 
 const MOST_BYTES: u64 = 4 << 20;
+/// Small enough to read at each keystroke.
+const SMALL_BYTES: u64 = 256 << 10;
 const MOST_ENTRIES: usize = 2000;
 const SHOWN_ROWS: usize = 5;
 const SHOWN_COLUMNS: usize = 12;
@@ -85,6 +87,17 @@ impl<'a> Typed<'a> {
             None => self.paths(start + 1, end)?,
         };
         Some(Completions { items, is_incomplete: true })
+    }
+
+    /// The type and shape of the data that the text names, if it does nothing else and the file is small.
+    pub fn whole_value(&self) -> Option<(String, Vec<usize>)> {
+        let mention = Mention::starting(self.text).filter(|it| it.length == self.text.len())?;
+        let size = self.folder.join(mention.path).metadata().ok()?.len();
+        let glimpse = (size <= SMALL_BYTES).then(|| self.glimpse(mention.path))?.ok()?;
+        let has_records = self.language == Language::Futhark;
+        let data = fitting::fit(&glimpse.contents, mention.field, &Default::default(), has_records);
+        let data = &data.ok()?;
+        Some((Printed { language: self.language, data }.ty(), data.part().shape().into()))
     }
 
     fn columns(&self, path: &str, typed: &str, range: TextRange) -> Option<Vec<Completion>> {

@@ -101,14 +101,14 @@ impl Helper {
         let path = self.kernel.transcript_path();
         if earlier.is_none() {
             for file in db.known_files() {
-                if file.path(db) != path && !file.embedded(db) {
+                if file.path(db) != path {
                     db.reload(file);
                 }
             }
         }
         let mut transcript = earlier.get_or_insert_with(|| self.kernel.transcript(db)).clone();
         let line = db.set_text("<line>".as_ref(), language, code);
-        transcript.add_cell(db, line);
+        transcript.add_cell(db, line, |_| Vec::new());
         let file = db.set_text(&path, language, &transcript.text());
         let answer = question(db, file, transcript.place(line, TextSize::of(code))?);
         Some((transcript, answer))

@@ -140,7 +140,7 @@ fn documentation(is_markdown: bool, text: String) -> Documentation {
     }
 }
 
-fn completion_kind(kind: CompletionKind, knows_all: bool) -> CompletionItemKind {
+pub fn completion_kind(kind: CompletionKind, knows_all: bool) -> CompletionItemKind {
     match kind {
         CompletionKind::Variable => CompletionItemKind::VARIABLE,
         CompletionKind::Operator if knows_all => CompletionItemKind::OPERATOR,

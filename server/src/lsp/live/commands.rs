@@ -38,7 +38,7 @@ const STALE: &str = "the document has changed since this was asked for";
 
 pub struct Commands {
     client: Client,
-    session: Arc<Session>,
+    pub session: Arc<Session>,
     followed: Followed,
     watches: Watches,
     pub progress: Progress,

@@ -2,6 +2,7 @@
 
 pub mod commands;
 mod jobs;
+pub mod notebooks;
 pub mod offers;
 mod outdated;
 mod progress;
