@@ -14,6 +14,7 @@ mod inline;
 mod nature;
 mod pieces;
 mod prune;
+mod recursion;
 mod simplify;
 mod small;
 mod stencils;
@@ -30,7 +31,7 @@ pub use fuse::{Fusions, reasons_to_store};
 pub(crate) use prune::prune;
 use simplify::Invariants;
 
-use crate::ir::{Body, Builder, Op, Program};
+use crate::ir::{Body, Builder, FunctionId, Op, Program};
 
 /// Each round costs time in proportion to the program, and makes progress all over it. Few programs
 /// need half of these; one that needs more is left correct, but less improved.
@@ -90,6 +91,9 @@ impl Rewriter {
                 break;
             }
         }
+        if !self.has_derivatives() && self.loop_recursions() {
+            self.simplify();
+        }
         // These hide reads, in branches and in operators, from the other rules and from derivatives.
         let chain: Pass<'_> =
             &|builder, body| fuse::chain(builder, body, &mut fusions.borrow_mut());
@@ -108,6 +112,14 @@ impl Rewriter {
         if !self.has_derivatives() {
             self.restructure("sink", &|_, body| branches::sink(body));
         }
+    }
+
+    fn loop_recursions(&mut self) -> bool {
+        let mut functions = (0..).zip(self.program.probing());
+        self.apply("loop recursions", |builder, body| {
+            let (number, is_probing) = functions.next().expect("there is one for each");
+            !is_probing && recursion::to_loop(builder, body, FunctionId(number))
+        })
     }
 
     /// These two repeat code, and so come after all that looks for loops.

@@ -159,3 +159,15 @@ fn a_loop_that_maps_over_its_array_undoes_the_updates_in_its_branches() {
     let [_, large] = usage(&format!("index ({body}) [0]"));
     assert!(large.peak_bytes < 20 * 8 * SIZES[1], "{large:?}");
 }
+
+#[test]
+fn the_adjoint_of_a_linear_recursion_is_a_loop() {
+    let text = format!("{HELPERS} fn main(xs: []f64) {{ call total [xs, (extent xs 0)] }}");
+    let before = derivative(&ir::parse(&text).unwrap(), false);
+    let after = optimise(before.clone()).unwrap();
+    assert_eq!(after.to_string().matches("call adjoint").count(), 1, "{after}");
+    for n in [0, 1, 9] {
+        let args = [noise(&mut fastrand::Rng::with_seed(1), &[n]), float(1.0)];
+        assert_eq!(compile(&after).unwrap().run(&args), Ok(super::run(&before, &args)));
+    }
+}
