@@ -20,7 +20,11 @@ fn makes_its_result(arm: &Body) -> bool {
     let is_result =
         |stmt: &&Stmt| stmt.results.len() == 1 && arm.results == [stmt.results[0].into()];
     let maker = arm.stmts.iter().rev().find(is_result);
-    maker.is_some_and(|it| matches!(it.op, Op::Build { .. } | Op::Concat(_)))
+    maker.is_some_and(|it| match &it.op {
+        // The payload that a constructor doesn't have is one zero, repeated.
+        Op::View { view, .. } => view.axes.iter().all(|axis| axis.steps.is_empty()),
+        op => matches!(op, Op::Build { .. } | Op::Concat(_)),
+    })
 }
 
 fn may_wait(arm: &Body) -> bool {

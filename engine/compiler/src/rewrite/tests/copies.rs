@@ -140,6 +140,14 @@ fn a_read_of_a_choice_makes_neither_array() {
 }
 
 #[test]
+fn a_read_of_a_repeated_zero_or_an_array_chooses_between_scalars() {
+    check(
+        "build n { i => index (if (eq (rem i 2) 0) { ys } else { view (constant f64 [1] [0.0]) [0] [n] }) [i] }",
+        "build(branch(index))",
+    );
+}
+
+#[test]
 fn a_sequential_loop_reads_through_a_concatenation() {
     check(
         "zs = concat [xs, ys]; for (min (add n n) k) [x] { s, i => mul s (index zs [i]) }",
