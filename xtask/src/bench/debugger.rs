@@ -34,7 +34,7 @@ const RUNS: [(&str, u32, &str); 2] =
 
 pub fn run(bench: &Bench) -> Result<()> {
     let program = bench.write("steps.fut", PROGRAMS)?;
-    print_heading(&["ms", "over the run"]);
+    print_heading(&["ms", "ratio"]);
     RUNS.into_iter().try_for_each(|run| debug(bench, &program, run))
 }
 

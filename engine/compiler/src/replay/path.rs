@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Atom, BinaryOp, Body, LoopForm, Op, Program, Var};
+pub(super) use crate::rewrite::elementwise;
 
 /// From `main` inwards. Paths compare as their moments do in the program's own order.
 pub type Path = Vec<Step>;
@@ -60,17 +61,6 @@ pub(super) fn has_places(combine: &Body) -> bool {
         has_places |= matches!(stmt.op, Op::Probe { .. } | Op::Assert { .. } | Op::Call { .. });
     });
     has_places
-}
-
-/// The extent and the element body of an array operation.
-pub(super) fn elementwise(op: &Op) -> Option<(Atom, &Body)> {
-    match op {
-        Op::Build { extent, element, .. }
-        | Op::Reduce { extent, element, .. }
-        | Op::Scan { extent, element, .. }
-        | Op::Scatter { extent, element, .. } => Some((*extent, element)),
-        _ => None,
-    }
 }
 
 /// The variable that holds the turn of a loop or an array operation.

@@ -24,6 +24,7 @@ mod sums;
 pub(crate) mod tests;
 mod unflatten;
 
+pub(crate) use nature::elementwise;
 use std::cell::RefCell;
 use std::time::Instant;
 

@@ -2,13 +2,13 @@
 
 use analysis::focus::{Focus, Reach};
 use analysis::{File, OpenNumbers};
-use engine::{Argument, Marking, Moment, Request, Run, Subject, Visit, evaluator};
+use engine::{Argument, Marking, Request, Run, Subject, Visit, evaluator};
 use itertools::Itertools;
 
 use super::inputs::Found;
 use super::{Invocation, comments, examples};
 use crate::futhark::test::editor;
-use crate::protocol::{Given, InputSource, PathEntry, PathKind, Refusal, Whereabouts};
+use crate::protocol::{Given, InputSource, Refusal};
 
 /// How many of one file's comments and entry points are tried, and how many files' importers.
 const MOST_TRIED: usize = 32;
@@ -20,9 +20,9 @@ pub const NEVER: &str = "this run never reaches the selection";
 pub struct During {
     pub request: Request,
     pub marking: Marking,
-    source: InputSource,
+    pub source: InputSource,
     /// The expression, or the test's id. A run of the selection's own definition has neither.
-    text: Option<String>,
+    pub text: Option<String>,
 }
 
 impl Invocation<'_> {
@@ -192,59 +192,6 @@ impl Invocation<'_> {
         self.describe_run(during);
         self.describe_moment(&moment);
         Ok(())
-    }
-
-    pub(super) fn describe_run(&mut self, during: &During) {
-        let Some(text) = during.text.clone() else { return };
-        self.about.origin = Some(match during.source {
-            InputSource::Test => format!("during the test `{text}`"),
-            InputSource::Comment => format!("during `{text}`, from the comment"),
-            _ => format!("during `{text}`"),
-        });
-        for input in self.about.inputs.iter_mut().flatten().filter(|it| it.text.is_empty()) {
-            input.source = during.source;
-        }
-        match during.source {
-            InputSource::Test => self.about.whereabouts.test = Some(text),
-            _ => self.about.whereabouts.during = Some(text),
-        }
-    }
-
-    pub(super) fn describe_moment(&mut self, moment: &Moment) {
-        let mut path = Vec::new();
-        for frame in moment.frames.iter().rev() {
-            let name = Some(frame.name.clone()).filter(|name| !name.is_empty());
-            let call = |name| PathEntry {
-                kind: PathKind::Call,
-                name: Some(name),
-                index: None,
-                count: None,
-            };
-            path.extend(name.map(call));
-            path.extend(frame.turns.iter().map(|turn| PathEntry {
-                kind: if turn.is_element { PathKind::Map } else { PathKind::Loop },
-                name: turn.name.clone(),
-                index: Some(turn.index),
-                count: turn.count,
-            }));
-        }
-        let when = Some(moment.when()).filter(|when| !when.is_empty());
-        let run = std::mem::take(&mut self.about.whereabouts);
-        self.about.whereabouts = Whereabouts { when, path: Some(path), ..run };
-    }
-
-    /// The failure of a request's run that comes first in the program. The answer will say when it was.
-    pub(super) fn first_failure(
-        &mut self,
-        request: &Request,
-        error: engine::Error,
-    ) -> engine::Error {
-        if error.is_failed_check() {
-            self.so_far(self.failed(error.clone()));
-        }
-        let (error, moment) = self.engine.first_failure(self.db, request, error);
-        moment.iter().for_each(|moment| self.describe_moment(moment));
-        error
     }
 }
 

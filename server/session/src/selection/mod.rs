@@ -17,6 +17,7 @@ mod notes;
 mod scope;
 mod streaming;
 mod surroundings;
+mod whereabouts;
 
 use analysis::{Db, Span};
 use commands::Command;
