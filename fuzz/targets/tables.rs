@@ -6,7 +6,10 @@ use tables::{Table, Values};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     tables::is_numbers(bytes);
-    let read = [tables::read_delimited(bytes, tables::Host::SILENT), tables::read_workbook(bytes, &|_| ())];
+    let read = [
+        tables::read_delimited(bytes, tables::Host::SILENT),
+        tables::read_workbook(bytes, &|_| ()),
+    ];
     for Table { columns, rows, .. } in read.into_iter().flatten() {
         assert!(!columns.is_empty() && columns.iter().map(|column| &column.name).all_unique());
         for column in columns {
