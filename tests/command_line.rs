@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::project::{Project, example};
+use crate::project::{Project, example, native};
 
 const BROKEN: &str = "def fine = 1i32\n-- π\ndef b: bool = 2i32\n";
 
@@ -50,7 +50,7 @@ fn check_reports_a_shared_import_once() {
         ("b.fut", "import \"lib/c\""),
         ("lib/c.fut", BROKEN),
     ]);
-    assert_eq!(faults(&project, "a.fut")[0]["file"], "lib/c.fut");
+    assert_eq!(faults(&project, "a.fut")[0]["file"], native("lib/c.fut"));
     assert_eq!(project.run(&["check", "--json", "a.fut", "b.fut"]).stdout.lines().count(), 1);
 }
 
@@ -188,7 +188,9 @@ fn annotate_shows_types_values_and_a_gradient() {
 #[test]
 fn every_example_is_free_of_faults() {
     let files = std::fs::read_dir(example("")).unwrap().map(|entry| entry.unwrap().path());
-    for file in files.filter(|file| file.extension().is_none_or(|ending| ending != "csv")) {
+    for file in files
+        .filter(|file| file.extension().is_none_or(|ending| ending != "csv" && ending != "ipynb"))
+    {
         let outcome = Project::new(&[]).run(&["annotate", file.to_str().unwrap()]);
         assert_eq!((outcome.status, &*outcome.stderr), (0, ""), "{file:?}");
     }

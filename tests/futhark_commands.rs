@@ -196,7 +196,7 @@ fn test_goes_on_past_a_bad_link_and_refuses_what_it_cannot_test() {
 
 #[test]
 fn the_project_s_own_futhark_programs_pass() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests");
+    let folder = &crate::project::in_checkout("tests");
     let outcome = Project::new(&[]).run(&["test", folder]);
     assert!(
         outcome.status == 0 && outcome.stdout.contains(" 0 failed, 0 skipped"),

@@ -3,6 +3,8 @@
 
 mod command_line;
 mod data_files;
+// The manual's examples are for a POSIX shell.
+#[cfg(unix)]
 mod documentation;
 mod editing;
 mod evaluating;

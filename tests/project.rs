@@ -88,5 +88,16 @@ impl Outcome {
 }
 
 pub fn example(name: &str) -> String {
-    format!("{}/../examples/{name}", env!("CARGO_MANIFEST_DIR"))
+    in_checkout(&format!("examples/{name}"))
+}
+
+/// Under Wine, Cargo's path lacks the drive, which isn't that of the scratch folders.
+pub fn in_checkout(name: &str) -> String {
+    let server = std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap();
+    format!("{}/../{name}", server.display())
+}
+
+/// With its paths as skald prints them on this system.
+pub fn native(text: &str) -> String {
+    text.replace('/', std::path::MAIN_SEPARATOR_STR)
 }

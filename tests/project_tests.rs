@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use crate::project::Project;
+use crate::project::{Project, native};
 
 /// What is printed, and the counts of passed, failed and skipped tests.
 fn tested(project: &Project, flags: &[&str]) -> (String, [u32; 3]) {
@@ -77,7 +77,7 @@ def main (text: []u8) = length text
     let mentions = [
         "expected 5i64, found 4i64",
         "no entry point `nothing`",
-        "can't read ./absent",
+        &native("can't read ./absent"),
         "line 5, column 19: `main`: expected []u8 for `text`, found f64",
         "line 6, column 24: expected `)`",
     ];
@@ -166,7 +166,11 @@ fn an_update_changes_what_differs_and_nothing_else() {
     };
     let project = Project::new(&[("a.fut", &program([" ", "[7]", ""])), ("text.out", "[1i64]")]);
     let (printed, counts) = tested(&project, &["--update"]);
-    assert_eq!((printed.matches("updated ./a.fut").count(), counts), (5, [6, 0, 0]), "{printed}");
+    assert_eq!(
+        (printed.matches(&native("updated ./a.fut")).count(), counts),
+        (5, [6, 0, 0]),
+        "{printed}"
+    );
     assert_eq!(text(&project, "a.fut"), program([" [0i64, 1i64] ", "[0, 1]", " [0]"]));
     assert_eq!(text(&project, "text.out"), "[0i64, 1i64, 2i64]\n");
     let mut start = [0; 2];

@@ -198,6 +198,7 @@ impl Session {
 
     /// Waits for a line with this text in the log, which must be piped, and closes the log.
     #[track_caller]
+    #[cfg(unix)]
     pub fn await_log(&mut self, text: &'static str) {
         let (log, (sender, found)) = (self.server.stderr.take().unwrap(), channel());
         let mut lines = BufReader::new(log).lines().map_while(Result::ok);

@@ -224,16 +224,42 @@ pub unsafe fn to_the_end(work: impl FnOnce() -> io::Result<()>) -> io::Result<()
 
 /// When anything about a file last changed. No program can set this back, as it can the time of writing.
 #[cfg(unix)]
-pub fn changed(file: &Metadata) -> Option<SystemTime> {
+pub fn changed(_: &Path, file: &Metadata) -> Option<SystemTime> {
     use std::os::unix::fs::MetadataExt;
     let (seconds, nanoseconds) =
         (file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
     SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
 }
 
-#[cfg(not(unix))]
-pub fn changed(file: &Metadata) -> Option<SystemTime> {
-    file.modified().ok()
+/// Windows keeps this time too, but the standard library doesn't give it.
+#[cfg(windows)]
+pub fn changed(path: &Path, _: &Metadata) -> Option<SystemTime> {
+    use std::os::windows::fs::OpenOptionsExt;
+    use std::os::windows::io::{AsRawHandle, RawHandle};
+
+    const FILE_READ_ATTRIBUTES: u32 = 0x80;
+    const FILE_BASIC_INFO: u32 = 0;
+    /// Times count steps of 100 ns from 1601.
+    const STEPS_TO_1970: u64 = 116_444_736_000_000_000;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn GetFileInformationByHandleEx(
+            file: RawHandle,
+            class: u32,
+            out: *mut u64,
+            bytes: u32,
+        ) -> i32;
+    }
+
+    let file = File::options().access_mode(FILE_READ_ATTRIBUTES).open(path).ok()?;
+    let mut facts = [0_u64; 5];
+    let (handle, bytes) = (file.as_raw_handle(), size_of_val(&facts) as u32);
+    // SAFETY: the handle is open, and the array has the size and alignment of what is asked for.
+    let found =
+        unsafe { GetFileInformationByHandleEx(handle, FILE_BASIC_INFO, facts.as_mut_ptr(), bytes) };
+    let [_created, _read, _written, changed, _attributes] = facts;
+    let steps = changed.checked_sub(STEPS_TO_1970).filter(|_| found != 0)?;
+    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::from_nanos(steps.checked_mul(100)?))
 }
 
 /// Tells a file from another that has taken its name.

@@ -24,7 +24,9 @@ impl FileVersion {
     /// Waits, if need be, until any further write is sure to give another version.
     pub fn settled(path: &Path) -> FileVersion {
         let metadata = path.metadata().ok();
-        if let Some(age) = metadata.as_ref().and_then(|it| platform::changed(it)?.elapsed().ok()) {
+        if let Some(age) =
+            metadata.as_ref().and_then(|it| platform::changed(path, it)?.elapsed().ok())
+        {
             std::thread::sleep(CLOCK_STEP.saturating_sub(age));
         }
         FileVersion { path: path.into(), stamp: Some(stamp(path, metadata)) }
@@ -37,8 +39,9 @@ impl FileVersion {
 
 fn stamp(path: &Path, metadata: Option<Metadata>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    let facts =
-        |it: Metadata| (it.len(), it.modified().ok(), platform::changed(&it), platform::inode(&it));
+    let facts = |it: Metadata| {
+        (it.len(), it.modified().ok(), platform::changed(path, &it), platform::inode(&it))
+    };
     (path, metadata.map(facts)).hash(&mut hasher);
     hasher.finish()
 }
