@@ -131,7 +131,8 @@ fn a_comment_with_a_value_is_a_test_in_every_language() {
     let futhark = "-- >>> twice [1, 2]\n-- [2,\n--  4]\n-- Prose.\n-- >>> twice [1]\n-- 2 of them\n\
                    -- >>> {b = \"hi\", a = 1 / 3f32}\n-- {b = \"hi\", a = 0.3333}\n\
                    -- >>> twice [1, 2, 3]\n-- ⇒ [3, 4, 9]\n-- >>> 1i32\n-- 1i64\n\
-                   def twice = map (* 2i32)\nmodule m = {\n  -- >>> k\n  -- 7\n  def k = 7i32\n}";
+                   def twice = map (* 2i32)\nmodule m = {\n  -- >>> k\n  -- 7\n  def k = 7i32\n}\n\
+                   -- >>> (1, zip (iota 0) (iota 0))\n-- (1, [])";
     let apple = "-- >>> program ⟨1, 2⟩\n-- ⟨2, 3⟩\n-- >>> program ⟨1⟩\n-- Vec 1 [3]\nλxs. (+1)'xs";
     let heh = "; >>> n + ω\n; ω\n; >>> [n, n]\n; [2, 2]\nletrec n = 2 in n";
     let files = [("a.fut", futhark), ("b.🍎", apple), ("c.heh", heh), ("untested.heh", "1")];
@@ -140,7 +141,7 @@ fn a_comment_with_a_value_is_a_test_in_every_language() {
         "expected 1i64, found 1, of type i32",
         "b.🍎:3: `program ⟨1⟩`: at [0]: expected 3, found 2",
     ];
-    assert_tested(&files, [6, 3, 0], &mentions);
+    assert_tested(&files, [7, 3, 0], &mentions);
 }
 
 #[test]

@@ -36,3 +36,16 @@ fn a_block_that_cannot_be_read_is_located() {
     assert_error(&answer, "never closed");
     assert_eq!(answer["failure"]["range"], file.range("{ 1"));
 }
+
+#[test]
+fn comments_and_properties_are_listed_in_order_and_run() {
+    let text = "-- >>> 1 + 1\n-- 2\n\n-- ==\n-- property: p\n#[prop] entry p (x: u8) = x < 9";
+    let mut session = Session::start(&[("a.fut", text)]);
+    let uri = session.uri("a.fut");
+    let tests = command(&mut session, "listTests", json!({ "uri": uri }))["tests"].clone();
+    assert_eq!(each(&tests, "label"), json!([">>> 1 + 1", "property p"]));
+    let run =
+        |test: &Value| command(&mut session, "runTest", json!({ "uri": uri, "id": test["id"] }));
+    let answers: Value = tests.as_array().unwrap().iter().map(run).collect();
+    assert_eq!(each(&answers, "verdict"), json!(["passed", "failed"]));
+}

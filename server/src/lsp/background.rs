@@ -3,7 +3,6 @@
 //! It has a thread and a database of its own, so no keystroke ever waits for it. It starts when the typing
 //! pauses, and gives up at the next change.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError, TryRecvError};
 use std::time::{Duration, Instant};
@@ -15,7 +14,7 @@ use tokio::runtime::Handle;
 use tower_lsp::lsp_types::TextDocumentItem;
 
 use super::abilities::Abilities;
-use super::diagnostics::{self, Publisher};
+use super::diagnostics::Publisher;
 use super::host::Host;
 use super::workspace::Workspace;
 
@@ -115,19 +114,7 @@ impl Background {
     }
 
     fn round(&mut self, publisher: &Publisher) {
-        if !self.is_due {
-            return;
-        }
-        let mut errors = HashMap::new();
-        for (uri, report) in diagnostics::reports(&self.mirror, &self.files, false) {
-            if self.changes.try_recv() != Err(TryRecvError::Empty) {
-                return;
-            }
-            if !report.is_empty() {
-                errors.insert(uri, report);
-            }
-        }
-        publisher.show_unopened(errors);
-        self.is_due = false;
+        let is_quiet = || self.changes.try_recv() == Err(TryRecvError::Empty);
+        self.is_due = self.is_due && !publisher.check_unopened(&self.mirror, &self.files, is_quiet);
     }
 }

@@ -22,20 +22,15 @@ enum Message {
     Report(Url, Report),
     /// A round has ended, and these are the files that it covered.
     Covered(HashSet<Url>),
-    /// All the errors in the workspace's other files. A round's own reports are newer, and come first.
-    Unopened(HashMap<Url, Report>),
+    /// Likewise for the background. A round's own reports are newer, and come first.
+    Unopened(Url, Report),
+    UnopenedCovered(HashSet<Url>),
 }
 
 #[derive(Clone, Default, PartialEq)]
-pub struct Report {
+struct Report {
     version: Option<i32>,
     diagnostics: Vec<lsp::Diagnostic>,
-}
-
-impl Report {
-    pub fn is_empty(&self) -> bool {
-        self.diagnostics.is_empty()
-    }
 }
 
 impl Publisher {
@@ -51,8 +46,23 @@ impl Publisher {
         let _ = salsa::Cancelled::catch(AssertUnwindSafe(|| self.round(workspace)));
     }
 
-    pub fn show_unopened(&self, reports: HashMap<Url, Report>) {
-        self.send(Message::Unopened(reports));
+    /// One round in the background, for as long as it `goes_on`. Tells whether it came to the end.
+    pub fn check_unopened(
+        &self,
+        mirror: &Workspace,
+        files: &[File],
+        goes_on: impl Fn() -> bool,
+    ) -> bool {
+        let mut covered = HashSet::new();
+        for (uri, report) in reports(mirror, files, false) {
+            if !goes_on() {
+                return false;
+            }
+            covered.insert(uri.clone());
+            self.send(Message::Unopened(uri, report));
+        }
+        self.send(Message::UnopenedCovered(covered));
+        true
     }
 
     fn round(&self, workspace: &Workspace) {
@@ -66,13 +76,15 @@ impl Publisher {
 
     fn send(&self, message: Message) {
         // The receiver is gone only while the server ends.
-        let _ = self.outbox.as_ref().map(|outbox| outbox.send(message));
+        if let Some(outbox) = &self.outbox {
+            let _ = outbox.send(message);
+        }
     }
 }
 
 /// For these files, for all that they import, and for their settings if those are at fault. Each is
 /// worked out when it's asked for. Only urgent work covers the open documents, and takes several threads.
-pub fn reports(
+fn reports(
     workspace: &Workspace,
     files: &[File],
     is_urgent: bool,
@@ -168,9 +180,15 @@ async fn publish(client: Client, mut messages: mpsc::UnboundedReceiver<Message>)
             Message::Covered(covered) => {
                 latest.extract_if(|uri, _| !covered.contains(uri)).map(|it| it.0).collect()
             }
-            Message::Unopened(reports) => {
-                let before = std::mem::replace(&mut unopened, reports);
-                before.into_keys().chain(unopened.keys().cloned()).collect()
+            Message::Unopened(uri, report) => {
+                match report.diagnostics.is_empty() {
+                    true => unopened.remove(&uri),
+                    false => unopened.insert(uri.clone(), report),
+                };
+                vec![uri]
+            }
+            Message::UnopenedCovered(covered) => {
+                unopened.extract_if(|uri, _| !covered.contains(uri)).map(|it| it.0).collect()
             }
         };
         for uri in touched {

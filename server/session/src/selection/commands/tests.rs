@@ -1,6 +1,7 @@
 //! `skald.listTests` and `skald.runTest`: a file's tests, one at a time.
 
-use analysis::{Language, Span};
+use analysis::{Language, Span, TextRange};
+use itertools::Itertools;
 
 use crate::futhark::test::Verdict;
 use crate::futhark::test::editor::{self, Test};
@@ -27,7 +28,8 @@ pub fn list(cx: &mut Invocation<'_>, _: &Plain) -> Reply<TestList> {
                     ),
                     range: it.comment.range.into(),
                 });
-            let tests = tests.into_iter().map(describe).chain(comments).collect();
+            let tests = tests.into_iter().map(describe).chain(comments);
+            let tests = tests.sorted_by_key(|it| TextRange::from(it.range).start()).collect();
             Answer::default().with(TestList { tests })
         }
         Err(answer) => (*answer).into(),

@@ -83,7 +83,9 @@ fn on_value(
     mut evaluate: impl FnMut(&str) -> Answer,
 ) -> Verdict {
     let compare = |expected: &str| printed::compare(&answer.text, expected, tolerance);
-    let outcome = compare(written).or_else(|| {
+    let outcome = compare(written)
+        .or_else(|| printed::compare(&printed::untyped(&answer.text), written, tolerance));
+    let outcome = outcome.or_else(|| {
         let reprinted = printed::is_value(written).then(|| evaluate(written))?;
         compare(&reprinted.text).filter(|_| reprinted.status == Status::Ok)
     });
@@ -91,6 +93,9 @@ fn on_value(
     match outcome.filter(|_| printed::suffixes(written).all(|suffix| ty.contains(suffix))) {
         Some(None) => Verdict::Passed,
         Some(Some(difference)) => Verdict::Differs(difference.of_only_result(), difference),
+        None if written.is_empty() => {
+            Verdict::Failed(format!("no result is written yet; found {}", summary(&answer.text)))
+        }
         None => {
             let (expected, found) = (summary(written), summary(&answer.text));
             Verdict::Failed(format!("expected {expected}, found {found}, of type {ty}"))

@@ -91,6 +91,14 @@ pub fn lines_of_value(lines: &mut dyn Iterator<Item = &str>) -> usize {
         .unwrap_or(0)
 }
 
+/// With `[]` for each of Futhark's empty arrays, as people write them.
+pub fn untyped(text: &str) -> String {
+    static EMPTY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"empty\(\[0\](?:[^()]|\([^()]*\))*\)").expect("the pattern is valid")
+    });
+    EMPTY.replace_all(text, "[]").into()
+}
+
 /// The types that its numbers name.
 pub fn suffixes(text: &str) -> impl Iterator<Item = &str> {
     tokens(text).into_iter().filter_map(|token| token.suffix)
