@@ -18,7 +18,7 @@ const PAIRS = ["()", "[]", "{}", "⟨⟩"];
 export class Closers {
   /** The pairs that the editor closed and the user is still typing in, outermost first. */
   private open: (Stretch & { pair: string })[] = [];
-  /** The editor's closers that the user has typed too, each with the space before it. */
+  /** The editor's closers that the user has typed too, in order, each with the space before it. */
   surplus: Stretch[] = [];
 
   /** `read` gives a stretch of the text as it is after the change. */
@@ -36,12 +36,14 @@ export class Closers {
     if (PAIRS.includes(text)) {
       this.open.push({ pair: text, start: from, end: cursor });
     } else if (innermost && text.trimStart() === innermost.pair[1]) {
-      const rest = { start: this.surplus.at(-1)?.end ?? cursor, end: innermost.end };
+      // While the typing is ahead of us nothing is taken out, so those of earlier pairs may still wait beyond this one.
+      const inside = this.surplus.filter(({ end }) => end < innermost.end);
+      const rest = { start: Math.max(cursor, ...inside.map(({ end }) => end)), end: innermost.end };
       const typed = read({ start: innermost.start, end: cursor });
       const isBalanced = typed.split(innermost.pair.charAt(0)).length === typed.split(innermost.pair.charAt(1)).length;
       if (!isBalanced || read(rest).trimStart() !== innermost.pair[1]) return;
       this.open.pop();
-      this.surplus.push(rest);
+      this.surplus.splice(inside.length, 0, rest);
     }
   }
 }
