@@ -102,7 +102,7 @@ fn a_false_property_fails_with_a_shrunk_example() {
         "`square`: it is false for [[0, ",
         "`ordered`: it is false for ([1000], [10])\n",
         "`option`: it is false for {a = [false, true], b = #some 0}\n",
-        "`reads`: for empty([0]i32), it stopped",
+        "`reads`: for empty([0]i32), index",
     ];
     assert_tested(&[("a.fut", program)], [1, 6, 0], &mentions);
 }

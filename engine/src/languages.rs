@@ -2,7 +2,7 @@
 
 use analysis::data::Wanted;
 use analysis::focus::Focus;
-use analysis::{Db, Language, OpenNumbers, Span};
+use analysis::{Db, Diagnostic, Language, OpenNumbers, Span};
 
 use crate::heh::{Compiling, Heh, HehNotation};
 use crate::request::{
@@ -11,11 +11,17 @@ use crate::request::{
 use crate::{apple, futhark, heh};
 
 pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered, Error> {
-    match request.subject.file().language(db) {
+    let lowered = match request.subject.file().language(db) {
         Language::Futhark => futhark::lower(db, request, numbers),
         Language::Apple => apple::lower(db, request, numbers),
         Language::Heh => Err(heh::lower::refusal(db, request, numbers)),
-    }
+    };
+    request.picks.iter().try_fold(lowered?, |lowered, pick| {
+        lowered.with_pick(pick).ok_or_else(|| {
+            let message = format!("the inputs have no part `{}`", pick.written);
+            Diagnostic::error("not-differentiable", request.subject.span(db), message).into()
+        })
+    })
 }
 
 /// For a language that evaluates itself.

@@ -82,6 +82,25 @@ fn renaming_a_file_mends_its_importers() {
 }
 
 #[test]
+fn moving_a_file_mends_the_paths_of_data() {
+    let text = "-- ==\n-- input @ data/a.in output @a.out\n\n-- >>> main @data/t.csv.x\nentry main (xs: []f64) = xs";
+    let mut session =
+        capable(&[("m.fut", text), ("data/a.in", ""), ("a.out", ""), ("data/t.csv", "")]);
+    let file = session.open("m.fut", text);
+    let mut mended = |from: &str, to: &str| {
+        let moved = json!({ "oldUri": session.uri(from), "newUri": session.uri(to) });
+        let edit = session.request("workspace/willRenameFiles", json!({ "files": [moved] }));
+        file.edited(&edit["changes"][&file.uri])
+    };
+    assert_eq!(
+        mended("m.fut", "data/m.fut"),
+        text.replace("data/", "").replace("@a.out", "@../a.out")
+    );
+    assert_eq!(mended("data", "sets"), text.replace("data/", "sets/"));
+    assert_eq!(mended("data/t.csv", "my t.csv"), text.replace("data/t.csv", "\"my t.csv\""));
+}
+
+#[test]
 fn edits_carry_versions_for_a_client_that_checks_them() {
     let capabilities = json!({ "workspace": { "workspaceEdit": { "documentChanges": true } } });
     let mut session =

@@ -294,3 +294,22 @@ fn derivatives_without_end_pass_a_limit() {
     let function = format!("\\(x: f64) -> {nested}");
     Project::new(&[]).run(&["grad", &function, "1"]).assert_fails(1, "error[limit]");
 }
+
+#[test]
+fn a_derivative_is_for_parts_of_inputs_and_names_its_axes() {
+    let mut session = Session::start(&[]);
+    let text = "def «»f (p: {a: f64, b: f64}) (w: [2][2]f64) = (p.a * w[1, 0], map (* p.b) w[0])";
+    let mut argument = marked(&mut session, "a.fut", text);
+    argument["bindings"] = json!({ "p": "{a = 2, b = 3}", "w": "[[4, 5], [6, 7]]" });
+    let mut with = |with: Value| {
+        argument["with"] = with;
+        command(&mut session, "differentiate", argument.clone())
+    };
+    let whole = with(Value::Null);
+    assert_eq!(each(&whole["rows"], "name"), json!(["result.0", "result.1[]"]));
+    assert_eq!(each(&whole["columns"], "name"), json!(["p.a", "p.b", "w[][]"]));
+    assert_eq!(each(&whole["columns"], "shape"), json!([[], [], [2, 2]]));
+    let expected = json!({ "p.b": [0.0, [4.0, 5.0]], "w[0, 1]": [0.0, [0.0, 3.0]], "w[1]": [[2.0, 0.0], [[0.0, 0.0], [0.0, 0.0]]] });
+    assert_eq!(with(json!(["p.b", "w[0, 1]", "w[1]"]))["value"], expected);
+    assert_error(&with(json!(["w[0]", "w[0][1]"])), "overlap");
+}

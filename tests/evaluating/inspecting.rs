@@ -1,5 +1,7 @@
 //! The inspector's questions about values that stay in the worker.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::*;
 
 struct Inspector {
@@ -57,7 +59,10 @@ fn a_description_leads_through_records_to_statistics() {
         (&rows["numeric"], each(&rows["children"], "type")),
         (&json!(false), json!(["[3]f64", "[3]bool"]))
     );
-    let statistics = json!({ "nans": 1, "count": 3, "minimum": 1.0, "maximum": 5.0, "mean": 3.0 });
+    let statistics = json!({
+        "nans": 1, "firstNan": [1], "infinities": 0, "count": 3,
+        "minimum": 1.0, "maximum": 5.0, "mean": 3.0, "bounds": [1.0, 5.0],
+    });
     assert_eq!(value.ask("describe", json!({ "path": [0, 0] }))["statistics"], statistics);
     assert_eq!(value.ask("describe", json!({ "path": [1, 0] }))["summary"], "7");
     assert_eq!(
@@ -90,6 +95,77 @@ fn an_image_is_the_mean_of_each_block_in_a_slice() {
     assert_eq!((&slice["minimum"], &slice["maximum"]), (&json!(100.0), &json!(132.0)));
     let colours = cube.ask("image", json!({ "channels": 2, "height": 1, "width": 1 }));
     assert_eq!(colours["values"], json!([65.0, 66.0, 67.0]));
+}
+
+#[test]
+fn a_packed_image_is_the_exact_one_at_any_zoom_and_shows_a_lone_nan() {
+    let mut stack = Inspector::of(
+        "tabulate_3d 2 83 101 (\\k i j -> if (k, i, j) == (1, 50, 99) then f64.nan else f64.i64 (k + i * j))",
+    );
+    let bytes = |text: &Value| BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap();
+    for (frame, start, most) in [(0, 0, 5), (1, 0, 5), (1, 17, 9), (1, 45, 20), (1, 49, 512)] {
+        let mut view = json!({ "rows": 1, "columns": 2, "start": [frame, start, start], "height": most, "width": most, "packed": true });
+        let image = stack.ask("image", view.take());
+        let pair = |it: &Value| [0, 1].map(|at| it[at].as_u64().unwrap());
+        let ([top, left], [down, across]) =
+            (pair(&image["packed"]["origin"]), pair(&image["step"]));
+        let (mut means, mut odd) = (Vec::new(), Vec::new());
+        for row in (top..83).step_by(down as usize) {
+            for column in (left..101).step_by(across as usize) {
+                let block =
+                    itertools::iproduct!(row..83.min(row + down), column..101.min(column + across));
+                let (nans, rest): (Vec<_>, Vec<_>) =
+                    block.partition(|&at| (frame, at) == (1, (50, 99)));
+                let sum: u64 = rest.iter().map(|(i, j)| frame + i * j).sum();
+                means.push(Some(sum as f64 / rest.len() as f64).filter(|it| !it.is_nan()));
+                odd.push(!nans.is_empty());
+            }
+        }
+        let found = bytes(&image["packed"]["means"]);
+        let found = found
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&it| Some(f64::from_le_bytes(it)).filter(|it| !it.is_nan()));
+        assert_eq!(found.collect::<Vec<_>>(), means, "from {start}");
+        assert_eq!(
+            bytes(&image["packed"]["shares"]).iter().map(|&it| it > 0).collect::<Vec<_>>(),
+            odd
+        );
+    }
+}
+
+#[test]
+fn a_colour_is_averaged_by_channel() {
+    let mut picture = Inspector::of("[[0xffff0000u32, 0xff0000ff]]");
+    assert_eq!(picture.ask("describe", json!({}))["element"], "u32");
+    let image = picture.ask("image", json!({ "argb": true, "width": 1 }));
+    assert_eq!(image["values"], json!([127.5, 0.0, 127.5, 255.0]));
+}
+
+#[test]
+fn a_plot_names_what_is_not_finite_and_a_histogram_zooms() {
+    let mut value =
+        Inspector::of("tabulate 1000 (\\i -> if i == 617 then f64.inf else f64.i64 i / 4)");
+    assert_eq!(value.ask("plot", json!({ "points": 4 }))["odd"], json!([617]));
+    let sampled = value.ask("plot", json!({ "points": 2, "sampled": true }));
+    assert_eq!(sampled["high"], json!([0.0, 125.0]));
+    let near = value.ask("histogram", json!({ "bins": 4, "within": [10.2, 10.62] }));
+    assert_eq!((&near["counts"], &near["skipped"]), (&json!([1, 0, 1, 0]), &json!(1)));
+}
+
+#[test]
+fn an_endless_element_hides_no_other() {
+    let mut session = Session::start(&[]);
+    let text =
+        "letrec spin = λn. spin n in «imap [ω] {_(i): if i.[0] = 0 then spin 0 else 10 * i.[0]»";
+    let answer = select(&mut session, "a.heh", text, json!({}));
+    assert!(answer["text"].as_str().unwrap().contains("[?, 10, 20, "), "{answer}");
+    let mut stream = Inspector { session, handle: answer["handle"].clone() };
+    assert_eq!(stream.ask("describe", json!({}))["numeric"], true);
+    let window = stream.ask("window", json!({ "count": [3] }));
+    assert_eq!(json!([window["cells"][1], window["cells"][2]]), json!(["10", "20"]));
+    assert_eq!(window["slow"], json!([0]), "{window}");
 }
 
 #[test]
@@ -137,4 +213,29 @@ fn a_curve_has_the_derivative_and_gaps_where_a_check_fails() {
     let curve = command(&mut session, "curve", argument);
     assert_eq!((&curve["input"], &curve["y"]), (&json!("x"), &json!([0.0, "NaN", 8.0, 18.0])));
     assert_eq!(curve["derivative"], json!([0.0, "NaN", 8.0, 12.0]));
+}
+
+#[test]
+fn a_curve_runs_along_a_part_of_an_input_and_says_why_it_is_empty() {
+    let mut session = Session::start(&[]);
+    let text = "def «»f (p: {ka: f64, ke: f64}) (w: []f64) = assert (p.ke < 9) (p.ke * f64.log p.ka + w[1] ** 2)";
+    let mut argument = marked(&mut session, "a.fut", text);
+    argument["bindings"] = json!({ "p": "{ka = 1, ke = 3}", "w": "[0, 2]" });
+    let mut curve = |input: Value, from: i32, to: i32| {
+        let mut argument = argument.clone();
+        (argument["input"], argument["from"], argument["to"]) = (input, json!(from), json!(to));
+        argument["points"] = json!(3);
+        command(&mut session, "curve", argument)
+    };
+    let first = curve(Value::Null, -1, 1);
+    assert_eq!((&first["input"], &first["y"]), (&json!("p.ka"), &json!(["NaN", "-inf", 4.0])));
+    assert_eq!(first["derivative"], json!(["NaN", "NaN", 3.0]));
+    assert_eq!(each(&first["inputs"], "paths"), json!([["p.ka", "p.ke"], ["w[]"]]));
+    assert_eq!(curve(json!("w[1]"), 0, 2)["derivative"], json!([0.0, 2.0, 4.0]));
+    assert_eq!(curve(json!("p.ka"), -3, -1)["text"], "the result is NaN for p.ka from -3 to -1");
+    let failed = curve(json!("p.ke"), 10, 12);
+    assert_error(&failed, "there is no value for p.ke from 10 to 12");
+    assert_eq!(failed["x"], json!([10.0, 11.0, 12.0]));
+    assert_error(&curve(json!("w[2]"), 0, 1), "`w[2]` is out of bounds for a length of 2");
+    assert_error(&curve(json!("p.kb"), 0, 1), "no part `p.kb`");
 }

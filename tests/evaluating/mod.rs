@@ -1,5 +1,6 @@
 //! A real LSP session: `skald.evaluate` and `skald.differentiate`, and what happens when they run away.
 
+mod beside;
 mod c_compiler;
 mod data;
 mod derivatives;

@@ -67,7 +67,7 @@ fn a_lambda_or_a_local_function_lists_its_first_iterations() {
             "{body}: {answer}"
         );
         assert_eq!(answer["iterations"]["rest"], 90);
-        assert!(answer["text"].as_str().unwrap().ends_with("10: 81\nand 90 more"));
+        assert!(answer["text"].as_str().unwrap().ends_with("9: 81\nand 90 more"));
     }
 }
 

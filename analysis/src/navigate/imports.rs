@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use syntax::TextRange;
 
 use super::{FileEdits, language};
+use crate::db::normalise;
 use crate::language::with_imports;
 use crate::{Db, Edit, File};
 
@@ -44,15 +45,20 @@ pub fn edits_for_moves(db: &dyn Db, workspace: &[File], moves: &[Move]) -> Vec<F
 }
 
 fn mended(db: &dyn Db, file: File, import: Import, moves: &[Move]) -> Option<Edit> {
-    let (importer, target) = (file.path(db), import.target.path(db));
     let is_absolute = Path::new(&file.text(db)[import.path]).has_root();
-    let route = |importer: &Path, target: &Path| match is_absolute {
+    let route = new_route(file.path(db), import.target.path(db), is_absolute, moves)?;
+    Some(Edit { range: import.path, text: language(db, file).import_path(&route)? })
+}
+
+/// The path by which one file names another after the moves, if that changes.
+pub fn new_route(user: &Path, target: &Path, is_absolute: bool, moves: &[Move]) -> Option<PathBuf> {
+    let route = |user: &Path, target: &Path| match is_absolute {
         true => Some(target.to_owned()),
-        false => Some(relative(importer.parent()?, target)),
+        false => Some(relative(user.parent()?, target)),
     };
-    let new = route(&moved(importer, moves), &moved(target, moves))?;
-    let text = language(db, file).import_path(&new)?;
-    (route(importer, target)? != new).then_some(Edit { range: import.path, text })
+    let target = &normalise(target);
+    let new = route(&moved(user, moves), &moved(target, moves))?;
+    (route(user, target)? != new).then_some(new)
 }
 
 fn moved(path: &Path, moves: &[Move]) -> PathBuf {

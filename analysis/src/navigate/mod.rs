@@ -28,7 +28,7 @@ pub use declarations::{
     Declaration, MAX_WORKSPACE_SYMBOLS, OutlineItem, outline, workspace_symbols,
 };
 pub use folding::{Fold, FoldKind, folds};
-pub use imports::{Import, Move, edits_for_moves, links};
+pub use imports::{Import, Move, edits_for_moves, links, new_route};
 pub use rename::{FileEdits, prepare_rename, rename};
 pub use search::{definition, highlights, references, type_definitions};
 pub use selection::selection_ranges;

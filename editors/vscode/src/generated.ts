@@ -3,9 +3,10 @@
 import type { Location, Range } from "vscode-languageclient";
 
 export type Answer = { status: Status, text: string, summary: string, inline: string, type?: string, shape?: Array<Extent>, value?: unknown, handle?: string, milliseconds?: number, range?: Range, function?: string, inputs?: Array<Input>, instance?: Instance, origin?: string, missing?: Array<MissingInput>, notes?: Array<Note>, failure?: Location, setting?: string, internal?: boolean, during?: string, test?: string, when?: string, path?: Array<PathEntry>, visits?: number, strides?: Array<number>, };
+export type Band = { name: string, shape: Array<number>, };
 export type Binding = string | { file: string, };
 export type Caller = { name: string, total: number, };
-export type Cells = { count: Array<number>, labels: Array<Array<string>>, cells: Array<string>, };
+export type Cells = { count: Array<number>, labels: Array<Array<string>>, cells: Array<string>, slow: Array<number>, };
 export type Child = { name: string, type: string, summary: string, };
 export type Comparison = { input: string, path: string, index: Array<number>, derivative: Float, difference: Float, error: Float, };
 export type Culprit = { location: Location, pass: Pass, operation: string, operands: Array<string>, seed: Float | null, result: string, };
@@ -14,10 +15,10 @@ export type CurveRequest = { input?: string, from?: number, to?: number, points?
 export type DerivativeKind = "gradient" | "jacobian" | "hessian";
 export type DerivativePart = { name: string, type: string, summary: string, handle: string, };
 export type DerivativeRequest = { with?: Array<string>, order?: 1 | 2, };
-export type Derivatives = { kind: DerivativeKind, mode: Mode, parts: Array<DerivativePart>, matrix?: string, };
-export type Description = { kind: ValueKind, numeric: boolean, segments: Array<Array<Segment>>, children: Array<Child>, statistics?: Statistics, };
+export type Derivatives = { kind: DerivativeKind, mode: Mode, parts: Array<DerivativePart>, matrix?: string, rows: Array<Band>, columns: Array<Band>, };
+export type Description = { kind: ValueKind, numeric: boolean, element?: string, segments: Array<Array<Segment>>, children: Array<Child>, statistics?: Statistics, };
 export type Difference = { result: number, index: Array<number>, expected: string, actual: string, differing: number, elements: number, };
-export type Envelope = { step: number, x: Array<number>, low: Array<number | null>, high: Array<number | null>, };
+export type Envelope = { step: number, x: Array<number>, low: Array<number | null>, high: Array<number | null>, odd: Array<number>, };
 export type Evaluation = { reached?: boolean, iterations?: Iterations, };
 export type Extent = number | string;
 export type Float = number | NonFinite;
@@ -25,9 +26,9 @@ export type Format = "npy" | "npz" | "csv" | "tsv" | "text" | "png" | "futhark" 
 export type Given = { expression?: string, bindings?: { [key in string]: Binding }, ask?: boolean, seed?: number, during?: string, where?: string, visit?: number, };
 export type GradientCheck = { agrees: boolean, conclusive: boolean, worst?: Comparison, };
 export type Histogram = { edges: Array<number>, counts: Array<number>, skipped: number, };
-export type HistogramRequest = { bins?: number, };
-export type ImageRequest = { rows?: number, columns?: number, channels?: number, height?: number, width?: number, };
-export type Input = { name: string, type: string, source: InputSource, text: string, floats?: boolean, sizable?: boolean, };
+export type HistogramRequest = { bins?: number, within?: [number, number], };
+export type ImageRequest = { rows?: number, columns?: number, channels?: number, height?: number, width?: number, argb?: boolean, packed?: boolean, };
+export type Input = { name: string, type: string, source: InputSource, text: string, floats?: boolean, paths?: Array<string>, sizable?: boolean, };
 export type InputSource = "binding" | "comment" | "test" | "run" | "generated" | "missing";
 export type Instance = { name: string, text: string, source: InstanceSource, };
 export type InstanceSource = "binding" | "comment" | "workspace" | "generated";
@@ -45,21 +46,22 @@ export type Note = { kind: NoteKind, location: Location, name: string, inline: s
 export type NoteKind = "parameter" | "let" | "loop" | "result" | "trace" | "sensitivity";
 export type OnBehalf = { command?: string, };
 export type Outdated = { versions: Array<string>, };
+export type Packed = { origin: [number, number], means: string, shares: string, };
 export type Pass = "forward" | "backward";
 export type PathEntry = { kind: PathKind, name?: string, index?: number, count?: number, };
 export type PathKind = "call" | "loop" | "map";
 export type PerformanceRequest = { gradient?: boolean, };
 export type Pinned = { id: string, };
-export type Pixels = { height: number, width: number, channels: number, step: [number, number], values: Array<number | null>, minimum: number, maximum: number, };
+export type Pixels = { height: number, width: number, channels: number, step: [number, number], values: Array<number | null>, minimum: number, maximum: number, packed?: Packed, };
 export type Plain = Record<symbol, never>;
-export type PlotRequest = { axis?: number, points?: number, };
+export type PlotRequest = { axis?: number, points?: number, sampled?: boolean, };
 export type Profile = { samples: number, lines: Array<ProfiledLine>, functions: Array<ProfiledFunction>, };
 export type ProfiledFunction = { name: string, location: Location, own: number, total: number, callers: Array<Caller>, };
 export type ProfiledLine = { location: Location, own: number, total: number, backward: number, remarks: Array<string>, };
 export type Response = { sources: string[], versions?: Array<string>, };
 export type SaveRequest = { file: string, format?: Format, };
 export type Segment = { base: string, length: number | null, };
-export type Statistics = { minimum?: Float, maximum?: Float, mean?: Float, nans: number, count: number, };
+export type Statistics = { minimum?: Float, maximum?: Float, mean?: Float, bounds?: [number, number], nans: number, infinities: number, firstNan?: Array<number>, firstInfinity?: Array<number>, count: number, };
 export type Status = "ok" | "error" | "timeout";
 export type Target = { uri: string, range?: Range, version?: number, timeout?: number, show?: boolean, };
 export type Test = { id: string, entry: string, label: string, range: Range, };
@@ -77,6 +79,7 @@ export type View = { handle: string, path?: Array<number>, start?: Array<number>
 export type Watch = { id: string, kind: WatchKind, range: Range, runs: number, running: boolean, answer?: Answer & Response, };
 export type WatchKind = "pin" | "comment";
 export type WatchList = { uri: string, version: number, watches: Array<Watch>, };
+export type WindowRequest = { wait?: boolean, };
 
 /** The request and the details of each. */
 export interface Commands {
@@ -96,7 +99,7 @@ export interface Commands {
   "skald.runTest": [TestRequest, TestRun];
   "skald.variable": [VariableRequest, Plain];
   "skald.describe": [Plain, Description];
-  "skald.window": [Plain, Cells];
+  "skald.window": [WindowRequest, Cells];
   "skald.plot": [PlotRequest, Envelope];
   "skald.histogram": [HistogramRequest, Histogram];
   "skald.image": [ImageRequest, Pixels];

@@ -7,25 +7,28 @@ use super::gradient::retrying_nans;
 use super::{Engine, Error, Layout, Lowered, LoweredInput, Request};
 use crate::languages::lower;
 
+pub const NO_CURVE: &str = "only a function from a float to a float can be plotted";
+
 pub struct Curve {
-    /// Which of the arguments varies.
-    pub input: usize,
-    /// The value and the slope at each point. Both are NaN where a check fails.
+    /// The value and the slope at each point. The value is NaN where a check fails, and the slope
+    /// wherever the value isn't finite.
     pub samples: Vec<(f64, f64)>,
+    /// That of the first point at which a check fails.
+    pub failure: Option<Error>,
 }
 
 impl Engine {
-    /// Varies the argument `input`, or else the first that is a float. It fails if every point does.
+    /// Varies the input at this position among the arguments and the picks.
     pub fn curve(
         &mut self,
         db: &dyn Db,
         request: &Request,
-        input: Option<usize>,
+        input: usize,
         points: &[f64],
     ) -> Result<Curve, Error> {
         retrying_nans(
             |zeros| self.curve_with(db, request, input, points, zeros),
-            |curve| curve.samples.iter().any(|(value, slope)| slope.is_nan() && !value.is_nan()),
+            |curve| curve.samples.iter().any(|(value, slope)| slope.is_nan() && value.is_finite()),
         )
     }
 
@@ -33,28 +36,29 @@ impl Engine {
         &mut self,
         db: &dyn Db,
         request: &Request,
-        input: Option<usize>,
+        input: usize,
         points: &[f64],
         zeros: Zeros,
     ) -> Result<Curve, Error> {
         let (lowered, span) = (lower(db, request, OpenNumbers::Floats)?, request.subject.span(db));
-        let float = |at: usize| Some((at, float_type(&lowered.inputs.get(at)?.layout)?));
-        let varied = input.map_or_else(|| (0..lowered.inputs.len()).find_map(float), float);
-        let (Some((input, prim)), Some(_)) = (varied, float_type(&lowered.result)) else {
-            let message = "only a function from a float to a float can be plotted";
-            return Err(Diagnostic::error("not-differentiable", span, message).into());
+        let varied = lowered.inputs.get(input).and_then(|it| float_type(&it.layout));
+        let (Some(prim), Some(_)) = (varied, float_type(&lowered.result)) else {
+            return Err(Diagnostic::error("not-differentiable", span, NO_CURVE).into());
         };
         let executable = self.compile_for(db, request, with_slope(lowered, input, prim, zeros))?;
-        let sample = |&x: &f64| {
-            let results = executable.run(db, &[Value::Scalar(Scalar::from_f64(prim, x))])?;
-            Ok((results[0].get(0).to_f64(), results[1].get(0).to_f64()))
-        };
-        let samples: Vec<Result<_, Error>> = points.iter().map(sample).collect();
-        if let Some(Err(error)) = samples.first().filter(|_| samples.iter().all(Result::is_err)) {
-            return Err(error.clone());
-        }
-        let samples = samples.into_iter().map(|it| it.unwrap_or((f64::NAN, f64::NAN)));
-        Ok(Curve { input, samples: samples.collect() })
+        let mut failure = None;
+        let sample =
+            |&x: &f64| match executable.run(db, &[Value::Scalar(Scalar::from_f64(prim, x))]) {
+                Ok(results) => {
+                    let [value, slope] = [0, 1].map(|at| results[at].get(0).to_f64());
+                    (value, if value.is_finite() { slope } else { f64::NAN })
+                }
+                Err(error) => {
+                    failure.get_or_insert(error);
+                    (f64::NAN, f64::NAN)
+                }
+            };
+        Ok(Curve { samples: points.iter().map(sample).collect(), failure })
     }
 }
 

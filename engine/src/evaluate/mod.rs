@@ -14,7 +14,7 @@ mod tests;
 use analysis::{Db, OpenNumbers};
 pub use benchmark::Benchmark;
 use compiler::ir::{Program, Value};
-pub use curve::Curve;
+pub use curve::{Curve, NO_CURVE};
 pub use fingerprint::{Fingerprint, fingerprint};
 pub use generate::{Scale, is_sizable};
 pub use gradient::Gradient;

@@ -24,6 +24,7 @@ fn request(db: &mut Database, source: &str, expression: &str, arguments: &[&str]
     Request {
         subject,
         arguments: arguments.iter().map(|text| Argument::Source(scratch(text))).collect(),
+        picks: Vec::new(),
         mentions: Vec::new(),
         kept: Vec::new(),
         marking: None,

@@ -12,8 +12,8 @@ use super::machine::{Failed, Machine};
 use super::preview::{self, Preview};
 use super::value::{Ordinals, Value};
 use crate::request::{
-    Data, Dimension, Element, Error, Layout, LazyValue, Outcome, Position, Previewed, Segment,
-    failed_check,
+    Data, Dimension, Element, Error, Layout, LazyValue, Outcome, Patience, Position, Previewed,
+    Segment, failed_check,
 };
 
 /// How many routines may be entered for a look at a value that nobody has asked for in full.
@@ -95,13 +95,20 @@ impl Run {
     }
 
     fn briefly<T>(&mut self, read: impl FnMut() -> Step<T>) -> Result<T, Failed> {
-        self.with_steps(PREVIEW_STEPS, |run| run.machine.demand(read))
+        self.within(&Patience::of_steps(PREVIEW_STEPS), read)
     }
 
-    pub fn with_steps<T>(&mut self, steps: u64, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.machine.steps = steps;
-        let result = work(self);
+    pub fn within<T>(
+        &mut self,
+        patience: &Patience,
+        read: impl FnMut() -> Step<T>,
+    ) -> Result<T, Failed> {
+        self.machine.steps = patience.steps();
+        let result = self.machine.demand(read);
         self.machine.steps = u64::MAX;
+        if result.as_ref().is_err_and(|failed| kind_of(&failed.fault) == FailureKind::Limit) {
+            patience.wear();
+        }
         result
     }
 
@@ -191,23 +198,35 @@ impl LazyValue for Lazy {
     }
 
     fn element(&self, db: &dyn Db, index: &[Position]) -> Result<Element, Error> {
+        self.run.borrow_mut().demand(db, || self.read(index))
+    }
+
+    fn glimpse(
+        &self,
+        db: &dyn Db,
+        index: &[Position],
+        patience: &Patience,
+    ) -> Result<Option<Element>, Error> {
+        let mut run = self.run.borrow_mut();
+        match run.within(patience, || self.read(index)) {
+            Ok(element) => Ok(Some(element)),
+            Err(Failed { fault: Fault::OutOfSteps, .. }) => Ok(None),
+            Err(failed) => Err(run.error(db, failed)),
+        }
+    }
+}
+
+impl Lazy {
+    fn read(&self, index: &[Position]) -> Step<Element> {
         let entry = |(extent, position): (&Ordinal, &Position)| match segments(extent)
             .get(position.segment)
         {
             Some((base, _)) => offset(base, position.offset.min(Ordinal::MAX_COEFFICIENT)),
             None => fail(format!("an axis of length {extent} has no such position")),
         };
-        let element = self.run.borrow_mut().demand(db, || {
-            let index = self
-                .shown
-                .preview
-                .shape
-                .iter()
-                .zip(index)
-                .map(entry)
-                .collect::<Step<Ordinals>>()?;
-            self.shown.value.element(&index)
-        })?;
+        let index: Ordinals =
+            self.shown.preview.shape.iter().zip(index).map(entry).collect::<Step<_>>()?;
+        let element = self.shown.value.element(&index)?;
         let number = element.to_scalar().map(|scalar| scalar.bits() as f64);
         Ok(Element { text: preview::scalar_text(&element), number })
     }

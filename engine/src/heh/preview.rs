@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::access::Fault;
 use super::outcome::{PREVIEW_STEPS, Run};
 use super::value::{Ordinals, Value};
-use crate::request::{Contents, Count, Layout, Notation, Part, Previewed};
+use crate::request::{Contents, Count, Layout, Notation, Part, Patience, Previewed};
 
 /// How many positions of each axis are shown, by the rank.
 const SHOWN: [u64; 4] = [10, 5, 3, 2];
@@ -49,28 +49,23 @@ impl Preview {
         let corner = shape.iter().enumerate().map(count).collect_vec();
         let indices =
             corner.iter().map(|&count| (0..count).map(Ordinal::from)).multi_cartesian_product();
-        let mut reason = None;
-        let first = run.with_steps(PREVIEW_STEPS, |run| {
-            let element = |index: Vec<Ordinal>| match run.machine.demand(|| array.element(&index)) {
-                Ok(element) => Some(element),
-                Err(failed) => {
-                    let is_slow = matches!(failed.fault, Fault::OutOfSteps);
-                    let fault = run.diagnostic(db, failed);
-                    let line =
-                        line_index(db, fault.span.file).line_col(fault.span.range.start()).line + 1;
-                    let verdict = if is_slow {
-                        "is not shown".into()
-                    } else {
-                        format!("fails on line {line}")
-                    };
-                    reason.get_or_insert_with(|| {
-                        format!("the element at {} {verdict}: {}", listed(&index), fault.message)
-                    });
-                    None
-                }
-            };
-            indices.map(element).collect()
-        });
+        let (mut reason, patience) = (None, Patience::of_steps(PREVIEW_STEPS));
+        let element = |index: Vec<Ordinal>| match run.within(&patience, || array.element(&index)) {
+            Ok(element) => Some(element),
+            Err(failed) => {
+                let is_slow = matches!(failed.fault, Fault::OutOfSteps);
+                let fault = run.diagnostic(db, failed);
+                let line =
+                    line_index(db, fault.span.file).line_col(fault.span.range.start()).line + 1;
+                let verdict =
+                    if is_slow { "is not shown".into() } else { format!("fails on line {line}") };
+                reason.get_or_insert_with(|| {
+                    format!("the element at {} {verdict}: {}", listed(&index), fault.message)
+                });
+                None
+            }
+        };
+        let first = indices.map(element).collect();
         Preview { shape, corner, elements: Elements::First(first, reason) }
     }
 

@@ -77,6 +77,39 @@ impl Layout {
         }
     }
 
+    /// Those of a record, or of a tuple under their numbers.
+    pub fn named_fields(&self) -> Vec<(String, &Layout)> {
+        match self {
+            Layout::Tuple(fields) => {
+                fields.iter().enumerate().map(|(at, field)| (at.to_string(), field)).collect()
+            }
+            Layout::Record(fields) => {
+                fields.iter().map(|(name, field)| (name.to_string(), field)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The way to each leaf, with `[]` for each axis.
+    pub fn paths(&self) -> Vec<String> {
+        let within = |step: String, part: &Layout| {
+            part.paths().into_iter().map(move |rest| format!("{step}{rest}"))
+        };
+        let fields = self.named_fields();
+        match self {
+            Layout::Array(element) => within("[]".into(), element).collect(),
+            Layout::Sum(constructors) => {
+                let payloads = constructors.iter().flat_map(|(name, payload)| {
+                    let parts = payload.iter().enumerate();
+                    parts.flat_map(move |(number, part)| within(format!("#{name}.{number}"), part))
+                });
+                [String::new()].into_iter().chain(payloads).collect()
+            }
+            _ if fields.is_empty() => vec![String::new(); self.leaf_count()],
+            _ => fields.into_iter().flat_map(|(name, it)| within(format!(".{name}"), it)).collect(),
+        }
+    }
+
     pub fn leaf_count(&self) -> usize {
         match self {
             Layout::Scalar(_) => 1,

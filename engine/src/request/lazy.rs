@@ -1,5 +1,7 @@
 //! Languages that evaluate themselves, and the values of theirs that are computed as they're read.
 
+use std::cell::Cell;
+
 use analysis::Db;
 
 use super::{Argument, Data, Engine, Error, ProbeSink, Request};
@@ -56,6 +58,35 @@ pub trait LazyValue {
 
     /// Takes a position within bounds for each axis.
     fn element(&self, db: &dyn Db, index: &[Position]) -> Result<Element, Error>;
+
+    /// Likewise, but gives nothing for an element that takes too long.
+    fn glimpse(
+        &self,
+        db: &dyn Db,
+        index: &[Position],
+        patience: &Patience,
+    ) -> Result<Option<Element>, Error>;
+}
+
+/// How many steps each of some elements may take. Each that runs out leaves fewer to those after
+/// it, so that many endless ones cost little more than one.
+#[derive(Clone)]
+pub struct Patience(Cell<u64>);
+
+impl Patience {
+    const FEWEST_STEPS: u64 = 10_000;
+
+    pub fn of_steps(steps: u64) -> Patience {
+        Patience(steps.into())
+    }
+
+    pub(crate) fn steps(&self) -> u64 {
+        self.0.get()
+    }
+
+    pub(crate) fn wear(&self) {
+        self.0.set(Self::FEWEST_STEPS.max(self.steps() / 4));
+    }
 }
 
 pub enum Previewed {

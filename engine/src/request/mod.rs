@@ -6,6 +6,7 @@ mod failure;
 mod lazy;
 mod marks;
 mod observe;
+mod picks;
 mod sites;
 
 use analysis::focus::Focus;
@@ -15,11 +16,13 @@ pub use data::{Contents, Data, Layout, Notation, Part};
 pub use executable::{Engine, Executable};
 pub(crate) use failure::{diagnose, failed_check};
 pub use lazy::{
-    Count, Dimension, Element, Evaluator, LazyValue, Outcome, Position, Previewed, Segment,
+    Count, Dimension, Element, Evaluator, LazyValue, Outcome, Patience, Position, Previewed,
+    Segment,
 };
 pub(crate) use marks::{FIRST_MARK, Shown, mentions, unshadowed};
 pub use marks::{Frame, Mark, MarkKind, Marking, Variable};
 pub use observe::{Probe, ProbeKind, ProbeSink, Recorder, Relay, Samples};
+pub use picks::Pick;
 pub use sites::Spans;
 pub(crate) use sites::site_at;
 
@@ -36,6 +39,8 @@ pub struct Request {
     /// For a selection, one for each of its unit's inputs, in order. Otherwise the subject is
     /// applied to them; with too few, the result is a function.
     pub arguments: Vec<Argument>,
+    /// Parts of the arguments, which the lowered function takes as further inputs.
+    pub picks: Vec<Pick>,
     /// The value of each data file that the subject or the arguments mention.
     pub mentions: Vec<Mention>,
     /// Values that stand in for definitions in the scope of an expression, each where that is named.
@@ -92,7 +97,7 @@ pub enum Error {
 pub struct Lowered {
     /// Has exactly one body open, which has computed the inputs and all that `function` captures.
     pub builder: Builder,
-    /// One for each argument. One that holds only a function has no atoms.
+    /// One for each argument, and then for each pick. One that holds only a function has no atoms.
     pub inputs: Vec<LoweredInput>,
     /// Takes the inputs' atoms, in order, and gives the leaves of `result`.
     pub function: Body,
@@ -172,6 +177,7 @@ impl Request {
         Request {
             subject,
             arguments: Vec::new(),
+            picks: Vec::new(),
             mentions: Vec::new(),
             kept: Vec::new(),
             seed: 0,

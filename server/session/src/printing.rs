@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use analysis::Language;
-use engine::{Data, Part};
+use engine::{Data, Layout, Part};
 use itertools::Itertools;
 use regex_lite::{Captures, Regex};
 
@@ -13,6 +13,11 @@ use regex_lite::{Captures, Regex};
 const SUMMARY_LENGTH: usize = 80;
 /// In characters, and about as far as a value goes at the end of a line.
 const INLINE_LENGTH: usize = 48;
+/// In characters: the least room of a field in a summary, and the most that all of them may take.
+const FIELD_LENGTH: usize = 20;
+const FIELDS_LENGTH: usize = 400;
+/// In bytes: as much of a printed value as a summary could show.
+const SUMMARISED: usize = 2000;
 /// Significant ones.
 const SUMMARY_DIGITS: usize = 6;
 
@@ -27,19 +32,83 @@ impl Printed<'_> {
         engine::notation(self.language).type_text(self.data.part())
     }
 
-    /// At most `length` bytes and an ellipsis. The rest is never formatted.
+    /// About `length` bytes, which the fields of a tuple or record share. The rest is never formatted.
     pub fn start(self, length: usize) -> String {
         start_of(self.language, self.data.part(), length)
+    }
+
+    /// On one short line, with a little of every field.
+    pub fn summary(self) -> String {
+        self.by_fields(SUMMARY_LENGTH).unwrap_or_else(|| value_summary(&self.start(SUMMARISED)))
+    }
+
+    /// Shorter still, for the end of a line. `ty` may be empty, to leave out the shape.
+    pub fn inline(self, ty: &str) -> String {
+        self.by_fields(INLINE_LENGTH).unwrap_or_else(|| inline(&self.start(SUMMARISED), ty))
+    }
+
+    fn by_fields(self, room: usize) -> Option<String> {
+        let has_fields = !self.data.layout.named_fields().is_empty();
+        has_fields.then(|| cut(brief(self.language, self.data.part(), room), FIELDS_LENGTH))
     }
 }
 
 /// As [`Printed::start`], for a part of a value.
 pub fn start_of(language: Language, part: Part<'_>, length: usize) -> String {
+    first_bytes(language, part, length).unwrap_or_else(|start| {
+        let share = length / part.fields().len().max(1);
+        let field = |field| start_of(language, field, share);
+        (share >= FIELD_LENGTH)
+            .then(|| with_fields(language, part, field))
+            .flatten()
+            .unwrap_or(start)
+    })
+}
+
+/// The error is the start of a value that is longer.
+fn first_bytes(language: Language, part: Part<'_>, length: usize) -> Result<String, String> {
     let mut bounded = Bounded { text: String::new(), length };
     match engine::notation(language).write_value(part, &mut bounded) {
-        Ok(()) => bounded.text,
-        Err(fmt::Error) => bounded.text + "…",
+        Ok(()) => Ok(bounded.text),
+        Err(fmt::Error) => Err(bounded.text + "…"),
     }
+}
+
+/// In about `room` characters, or as many more as its fields need.
+fn brief(language: Language, part: Part<'_>, room: usize) -> String {
+    let (Ok(text) | Err(text)) = first_bytes(language, part, SUMMARISED);
+    let (line, share) = (compact(&text), FIELD_LENGTH.max(room / part.fields().len().max(1)));
+    if line.chars().count() <= room {
+        return line;
+    }
+    with_fields(language, part, |field| brief(language, field, share))
+        .unwrap_or_else(|| cut(line, room))
+}
+
+/// A tuple or a record, with these texts for its fields.
+fn with_fields<'d>(
+    language: Language,
+    part: Part<'d>,
+    text_of: impl Fn(Part<'d>) -> String,
+) -> Option<String> {
+    let texts = part.fields().into_iter();
+    let texts = texts.map(|field| Layout::Function { ty: String::new(), text: text_of(field) });
+    let layout = match part.layout {
+        Layout::Tuple(fields) if !fields.is_empty() => Layout::Tuple(texts.collect()),
+        Layout::Record(fields) => {
+            Layout::Record(fields.iter().map(|(name, _)| name.clone()).zip(texts).collect())
+        }
+        _ => return None,
+    };
+    Some(Printed { language, data: &Data { layout, leaves: Vec::new() } }.to_string())
+}
+
+/// `a = 1, b = [2, 3, …]`, with a little of each.
+pub fn named_values(language: Language, values: &[(String, Data)]) -> String {
+    let share = FIELD_LENGTH.max(SUMMARY_LENGTH / values.len().max(1));
+    let named =
+        |(name, data): &(String, Data)| format!("{name} = {}", brief(language, data.part(), share));
+    cut(values.iter().map(named).join(", "), FIELDS_LENGTH)
 }
 
 impl fmt::Display for Printed<'_> {
@@ -59,26 +128,29 @@ pub fn summary(text: &str) -> String {
 
 /// The [`summary`] of a printed value, with fewer digits so that more of it fits.
 pub fn value_summary(text: &str) -> String {
+    summary(&compact(text))
+}
+
+fn compact(text: &str) -> String {
     static DECIMAL: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(\d+)\.(\d+)").expect("it is valid"));
     let line = text.split_whitespace().join(" ");
     // Undoes the layout of a list that was spread over lines.
     let line = line.replace(" ,", ",").replace("[ ", "[").replace(" ]", "]");
-    summary(
-        &DECIMAL.replace_all(&line, |number: &Captures<'_>| {
-            rounded(&number[0], &number[1], &number[2])
-        }),
-    )
+    let shorter = |number: &Captures<'_>| rounded(&number[0], &number[1], &number[2]);
+    DECIMAL.replace_all(&line, shorter).into()
+}
+
+/// Ends a longer line between two elements, after about `room` characters.
+fn cut(line: String, room: usize) -> String {
+    let Some((end, _)) = line.char_indices().nth(room) else { return line };
+    let later = || line.find(", ").filter(|&comma| comma < SUMMARY_LENGTH);
+    line[..end].rfind(", ").or_else(later).map_or_else(|| summary(&line), |at| closed(&line[..at]))
 }
 
 /// A printed value for the end of a line: a few elements and, unless the text shows it, the shape.
 pub fn inline(text: &str, ty: &str) -> String {
-    let line = value_summary(text);
-    let end = line.char_indices().nth(INLINE_LENGTH).map_or(line.len(), |(end, _)| end);
-    let shown = match line[..end].rfind(", ").filter(|_| end < line.len()) {
-        Some(comma) => closed(&line[..comma]),
-        None => line,
-    };
+    let shown = cut(compact(text), INLINE_LENGTH);
     let is_bare_array = text.starts_with('[') && ty.starts_with('[') && ty.len() <= INLINE_LENGTH;
     if is_bare_array { format!("{shown} : {ty}") } else { shown }
 }
@@ -97,17 +169,22 @@ fn closed(start: &str) -> String {
     format!("{start}, …{}", open.iter().rev().join(""))
 }
 
-/// The first of `count` values of one place, each on a line with its number.
+/// The first of `count` values of one place, each on a line with its number, from 0.
 pub fn series(texts: &[&str], count: u64) -> String {
-    let lines = texts.iter().zip(1..).map(|(text, number)| format!("{number}: {text}"));
+    let lines = texts.iter().zip(0..).map(|(text, number)| format!("{number}: {text}"));
     let rest = count - texts.len() as u64;
     lines.chain((rest > 0).then(|| format!("and {rest} more"))).join("\n")
 }
 
 /// Likewise, for the end of a line.
-pub fn inline_series(texts: &[&str], count: u64, last: Option<&str>) -> String {
-    let mut length = 0;
-    let shown = texts.iter().map(|text| inline(text, "")).take_while_inclusive(|text| {
+pub fn inline_series(
+    language: Language,
+    first: &[Data],
+    count: u64,
+    last: Option<&Data>,
+) -> String {
+    let (mut length, inline) = (0, |data| Printed { language, data }.inline(""));
+    let shown = first.iter().map(inline).take_while_inclusive(|text| {
         length += text.chars().count() + 2;
         length < INLINE_LENGTH * 2 / 3
     });
@@ -115,7 +192,7 @@ pub fn inline_series(texts: &[&str], count: u64, last: Option<&str>) -> String {
     match count - shown.len() as u64 {
         0 => shown.join("; "),
         rest => {
-            let end = last.map(|last| format!(", up to {}", inline(last, ""))).unwrap_or_default();
+            let end = last.map(|last| format!(", up to {}", inline(last))).unwrap_or_default();
             format!("{}; and {rest} more{end}", shown.join("; "))
         }
     }

@@ -28,5 +28,6 @@ pub fn judge(
     let comment = |test: &doctests::Doctest| {
         doctests::judge(&mut engine, db, &Surroundings::local(&store), (file, path), test)
     };
-    suite.judge(choice, must_check, comments.iter().map(comment))
+    let all = suite.judge(choice, must_check, comments.iter().map(comment));
+    all.into_iter().map(Judged::introduced).collect()
 }

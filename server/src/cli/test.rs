@@ -81,7 +81,7 @@ pub fn run(flags: &Flags, options: Options, threads: Option<usize>) -> Result<()
 fn updated(all: Vec<Judged>, out: &mut impl Write) -> io::Result<Vec<Verdict>> {
     let expectations = all.iter().filter_map(|it| it.expectation.as_ref()).collect_vec();
     let mut outcomes = corrections::apply(&expectations).into_iter();
-    let verdict = |Judged { verdict, expectation }| {
+    let verdict = |Judged { verdict, expectation, .. }| {
         Ok(match (expectation.and_then(|_| outcomes.next()?), verdict) {
             (Some(Ok(())), Verdict::Failed(reason) | Verdict::Differs(reason, _)) => {
                 writeln!(out, "updated {}", reason.lines().next().unwrap_or_default())?;

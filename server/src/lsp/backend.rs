@@ -253,7 +253,7 @@ impl LanguageServer for Backend {
     }
 
     async fn will_rename_files(&self, params: RenameFilesParams) -> Result<Option<WorkspaceEdit>> {
-        self.search(params, search::mend_imports).await
+        self.search(params, search::mend_paths).await
     }
 
     async fn document_symbol(

@@ -87,12 +87,9 @@ fn semantic_tokens() -> SemanticTokensOptions {
 }
 
 fn workspace() -> WorkspaceServerCapabilities {
-    let filter = |glob, kind| FileOperationFilter {
-        scheme: Some("file".into()),
-        pattern: FileOperationPattern { glob, matches: Some(kind), options: None },
-    };
-    let files = source_patterns().map(|glob| filter(glob, FileOperationPatternKind::File));
-    let filters = files.chain([filter("**".into(), FileOperationPatternKind::Folder)]).collect();
+    // Any file may be the data of a test block.
+    let pattern = FileOperationPattern { glob: "**".into(), matches: None, options: None };
+    let filters = vec![FileOperationFilter { scheme: Some("file".into()), pattern }];
     let renames = Some(FileOperationRegistrationOptions { filters });
     WorkspaceServerCapabilities {
         workspace_folders: Some(WorkspaceFoldersServerCapabilities {

@@ -120,6 +120,28 @@ pub fn large_data(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+/// What the inspector asks at each turn of the wheel, from the whole matrix down to one element.
+/// The peer is the first picture, which reads every element.
+pub fn zoom(bench: &Bench) -> Result<()> {
+    const SIDE: u64 = 10_000;
+    let text =
+        format!("def field = tabulate_2d {SIDE} {SIDE} (\\i j -> f64.i64 (i * j % 1009) / 7)");
+    let mut editor = Editor::open(bench, &bench.write("field.fut", &text)?)?;
+    let params =
+        json!({ "command": "skald.evaluate", "arguments": [editor.at("field", json!({}))?] });
+    let handle = editor.client.request("workspace/executeCommand", params)?["handle"].take();
+    let mut times = Vec::new();
+    for count in std::iter::successors(Some(SIDE), |&count| (count > 1).then(|| count * 4 / 5)) {
+        let start = (SIDE - count) / 3;
+        let view = json!({ "handle": handle, "start": [start, start], "count": [count, count], "packed": true });
+        times.push(editor.run("image", &view)?);
+    }
+    let worst = quantile(&times[1..], 1.0);
+    print_heading(&["first", "median", "worst", "ratio"]);
+    print_row("a picture, ms", &[times[0], quantile(&times[1..], 0.5), worst, worst / times[0]]);
+    Ok(())
+}
+
 /// A server with one open file, all of it ASCII.
 struct Editor {
     client: Client,

@@ -54,6 +54,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("load", "hover and cancellation, with 20 endless evaluations pending", live::load),
     ("leaks", "resident memory, children included, by the number of evaluations", live::memory),
     ("data", "rounds of edit and evaluate, on a file of 400 MB", live::large_data),
+    ("zoom", "zooming into a matrix of 10,000 × 10,000 in the inspector", live::zoom),
     ("repl", "from one entry to the next, and on a kept array against its kernel", entries::run),
     ("debugger", "a stop near the end of a long run, and steps from there", debugger::run),
     ("documents", "four times the open documents, each with a `>>>` comment", scale::documents),

@@ -52,7 +52,7 @@ impl Engine {
     pub fn check_gradient(&mut self, problem: Problem<'_>) -> Result<Check, Error> {
         let objective = problem.objective()?;
         let (leaves, is_weighted) = (objective.varying().collect_vec(), !objective.is_scalar());
-        let paths = izip!(objective.inputs.iter().flat_map(paths), &objective.leaves);
+        let paths = izip!(objective.inputs.iter().flat_map(Layout::paths), &objective.leaves);
         let paths =
             paths.filter(|(_, leaf)| leaf.role == Role::Varies).map(|(path, _)| path).collect_vec();
         let written = coarsest_float(&objective.builder, &objective.function);
@@ -234,34 +234,6 @@ fn unravelled(mut position: usize, shape: &[usize]) -> Vec<usize> {
         (*axis, position) = (position % *axis, position / *axis);
     }
     index
-}
-
-/// The way to each leaf, with `[]` for each axis.
-fn paths(layout: &Layout) -> Vec<String> {
-    let within = |step: String, part: &Layout| {
-        paths(part).into_iter().map(move |rest| format!("{step}{rest}"))
-    };
-    match layout {
-        Layout::Array(element) => within("[]".into(), element).collect(),
-        Layout::Tuple(fields) if !fields.is_empty() => fields
-            .iter()
-            .enumerate()
-            .flat_map(|(number, field)| within(format!(".{number}"), field))
-            .collect(),
-        Layout::Record(fields) => {
-            fields.iter().flat_map(|(name, field)| within(format!(".{name}"), field)).collect()
-        }
-        Layout::Sum(constructors) => {
-            let payloads = constructors.iter().flat_map(|(name, payload)| {
-                payload
-                    .iter()
-                    .enumerate()
-                    .flat_map(move |(number, part)| within(format!("#{name}.{number}"), part))
-            });
-            [String::new()].into_iter().chain(payloads).collect()
-        }
-        _ => vec![String::new(); layout.leaf_count()],
-    }
 }
 
 fn filled(path: &str, index: &[usize]) -> String {

@@ -18,6 +18,19 @@ pub struct Derivatives {
     pub gradients: Vec<Gradient>,
     /// Of a Jacobian or a Hessian: a row for each float of the result, and a column for each that varies.
     pub matrix: Option<Value>,
+    /// What its rows and its columns are, even if it's too large to be made.
+    pub rows: Vec<Band>,
+    pub columns: Vec<Band>,
+}
+
+/// Neighbouring rows or columns, which are the elements of one leaf.
+#[derive(Clone)]
+pub struct Band {
+    /// Which of the arguments, unless it's the result.
+    pub input: Option<usize>,
+    /// See [`Layout::paths`].
+    pub path: String,
+    pub shape: Vec<usize>,
 }
 
 /// The derivative for one argument: shaped as the result, with each number of that replaced by
@@ -109,7 +122,9 @@ impl Engine {
         };
         let (plan, values, blocks) = &retrying_nans(attempt, |(.., blocks)| has_nan(blocks))?;
         let matrix = (kind != Kind::Gradient).then(|| plan.matrix(values, blocks)).flatten();
-        Ok(Derivatives { kind, mode, gradients: plan.gradients(blocks), matrix })
+        let columns = plan.columns(values, blocks);
+        let rows = if kind == Kind::Hessian { columns.clone() } else { plan.rows(values) };
+        Ok(Derivatives { kind, mode, gradients: plan.gradients(blocks), matrix, rows, columns })
     }
 }
 
@@ -324,6 +339,23 @@ impl Plan {
             }
         };
         self.inputs.iter().enumerate().map(gradient).collect()
+    }
+
+    fn rows(&self, values: &[Value]) -> Vec<Band> {
+        let leaves = izip!(roles(&self.result), self.result.paths(), values);
+        let floats = leaves.filter(|(role, ..)| *role == Role::Varies);
+        floats.map(|(_, path, it)| Band { input: None, path, shape: it.shape().into() }).collect()
+    }
+
+    fn columns(&self, values: &[Value], blocks: &[Value]) -> Vec<Band> {
+        let outer = values.first().map_or(0, |value| value.shape().len());
+        let leaves = izip!(&self.leaves, self.inputs.iter().flat_map(Layout::paths), blocks);
+        let band = |(leaf, path, block): (&Leaf, String, &Value)| Band {
+            input: Some(leaf.input),
+            path,
+            shape: block.shape()[outer..].into(),
+        };
+        leaves.filter(|(leaf, ..)| leaf.role == Role::Varies).map(band).collect()
     }
 
     fn matrix(&self, values: &[Value], blocks: &[Value]) -> Option<Value> {

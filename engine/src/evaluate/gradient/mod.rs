@@ -16,7 +16,7 @@ use compiler::ir::{
 pub use differences::Verdict;
 use itertools::{Itertools, izip};
 pub(super) use jacobian::program;
-pub use jacobian::{Derivatives, Gradient, Kind, Mode};
+pub use jacobian::{Band, Derivatives, Gradient, Kind, Mode};
 pub use nan::{Culprit, Quantity, Search};
 pub use sensitivity::Sensitivities;
 

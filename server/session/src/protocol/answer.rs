@@ -145,6 +145,10 @@ pub struct Input {
     pub text: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub floats: bool,
+    /// The ways to those floats, with `[]` for each axis: `p.ka`, `w[]`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>", optional)]
+    pub paths: Vec<String>,
     /// Whether it's generated, and a benchmark's `size` would change it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sizable: bool,

@@ -93,6 +93,17 @@ pub struct Derivatives {
     /// A handle to all of a Jacobian or a Hessian, as one array of rank 2.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matrix: Option<String>,
+    /// What its rows and its columns are, even if it's too large to be made.
+    pub rows: Vec<Band>,
+    pub columns: Vec<Band>,
+}
+
+/// Neighbouring rows or columns, which are the elements of one array.
+#[derive(Clone, Serialize, Deserialize, TS)]
+pub struct Band {
+    /// With `[]` for each axis: `p.weights[][]`.
+    pub name: String,
+    pub shape: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

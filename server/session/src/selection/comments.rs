@@ -43,6 +43,17 @@ pub fn all(text: &str, marker: &str) -> Vec<Comment> {
     lines(text, TextSize::new(0)).filter_map(|line| line.prompt(marker)).collect()
 }
 
+/// The one whose line holds all of `range`.
+pub fn at(text: &str, marker: &str, range: TextRange) -> Option<Comment> {
+    let is_on_its_line = |comment: &Comment| {
+        let between = TextRange::empty(range.start()).cover_offset(comment.range.start());
+        let rest = &text[comment.range.end().into()..];
+        let end = TextSize::of(rest.split_inclusive('\n').next().unwrap_or_default());
+        !text[between].contains('\n') && range.end() <= comment.range.end() + end
+    };
+    all(text, marker).into_iter().find(is_on_its_line)
+}
+
 /// Those with nothing but comments and blank lines between them and the line of `offset`.
 pub fn above(text: &str, marker: &str, offset: TextSize) -> Vec<Comment> {
     let line_start = text[..offset.into()].rfind('\n').map_or(0, |end| end + 1);

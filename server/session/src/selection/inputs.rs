@@ -5,10 +5,11 @@ use std::path::Path;
 
 use analysis::focus::{Applied, ChosenBy, Enclosing, Example, Focus, InstanceSources, Reach};
 use analysis::{Input, LanguageSupport, Unit};
-use engine::{Argument, Mention, Request, Scale, Subject};
+use engine::{Argument, Lowered, Mention, Request, Scale, Subject};
 use itertools::Itertools;
 
 use super::files::Files;
+use super::in_comment::ImportedCall;
 use super::{Invocation, examples};
 use crate::printing::{Printed, summary};
 use crate::protocol::{
@@ -50,7 +51,9 @@ impl Invocation<'_> {
 
     pub fn resolve_at(&mut self, scale: Scale) -> Result<Resolved, Refusal> {
         let Given { expression, ask, .. } = &self.question.given;
+        let imported = self.in_comment.as_ref().and_then(|it| it.imported.clone());
         let (request, inputs) = match expression {
+            _ if let Some(call) = imported => self.imported_call(call)?,
             Some(text) => {
                 let source = self.db.scratch_file("<expression>".as_ref(), self.language(), text);
                 let request = match self.with_kept(source)? {
@@ -76,6 +79,17 @@ impl Invocation<'_> {
         };
         self.start_clock();
         Ok(Resolved { request: Request { seed: self.question.seed, ..request }, inputs })
+    }
+
+    fn imported_call(&mut self, call: ImportedCall) -> Result<(Request, Vec<Input>), Refusal> {
+        let (inputs, supplies): (Vec<Input>, Vec<Supply>) = (call.arguments.into_iter())
+            .map(|(input, text)| (input.clone(), self.written(&input, &text, Source::Comment)))
+            .unzip();
+        let arguments = supplies.iter().map(|it| it.argument.clone()).collect();
+        self.describe_supplies(&inputs, &supplies.into_iter().map(Some).collect_vec());
+        let source = self.db.scratch_file("<expression>".as_ref(), self.language(), &call.function);
+        let request = Request { arguments, ..Request::of(self.typed(source)?) };
+        Ok((self.files().for_expression(request)?, inputs))
     }
 
     /// Paths start from the folder of the selection's file.
@@ -120,7 +134,8 @@ impl Invocation<'_> {
     /// Takes what the bindings, a comment or a test give.
     pub(super) fn find_inputs(&mut self, reach: Reach) -> Result<Found, Refusal> {
         let bindings = self.question.given.bindings.clone().unwrap_or_default();
-        let call = examples::commented_call(self.db, self.span);
+        let call = self.in_comment.as_ref().and_then(|it| it.call.clone());
+        let call = call.or_else(|| examples::commented_call(self.db, self.span));
         let focus = self.focus(reach, &bindings, call.as_ref())?;
         let mut found = self.supplied(focus, &bindings, call.as_ref())?;
         if matches!(reach, Reach::Guarded | Reach::InPlace) && !bindings.is_empty() {
@@ -247,18 +262,30 @@ impl Invocation<'_> {
     }
 
     pub(super) fn describe_inputs(&mut self, found: &Found) {
+        self.describe_supplies(&found.unit.inputs, &found.supplies);
+    }
+
+    fn describe_supplies(&mut self, inputs: &[Input], supplies: &[Option<Supply>]) {
         let describe = |(input, supply): (&Input, &Option<Supply>)| protocol::Input {
             name: input.name.clone(),
             ty: input.ty.clone(),
             source: supply.as_ref().map_or(Source::Missing, |it| it.source),
             text: supply.as_ref().map(|it| it.text.clone()).unwrap_or_default(),
             floats: false,
+            paths: Vec::new(),
             sizable: (supply.as_ref().filter(|it| it.source == Source::Generated))
                 .is_some_and(|it| engine::is_sizable(self.language(), &it.argument)),
         };
-        self.about.inputs =
-            Some(found.unit.inputs.iter().zip(&found.supplies).map(describe).collect());
-        self.describe_origin(&found.supplies);
+        self.about.inputs = Some(inputs.iter().zip(supplies).map(describe).collect());
+        self.describe_origin(supplies);
+    }
+
+    /// Says of each input where its floats are.
+    pub(super) fn describe_floats(&mut self, lowered: &Lowered) {
+        for (entry, input) in self.about.inputs.iter_mut().flatten().zip(&lowered.inputs) {
+            entry.floats = input.atoms.iter().any(|atom| atom.ty().prim().is_float());
+            entry.paths = input.float_paths().map(|path| entry.name.clone() + &path).collect();
+        }
     }
 
     fn describe_origin(&mut self, supplies: &[Option<Supply>]) {

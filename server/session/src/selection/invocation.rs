@@ -40,6 +40,8 @@ pub struct Invocation<'a> {
     pub(super) copies: Vec<(File, Transcript)>,
     /// Once it has been looked for.
     pub(super) during: Option<Option<super::during::During>>,
+    /// Present if the user's selection was in a `>>>` comment.
+    pub(super) in_comment: Option<super::in_comment::InComment>,
     sources: Vec<File>,
     kept: Vec<Outcome>,
 }
@@ -66,6 +68,7 @@ impl<'a> Invocation<'a> {
             stale: Vec::new(),
             copies: Vec::new(),
             during: None,
+            in_comment: None,
             sources,
             kept,
         };
@@ -114,8 +117,8 @@ impl<'a> Invocation<'a> {
         let shape = data.part().shape().iter().map(|&extent| Extent::Finite(extent as u64));
         Answer {
             shape: (shape.len() > 0).then(|| shape.collect()),
-            summary: value_summary(&text),
-            inline: printing::inline(&text, &ty),
+            summary: printed.summary(),
+            inline: printed.inline(&ty),
             value: json_of(&data, parts),
             handle: Some(self.keep(Outcome::Data(data))),
             ty: Some(ty),
@@ -169,6 +172,7 @@ impl<'a> Invocation<'a> {
             answer.inline += &format!(" · {name} is stale");
         }
         let Answer { range, function, inputs, instance, origin, whereabouts, .. } = self.about;
+        let range = self.in_comment.map(|it| it.code.into()).or(range);
         (Answer { range, function, inputs, instance, origin, whereabouts, ..answer }, self.kept)
     }
 

@@ -9,6 +9,7 @@ pub mod doctests;
 mod during;
 mod examples;
 pub mod files;
+mod in_comment;
 mod inputs;
 pub mod inspect;
 mod invocation;
@@ -46,9 +47,10 @@ pub fn answer(
     question: &Question,
     surroundings: &Surroundings<'_>,
 ) -> (Answer, Vec<Outcome>) {
-    let mut invocation = Invocation::new(engine, db, selection, question, surroundings);
-    let answer = question.command.run(&mut invocation);
-    invocation.finish(answer)
+    invoke((engine, db), (selection, question), surroundings, |mut invocation| {
+        let answer = question.command.run(&mut invocation);
+        invocation.finish(answer)
+    })
 }
 
 /// Writes down the one of a result's `values` that a handle stands for.
@@ -61,6 +63,21 @@ pub fn keep(
 ) -> Answer {
     let found = inspect::parse_handle(handle).and_then(|(_, at)| Some((at, values.get(at)?)));
     let Some(value) = found else { return Answer::error("the value is no longer there") };
-    let mut invocation = Invocation::new(engine, db, selection, question, surroundings);
-    invocation.keep_as(keeping, value).unwrap_or_else(|refusal| invocation.failed(refusal))
+    invoke((engine, db), (selection, question), surroundings, |mut invocation| {
+        invocation.keep_as(keeping, value).unwrap_or_else(|refusal| invocation.failed(refusal))
+    })
+}
+
+fn invoke<T>(
+    (engine, db): (&mut Engine, &dyn Db),
+    (selection, question): (Span, &Question),
+    surroundings: &Surroundings<'_>,
+    work: impl FnOnce(Invocation<'_>) -> T,
+) -> T {
+    let Some((span, question, found)) = in_comment::interpret(db, selection, question) else {
+        return work(Invocation::new(engine, db, selection, question, surroundings));
+    };
+    let mut invocation = Invocation::new(engine, db, span, &question, surroundings);
+    invocation.in_comment = Some(found);
+    work(invocation)
 }

@@ -61,18 +61,21 @@ impl Invocation<'_> {
         let (location, count) = (self.location(span)?, seen.count);
         let all = seen.take_all().filter(|_| count > 1);
         let shown =
-            seen.first.into_iter().map(|data| self.show_part(data, NOTE_SHARE)).collect_vec();
+            seen.first.iter().map(|data| self.show_part(data.clone(), NOTE_SHARE)).collect_vec();
         let (inline, mut text) = match &shown[..] {
             [] => (format!("{name}: not reached"), "not reached".into()),
             [only] if count == 1 => (format!("{name} = {}", only.inline), only.text.clone()),
             _ => {
                 let texts = shown.iter().map(|it| it.text.as_str()).collect_vec();
-                let last = seen.last.map(|data| self.show_part(data, NOTE_SHARE).text);
-                let last = last.as_deref().or(texts.get(count as usize - 1).copied());
-                let inline = format!("{name} = {}", printing::inline_series(&texts, count, last));
-                let text = printing::series(&texts, count);
+                let last = seen.last.as_ref().or(seen.first.get(count as usize - 1));
+                let series = printing::inline_series(self.language(), &seen.first, count, last);
+                let (inline, text) =
+                    (format!("{name} = {series}"), printing::series(&texts, count));
                 match last.filter(|_| count > texts.len() as u64) {
-                    Some(last) => (inline, format!("{text}\n{count}: {last}")),
+                    Some(last) => {
+                        let last = self.show_part(last.clone(), NOTE_SHARE).text;
+                        (inline, format!("{text}\n{}: {last}", count - 1))
+                    }
                     None => (inline, text),
                 }
             }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::Invocation;
 use crate::dependencies::Event;
-use crate::printing::{self, Printed};
+use crate::printing::Printed;
 use crate::protocol::{Location, Note, NoteKind};
 
 const INTERVAL: Duration = Duration::from_millis(200);
@@ -114,7 +114,7 @@ impl Live {
         let Live { location, name, count, .. } = self;
         let printed = Printed { language: self.language, data: self.latest.as_ref()? };
         let text = printed.start(LONGEST_VALUE);
-        let (latest, plot) = (printing::inline(&text, ""), sparkline(&self.points));
+        let (latest, plot) = (printed.inline(""), sparkline(&self.points));
         Some(Note {
             kind: NoteKind::Trace,
             location: location.clone(),

@@ -50,13 +50,18 @@ pub fn rename(workspace: &Workspace, params: &RenameParams) -> Result<Option<Wor
     Ok(Some(search.edit(edits)))
 }
 
-/// The edits that keep imports true when files or folders are renamed.
-pub fn mend_imports(workspace: &Workspace, params: &RenameFilesParams) -> Option<WorkspaceEdit> {
+/// The edits that keep imports and the paths of data true when files or folders are renamed.
+pub fn mend_paths(workspace: &Workspace, params: &RenameFilesParams) -> Option<WorkspaceEdit> {
     let path = |uri: &str| Some(path_of(&Url::parse(uri).ok()?));
     let convert = |it: &FileRename| Some(Move { from: path(&it.old_uri)?, to: path(&it.new_uri)? });
     let moves = params.files.iter().filter_map(convert).collect_vec();
     let search = Search::new(workspace, None);
-    let edits = navigate::edits_for_moves(&workspace.db, &search.files, &moves);
+    let mut edits = navigate::edits_for_moves(&workspace.db, &search.files, &moves);
+    let of_data = |&file: &File| FileEdits {
+        file,
+        edits: session::moves::edits(&workspace.db, file, &moves),
+    };
+    edits.extend(search.files.iter().map(of_data).filter(|it| !it.edits.is_empty()));
     (!edits.is_empty()).then(|| search.edit(edits))
 }
 

@@ -1,6 +1,8 @@
 //! The commands as lenses and code actions, and their results as messages: the way to them in a
 //! client that knows nothing of skald.
 
+use std::collections::HashMap;
+
 use analysis::{File, Language, Span, TextRange};
 use itertools::Itertools;
 use serde_json::json;
@@ -23,14 +25,18 @@ pub(super) fn lenses(workspace: &Workspace, watches: &Watches, uri: &Url) -> Opt
     let place = |range: TextRange| workspace.positions(file).range(TextRange::empty(range.start()));
     let lens = |range, command| CodeLens { range, command: Some(command), data: None };
     let mut lenses = Vec::new();
-    for definition in analysis::support(file.language(db)).definitions(db, file) {
+    let definitions = analysis::support(file.language(db)).definitions(db, file);
+    let on_each_line = definitions.iter().counts_by(|it| place(it.name_range).start.line);
+    for definition in definitions {
         let range = place(definition.name_range);
+        let is_alone = on_each_line[&range.start.line] == 1;
+        let subject = if is_alone { String::new() } else { format!(" {}", definition.name) };
         let differentiate = commands::Command::Differentiate(DerivativeRequest::default());
         for offered in
             [EVALUATE].into_iter().chain(definition.differentiable.then_some(differentiate))
         {
-            let (name, title) = (offered.name(), offered.traits().title);
-            lenses.push(lens(range, command(workspace, file, name, title, range)));
+            let (name, title) = (offered.name(), offered.traits().title.to_owned() + &subject);
+            lenses.push(lens(range, command(workspace, file, name, &title, range)));
         }
     }
     for Shown { id, is_pin, range, inline } in watches.shown(file.path(db)) {
@@ -50,17 +56,30 @@ pub(super) fn lenses(workspace: &Workspace, watches: &Watches, uri: &Url) -> Opt
                 .push(lens(range, Command::new(titled("Unwatch"), UNWATCH.into(), Some(argument))));
         }
     }
+    number_repeats(&mut lenses);
     Some(lenses)
+}
+
+/// One line may define a name twice, or hold two pins of one value.
+fn number_repeats(lenses: &mut [CodeLens]) {
+    let mut seen = HashMap::new();
+    for CodeLens { range, command, .. } in lenses {
+        let Some(Command { title, .. }) = command else { continue };
+        let count = seen.entry((range.start.line, title.clone())).or_insert(0);
+        *count += 1;
+        if *count > 1 {
+            *title += &format!(" ({count})");
+        }
+    }
 }
 
 /// What can be done with a selection, or with the `>>>` comment there.
 pub fn actions(workspace: &Workspace, file: File, range: Range) -> Vec<Command> {
     let (db, selected) = (&workspace.db, workspace.positions(file).text_range(range));
-    if comment_at(workspace, file, selected).is_some() {
-        return vec![command(workspace, file, WRITE_RESULT, WRITE_TITLE, range)];
-    }
+    let is_comment = comment_at(workspace, file, selected).is_some();
     let (support, span) = (analysis::support(file.language(db)), Span { file, range: selected });
     let has_inputs = match support.unit(db, file, selected) {
+        _ if is_comment => true,
         Ok(unit) => !unit.inputs.is_empty(),
         // A parametric module that this file doesn't apply. The worker finds it an instance.
         Err(_)
@@ -76,7 +95,9 @@ pub fn actions(workspace: &Workspace, file: File, range: Range) -> Vec<Command> 
         .filter(|(_, it)| it.offer == Offer::Always || it.offer == Offer::WithInputs && can_vary);
     let mut all =
         offered.map(|(name, it)| command(workspace, file, name, it.title, range)).collect_vec();
-    if workspace.abilities.watches || workspace.abilities.refreshes_lenses {
+    if is_comment {
+        all.insert(0, command(workspace, file, WRITE_RESULT, WRITE_TITLE, range));
+    } else if workspace.abilities.watches || workspace.abilities.refreshes_lenses {
         all.push(command(workspace, file, WATCH, "Watch", range));
     }
     all
@@ -84,13 +105,7 @@ pub fn actions(workspace: &Workspace, file: File, range: Range) -> Vec<Command> 
 
 pub(super) fn comment_at(workspace: &Workspace, file: File, range: TextRange) -> Option<Comment> {
     let (text, language) = (file.text(&workspace.db), file.language(&workspace.db));
-    let is_on_its_line = |comment: &Comment| {
-        let between = TextRange::empty(range.start()).cover_offset(comment.range.start());
-        !text[between].contains('\n')
-            && range.end() <= comment.range.end() + analysis::TextSize::of("\r\n")
-    };
-    let all = comments::all(text, analysis::support(language).comment_marker());
-    all.into_iter().find(is_on_its_line)
+    comments::at(text, analysis::support(language).comment_marker(), range)
 }
 
 fn command(workspace: &Workspace, file: File, name: &str, title: &str, range: Range) -> Command {

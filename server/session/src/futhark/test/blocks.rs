@@ -15,6 +15,8 @@ pub struct Spec {
     pub properties: Vec<Property>,
     /// Expectations that skald has no way to judge.
     pub unjudged: Vec<&'static str>,
+    /// Where the path of each data file stands.
+    pub paths: Vec<Range<usize>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,7 +73,7 @@ pub fn uncommented(text: &str) -> String {
 pub fn parse(text: &str, plain: &str) -> Result<Spec, BadValue> {
     let (mut spec, mut is_first) = (Spec::default(), true);
     for (header, end) in headers(&with_line_feeds(text)) {
-        let mut block = Block { text: &plain[..end], position: header.start };
+        let mut block = Block { text: &plain[..end], position: header.start, paths: Vec::new() };
         match header.kind {
             HeaderKind::Exact => block.parse(&mut spec, std::mem::take(&mut is_first))?,
             _ if !block.states_tests() => {}
@@ -82,8 +84,14 @@ pub fn parse(text: &str, plain: &str) -> Result<Spec, BadValue> {
                 return Err(block.fail("a test block starts with `-- ==`, with two signs"));
             }
         }
+        spec.paths.extend(block.paths);
     }
     Ok(spec)
+}
+
+/// Where a file's test blocks name data files.
+pub fn data_paths(text: &str) -> Vec<Range<usize>> {
+    parse(text, &uncommented(text)).map(|spec| spec.paths).unwrap_or_default()
 }
 
 struct Header {
@@ -130,6 +138,7 @@ struct Block<'a> {
     /// Ends where the block does.
     text: &'a str,
     position: usize,
+    paths: Vec<Range<usize>>,
 }
 
 impl<'a> Block<'a> {
@@ -258,7 +267,9 @@ impl<'a> Block<'a> {
             return self.braces().map(Source::Inline);
         }
         self.rest();
-        Ok(Source::File(self.until(char::is_whitespace).into()))
+        let (start, path) = (self.position, self.until(char::is_whitespace).to_owned());
+        self.paths.push(start..self.position);
+        Ok(Source::File(path))
     }
 
     /// What is between a pair of braces. Scripts may nest them, and strings may hold them.

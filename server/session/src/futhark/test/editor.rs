@@ -56,10 +56,7 @@ pub fn list(db: &dyn Db, file: File) -> Result<Vec<Test>, (TextRange, String)> {
     let mut counts = HashMap::<String, usize>::new();
     let test = |case: Case| {
         let count = counts.entry(case.entry.clone()).and_modify(|count| *count += 1).or_insert(1);
-        let input = match &case.input {
-            Source::Inline(range) => summary(&plain[range.clone()]),
-            Source::File(name) => format!("@ {name}"),
-        };
+        let input = input_text(&case, &plain);
         Test {
             id: format!("{}/{count}", case.entry),
             entry: case.entry.clone(),
@@ -82,9 +79,23 @@ pub fn list(db: &dyn Db, file: File) -> Result<Vec<Test>, (TextRange, String)> {
     Ok(cases.into_iter().map(test).chain(properties).sorted_by_key(|it| it.range.start()).collect())
 }
 
+/// A failure's first line has its cause, and the case's input.
 pub fn run(db: &dyn Db, file: File, test: &Test) -> Verdict {
     let suite = Suite::stating(db, file, test.spec.clone());
-    suite.judge(&Choice::default(), true, std::iter::empty()).swap_remove(0).verdict
+    let verdict = suite.judge(&Choice::default(), true, std::iter::empty()).swap_remove(0).verdict;
+    let input = test.spec.cases.first().map(|case| input_text(case, &suite.plain));
+    let Some(input) = input.filter(|it| !it.is_empty()) else { return verdict };
+    verdict.titled(|reason| {
+        let (cause, rest) = reason.split_at(reason.find('\n').unwrap_or(reason.len()));
+        format!("{cause} (input {input}){rest}")
+    })
+}
+
+fn input_text(case: &Case, plain: &str) -> String {
+    match &case.input {
+        Source::Inline(range) => summary(&plain[range.clone()]),
+        Source::File(name) => format!("@ {name}"),
+    }
 }
 
 /// An input in a file is left to `from_file`, which is given the types of its numbers and the way to

@@ -12,7 +12,7 @@ use engine::{Data, Error};
 use super::blocks::{self, Case, Expected, Property, Spec};
 use super::comparing::{TOLERANCE, compare};
 use super::patterns::{self, Match};
-use super::verdict::{Judged, Verdict, rendered};
+use super::verdict::{Judged, Verdict, explained, rendered};
 use crate::futhark::entry::EntryPoint;
 
 /// A file and what its blocks state. Only Futhark's have any.
@@ -76,11 +76,11 @@ impl<'a> Suite<'a> {
         }
         let mut all: Vec<Judged> = match self.on_checking() {
             Some(verdict) => {
-                vec![verdict.titled(|it| format!("{}: {it}", self.path.display())).into()]
+                vec![Judged::of(self.path.display().to_string(), verdict)]
             }
             None if count == 0 && unjudged.is_empty() => vec![Verdict::Passed.into()],
             None => (cases.map(|case| self.case(case, choice)))
-                .chain(properties.map(|property| self.property(property, choice.seed).into()))
+                .chain(properties.map(|property| self.property(property, choice.seed)))
                 .chain(others)
                 .collect(),
         };
@@ -105,7 +105,7 @@ impl<'a> Suite<'a> {
                 &errors,
             )),
             (None, Some(first)) => {
-                let reason = format!("the program doesn't check\n{}", rendered(db, &errors));
+                let reason = format!("the program doesn't check: {}", explained(db, &errors));
                 Some(Verdict::Stopped(reason, first.span))
             }
         }
@@ -129,12 +129,12 @@ impl<'a> Suite<'a> {
         };
         let name = case.name.as_ref().map_or(String::new(), |name| format!(", \"{name}\""));
         let title = format!("{}: entry `{}`{name}", self.line(case.position), case.entry);
-        Judged { verdict: verdict.titled(|reason| format!("{title}: {reason}")), expectation }
+        Judged { verdict, title, expectation }
     }
 
-    fn property(&self, Property { position, entry }: &Property, seed: u64) -> Verdict {
+    fn property(&self, Property { position, entry }: &Property, seed: u64) -> Judged {
         let verdict = super::property::judge(self, entry, seed).err().unwrap_or(Verdict::Passed);
-        verdict.titled(|reason| format!("{}: property `{entry}`: {reason}", self.line(*position)))
+        Judged::of(format!("{}: property `{entry}`", self.line(*position)), verdict)
     }
 
     /// With the results, if the case states an output.

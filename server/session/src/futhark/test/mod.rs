@@ -13,6 +13,7 @@ mod samples;
 mod script;
 mod verdict;
 
+pub use blocks::data_paths;
 pub use comparing::{TOLERANCE, Worst};
 pub use judge::{Choice, Suite};
 pub use verdict::{Judged, Verdict};

@@ -21,6 +21,8 @@ pub enum Verdict {
 
 pub struct Judged {
     pub verdict: Verdict,
+    /// Which test it is, for a reader who doesn't see the verdict beside the test.
+    pub title: String,
     /// What an update needs.
     pub expectation: Option<Expectation>,
 }
@@ -51,10 +53,22 @@ impl Verdict {
 
     pub(super) fn of_error(db: &dyn Db, error: &Error) -> Verdict {
         match error.diagnostics() {
-            Ok(faults) => {
-                Verdict::Stopped(format!("it stopped\n{}", rendered(db, faults)), faults[0].span)
-            }
+            Ok(faults) => Verdict::Stopped(explained(db, faults), faults[0].span),
             Err(reason) => Verdict::Broken(report::internal(reason)),
+        }
+    }
+}
+
+impl Judged {
+    pub(super) fn of(title: String, verdict: Verdict) -> Judged {
+        Judged { title, ..verdict.into() }
+    }
+
+    /// With its title before the reason for a failure.
+    pub fn introduced(self) -> Judged {
+        Judged {
+            verdict: self.verdict.titled(|reason| format!("{}: {reason}", self.title)),
+            ..self
         }
     }
 }
@@ -67,8 +81,13 @@ impl From<String> for Verdict {
 
 impl From<Verdict> for Judged {
     fn from(verdict: Verdict) -> Judged {
-        Judged { verdict, expectation: None }
+        Judged { verdict, title: String::new(), expectation: None }
     }
+}
+
+/// The first one's message on a line of its own, and then all of them in full.
+pub(super) fn explained(db: &dyn Db, faults: &[Diagnostic]) -> String {
+    format!("{}\n{}", faults[0].message, rendered(db, faults))
 }
 
 pub(super) fn rendered(db: &dyn Db, faults: &[Diagnostic]) -> String {

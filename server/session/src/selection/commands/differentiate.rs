@@ -1,11 +1,11 @@
 //! `skald.differentiate`, `skald.sensitivities`, `skald.checkGradient` and `skald.findNaN`.
 
 use analysis::OpenNumbers;
-use engine::gradient::{Direction, Kind, Mode, Problem, Quantity, Search};
-use engine::{Data, Outcome, Request, Subject, evaluator, lower};
+use engine::gradient::{Band, Direction, Kind, Mode, Problem, Quantity, Search};
+use engine::{Data, Outcome, Pick, Request, Subject, evaluator, lower};
 use itertools::Itertools;
 
-use crate::printing::{Printed, value_summary};
+use crate::printing::{self, Printed};
 use crate::protocol::{
     self, Answer, DerivativeKind, DerivativePart, DerivativeRequest, Derivatives, GradientCheck,
     NanSearch, Note, NoteKind, Plain, Refusal, Reply,
@@ -15,30 +15,65 @@ use crate::selection::{Invocation, Resolved};
 use crate::verdicts;
 
 /// A selection, with the inputs to differentiate for.
-struct Asked {
-    request: Request,
+pub(super) struct Asked {
+    pub request: Request,
+    /// Those of the arguments, and then those of the picks.
     names: Vec<String>,
     with: Option<Vec<usize>>,
 }
 
 impl Asked {
     fn new(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Result<Asked, Refusal> {
-        let with = request.with.as_ref();
+        let mut asked = Asked::of_all(cx)?;
+        asked.with = request.with.as_ref().map(|with| asked.choose(with)).transpose()?;
+        Ok(asked)
+    }
+
+    pub fn of_all(cx: &mut Invocation<'_>) -> Result<Asked, Refusal> {
         // A language that evaluates itself has no derivatives. It says so before any input is asked for.
         if evaluator(cx.language()).is_some() {
             let bare = Request::of(Subject::Selection(cx.span));
             lower(cx.db, &bare, OpenNumbers::Floats)?;
         }
         let Resolved { request, inputs } = cx.resolve()?;
-        let names = inputs.into_iter().map(|input| input.name).collect_vec();
-        let position = |name: &String| {
-            names
-                .iter()
-                .position(|own| own == name)
-                .ok_or_else(|| format!("there is no input `{name}`"))
+        Ok(Asked {
+            request,
+            names: inputs.into_iter().map(|input| input.name).collect(),
+            with: None,
+        })
+    }
+
+    /// The positions of these inputs. A part of one, such as `p.ka`, becomes a further input.
+    pub fn choose(&mut self, wanted: &[String]) -> Result<Vec<usize>, String> {
+        let parse = |name: &String| {
+            Pick::parse(name, &self.names).ok_or_else(|| format!("there is no input `{name}`"))
         };
-        let with = with.map(|with| with.iter().map(position).try_collect()).transpose()?;
-        Ok(Asked { request, names, with })
+        let picks: Vec<Pick> = wanted.iter().unique().map(parse).try_collect()?;
+        for (at, pick) in picks.iter().enumerate() {
+            if let Some(other) = picks[..at].iter().find(|other| other.overlaps(pick)) {
+                return Err(format!(
+                    "`{}` and `{}` overlap: choose one",
+                    other.written, pick.written
+                ));
+            }
+        }
+        let position = |pick: Pick| {
+            if pick.is_whole() {
+                return pick.input;
+            }
+            self.names.push(pick.written.clone());
+            self.request.picks.push(pick);
+            self.names.len() - 1
+        };
+        Ok(picks.into_iter().map(position).collect())
+    }
+
+    fn bands(&self, bands: Vec<Band>) -> Vec<protocol::Band> {
+        let named = |Band { input, path, shape }| {
+            let whole = input.map_or("result", |at: usize| &self.names[at]);
+            protocol::Band { name: format!("{whole}{path}"), shape }
+        };
+        bands.into_iter().map(named).collect()
     }
 
     fn problem<'a>(&'a self, db: &'a dyn analysis::Db) -> Problem<'a> {
@@ -53,6 +88,7 @@ pub fn run(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<Deriva
         Some(2) => cx.engine.second_derivatives(asked.problem(cx.db))?,
         Some(_) => return Err(Refusal::Malformed("`order` is 1 or 2".into())),
     };
+    let (rows, columns) = (asked.bands(derivatives.rows), asked.bands(derivatives.columns));
     let parts = asked.names.into_iter().zip(derivatives.gradients).filter(|(_, it)| it.has_floats);
     let parts = parts.map(|(name, gradient)| (name, gradient.data)).collect_vec();
     let (mut lines, mut types, mut listed) = (Vec::new(), Vec::new(), Vec::new());
@@ -63,7 +99,7 @@ pub fn run(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<Deriva
         listed.push(DerivativePart {
             name: name.clone(),
             ty: ty.clone(),
-            summary: value_summary(&text),
+            summary: printed.summary(),
             handle,
         });
         lines.push(format!("{name} = {text}"));
@@ -74,9 +110,15 @@ pub fn run(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<Deriva
         Kind::Jacobian => DerivativeKind::Jacobian,
         Kind::Hessian => DerivativeKind::Hessian,
     };
+    let summary = printing::named_values(cx.language(), &parts);
+    let is_too_large = kind != DerivativeKind::Gradient
+        && derivatives.matrix.is_none()
+        && rows.iter().any(|band| !band.shape.contains(&0));
+    let remark = if is_too_large { " · too large to draw as one matrix" } else { "" };
     let record = Data::record(parts);
     let answer = Answer {
-        summary: value_summary(&lines.join(", ")),
+        inline: format!("{summary}{remark}"),
+        summary,
         text: lines.join("\n"),
         ty: Some(types.join(", ")),
         value: json_of(&record, 1),
@@ -88,13 +130,13 @@ pub fn run(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<Deriva
         Mode::Reverse => protocol::Mode::Reverse,
     };
     let matrix = derivatives.matrix.map(|matrix| cx.keep(Outcome::Data(matrix.into())));
-    Ok(answer.with(Derivatives { kind, mode, parts: listed, matrix }))
+    Ok(answer.with(Derivatives { kind, mode, parts: listed, matrix, rows, columns }))
 }
 
-pub fn sensitivities(cx: &mut Invocation<'_>, request: &DerivativeRequest) -> Reply<Plain> {
-    let asked = Asked::new(cx, request)?;
+pub fn sensitivities(cx: &mut Invocation<'_>, _: &DerivativeRequest) -> Reply<Plain> {
     // Every parameter gets a note, so all of them vary.
-    let found = cx.engine.sensitivities(Problem { with: None, ..asked.problem(cx.db) })?;
+    let asked = Asked::of_all(cx)?;
+    let found = cx.engine.sensitivities(asked.problem(cx.db))?;
     let mut answer = cx.show(found.total.into());
     if found.is_sum {
         answer.summary = format!("{}, the sum of the result", answer.summary);

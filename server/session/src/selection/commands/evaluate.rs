@@ -88,7 +88,7 @@ pub(super) fn iterations(
         }
         None => Answer {
             text: printing::series(&texts, count),
-            summary: printing::inline_series(&texts, count, None),
+            summary: printing::inline_series(cx.language(), &first, count, None),
             ty: shown[0].ty.clone(),
             value: shown.iter().map(|it| it.value.clone()).collect(),
             handle: Some(cx.keep(Outcome::Data(Data::tuple(first)))),

@@ -55,8 +55,9 @@ pub fn judge(
         Status::Ok => on_value(&answer, &written.text, tolerance, evaluate),
         _ if expects_error && found == written.text => Verdict::Passed,
         _ => Verdict::Failed(format!(
-            "expected {}, but found\n{}",
+            "expected {}, but found: {}\n{}",
             summary(&written.text),
+            answer.summary,
             answer.text
         )),
     };
@@ -70,8 +71,7 @@ pub fn judge(
     });
     let line = line_index(db, file).line_col(comment.range.start()).line + 1;
     let expression = summary(&text[comment.expression]);
-    let title = |reason: &str| format!("{}:{line}: `{expression}`: {reason}", path.display());
-    Judged { verdict: verdict.titled(title), expectation }
+    Judged { verdict, title: format!("{}:{line}: `{expression}`", path.display()), expectation }
 }
 
 /// A value may be written in another way than skald prints it, as a string or with a record's fields in

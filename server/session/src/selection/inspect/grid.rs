@@ -2,7 +2,7 @@
 
 use analysis::{Db, Language};
 use engine::ir::{Prim, Value};
-use engine::{Dimension, Position};
+use engine::{Dimension, Element, LazyValue, Patience, Position, Previewed};
 use itertools::Itertools;
 
 use super::Viewed;
@@ -10,12 +10,19 @@ use crate::protocol::{Refusal, View};
 
 /// How far a box goes along an endless axis, unless the question says.
 const ENDLESS_COUNT: u64 = 1000;
+/// How long an element of a lazy value may take, unless the user waits for it.
+const PATIENCE_STEPS: u64 = 10_000_000;
+/// How many elements of a lazy value decide whether it can be plotted.
+const TELLING_ELEMENTS: usize = 10;
+
+pub const NO_NUMBERS: &str = "only numbers and booleans can be plotted";
 
 #[derive(Clone)]
 pub struct Grid<'a> {
     pub db: &'a dyn Db,
     pub language: Language,
     pub viewed: &'a Viewed<'a>,
+    pub view: &'a View,
     pub axes: Vec<Dimension>,
     /// For each axis: which of its segments the box is in, where it starts there, and how long it is.
     segment: Vec<usize>,
@@ -23,6 +30,8 @@ pub struct Grid<'a> {
     pub count: Vec<u64>,
     /// Whether the question gave a count.
     pub is_bounded: bool,
+    /// Without it, each element of a lazy value takes as long as it needs.
+    patience: Option<Patience>,
 }
 
 impl<'a> Grid<'a> {
@@ -31,7 +40,7 @@ impl<'a> Grid<'a> {
         db: &'a dyn Db,
         language: Language,
         viewed: &'a Viewed<'a>,
-        view: &View,
+        view: &'a View,
     ) -> Result<Self, Refusal> {
         let axes = match viewed {
             Viewed::Data(data) => {
@@ -58,12 +67,36 @@ impl<'a> Grid<'a> {
             db,
             language,
             viewed,
+            view,
             axes,
             segment,
             start,
             count,
             is_bounded: view.count.is_some(),
+            patience: Some(Patience::of_steps(PATIENCE_STEPS)),
         })
+    }
+
+    pub fn waiting(&self) -> Self {
+        Grid { patience: None, ..self.clone() }
+    }
+
+    /// Gives nothing if it takes too long.
+    pub fn element(
+        &self,
+        lazy: &dyn LazyValue,
+        index: &[u64],
+    ) -> Result<Option<Element>, engine::Error> {
+        let positions = self.positions(index);
+        match &self.patience {
+            Some(patience) => lazy.glimpse(self.db, &positions, patience),
+            None => lazy.element(self.db, &positions).map(Some),
+        }
+    }
+
+    /// From the array's own corner, or those of the box's segments.
+    pub fn absolute(&self, index: &[u64]) -> Vec<u64> {
+        self.start.iter().zip(index).map(|(start, at)| start + at).collect()
     }
 
     /// The box with only these axes left free. Each other is fixed at its start.
@@ -85,7 +118,7 @@ impl<'a> Grid<'a> {
         corners(&self.count, self.size())
     }
 
-    pub fn positions(&self, index: &[u64]) -> Vec<Position> {
+    fn positions(&self, index: &[u64]) -> Vec<Position> {
         let all = itertools::izip!(&self.segment, &self.start, index);
         all.map(|(&segment, start, at)| Position { segment, offset: start + at }).collect()
     }
@@ -103,23 +136,25 @@ impl<'a> Grid<'a> {
         match self.viewed {
             Viewed::Data(data) => data.part().as_value().is_some(),
             Viewed::Lazy(lazy) => {
-                let first = self.positions(&vec![0; self.axes.len()]);
-                self.size() > 0 && lazy.element(self.db, &first).is_ok_and(|it| it.number.is_some())
+                let shown = engine::ir::element_count(lazy.preview_shape()).min(TELLING_ELEMENTS);
+                let first = (0..shown).find_map(|position| lazy.previewed(position));
+                matches!(first, Some(Previewed::Ordinal(_) | Previewed::Boolean(_)))
             }
         }
     }
 
     /// Visits each element in row-major order, with its index from the box's corner. What isn't a
-    /// number counts as NaN.
+    /// number counts as NaN, and so does what fails or takes too long, unless the grid is waiting.
     pub fn for_each_number(&self, mut visit: impl FnMut(&[u64], f64)) -> Result<(), Refusal> {
         let value = match self.viewed {
-            Viewed::Data(data) => {
-                data.part().as_value().ok_or("only numbers and booleans can be plotted")?
-            }
+            Viewed::Data(data) => data.part().as_value().ok_or(NO_NUMBERS)?,
             Viewed::Lazy(lazy) => {
                 return self.indices().try_for_each(|index| {
-                    let element = lazy.element(self.db, &self.positions(&index))?;
-                    visit(&index, element.number.unwrap_or(f64::NAN));
+                    let element = match self.element(*lazy, &index) {
+                        Err(error) if self.patience.is_none() => return Err(error.into()),
+                        element => element.ok().flatten(),
+                    };
+                    visit(&index, element.and_then(|it| it.number).unwrap_or(f64::NAN));
                     Ok(())
                 });
             }

@@ -1,8 +1,10 @@
 //! The inspector's questions about a value that a worker has kept.
 
 mod grid;
+mod image;
 mod plots;
 mod save;
+mod tally;
 
 use analysis::{Db, Language};
 use engine::{Contents, Data, Layout, Outcome, Part};
@@ -11,10 +13,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::invocation::failed;
-use crate::printing::{Printed, summary, value_summary};
+use crate::printing::{Printed, summary};
 use crate::protocol::{
     Answer, Cells, Child, Description, Envelope, Histogram, HistogramRequest, ImageRequest, Pixels,
-    Plain, PlotRequest, Refusal, Reply, SaveRequest, Segment, ValueKind, View, commands,
+    Plain, PlotRequest, Refusal, Reply, SaveRequest, Segment, ValueKind, View, WindowRequest,
+    commands,
 };
 
 /// How many elements one window may hold.
@@ -26,10 +29,10 @@ commands! {
     /// A command on a kept value, with its request. Its trait is the title of its progress.
     enum Command(&Grid<'_>): &'static str {
         Describe "skald.describe" (Plain) -> Description = describe, "Inspect";
-        Window "skald.window" (Plain) -> Cells = window, "Inspect";
+        Window "skald.window" (WindowRequest) -> Cells = window, "Inspect";
         Plot "skald.plot" (PlotRequest) -> Envelope = plots::line, "Plot";
         Histogram "skald.histogram" (HistogramRequest) -> Histogram = plots::histogram, "Plot";
-        Image "skald.image" (ImageRequest) -> Pixels = plots::image, "Draw";
+        Image "skald.image" (ImageRequest) -> Pixels = image::run, "Draw";
         Save "skald.save" (SaveRequest) -> Plain = save::run, "Save";
     }
 }
@@ -91,16 +94,12 @@ fn children(data: &Data) -> Vec<(String, Data)> {
         layouts.iter().enumerate().map(|(at, layout)| (at.to_string(), layout.clone())).collect()
     };
     let (skipped, fields) = match (element, data.part().contents()) {
-        (Layout::Tuple(fields), _) => (0, numbered(fields)),
-        (Layout::Record(fields), _) => {
-            (0, fields.iter().map(|(name, layout)| (name.to_string(), layout.clone())).collect())
-        }
         (Layout::Sum(constructors), Contents::Sum(chosen, _)) => {
             let at = constructors.iter().position(|(name, _)| name == chosen).unwrap_or_default();
             let earlier = constructors[..at].iter().flat_map(|(_, payload)| payload);
             (1 + earlier.map(Layout::leaf_count).sum::<usize>(), numbered(&constructors[at].1))
         }
-        _ => (0, Vec::new()),
+        _ => (0, element.named_fields().into_iter().map(|(name, it)| (name, it.clone())).collect()),
     };
     let mut leaves = data.leaves.iter().skip(skipped).cloned();
     let child = |(name, layout): (String, Layout)| {
@@ -137,6 +136,10 @@ fn describe(grid: &Grid<'_>, _: &Plain) -> Reply<Description> {
     Ok(Answer { ty: Some(ty), summary: text, shape, ..Answer::default() }.with(Description {
         kind,
         numeric,
+        element: match grid.viewed {
+            Viewed::Data(data) => data.part().as_value().map(|it| it.ty().prim().to_string()),
+            Viewed::Lazy(_) => None,
+        },
         segments: segments.collect(),
         children: parts.into_iter().map(child).collect(),
         statistics: statistics.transpose()?,
@@ -146,7 +149,7 @@ fn describe(grid: &Grid<'_>, _: &Plain) -> Reply<Description> {
 /// The type and the start of the value.
 fn outline(language: Language, data: &Data) -> (String, String) {
     let printed = Printed { language, data };
-    (printed.ty(), value_summary(&printed.start(LONGEST_CELL)))
+    (printed.ty(), printed.summary())
 }
 
 fn kind(layout: &Layout) -> ValueKind {
@@ -160,37 +163,38 @@ fn kind(layout: &Layout) -> ValueKind {
     }
 }
 
-fn window(grid: &Grid<'_>, _: &Plain) -> Reply<Cells> {
+fn window(grid: &Grid<'_>, &WindowRequest { wait }: &WindowRequest) -> Reply<Cells> {
+    let grid = &if wait == Some(true) { grid.waiting() } else { grid.clone() };
     if grid.count.iter().any(|&count| count > MOST_CELLS) || grid.size() > MOST_CELLS {
         return Err(format!("a window holds at most {MOST_CELLS} elements").into());
     }
     let labels = (0..grid.axes.len())
         .map(|axis| (0..grid.count[axis]).map(|at| grid.label(axis, at)).collect_vec());
-    let cells = grid.indices().map(|index| cell(grid.db, grid.language, grid, &index));
+    let cells = grid.indices().map(|index| cell(grid, &index)).collect_vec();
     Ok(Answer::default().with(Cells {
         count: grid.count.clone(),
         labels: labels.collect(),
-        cells: cells.collect(),
+        slow: cells.iter().positions(Option::is_none).collect(),
+        cells: cells.into_iter().map(|cell| cell.unwrap_or_else(|| "?".into())).collect(),
     }))
 }
 
-/// An element that fails shows its message, and leaves its neighbours to be seen.
-fn cell(db: &dyn Db, language: Language, grid: &Grid<'_>, index: &[u64]) -> String {
+/// An element that fails shows its message, and one that takes too long nothing. Either leaves its
+/// neighbours to be seen.
+fn cell(grid: &Grid<'_>, index: &[u64]) -> Option<String> {
     match grid.viewed {
         Viewed::Data(data) => {
-            crate::printing::start_of(language, element(data, grid, index), LONGEST_CELL)
+            let absolute = grid.absolute(index).into_iter().map(|at| at as usize);
+            let element = absolute.fold(data.part(), Part::item);
+            Some(crate::printing::start_of(grid.language, element, LONGEST_CELL))
         }
-        Viewed::Lazy(lazy) => match lazy.element(db, &grid.positions(index)) {
-            Ok(element) => element.text,
-            Err(error) => error
-                .diagnostics()
-                .map_or_else(crate::report::internal, |faults| format!("✗ {}", faults[0].message)),
+        Viewed::Lazy(lazy) => match grid.element(*lazy, index) {
+            Ok(element) => element.map(|it| it.text),
+            Err(error) => {
+                Some(error.diagnostics().map_or_else(crate::report::internal, |faults| {
+                    format!("✗ {}", faults[0].message)
+                }))
+            }
         },
     }
-}
-
-/// `index` counts from the corner of the grid's box.
-fn element<'d>(data: &'d Data, grid: &Grid<'_>, index: &[u64]) -> Part<'d> {
-    let absolute = grid.start.iter().zip(index).map(|(start, at)| (start + at) as usize);
-    absolute.fold(data.part(), Part::item)
 }

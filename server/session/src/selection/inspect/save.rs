@@ -48,7 +48,7 @@ fn computed(grid: &Grid<'_>) -> Result<Value, Refusal> {
     /// Beyond this, a float may have dropped digits.
     const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
     let mut numbers = Vec::new();
-    grid.for_each_number(|_, number| numbers.push(number))?;
+    grid.waiting().for_each_number(|_, number| numbers.push(number))?;
     if !numbers.iter().all(|number| number.abs() < EXACT) {
         return Err(
             "only booleans and whole numbers below 2^53 can be saved from this value".into()
