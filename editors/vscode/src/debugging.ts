@@ -4,11 +4,11 @@ import * as vscode from "vscode";
 import { findBinary } from "./binary";
 import type { Inputs } from "./inputs";
 import type { Inspector } from "./inspector";
-import { type Job, rangeOf, selectedJob } from "./job";
+import { commentedRun, isInComment, type Job, rangeOf, selectedJob } from "./job";
 import { toProtocol } from "./places";
 import type { Answer, Bindings, Commands } from "./protocol";
 import type { Runner } from "./runner";
-import { commentedRun, type Runs } from "./runs";
+import type { Runs } from "./runs";
 import { complain } from "./text";
 
 const TYPE = "skald";
@@ -103,7 +103,7 @@ export class Debugging implements vscode.DebugConfigurationProvider, vscode.Disp
     >;
     const argument = { uri: document.uri.toString(), range, expression, test, bindings, seed, name, ...position };
     const answer = await this.parts.runner.run("Inspecting", "skald.variable", argument);
-    if (answer?.handle) this.parts.inspector.showValue(name, answer.handle);
+    if (answer?.handle) this.parts.inspector.showAnswer(name, answer);
     else if (answer) complain(answer.summary);
   }
 }
@@ -121,7 +121,8 @@ export async function start(uri: vscode.Uri, launch: Launch): Promise<void> {
 function launchOf(job: Job, answer: Partial<Answer> = {}): Launch {
   const { document, argument } = job;
   const [program, seed, test] = [document.uri.fsPath, argument.seed ?? 0, answer.test];
-  const expression = argument.expression ?? argument.during ?? answer.during;
+  const commented = isInComment(job) && answer.range ? document.getText(rangeOf(job, answer)) : undefined;
+  const expression = argument.expression ?? argument.during ?? answer.during ?? commented;
   if (expression ?? test) return { program, seed, expression, test };
   const { line, character } = rangeOf(job, answer).start;
   return { program, seed, line: line + 1, column: character + 1, bindings: argument.bindings };

@@ -5,10 +5,12 @@ import * as vscode from "vscode";
 import { debugAnswer } from "./debugging";
 import type { Inputs } from "./inputs";
 import type { Inspector } from "./inspector";
-import { type Job, rangeOf, varied } from "./job";
+import { isInComment, type Job, rangeOf, titleOf, varied } from "./job";
 import { keepResult } from "./keeping";
 import { type Action, marksOf } from "./marks";
 import type { NormalForms } from "./normalForm";
+import type { Origin, Origins } from "./origins";
+import { sizeOf } from "./page/axis";
 import { editorsOf, toEditor, toLocation } from "./places";
 import { type Profiles, profileMarks } from "./profiles";
 import { type Answer, isTimed, type Note, type SelectionCommand } from "./protocol";
@@ -37,6 +39,7 @@ interface Parts {
   runner: Runner;
   runs: Runs;
   inputs: Inputs;
+  origins: Origins;
   results: Results;
   watches: Watches;
   inspector: Inspector;
@@ -49,6 +52,9 @@ interface Outcome {
   /** With the inputs that it ran with. */
   job: Job;
   answer: Answer;
+  origin: Origin;
+  /** The start of its code, as that was. */
+  title: string;
 }
 
 export class Evaluator {
@@ -92,7 +98,7 @@ export class Evaluator {
   /** Opens the inspector on the watch at the selection, or else on the selection's value. */
   async inspect(job: Job): Promise<void> {
     const watched = job.argument.range && this.parts.watches.at(job.document, toEditor(job.argument.range));
-    if (watched && !(await this.isInside(job, watched.job))) {
+    if (watched && (isInComment(job) || !(await this.isInside(job, watched.job)))) {
       this.parts.inspector.follow(watched);
       return;
     }
@@ -142,7 +148,11 @@ export class Evaluator {
       answer = job && (await send(job));
     }
     if (job && answer?.status === "ok" && isInRun(answer, job)) this.visiting = job;
-    return job && answer && { job, answer };
+    return job && answer && this.outcomeOf(job, answer);
+  }
+
+  private outcomeOf(job: Job, answer: Answer): Outcome {
+    return { job, answer, origin: this.parts.origins.of(answer, job), title: titleOf(job, answer) };
   }
 
   /** Shows the program's own traces while it runs. After a cancel, the last of them stay. */
@@ -151,7 +161,7 @@ export class Evaluator {
     let notes: Note[] = [];
     const show = (text: string) => {
       const answer = { status: "ok", text, summary: text, inline: text, reached: false, notes } as const;
-      if (notes.length > 0) this.showInline({ job, answer });
+      if (notes.length > 0) this.showInline(this.outcomeOf(job, answer));
     };
     const listener = server.onDidTrace((traces) => {
       ({ notes } = traces);
@@ -164,21 +174,21 @@ export class Evaluator {
   }
 
   private async present(outcome: Outcome): Promise<void> {
-    const { job, answer } = outcome;
+    const { job, answer, origin } = outcome;
     if (answer.status === "ok" && job.command === "skald.normalForm") {
-      await this.parts.normalForms.show(job, answer);
+      await this.parts.normalForms.show(job, answer, origin, (again) => this.run(again));
       return;
     }
     this.showInline(outcome);
     this.parts.timings.record(job, answer);
     if (answer.functions) await this.parts.profiles.show(job, answer);
-    if (answer.matrix ?? answer.x) this.showInInspector(outcome);
+    if (answer.x ?? (answer.kind && answer.kind !== "gradient")) this.showInInspector(outcome);
     if (answer.found) await reveal(toLocation(answer.found.location));
   }
 
   private showInline(outcome: Outcome): void {
-    const { job, answer } = outcome;
-    const { command, document, argument } = job;
+    const { job, answer, origin } = outcome;
+    const { command, document } = job;
     if (document.isClosed) return;
     this.last = outcome;
     const marks = marksOf(answer, {
@@ -187,19 +197,15 @@ export class Evaluator {
       language: document.languageId,
       selected: isSelection(job) && command !== "skald.trace" && command !== "skald.sensitivities",
       actions: this.actions(outcome),
-      inspect: this.parts.inspector.showValue.bind(this.parts.inspector),
+      inspect: (name, handle) => {
+        this.parts.inspector.showValue(name, handle, origin);
+      },
     });
-    this.parts.results.show({
-      marks: [...marks, ...profileMarks(answer)],
-      sources: [argument.uri, ...(answer.sources ?? [])],
-      versions: answer.versions,
-      inputs: { document, function: answer.function ?? "", bindings: argument.bindings ?? {} },
-      stale: document.version !== argument.version,
-    });
+    this.parts.results.show({ marks: [...marks, ...profileMarks(answer)], origin });
   }
 
-  private showInInspector({ job, answer }: Outcome): void {
-    this.parts.inspector.showResult(job, answer, () => this.parts.watches.pin(job));
+  private showInInspector({ title, answer, origin }: Outcome): void {
+    this.parts.inspector.showResult(title, answer, origin, (job) => this.parts.watches.pin(job));
   }
 
   private actions(outcome: Outcome): Action[] {
@@ -232,7 +238,7 @@ export class Evaluator {
     if (answer.handle)
       actions.push({ title: "Keep as…", run: () => keepResult(this.parts.runner, () => Promise.resolve(answer)) });
     if (takesInputs) actions.push({ title: "Set inputs…", run: () => this.runWithInputs(job) });
-    if (answer.kind && (answer.inputs?.length ?? 0) > 1) {
+    if (job.argument.with ?? sizeOf(...(answer.columns ?? [])) > 1) {
       actions.push({ title: "With respect to…", run: () => this.runForChosenInputs(job) });
     }
     if (

@@ -60,10 +60,10 @@ export class Expressions {
       list();
     });
     picker.onDidTriggerItemButton(({ button, item: { expression } }) => {
-      const handle = answers.get(expression)?.handle;
-      if (button === INSPECT && handle) {
+      const answer = answers.get(expression);
+      if (button === INSPECT && answer) {
         picker.hide();
-        this.inspector.showValue(expression, handle);
+        this.inspector.showAnswer(expression, answer);
       } else {
         picker.value = expression;
         list();

@@ -9,6 +9,9 @@ import { Inspector } from "./inspector";
 import { type Job, offeredJob, selectedJob } from "./job";
 import { NormalForms } from "./normalForm";
 import { Kernel } from "./notebook/kernel";
+import { Origins } from "./origins";
+import { Owners } from "./owners";
+import { Pins } from "./pins";
 import { Profiles } from "./profiles";
 import { type Selection, SELECTION_COMMANDS, type SelectionCommand } from "./protocol";
 import { Results } from "./results";
@@ -28,20 +31,23 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     runOffered(command, argument as Selection, forward),
   );
   const runner = new Runner(server);
-  const results = new Results();
-  const inputs = new Inputs(server, runner, context.workspaceState);
-  const inspector = new Inspector(context.extensionUri, runner);
-  const watches = new Watches(server, runner, results, inspector);
-  const normalForms = new NormalForms();
+  const origins = new Origins();
+  const owners = new Owners(context.workspaceState);
+  const results = new Results(origins);
+  const inputs = new Inputs(server, runner, owners);
+  const inspector = new Inspector(context.extensionUri, runner, origins);
+  const watches = new Watches(server, runner, results, inspector, new Pins(server, inputs, owners));
+  const normalForms = new NormalForms(origins);
   const profiles = new Profiles();
-  const timings = new Timings(runner, context.workspaceState);
+  const timings = new Timings(runner, owners);
   const expressions = new Expressions(runner, inspector, context.workspaceState);
-  const runs = new Runs(runner, context.workspaceState);
+  const runs = new Runs(runner, owners);
   const evaluator = new Evaluator({
     server,
     runner,
     runs,
     inputs,
+    origins,
     results,
     watches,
     inspector,
@@ -86,7 +92,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "skald.plotSelection": run("skald.curve"),
     "skald.keepResult": onSelection((job) => evaluator.keep(job)),
     "skald.pinSelection": onSelection((job) => evaluator.pin(job)),
-    "skald.unpinAll": onSelection(({ document }) => watches.unpinAll(document)),
+    "skald.unpinAll": onSelection(({ document }) => {
+      watches.unpinAll(document);
+    }),
     "skald.differentiateSelection": run("skald.differentiate"),
     "skald.differentiateChosen": onSelection((job) => evaluator.runForChosenInputs(job), "skald.differentiate"),
     "skald.showHessian": onSelection((job) => evaluator.runForChosenInputs(job), "skald.differentiate", { order: 2 }),
@@ -112,13 +120,24 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "skald.showLog": server.showLog.bind(server),
   };
   context.subscriptions.push(
-    ...[server, results, inspector, watches, normalForms, profiles, new Testing(server), removeSurplusClosers()],
+    ...[
+      server,
+      origins,
+      owners,
+      results,
+      inspector,
+      watches,
+      normalForms,
+      profiles,
+      new Testing(server),
+      removeSurplusClosers(),
+    ],
     new Debugging(context, { runner, inputs, runs, inspector }),
     ...Object.entries(commands).map(([name, command]) => vscode.commands.registerCommand(name, command)),
     new Kernel(server, runner, inspector),
     server.onDidStart(inspector.serverRestarted.bind(inspector)),
-    server.onDidOutdate(results.filesChanged.bind(results)),
-    inputs.onDidChange(results.inputsChanged.bind(results)),
+    server.onDidOutdate(origins.filesChanged.bind(origins)),
+    inputs.onDidChange(origins.inputsChanged.bind(origins)),
     inputs.onDidChange(watches.rebind.bind(watches)),
   );
   running = server;

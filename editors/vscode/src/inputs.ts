@@ -1,11 +1,15 @@
 // A job's inputs: prompts for them, and remembers the answers for the function that they belong to.
 
 import * as vscode from "vscode";
-import { type Job, varied } from "./job";
+import { isInComment, type Job, varied } from "./job";
+import type { Owners } from "./owners";
+import { indexed } from "./page/axis";
+import { openDocument } from "./places";
 import type { Answer, Bindings, Input } from "./protocol";
+import { inputAfter, type Move } from "./renames";
 import type { Runner } from "./runner";
 import type { Server } from "./server";
-import { Stored } from "./stored";
+import type { Stored } from "./stored";
 import { complain, inert, messageOf } from "./text";
 
 /** What the user typed for one input. */
@@ -23,8 +27,6 @@ export interface Change {
   bindings: Bindings;
 }
 
-const MOST_REMEMBERED = 1000;
-
 const FALLBACKS = { comment: "from the comment", test: "from the test block", generated: "generated" };
 
 export class Inputs {
@@ -35,21 +37,24 @@ export class Inputs {
   constructor(
     private readonly server: Server,
     private readonly runner: Runner,
-    memento: vscode.Memento,
+    private readonly owners: Owners,
   ) {
-    this.typed = new Stored(memento, "skald.inputs", MOST_REMEMBERED);
+    this.typed = owners.list("skald.inputs");
+    owners.onWillMove(this.mendPaths.bind(this));
   }
 
   /** `job` with the inputs that are remembered for its function. Gives nothing if the user cancels. */
   async recall(job: Job): Promise<Job | undefined> {
     const uri = job.document.uri.toString();
-    if (job.argument.bindings || !this.typed.items.some((item) => item.uri === uri)) return job;
+    await this.owners.follow(job.document);
+    if (job.argument.bindings || isInComment(job) || !this.typed.items.some((item) => item.uri === uri)) return job;
     const found = await this.list(job);
     return found && varied(job, { bindings: toBindings(this.remembered(job, found)) });
   }
 
   /** Asks for the inputs with these names, or for all. Gives nothing if the user dismisses a prompt. */
   async ask(job: Job, names?: string[]): Promise<Job | undefined> {
+    await this.owners.follow(job.document);
     const found = await this.list(varied(job, { bindings: {} }));
     if (!found) return undefined;
     const wanted = questions(found).filter(({ name }) => names?.includes(name) ?? true);
@@ -81,25 +86,55 @@ export class Inputs {
     return job && found && (missing.length ? this.ask(job, missing) : job);
   }
 
-  /** Lets the user pick the inputs to differentiate for. */
+  /** Lets the user pick the inputs, or the parts of them, to differentiate for. */
   async choose(job: Job): Promise<Job | undefined> {
     const found = await this.list(job);
     if (!found) return undefined;
     const items = (found.inputs ?? [])
       .filter(({ floats }) => floats)
-      .map(({ name, type }) => ({ name, label: inert(name), description: inert(type), picked: true }));
+      .flatMap(({ name, type, paths = [] }) => [
+        { name, whole: name, label: inert(name), description: inert(type), picked: true },
+        ...paths
+          .filter((path) => path !== name)
+          .map((path) => ({
+            name: path,
+            whole: name,
+            label: inert(path.replaceAll("[]", "[…]")),
+            description: "only this part",
+          })),
+      ]);
     if (items.length < 2) return job;
     const picked = await vscode.window.showQuickPick(items, {
       title: "Differentiate with respect to",
       canPickMany: true,
     });
     if (picked?.length === 0) complain("choose at least one input.");
-    return picked?.length ? varied(job, { with: picked.map(({ name }) => name) }) : undefined;
+    const names = [];
+    for (const { name } of picked ?? []) {
+      if (picked?.some((part) => part.whole === name && part.name !== name)) continue;
+      const chosen = name.includes("[]") ? await askForPart(name) : name;
+      if (chosen === undefined) return undefined;
+      names.push(chosen);
+    }
+    return names.length > 0 ? varied(job, { with: names }) : undefined;
   }
 
   async forget(document: vscode.TextDocument): Promise<void> {
     await this.typed.replace(({ uri }) => uri === document.uri.toString());
     this.changed.fire({ document, bindings: {} });
+  }
+
+  private mendPaths(moves: Move[]): void {
+    const mended = this.typed.items.filter((item) => {
+      const old = item.text;
+      item.text = inputAfter(moves, vscode.Uri.parse(item.uri).path, old);
+      return item.text !== old;
+    });
+    for (const { uri, function: name } of mended) {
+      const own = this.typed.items.filter((item) => item.uri === uri && item.function === name);
+      const [document, bindings] = [openDocument(uri), toBindings(new Map(own.map(({ name, text }) => [name, text])))];
+      if (document) this.changed.fire({ document, function: name, bindings });
+    }
   }
 
   private list({ command, argument }: Job): Promise<Answer | undefined> {
@@ -132,6 +167,19 @@ export class Inputs {
       return inert(messageOf(error));
     }
   }
+}
+
+async function askForPart(path: string): Promise<string | undefined> {
+  const value = indexed(path, []);
+  const start = value.indexOf("[") + 1;
+  const prompt = "Without an index, it's the whole array";
+  const text = await vscode.window.showInputBox({
+    title: "Which element?",
+    prompt,
+    value,
+    valueSelection: [start, start + 1],
+  });
+  return text?.trim().replaceAll("[]", "");
 }
 
 function belongsTo({ document }: Job, found: Answer): (item: Typed) => boolean {

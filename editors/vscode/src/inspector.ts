@@ -1,23 +1,33 @@
 // The inspector's panel. It decides which value the page looks at, and passes the page's questions to the server.
 
 import * as vscode from "vscode";
-import { type Job, titleOf } from "./job";
+import { type Job, titleOf, varied } from "./job";
+import { type Origin, type Origins, OUTDATED } from "./origins";
+import { sizeOf } from "./page/axis";
 import type { FromPage, Subject, ToPage } from "./page/messages";
+import type { Watched } from "./pins";
 import type { Answer, Queries, Sweep, View } from "./protocol";
 import type { Runner } from "./runner";
-import { saveValue } from "./saving";
-import type { Watched } from "./watches";
+import { savePicture, saveValue } from "./saving";
 
 /** All that the page may ask of the server. */
 const QUERIES: (keyof Queries)[] = ["skald.describe", "skald.window", "skald.plot", "skald.histogram", "skald.image"];
+
+const LOST = "The pinned code is closed or gone, and this is its last result.";
+
+/** Makes a watch of a job, should the user ask to follow edits. */
+type Pin = (job: Job) => Promise<Watched | undefined>;
 
 interface Target {
   id: number;
   title: string;
   answer: Pick<Answer, "status" | "text"> & Partial<Answer>;
-  job?: Job;
+  /** That of the answer, unless a watch keeps it current. */
+  origin?: Origin;
   watched?: Watched;
-  pin?: () => Promise<Watched | undefined>;
+  /** Which of the watch's runs is shown. */
+  run?: string;
+  pin?: Pin;
   /** The stretch of a curve that the user has chosen. */
   sweep?: Sweep;
 }
@@ -28,56 +38,74 @@ export class Inspector implements vscode.Disposable {
   private targets = 0;
   /** Ends the work for a value that is no longer shown. */
   private outdated = new vscode.CancellationTokenSource();
+  private readonly listener: vscode.Disposable;
 
   constructor(
     private readonly root: vscode.Uri,
     private readonly runner: Runner,
-  ) {}
-
-  showValue(title: string, handle: string): void {
-    this.open({ title, answer: { status: "ok", text: "", handle } });
+    private readonly origins: Origins,
+  ) {
+    this.listener = origins.onDidChange(this.relabel.bind(this));
   }
 
-  /** `pin` makes a watch of the job, should the user ask to follow edits. */
-  showResult(job: Job, answer: Answer, pin: () => Promise<Watched | undefined>): void {
-    this.open({ title: titled(job, answer), answer, job, pin });
+  showValue(title: string, handle: string, origin?: Origin): void {
+    this.open({ title, answer: { status: "ok", text: "", handle }, origin });
+  }
+
+  /** The value of an answer that is current now. */
+  showAnswer(title: string, answer: Answer): void {
+    if (answer.handle) this.showValue(title, answer.handle, this.origins.of(answer));
+  }
+
+  showResult(title: string, answer: Answer, origin: Origin, pin: Pin): void {
+    this.open({ title: titled(title, answer), answer, origin, pin });
   }
 
   follow(watched: Watched): void {
-    const { job, answer } = watched;
-    this.open({
-      title: answer ? titled(job, answer) : "",
-      answer: answer ?? { status: "ok", text: "Running…" },
-      job,
-      watched,
-    });
+    const { job, answer, run } = watched;
+    const title = answer ? titled(titleOf(job, answer), answer) : "";
+    this.open({ title, answer: answer ?? { status: "ok", text: "Running…" }, watched, run });
   }
 
   /** Shows the watch's latest answer, if it's the one being followed. */
   refresh(watched: Watched): void {
     const { target } = this;
-    const { job, answer } = watched;
-    if (target?.watched !== watched || !answer || isSameRun(answer, target.answer)) return;
-    Object.assign(target, { title: titled(job, answer), answer });
-    if (target.sweep && answer.status === "ok") void this.resample(target, target.sweep);
-    else this.update();
+    const { job, answer, run } = watched;
+    if (target?.watched !== watched) return;
+    if (answer && !watched.isLost) target.title = titled(titleOf(job, answer), answer);
+    if (!answer || run === target.run) {
+      this.relabel();
+      return;
+    }
+    Object.assign(target, { run, origin: undefined });
+    if (target.sweep) {
+      void this.resample(target, target.sweep);
+    } else {
+      target.answer = answer;
+      this.update();
+    }
   }
 
   /** The watch has ended. Its last value stays. */
-  release(watched: Watched): void {
-    if (this.target?.watched !== watched) return;
-    this.target.watched = this.target.pin = undefined;
-    this.update();
+  release(watched: Watched, pin: Pin): void {
+    const { target } = this;
+    if (target?.watched !== watched) return;
+    const origin = target.origin ?? this.origins.of(target.answer, watched.job);
+    origin.stale ||= watched.isLost ?? false;
+    Object.assign(target, { watched: undefined, run: undefined, origin, pin });
+    this.relabel();
   }
 
   /** A new server doesn't know the value's handle. A pin gets another by running again. */
   serverRestarted(): void {
     if (!this.target) return;
+    this.target.run = undefined;
     this.target.answer = { status: "error", text: "The server has restarted since this value was computed." };
     this.update();
   }
 
   dispose(): void {
+    this.listener.dispose();
     this.panel?.dispose();
   }
 
@@ -114,6 +142,10 @@ export class Inspector implements vscode.Disposable {
     if (this.target) this.post({ kind: "show", subject: subjectOf(this.target) });
   }
 
+  private relabel(): void {
+    if (this.target) this.post({ kind: "relabel", subject: subjectOf(this.target) });
+  }
+
   private post(message: ToPage): void {
     void this.panel?.webview.postMessage(message);
   }
@@ -122,6 +154,7 @@ export class Inspector implements vscode.Disposable {
     const { target } = this;
     if (!target) return;
     const handle = handleOf(target.answer);
+    const source = (target.watched ?? target.origin)?.job?.document.uri;
     switch (message.kind) {
       case "ready":
         this.update();
@@ -134,25 +167,33 @@ export class Inspector implements vscode.Disposable {
         });
         break;
       case "follow":
-        target.watched = await target.pin?.();
-        target.job = target.watched?.job ?? target.job;
-        if (target.watched) this.refresh(target.watched);
-        this.update();
+        await this.startFollowing(target);
         break;
       case "sweep":
         await this.resample(target, message.sweep);
         break;
+      case "export":
+        await savePicture(message.png, source);
+        break;
       case "save":
-        if (handle) await saveValue(this.runner, { handle, path: message.path }, target.job?.document.uri);
+        if (handle) await saveValue(this.runner, { handle, path: message.path }, source);
     }
   }
 
+  private async startFollowing(target: Target): Promise<void> {
+    const job = await target.origin?.again();
+    target.watched = job && (await target.pin?.(varied(job, target.sweep ?? {})));
+    if (target.watched) this.refresh(target.watched);
+  }
+
   private async resample(target: Target, { input, from, to }: Sweep): Promise<void> {
-    if (!target.job) return;
     const sweep = (target.sweep = { input, from, to });
-    const answer = await this.runner.run("Plotting", "skald.curve", { ...target.job.argument, ...sweep });
+    const current = target.watched?.job ?? (await target.origin?.again());
+    const job = current && varied(current, sweep);
+    const answer = job && (await this.runner.run("Plotting", "skald.curve", job.argument));
     if (!answer || this.target !== target || target.sweep !== sweep) return;
-    this.post({ kind: "show", subject: subjectOf({ ...target, answer }) });
+    Object.assign(target, { answer, origin: target.watched ? undefined : this.origins.of(answer, job) });
+    this.update();
   }
 }
 
@@ -173,33 +214,36 @@ function handleOf({ matrix, handle }: Partial<Answer>): string | undefined {
   return matrix ?? handle;
 }
 
-function isSameRun(a: Answer, b: Partial<Answer>): boolean {
-  return a.handle === b.handle && a.text === b.text && JSON.stringify(a.y) === JSON.stringify(b.y);
+function titled(code: string, { kind }: Answer): string {
+  return kind ? `${{ gradient: "Gradient", jacobian: "Jacobian", hessian: "Hessian" }[kind]} of ${code}` : code;
 }
 
-function titled(job: Job, answer: Answer): string {
-  const kind = answer.kind && { gradient: "Gradient", jacobian: "Jacobian", hessian: "Hessian" }[answer.kind];
-  return kind ? `${kind} of ${titleOf(job, answer)}` : titleOf(job, answer);
-}
-
-function subjectOf({ id, title, answer, watched, pin }: Target): Subject {
+function subjectOf({ id, title, answer, origin, watched, pin }: Target): Subject {
   const following = watched ? "yes" : pin && vscode.workspace.isTrusted ? "possible" : "no";
-  return { id, title, caption: captionOf(answer), following, content: contentOf(answer) };
+  const outdated = watched?.isLost ? LOST : origin?.stale ? `Out of date. ${OUTDATED}` : undefined;
+  return { id, title, caption: captionOf(answer), following, outdated, content: contentOf(answer) };
 }
 
-function captionOf({ kind, matrix, parts = [], origin }: Partial<Answer>): string {
+function captionOf({ kind, matrix, rows = [], columns = [], parts = [], origin }: Partial<Answer>): string {
   const inputs = parts.map(({ name }) => name).join(", ");
   const axes = kind === "hessian" ? `rows and columns: ${inputs}` : `rows: the result · columns: ${inputs}`;
-  return [matrix && axes, origin].filter(Boolean).join(" · ");
+  const size = [rows, columns].map((bands) => sizeOf(...bands).toLocaleString("en")).join(" × ");
+  const isTooLarge = kind !== "gradient" && !matrix && sizeOf(...rows) > 0;
+  const refusal = `At ${size} it's too large to draw as one matrix, so each input's part is shown by itself`;
+  return [matrix && axes, isTooLarge && refusal, origin].filter(Boolean).join(" · ");
 }
 
 function contentOf(answer: Target["answer"]): Subject["content"] {
-  const { status, text, input, x, y, derivative, inputs = [] } = answer;
-  if (input !== undefined && x && y && derivative) {
-    const scalars = inputs.filter(({ type }) => /^(f\d+|float)$/.test(type)).map(({ name }) => name);
-    return { kind: "curve", curve: { input, x, y, derivative }, inputs: scalars };
-  }
-  return status === "ok" && handleOf(answer) ? { kind: "value" } : { kind: "message", text };
+  const { status, text, input, x, y, derivative, inputs = [], matrix, rows = [], columns = [] } = answer;
+  if (input !== undefined && x && y && derivative)
+    return {
+      kind: "curve",
+      curve: { input, x, y, derivative },
+      inputs: inputs.flatMap(({ paths = [] }) => paths),
+      text,
+    };
+  if (status !== "ok" || !handleOf(answer)) return { kind: "message", text };
+  return { kind: "value", axes: matrix ? [rows, columns] : undefined };
 }
 
 /** No text of the user's is in here: it reaches the page in messages, and is set as text. */

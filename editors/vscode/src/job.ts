@@ -44,3 +44,14 @@ export function titleOf(job: Job, answer: Answer): string {
   const code = (job.argument.expression ?? job.document.getText(rangeOf(job, answer))).replace(/\s+/g, " ");
   return code.replace(/^(.{80}).+/u, "$1…");
 }
+
+/** The expression of the `>>>` comment that this line is, if it is one. */
+export function commentedRun(line: string): string | undefined {
+  return /^\s*(?:--|;)\s*>>>(?!>)\s*(\S.*?)\s*$/.exec(line)?.[1];
+}
+
+/** Such a job takes its inputs from the comment, and not from those that are remembered. */
+export function isInComment({ document, argument: { range } }: Job): boolean {
+  const line = range?.start.line ?? Infinity;
+  return line < document.lineCount && commentedRun(document.lineAt(line).text) !== undefined;
+}

@@ -1,5 +1,6 @@
 // How an answer reads in the editor: the text beside each line, the underlines and the hovers.
 
+import { posix } from "node:path";
 import * as vscode from "vscode";
 import { toLocation } from "./places";
 import { type Answer, isTimed, type Note, type SelectionCommand } from "./protocol";
@@ -60,10 +61,13 @@ export function marksOf(answer: Answer, presentation: Presentation): Mark[] {
 function resultMark(answer: Answer, { command, location, language, selected, pinned, actions }: Presentation): Mark {
   const undecided = answer.conclusive === false;
   const failed = answer.status !== "ok" || answer.finite === false || (answer.agrees === false && !undecided);
+  const failure = answer.failure && toLocation(answer.failure);
+  const elsewhere = failure?.uri.toString() === location.uri.toString() ? undefined : failure;
   const words = [
     pinned ? "◉" : "",
     failed ? "✗" : signOf(command, answer),
     answer.inline,
+    elsewhere ? `· in ${posix.basename(elsewhere.uri.path)}:${elsewhere.range.start.line + 1}` : "",
     answer.origin ? `· ${answer.origin}` : "",
   ];
   const { setting } = answer;
@@ -72,13 +76,18 @@ function resultMark(answer: Answer, { command, location, language, selected, pin
     run: () => vscode.commands.executeCommand("workbench.action.openSettings", setting),
     lasting: true,
   };
+  const goToFailure = elsewhere && {
+    title: "Go to the failure",
+    run: () => vscode.window.showTextDocument(elsewhere.uri, { selection: elsewhere.range }),
+    lasting: true,
+  };
   return {
     location,
     text: answer.found ? undefined : words.filter(Boolean).join(" "),
     tone: failed ? "failure" : answer.reached === false || undecided ? "note" : "value",
     underlined: selected && !failed && !answer.found,
     hover: hoverOf(answer, language),
-    actions: setting ? [openSetting, ...actions] : actions,
+    actions: [...(goToFailure ? [goToFailure] : []), ...(setting ? [openSetting] : []), ...actions],
   };
 }
 

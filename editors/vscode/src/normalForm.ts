@@ -3,16 +3,20 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { Job } from "./job";
+import type { Origin, Origins } from "./origins";
 import { editorsOf, toLocation } from "./places";
 import type { Answer } from "./protocol";
 import { inert } from "./text";
 
 const SCHEME = "skald-ir";
+const RENEW = "skald.renewNormalForm";
 
 interface Form {
   uri: vscode.Uri;
   text: string;
-  /** Emptied when a source changes, since the places would be wrong. */
+  origin: Origin;
+  run: (job: Job) => unknown;
+  /** Emptied once it's stale, since the places would be wrong. */
   links: { line: number; source: vscode.Location }[];
   loops: { line: number; text: string }[];
 }
@@ -26,36 +30,49 @@ export class NormalForms
   private readonly linked = vscode.window.createTextEditorDecorationType({
     backgroundColor: new vscode.ThemeColor("editor.findMatchHighlightBackground"),
   });
+  private readonly faded = vscode.window.createTextEditorDecorationType({ opacity: "0.5" });
   private readonly remarked = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.remarked.event;
   private readonly listeners = [
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.languages.registerDefinitionProvider({ scheme: SCHEME }, this),
     vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
-    vscode.workspace.onDidChangeTextDocument(this.edited.bind(this)),
+    vscode.commands.registerCommand(RENEW, this.renew.bind(this)),
+    vscode.window.onDidChangeVisibleTextEditors(this.markStale.bind(this)),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => this.forms.delete(uri.toString())),
     vscode.window.onDidChangeTextEditorSelection(this.highlight.bind(this)),
   ];
 
-  async show({ document, argument }: Job, { text, links = [], loops = [], function: name }: Answer): Promise<void> {
+  constructor(origins: Origins) {
+    this.listeners.push(origins.onDidChange(this.markStale.bind(this)));
+  }
+
+  /** `run` shows the form of a job, should the user ask for this one again. */
+  async show(
+    { document, argument }: Job,
+    { text, links = [], loops = [], function: name }: Answer,
+    origin: Origin,
+    run: Form["run"],
+  ): Promise<void> {
     const title = `${name ?? posix.basename(document.uri.path)}${argument.gradient ? " (gradient)" : ""}`.replaceAll(
       "/",
       "∕",
     );
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${title}.skald-ir`, query: document.uri.toString() });
-    const current = document.version === argument.version ? links : [];
     this.forms.set(uri.toString(), {
       uri,
       text,
       loops,
-      links: current.map(({ line, location }) => ({ line, source: toLocation(location) })),
+      origin,
+      run,
+      links: links.map(({ line, location }) => ({ line, source: toLocation(location) })),
     });
     this.changed.fire(uri);
     await vscode.window.showTextDocument(uri, {
       viewColumn: editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.Beside,
       preserveFocus: true,
     });
-    this.remarked.fire();
+    this.markStale();
   }
 
   provideTextDocumentContent(uri: vscode.Uri): string {
@@ -70,21 +87,32 @@ export class NormalForms
 
   /** What became of each loop stands above it, where a narrow editor still shows it. */
   provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
-    return (this.forms.get(uri.toString())?.loops ?? []).map(
-      ({ line, text }) =>
-        new vscode.CodeLens(new vscode.Range(line, 0, line, 0), { title: inert(text), tooltip: text, command: "" }),
-    );
+    const { loops = [], origin } = this.forms.get(uri.toString()) ?? {};
+    const lens = (line: number, command: vscode.Command) =>
+      new vscode.CodeLens(new vscode.Range(line, 0, line, 0), command);
+    const renew = { title: "$(warning) Out of date: show it again", command: RENEW, arguments: [uri.toString()] };
+    const remarks = loops.map(({ line, text }) => lens(line, { title: inert(text), tooltip: text, command: "" }));
+    return origin?.stale ? [lens(0, renew), ...remarks] : remarks;
   }
 
   dispose(): void {
-    vscode.Disposable.from(...this.listeners, this.changed, this.linked, this.remarked).dispose();
+    vscode.Disposable.from(...this.listeners, this.changed, this.linked, this.faded, this.remarked).dispose();
   }
 
-  private edited({ document: { uri }, contentChanges }: vscode.TextDocumentChangeEvent): void {
-    if (contentChanges.length === 0) return;
+  private async renew(key: string): Promise<void> {
+    const form = this.forms.get(key);
+    const job = await form?.origin.again();
+    if (job) await form?.run(job);
+  }
+
+  private markStale(): void {
     for (const form of this.forms.values()) {
-      if (form.links.some(({ source }) => source.uri.toString() === uri.toString())) form.links = [];
+      if (form.origin.stale) form.links = [];
+      const all = new vscode.Range(0, 0, Number.MAX_SAFE_INTEGER, 0);
+      for (const editor of editorsOf(form.uri))
+        editor.setDecorations(this.faded, form.origin.stale ? [editor.document.validateRange(all)] : []);
     }
+    this.remarked.fire();
   }
 
   /** Lights up the source of the line under the cursor, or the lines that the code under the cursor became. */

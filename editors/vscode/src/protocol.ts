@@ -3,14 +3,15 @@
 import type * as server from "./generated";
 
 export type {
+  Band,
   Cells,
   Curve,
+  Envelope,
   Float,
   Format,
   Input,
   Note,
   Outdated,
-  Pixels,
   ProfiledFunction,
   ProfiledLine,
   Segment,
@@ -66,7 +67,7 @@ export type Answer = server.Answer & Partial<server.Response & Details>;
 
 export type Watch = Omit<server.Watch, "answer"> & { answer?: Answer };
 
-export type WatchList = Pick<server.WatchList, "uri"> & { watches: Watch[] };
+export type WatchList = Pick<server.WatchList, "uri" | "version"> & { watches: Watch[] };
 
 /** A part of a value, and a box within that part. */
 export type View = Required<Pick<server.View, "path">> & Pick<server.View, "start" | "base"> & { count?: number[] };
@@ -78,7 +79,7 @@ type Query<Name extends keyof server.Commands> = [View & server.Commands[Name][0
 /** The argument and the answer of each command that looks at a value. The argument also has the value's `handle`. */
 export interface Queries {
   "skald.describe": [View, Description];
-  "skald.window": [View, server.Cells];
+  "skald.window": Query<"skald.window">;
   "skald.plot": Query<"skald.plot">;
   "skald.histogram": Query<"skald.histogram">;
   "skald.image": Query<"skald.image">;

@@ -1,22 +1,13 @@
 // Results at the ends of lines. They follow their line through edits, and dim once their sources change.
 
-import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { Change } from "./inputs";
 import type { Action, Mark } from "./marks";
-import { canonical, openDocument } from "./places";
-import type { Outdated } from "./protocol";
+import { type Origins, OUTDATED } from "./origins";
 
 /** The marks of one answer. */
 export interface Result {
   marks: Mark[];
-  /** The documents whose change makes it stale. */
-  sources: string[];
-  /** The versions of the files that it read from disk, data included. */
-  versions?: string[];
-  /** What a single run was given. A watch runs again by itself when that changes. */
-  inputs?: Required<Change>;
-  stale: boolean;
+  origin: { readonly stale: boolean };
 }
 
 interface Placed {
@@ -49,15 +40,17 @@ export class Results implements vscode.Disposable {
     failure: underline("editorError.foreground", "solid"),
   };
   private readonly tints = HEATS.map(tint);
-  private readonly disk = vscode.workspace.createFileSystemWatcher("**/*", true);
-  private readonly listeners = [
-    vscode.commands.registerCommand(ACT, (link: number) => this.links.get(link)?.run()),
-    vscode.workspace.onDidChangeTextDocument(this.edited.bind(this)),
-    vscode.workspace.onDidCloseTextDocument(this.closed.bind(this)),
-    vscode.window.onDidChangeVisibleTextEditors(this.draw.bind(this)),
-    this.disk.onDidChange(this.changedOnDisk.bind(this)),
-    this.disk.onDidDelete(this.changedOnDisk.bind(this)),
-  ];
+  private readonly listeners: vscode.Disposable[];
+
+  constructor(origins: Origins) {
+    this.listeners = [
+      vscode.commands.registerCommand(ACT, (link: number) => this.links.get(link)?.run()),
+      vscode.workspace.onDidChangeTextDocument(this.edited.bind(this)),
+      vscode.workspace.onDidCloseTextDocument(this.closed.bind(this)),
+      vscode.window.onDidChangeVisibleTextEditors(this.draw.bind(this)),
+      origins.onDidChange(this.draw.bind(this)),
+    ];
+  }
 
   /** Shows the result of a single run, in place of an earlier one that ends on the same line, and of any other profile. */
   show(result: Result): void {
@@ -77,23 +70,6 @@ export class Results implements vscode.Disposable {
     this.draw();
   }
 
-  /** The run with the new inputs may be cancelled, so the answers for the old ones dim at once. */
-  inputsChanged(change: Change): void {
-    for (const { result } of [...this.shown.values()].flat()) {
-      const { inputs } = result;
-      if (inputs?.document !== change.document || inputs.function !== (change.function ?? inputs.function)) continue;
-      result.stale ||= !isDeepStrictEqual(inputs.bindings, change.bindings);
-    }
-    this.draw();
-  }
-
-  filesChanged({ versions }: Outdated): void {
-    for (const { result } of [...this.shown.values()].flat()) {
-      result.stale ||= versions.some((version) => result.versions?.includes(version));
-    }
-    this.draw();
-  }
-
   clear(which: "single runs" | "all"): void {
     for (const key of this.shown.keys()) if (which === "all" || isSingleRun(key)) this.shown.delete(key);
     this.draw();
@@ -102,7 +78,6 @@ export class Results implements vscode.Disposable {
   dispose(): void {
     vscode.Disposable.from(
       ...this.listeners,
-      this.disk,
       ...this.tints,
       ...Object.values(this.underlines),
       ...Object.values(this.looks),
@@ -112,27 +87,16 @@ export class Results implements vscode.Disposable {
   private edited({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
     if (contentChanges.length === 0) return;
     const uri = document.uri.toString();
+    const wasMarked = [...this.shown.values()].flat().some((placed) => placed.uri === uri);
     for (const [key, marks] of this.shown) {
       const moved = (placed: Placed) => (placed.uri === uri ? contentChanges.reduce(follow, [placed]) : [placed]);
       this.shown.set(key, marks.flatMap(moved));
     }
-    this.outdate(uri);
+    if (wasMarked) this.draw();
   }
 
   private closed({ uri }: vscode.TextDocument): void {
     for (const [key, [first]] of this.shown) if (!first || first.uri === uri.toString()) this.shown.delete(key);
-  }
-
-  /** An open document's changes arrive as edits, and saving it changes no result. */
-  private changedOnDisk(uri: vscode.Uri): void {
-    if (!openDocument(uri.toString())) this.outdate(uri.toString());
-  }
-
-  private outdate(changed: string): void {
-    const all = [...this.shown.values()].flat();
-    const outdated = new Set(all.map(({ result }) => result).filter(({ sources }) => sources.includes(changed)));
-    for (const result of outdated) result.stale = true;
-    if (outdated.size || all.some(({ uri }) => uri === changed)) this.draw();
   }
 
   private draw(): void {
@@ -150,7 +114,7 @@ export class Results implements vscode.Disposable {
       }
       // Code isn't underlined for a result that another has covered.
       const drawn = new Set(lines.flat());
-      const warm = [...drawn].filter(({ result }) => !result.stale);
+      const warm = [...drawn].filter(({ result }) => !result.origin.stale);
       for (const [level, type] of this.tints.entries()) {
         const tinted = warm.filter(
           ({ mark }) => HEATS.filter((least) => (mark.heat ?? 0) >= least).length === level + 1,
@@ -161,7 +125,7 @@ export class Results implements vscode.Disposable {
         );
       }
       const underlined = here.filter(
-        (placed) => placed.mark.underlined && !placed.result.stale && (!placed.mark.text || drawn.has(placed)),
+        (placed) => placed.mark.underlined && !placed.result.origin.stale && (!placed.mark.text || drawn.has(placed)),
       );
       for (const [tone, type] of Object.entries(this.underlines)) {
         const marks = underlined.map(({ mark }) => mark).filter((mark) => mark.tone === tone);
@@ -178,11 +142,10 @@ export class Results implements vscode.Disposable {
     const [{ line, result }] = marks;
     const { end } = document.lineAt(line).range;
     const hoverMessage = marks.flatMap(({ mark }) => [
-      this.linksTo(mark.actions, result.stale),
+      this.linksTo(mark.actions, result.origin.stale),
       new vscode.MarkdownString(mark.hover),
     ]);
-    if (result.stale)
-      hoverMessage.unshift(new vscode.MarkdownString("The source or the inputs have changed since this result."));
+    if (result.origin.stale) hoverMessage.unshift(new vscode.MarkdownString(OUTDATED));
     // The editor draws only the first line of the text, and runs ordinary spaces together.
     const contentText = marks.map(({ mark }) => mark.text?.replace(/\s+/g, " ")).join("\u00a0\u00a0\u00a0");
     return { range: new vscode.Range(end, end), hoverMessage, renderOptions: { after: { contentText } } };
@@ -212,7 +175,6 @@ function isProfile(result: Result | undefined): boolean {
 }
 
 function place(result: Result): Placed[] {
-  result.sources = result.sources.map(canonical);
   return result.marks.map((mark) => ({
     mark,
     result,
@@ -227,7 +189,7 @@ function byLine(marks: Placed[]): Line[] {
   for (const placed of marks.filter(({ mark }) => mark.text)) {
     const line = lines.get(placed.line);
     if (line?.[0].result === placed.result) line.push(placed);
-    else if (!line || line[0].result.stale || !placed.result.stale) lines.set(placed.line, [placed]);
+    else if (!line || line[0].result.origin.stale || !placed.result.origin.stale) lines.set(placed.line, [placed]);
   }
   const isOwn = ({ mark, result }: Placed) => Number(mark === result.marks[0]);
   return [...lines.values()].map((line) => line.sort((a, b) => isOwn(a) - isOwn(b)));
@@ -247,7 +209,7 @@ function follow(marks: Placed[], change: vscode.TextDocumentContentChangeEvent):
 }
 
 function lookOf(line: Line): Look {
-  if (line[0].result.stale) return "stale";
+  if (line[0].result.origin.stale) return "stale";
   return (["failure", "value"] as const).find((tone) => line.some(({ mark }) => mark.tone === tone)) ?? "note";
 }
 

@@ -1,10 +1,11 @@
 // Evaluate During: the run in which a function's selections get their values, and the way through its visits.
 
 import * as vscode from "vscode";
-import { type Job, varied } from "./job";
+import { commentedRun, isInComment, type Job, varied } from "./job";
+import type { Owners } from "./owners";
 import type { Answer } from "./protocol";
 import type { Runner } from "./runner";
-import { Stored } from "./stored";
+import type { Stored } from "./stored";
 import { inert } from "./text";
 
 interface Chosen {
@@ -18,23 +19,21 @@ interface Item extends vscode.QuickPickItem {
   during?: string;
 }
 
-const MOST_REMEMBERED = 1000;
-
 export class Runs {
   private readonly chosen: Stored<Chosen>;
 
   constructor(
     private readonly runner: Runner,
-    memento: vscode.Memento,
+    owners: Owners,
   ) {
-    this.chosen = new Stored(memento, "skald.runs", MOST_REMEMBERED);
+    this.chosen = owners.list("skald.runs");
   }
 
   /** `job` with the run that is remembered for its function, unless it has a run or inputs already. */
   async recall(job: Job): Promise<Job> {
     const { uri, during, bindings = {} } = job.argument;
     const own = this.chosen.items.filter((item) => item.uri === uri);
-    if (during !== undefined || Object.keys(bindings).length > 0 || own.length === 0) return job;
+    if (during !== undefined || Object.keys(bindings).length > 0 || own.length === 0 || isInComment(job)) return job;
     const name = await this.functionOf(job);
     return varied(job, { during: own.find((item) => item.function === name)?.during });
   }
@@ -89,11 +88,6 @@ export async function askForCondition(job: Job): Promise<Job | undefined> {
     value: job.argument.where,
   });
   return text === undefined ? undefined : varied(job, { where: text.trim() || undefined, visit: 0 });
-}
-
-/** The expression of the `>>>` comment that this line is, if it is one. */
-export function commentedRun(line: string): string | undefined {
-  return /^\s*(?:--|;)\s*>>>(?!>)\s*(\S.*?)\s*$/.exec(line)?.[1];
 }
 
 function commentedRuns(document: vscode.TextDocument): string[] {

@@ -1,4 +1,4 @@
-// Asks where and how to save an inspected value. The server writes the file.
+// Asks where and how to save an inspected value, which the server writes, or a picture of it.
 
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -26,11 +26,7 @@ export async function saveValue(
 ): Promise<void> {
   const choice = await vscode.window.showQuickPick(FORMATS, { title: "Save as" });
   if (!choice) return;
-  const folder =
-    source?.scheme === "file" ? vscode.Uri.joinPath(source, "..") : vscode.workspace.workspaceFolders?.[0]?.uri;
-  const file = await vscode.window.showSaveDialog({
-    defaultUri: folder && vscode.Uri.joinPath(folder, `value.${choice.ending}`),
-  });
+  const file = await askWhere(`value.${choice.ending}`, source);
   if (!file) return;
   const write = async (path: string) => {
     const reply = await runner.run("Saving", "skald.save", { ...value, file: path, format: choice.format });
@@ -43,6 +39,24 @@ export async function saveValue(
   } catch (error) {
     complain(messageOf(error));
   }
+}
+
+/** `png` is in Base64. */
+export async function savePicture(png: string, source: vscode.Uri | undefined): Promise<void> {
+  const file = await askWhere("plot.png", source);
+  if (!file) return;
+  try {
+    await vscode.workspace.fs.writeFile(file, Buffer.from(png, "base64"));
+    void vscode.window.showInformationMessage(`skald: saved ${inert(file.fsPath)}`);
+  } catch (error) {
+    complain(messageOf(error));
+  }
+}
+
+function askWhere(name: string, source: vscode.Uri | undefined): Thenable<vscode.Uri | undefined> {
+  const folder =
+    source?.scheme === "file" ? vscode.Uri.joinPath(source, "..") : vscode.workspace.workspaceFolders?.[0]?.uri;
+  return vscode.window.showSaveDialog({ defaultUri: folder && vscode.Uri.joinPath(folder, name) });
 }
 
 /** In a remote window, the user may choose a file on their own machine, which only the editor can reach. */

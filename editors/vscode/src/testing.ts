@@ -21,6 +21,8 @@ export class Testing implements vscode.Disposable {
   /** How often a source has changed. */
   private edits = 0;
   private readonly disk = vscode.workspace.createFileSystemWatcher(FILES);
+  /** A folder that is deleted or renamed is reported by itself, without its files. */
+  private readonly deletions = vscode.workspace.createFileSystemWatcher("**", true, true);
   private readonly listeners: vscode.Disposable[];
 
   constructor(private readonly server: Server) {
@@ -46,22 +48,28 @@ export class Testing implements vscode.Disposable {
         if (!openDocument(uri.toString())) this.outdate();
         this.listSoon(uri);
       }),
-      this.disk.onDidDelete((uri) => {
-        this.outdate();
-        this.controller.items.delete(uri.toString());
-      }),
+      this.disk.onDidDelete(this.outdate.bind(this)),
+      this.deletions.onDidDelete(this.deleted.bind(this)),
     ];
   }
 
   dispose(): void {
     this.timers.forEach(clearTimeout);
-    vscode.Disposable.from(...this.listeners, this.disk, this.controller).dispose();
+    vscode.Disposable.from(...this.listeners, this.disk, this.deletions, this.controller).dispose();
   }
 
   /** Any file may be one that a test imports. */
   private outdate(): void {
     this.edits++;
     this.controller.invalidateTestResults();
+  }
+
+  private deleted(uri: vscode.Uri): void {
+    this.controller.items.delete(uri.toString());
+    const inside = children(this.controller.items).filter(({ id }) => id.startsWith(`${uri.toString()}/`));
+    for (const { id } of inside) this.controller.items.delete(id);
+    // They may be somewhere else now.
+    if (inside.length > 0) void this.discover();
   }
 
   private async discover(): Promise<void> {

@@ -2,9 +2,10 @@
 
 import * as vscode from "vscode";
 import { type Job, rangeOf, varied } from "./job";
+import type { Owners } from "./owners";
 import type { Answer, Timing } from "./protocol";
 import type { Runner } from "./runner";
-import { Stored } from "./stored";
+import type { Stored } from "./stored";
 
 /** What the user chose for one function. Without a size, the server chooses. */
 interface Chosen {
@@ -13,7 +14,6 @@ interface Chosen {
   size?: number;
 }
 
-const MOST_REMEMBERED = 1000;
 const LARGEST_SIZE = 2 ** 31 - 1;
 
 export class Timings {
@@ -23,9 +23,9 @@ export class Timings {
 
   constructor(
     private readonly runner: Runner,
-    memento: vscode.Memento,
+    owners: Owners,
   ) {
-    this.chosen = new Stored(memento, "skald.sizes", MOST_REMEMBERED);
+    this.chosen = owners.list("skald.sizes");
   }
 
   /**

@@ -38,9 +38,25 @@ export function derivatives(): void {
     await editor.expectMarked("f64.sqrt squares", "border-bottom-style", /solid/);
   });
 
-  void test("a Jacobian and a Hessian are heat maps", async () => {
+  void test("a command works with the cursor in a comment", async () => {
+    await editor.runAt("pair [2, 3]", "Check Gradient");
+    await editor.expectResult(">>> pair", /^✓ .*agree/);
+  });
+
+  void test("a Jacobian and a Hessian are heat maps, with their inputs' names", async () => {
     await editor.runAt("pair (v", "Differentiate");
     await expectMatrix(/^Jacobian/, /^3 2 1 7$/);
+    assert.deepEqual(await editor.inspector.locator(".ticks span").allInnerTexts(), [
+      "result[0]",
+      "result[1]",
+      "v[0]",
+      "v[1]",
+    ]);
+    await editor.command("skald: Differentiate with Respect To…");
+    await editor.pick("v[…]");
+    await editor.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+    await editor.answer("Which element?", "v[1]");
+    await expectMatrix(/^Jacobian/, /^2 7$/);
     await editor.runAt("chain (a", "Show Hessian");
     await editor.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
     await expectMatrix(/^Hessian/, /^150 120 120 24$/);
@@ -66,5 +82,12 @@ export function performance(): void {
     );
     await editor.expectMarked("f64.exp x", "background-color", /rgba\([1-9]/);
     assert.equal(await lit.count(), 1);
+  });
+
+  void test("a normal form says when it's out of date, and is shown again", async () => {
+    const form = editor.page.locator('.monaco-editor[data-uri^="skald-ir"]');
+    await editor.replace("exp", "sin ");
+    await form.locator(".codelens-decoration a", { hasText: "Out of date" }).click();
+    await expectText(form.locator(".view-line"), /\bsin\b/);
   });
 }

@@ -1,8 +1,8 @@
 // The one window that the tests share, driven as a user would.
 
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FrameLocator, Locator, Page } from "playwright-core";
 import { Launch } from "./launch";
@@ -70,11 +70,36 @@ class Editor {
     await this.closeAll();
     this.source = readFileSync(this.path(name), "utf8");
     // By its whole path, which needs no search. The explorer's rows can move under the pointer.
-    await this.choose(this.path(name), name);
+    await this.choose(this.path(name), basename(name));
     await this.page
-      .locator(`.monaco-editor.focused[data-uri$="${encodeURIComponent(name)}"] .view-line`)
+      .locator(`.monaco-editor.focused[data-uri$="${encodeURIComponent(basename(name))}"] .view-line`)
       .first()
       .waitFor();
+  }
+
+  /** Adds `stored` to what the extension has stored for the workspace, before the extension starts again. */
+  async reload(stored: object): Promise<void> {
+    await this.page.addInitScript(storeOnce, stored);
+    // The editor stores its state every few seconds, or when it's asked to reload.
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+    await this.page.locator('.statusbar-item[aria-label*="skald is ready"]').waitFor();
+  }
+
+  /** Renames a file or a folder at the top of the workspace, in the explorer. */
+  async rename(name: string, newName: string): Promise<void> {
+    await this.command("File: Focus on Files Explorer");
+    await this.page.keyboard.type(name);
+    await this.page.locator(".explorer-folders-view .monaco-list-row.focused", { hasText: name }).waitFor();
+    await this.page.keyboard.press("F2");
+    await this.page.locator(".explorer-folders-view input").fill(newName);
+    await this.page.keyboard.press("Enter");
+    // The editor asks before it makes the edits that go with a move.
+    const consent = this.page.locator(".monaco-dialog-box").getByRole("button", { name: "OK" });
+    const isRenamed = async () => {
+      if (await consent.isVisible()) await consent.click();
+      return existsSync(this.path(newName));
+    };
+    await until(isRenamed, Boolean, newName);
   }
 
   async command(title: string): Promise<void> {
@@ -260,4 +285,21 @@ function coveredText({ property, pattern }: { property: string; pattern: string 
     if (to) range.setEnd(to.offsetNode, to.offset);
     return range.toString().replaceAll("\u00a0", " ");
   });
+}
+
+/** Runs in the page, where the editor keeps each extension's state as JSON in a database for the workspace. */
+async function storeOnce(stored: object): Promise<void> {
+  if (window !== window.top || sessionStorage.getItem("stored")) return;
+  sessionStorage.setItem("stored", "yes");
+  for (const { name = "" } of await indexedDB.databases()) {
+    if (!name.startsWith("vscode-web-state-db-") || name.includes("global")) continue;
+    const opening = indexedDB.open(name);
+    opening.onsuccess = () => {
+      const table = opening.result.transaction("ItemTable", "readwrite").objectStore("ItemTable");
+      const reading = table.get("skald.skald");
+      reading.onsuccess = () => {
+        table.put(JSON.stringify({ ...JSON.parse(String(reading.result ?? "{}")), ...stored }), "skald.skald");
+      };
+    };
+  }
 }

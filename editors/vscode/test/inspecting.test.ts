@@ -2,46 +2,26 @@
 
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { isDeepStrictEqual } from "node:util";
 import { before, test } from "node:test";
 import { editor, expectText, until } from "./editor";
+import { expectPixels, expectReadout, inside, inspect, press, type, view } from "./inspector";
 
 /** Viridis at 0, ⅓, ⅔ and 1. */
 const [DARKEST, DARK, LIGHT, LIGHTEST] = ["68,1,84", "49,104,142", "53,183,121", "253,231,37"];
 
-const inside = (selector: string) => editor.inspector.locator(selector);
-const view = (name: string) => editor.inspector.getByRole("tab", { name }).click();
-
-async function inspect(code: string, title = "Inspect"): Promise<void> {
-  await editor.runAt(code, title);
-  await inside("h1").filter({ hasText: code }).waitFor();
-}
-
-async function expectPixels(expected: string[]): Promise<void> {
-  const pixels = () =>
-    inside("canvas.picture").evaluate((canvas: HTMLCanvasElement) => {
-      const bytes = [...(canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data ?? [])];
-      return Array.from({ length: bytes.length / 4 }, (_, pixel) => bytes.slice(4 * pixel, 4 * pixel + 3).join());
-    });
-  await until(pixels, (seen) => isDeepStrictEqual(seen, expected), expected.join(" "));
-}
-
-async function type(label: string, text: string): Promise<void> {
-  const box = editor.inspector.getByLabel(label);
-  await box.fill(text);
-  await box.press("Enter");
-}
-
 export function inspecting(): void {
   before(() => editor.open("values.fut"));
 
-  void test("a heat map has the right pixels and statistics, and follows an edit", async () => {
+  void test("a heat map has the right pixels and statistics, says when it's out of date, and follows edits", async () => {
     await inspect("grid");
     await expectPixels([DARKEST, DARK, LIGHT, LIGHTEST]);
     await expectText(inside(".facts"), /shape 2 × 2 minimum 0 maximum 3 mean 1\.5 NaNs 0/);
-    await editor.inspector.getByRole("button", { name: "Follow edits" }).click();
-    await inside(".badge").waitFor();
-    await editor.replace("3f64", "0f64");
+    await editor.replace("3f64", "     1f64");
+    await expectText(inside(".outdated"), /^Out of date/);
+    await press("Follow edits");
+    await expectText(inside(".facts"), /maximum 2/);
+    await inside(".outdated").waitFor({ state: "hidden" });
+    await editor.replace("1f64", "0f64");
     await expectPixels([DARKEST, "33,145,140", LIGHTEST, DARKEST]);
     await editor.command("skald: Unpin Results in File");
     await inside(".badge").waitFor({ state: "detached" });
@@ -128,14 +108,7 @@ export function inspecting(): void {
   void test("a function is plotted with its derivative", async () => {
     await inspect("square", "Plot Function");
     await type("from", "4");
-    await until(
-      async () => {
-        await inside(".u-over").hover();
-        return inside(".u-value").allInnerTexts();
-      },
-      ([x]) => Math.abs(Number(x) - 4.5) < 0.05,
-      "the middle",
-    );
+    await expectReadout(([x = NaN]) => Math.abs(x - 4.5) < 0.05, "the middle");
     const [x = NaN, y = NaN, slope = NaN] = (await inside(".u-value").allInnerTexts()).map(Number);
     assert(Math.abs(y - x * x) < 1e-3 && Math.abs(slope - 2 * x) < 1e-3, `${x}, ${y}, ${slope}`);
   });
@@ -167,6 +140,11 @@ export function inspecting(): void {
     await expectText(inside("tr"), /^100 10000$/);
     await type("Go to index", "1000000");
     await expectText(inside("tr"), /^1000000 1000000000000$/);
+  });
+
+  void test("an endless element hides no other", async () => {
+    await editor.runAt("gappy =", "Inspect");
+    await expectText(inside("tbody"), /^0 0 1 slow: wait for it 2 20 3 30/);
   });
 
   void test("Differentiate says that Heh has no floats", async () => {

@@ -1,11 +1,15 @@
 // The parts that need no editor.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { anchorOf, candidatesFor } from "../src/anchors";
 import { keyed } from "../src/cases";
 import { Closers } from "../src/closers";
 import { Axis } from "../src/page/axis";
-import { Scale } from "../src/page/scale";
+import { digitsFor, Scale } from "../src/page/scale";
+import { type Directions, Zoom } from "../src/page/zoom";
+import { inputAfter, renamesBetween } from "../src/renames";
 import { Stored } from "../src/stored";
 
 function memento(entries: Record<string, unknown>) {
@@ -44,6 +48,97 @@ export function logic(): void {
     assert.equal(afterTyping("(‸)", "f (a\n", ")"), "(f (a\n))");
     assert.equal(afterTyping("(‸)", "a\n‸b", ")"), "(a\n)b)");
     assert.equal(afterTyping("(a\n‸)", ")"), "(a\n))");
+  });
+
+  void test("a closer is found though earlier ones still wait to be taken out", () => {
+    const typed = ["(‸)", "\n", ")", " a", "(‸)", "\n", "(‸)", "\n", ")", ")", " b"];
+    assert.equal(afterTyping(...typed), "(\n) a(\n(\n)) b");
+  });
+
+  void test("a zoom stays within its whole, stops at its least range, and goes back by gestures", () => {
+    const [zoom, whole] = [new Zoom(), new Scale(0, 1024)];
+    const directions: Directions = [{ whole, least: 1 }];
+    const shown = () => [zoom.shown(whole).low, zoom.shown(whole).high];
+    zoom.move(directions, [[0.25, 0.5]]);
+    zoom.move(directions, [[-4, -3]]);
+    assert.deepEqual(shown(), [0, 256]);
+    for (let turn = 0; turn < 20; turn++) zoom.move(directions, [[0.25, 0.75]], "wheel");
+    assert.deepEqual(shown(), [127.5, 128.5]);
+    zoom.back();
+    assert.deepEqual(shown(), [0, 256]);
+    zoom.move(directions, [[-9, 9]]);
+    assert(!zoom.isZoomed);
+  });
+
+  void test("a log scale spans the positive values, with round ticks", () => {
+    const scale = Scale.of([-1, 0, 1e-3, 1e5], true);
+    assert.deepEqual([scale.fraction(10), scale.fraction(0)], [0.5, NaN]);
+    assert.deepEqual(scale.ticks(5), [0.01, 1, 100, 10000]);
+    assert.deepEqual(Scale.of([1, 30], true).ticks(8), [1, 2, 5, 10, 20]);
+  });
+
+  void test("numbers get the digits that tell them apart", () => {
+    assert.deepEqual(
+      [
+        [0.1, 0.25],
+        [1, 1 + 1e-9, 500],
+      ].map((numbers) => digitsFor(numbers, 6)),
+      [6, 10],
+    );
+  });
+
+  void test("code is found again after it has moved or changed", () => {
+    const found = (marked: string, text: string) => {
+      const anchor = anchorOf(marked.replace(/[«»]/g, ""), marked.indexOf("«"), marked.indexOf("»") - 1);
+      const [first] = candidatesFor(anchor, text);
+      return first && `${text.slice(0, first.start)}«${text.slice(first.start, first.end)}»${text.slice(first.end)}`;
+    };
+    assert.equal(found("a = 2 * «x + 1» in", "b = x + 1\n  a = 2 * x + 1 in"), "b = x + 1\n  a = 2 * «x + 1» in");
+    assert.equal(found("let a = «x + 1» in", "let a = y / 2 in"), "let a = «y / 2» in");
+    assert.equal(found("«def f =\n  1»", "def f2 = 1\r\ndef f =\r\n  2"), "def f2 = 1\r\n«»def f =\r\n  2");
+    assert.equal(found("«def f = 1»", "def f = 1 + 2"), "«»def f = 1 + 2");
+    assert.equal(found("let a = «x» in", "let b = x in"), undefined);
+  });
+
+  void test("a name is renamed only if a new one has its place", () => {
+    const outline = (text: string) => text.split(" ").map((it) => ({ name: it.charAt(0), detail: it.slice(1) }));
+    const renames = (old: string, now: string) => [...renamesBetween(outline(old), outline(now))].join();
+    assert.equal(renames("a b1 c", "z a y2 B1 c d"), "b,B");
+    assert.equal(renames("a b c", "a c d"), "");
+    assert.equal(renames("a1", "b2"), "");
+  });
+
+  void test("an input's paths follow a move of its file or of its data", () => {
+    const after = (from: string, to: string) => inputAfter([{ from, to }], "/p/a.fut", "@data/t.csv.time ++ @/p/x.npy");
+    assert.equal(after("/p/a.fut", "/p/src/a.fut"), "@../data/t.csv.time ++ @/p/x.npy");
+    assert.equal(after("/p/data/t.csv", "/p/my t.csv"), '@"my t.csv".time ++ @/p/x.npy');
+    assert.equal(after("/p", "/q"), "@data/t.csv.time ++ @/q/x.npy");
+  });
+
+  void test("an axis names the elements of its bands", () => {
+    const axis = new Axis(
+      [{ base: "0", length: 7 }],
+      [
+        { name: "a", shape: [] },
+        { name: "p[].w[]", shape: [2, 3] },
+      ],
+    );
+    assert.deepEqual(
+      [0, 1, 6].map((offset) => axis.label({ segment: 0, offset })),
+      ["a", "p[0].w[0]", "p[1].w[2]"],
+    );
+  });
+
+  void test("what the first release stored is read whole, and survives a change", async () => {
+    const entries = JSON.parse(readFileSync("test/stored/6e145a9.json", "utf8")) as Record<string, { items: object[] }>;
+    for (const key of ["skald.inputs", "skald.history"]) {
+      const items = structuredClone(entries[key]?.items ?? []);
+      const stored = new Stored<object>(memento(entries), key, 100);
+      assert.equal(stored.items.length, 3);
+      assert.deepEqual(stored.items, items);
+      await stored.replace(() => false, { added: true });
+      assert.deepEqual(entries[key], { version: 1, items: [{ added: true }, ...items] });
+    }
   });
 
   void test("a case's key follows its whole text, and not its place", () => {

@@ -12,7 +12,9 @@ import { examples } from "./examples.test";
 import { inspecting } from "./inspecting.test";
 import { logic } from "./logic.test";
 import { notebooks } from "./notebooks.test";
+import { plotting } from "./plotting.test";
 import { profiling } from "./profiling.test";
+import { remembering } from "./remembering.test";
 import { lifeCycle } from "./server.test";
 import { testing } from "./testing.test";
 import { typing } from "./typing.test";
@@ -26,9 +28,11 @@ const IN_EDITOR = {
   notebooks: [notebooks],
   testing: [testing],
   inspecting: [inspecting],
+  plotting: [plotting],
   derivatives: [derivatives, performance],
   debugging: [debugging],
   profiling: [profiling],
+  remembering: [remembering],
 };
 
 const [known, named] = [["logic", "adapter", ...Object.keys(IN_EDITOR)], process.argv.slice(2)];

@@ -1,8 +1,9 @@
 // Test blocks in the Test Explorer.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { editor, expectText } from "./editor";
+import { editor, expectText, until } from "./editor";
 
 export function testing(): void {
   void test("the Test Explorer shows a failing block's first difference", async () => {
@@ -31,5 +32,20 @@ export function testing(): void {
       const row = editor.page.locator(".test-explorer .monaco-list-row", { hasText: name });
       await row.locator(`.codicon-testing-${icon}`).waitFor();
     }
+  });
+
+  void test("the tests follow a folder that is moved, and a failure leads with its cause", async () => {
+    const row = (text: string) => editor.page.locator(".test-explorer .monaco-list-row", { hasText: text });
+    await row("suite/inner.fut").waitFor();
+    await editor.rename("suite", "more/checks");
+    await editor.command("Testing: Focus on Test Explorer View");
+    await row("more/checks/inner.fut").waitFor();
+    await row("suite/inner.fut").waitFor({ state: "detached" });
+    await editor.command("File: Save All Files");
+    const inner = () => readFileSync(editor.path("more/checks/inner.fut"), "utf8");
+    await until(inner, (text) => text.includes("@ ../../numbers.in"), "a mended path");
+    await editor.open("more/checks/inner.fut");
+    await editor.page.locator(".testing-run-glyph").first().click();
+    await expectText(editor.page.locator(".test-error-content-widget"), /^index.*out of bounds/);
   });
 }

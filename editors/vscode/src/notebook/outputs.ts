@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { queryValue } from "../inspector";
 import type { Runner } from "../runner";
-import { saveValue } from "../saving";
+import { savePicture, saveValue } from "../saving";
 import type { FromOutput, Outcome, ToOutput } from "./protocol";
 
 const { NotebookCellOutput: Output, NotebookCellOutputItem: Item } = vscode;
@@ -72,6 +72,9 @@ export class Outputs implements vscode.Disposable {
       }
       case "save":
         if (live) await saveValue(this.runner, { handle: live.handle, path: message.path }, live.cell.notebook.uri);
+        break;
+      case "export":
+        await savePicture(message.png, live?.cell.notebook.uri);
         break;
       case "picture":
         if (!live || live.hasPicture) break;

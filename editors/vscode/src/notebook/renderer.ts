@@ -1,5 +1,6 @@
 // Runs among a notebook's outputs, and gives each live value a frame with the inspector's page in it.
 
+import { snapshot } from "../page/snapshot";
 import type { FromOutput, ToOutput } from "./protocol";
 
 /** The page's bundle, which build.mjs puts here. */
@@ -12,9 +13,6 @@ interface Context {
 
 /** How long the extension may take to say that a value is live. */
 const PATIENCE_MS = 5000;
-
-/** In pixels. */
-const LEGEND_HEIGHT = 28;
 
 const FRAME_STYLE = `body { color: var(--vscode-foreground); background: var(--vscode-editor-background);
   font: var(--vscode-font-size) var(--vscode-font-family) }
@@ -58,37 +56,19 @@ function startPage(view: Window, send: (message: FromOutput["message"]) => void)
   Object.assign(view, { acquireVsCodeApi: () => ({ postMessage: send }) });
   page.head.append(Object.assign(page.createElement("style"), { textContent: PAGE.style + FRAME_STYLE }));
   page.head.append(Object.assign(page.createElement("script"), { textContent: PAGE.script }));
+  // The wheel scrolls the notebook, until the user clicks in the value.
+  const passWheel = (event: WheelEvent) => {
+    if (!page.hasFocus()) event.stopPropagation();
+  };
+  view.addEventListener("wheel", passWheel, { capture: true });
   const drawn = new MutationObserver(() =>
     // A chart paints its canvas just after it's mounted.
     setTimeout(() => {
       const canvas = page.querySelector<HTMLCanvasElement>('.stage[aria-busy="false"] canvas');
       if (!canvas?.clientWidth) return;
       drawn.disconnect();
-      send({ kind: "picture", png: snapshot(canvas, view) });
+      send({ kind: "picture", png: snapshot(view) });
     }),
   );
   drawn.observe(page.body, { subtree: true, attributeFilter: ["aria-busy"] });
-}
-
-/** As shown, and on the theme's background, without which its colours may not be legible. */
-function snapshot(canvas: HTMLCanvasElement, view: Window): string {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  const { backgroundColor, font } = view.getComputedStyle(view.document.body);
-  const legend = [...view.document.querySelectorAll(".u-series:not(:first-child) th")];
-  const size = { width, height: height + (legend.length > 0 ? LEGEND_HEIGHT : 0) };
-  const copy = Object.assign(document.createElement("canvas"), size);
-  const pen = copy.getContext("2d") as CanvasRenderingContext2D;
-  Object.assign(pen, {
-    font,
-    textAlign: "center",
-    fillStyle: backgroundColor,
-    imageSmoothingEnabled: canvas.width > width,
-  });
-  pen.fillRect(0, 0, size.width, size.height);
-  pen.drawImage(canvas, 0, 0, width, height);
-  for (const [index, entry] of legend.entries()) {
-    pen.fillStyle = view.getComputedStyle(entry.querySelector(".u-marker") ?? entry).borderColor;
-    pen.fillText(entry.textContent, (width * (index + 1)) / (legend.length + 1), height + LEGEND_HEIGHT / 2);
-  }
-  return copy.toDataURL("image/png").replace(/^.*,/, "");
 }

@@ -1,6 +1,6 @@
 // An array's axis as a line of table rows or columns. An infinite stretch shows its start, and then a gap.
 
-import type { Segment } from "../protocol";
+import type { Band, Segment } from "../protocol";
 
 export interface Position {
   segment: number;
@@ -17,7 +17,11 @@ export class Axis {
   /** How many positions of each segment are laid out. */
   private readonly shown: number[];
 
-  constructor(readonly segments: Segment[]) {
+  /** `bands` name the positions, as those of a Jacobian's inputs. */
+  constructor(
+    readonly segments: Segment[],
+    readonly bands: Band[] = [],
+  ) {
     this.shown = segments.map(({ length }) => length ?? STRIDE);
   }
 
@@ -54,7 +58,7 @@ export class Axis {
 
   label({ segment, offset }: Position): string {
     const base = this.segments[segment]?.base ?? "0";
-    if (base === "0") return String(offset);
+    if (base === "0") return nameOf(this.bands, offset) ?? String(offset);
     return offset ? `${base}+${offset}` : base;
   }
 
@@ -79,4 +83,26 @@ export class Axis {
   private startOf(segment: number): number {
     return this.shown.slice(0, segment).reduce((sum, length, index) => sum + length + Number(this.hasGap(index)), 0);
   }
+}
+
+export function sizeOf(...bands: Band[]): number {
+  return bands.reduce((sum, { shape }) => sum + shape.reduce((size, extent) => size * extent, 1), 0);
+}
+
+/** `w[][]` with the indices `1, 0` is `w[1, 0]`. */
+export function indexed(name: string, indices: (number | string)[]): string {
+  let next = 0;
+  return name.replace(/\[\]/g, () => `[${indices[next++] ?? 0}]`).replaceAll("][", ", ");
+}
+
+function nameOf(bands: Band[], position: number): string | undefined {
+  let rest = position;
+  for (const band of bands) {
+    const { name, shape } = band;
+    const along = (extent: number, axis: number) =>
+      Math.floor(rest / sizeOf({ name, shape: shape.slice(axis + 1) })) % extent;
+    if (rest < sizeOf(band)) return indexed(name, shape.map(along));
+    rest -= sizeOf(band);
+  }
+  return undefined;
 }

@@ -19,6 +19,26 @@ export function button(label: Child, onclick: () => void, className = ""): HTMLB
   return Object.assign(element("button", className, label), { onclick });
 }
 
+export function toggle(label: string, isOn: boolean, onclick: () => void): HTMLButtonElement {
+  return Object.assign(button(label, onclick), { ariaPressed: String(isOn) });
+}
+
+export function menu(label: string, options: string[], chosen: string, choose: (option: string) => void): HTMLElement {
+  const select = element(
+    "select",
+    "",
+    ...options.map((option) => new Option(option, option, false, option === chosen)),
+  );
+  select.onchange = () => {
+    choose(select.value);
+  };
+  return Object.assign(select, { ariaLabel: label });
+}
+
+export function clamp(value: number, least: number, most: number): number {
+  return Math.max(least, Math.min(most, value));
+}
+
 /** A text box. `accept` says whether it understood the text. */
 export function field(label: string, value: string, accept: (text: string) => boolean): HTMLInputElement {
   const input = Object.assign(element("input"), { type: "text", value, ariaLabel: label, spellcheck: false });
@@ -42,7 +62,7 @@ export function short(value: Float, digits = 6): string {
   if (Number.isInteger(value) && size < 1e9) return String(value);
   const rounded = Number(value.toPrecision(digits));
   if (!Number.isFinite(rounded)) return value.toExponential(digits - 1);
-  return size < 1e-4 || size >= 1e9 ? rounded.toExponential() : String(rounded);
+  return size < 1e-4 || size >= 10 ** Math.max(9, digits) ? rounded.toExponential() : String(rounded);
 }
 
 export function counted(count: number): string {

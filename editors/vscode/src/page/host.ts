@@ -10,18 +10,23 @@ const extension = acquireVsCodeApi();
 const waiting = new Map<number, PromiseWithResolvers<unknown>>();
 const answered = new Map<string, unknown>();
 let lastId = 0;
+/** Questions take turns: only one worker holds the value, and a second would have to compute it again. */
+let turn: Promise<unknown> = Promise.resolve();
 
 export function send(message: FromPage): void {
   extension.postMessage(message);
 }
 
-export function listen(show: (subject: Subject) => void): void {
+export function listen(show: (subject: Subject) => void, relabel: (subject: Subject) => void): void {
   window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => {
     if (data.kind === "show") {
       // What still waits for the last value is dropped, and never goes on.
       waiting.clear();
       answered.clear();
+      turn = Promise.resolve();
       show(data.subject);
+    } else if (data.kind === "relabel") {
+      relabel(data.subject);
     } else {
       const reply = waiting.get(data.id);
       waiting.delete(data.id);
@@ -40,11 +45,21 @@ export async function query<Name extends keyof Queries>(
   let answer = answered.get(key);
   if (!answer) {
     const reply = Promise.withResolvers<unknown>();
-    waiting.set(++lastId, reply);
-    send({ kind: "query", id: lastId, command, view });
+    const id = ++lastId;
+    waiting.set(id, reply);
+    const ask = () => {
+      send({ kind: "query", id, command, view });
+      return reply.promise;
+    };
+    turn = turn.then(ask).catch(String);
     answer = await reply.promise;
     answered.set(key, answer);
     for (const old of [...answered.keys()].slice(0, -ANSWERS_KEPT)) answered.delete(old);
   }
   return answer as Queries[Name][1];
+}
+
+/** For when a lazy value has computed more, so that the same questions have better answers. */
+export function forgetAnswers(): void {
+  answered.clear();
 }

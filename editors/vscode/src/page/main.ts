@@ -2,11 +2,10 @@
 
 import "uplot/dist/uPlot.min.css";
 import "./style.css";
-import type { Curve, Sweep } from "../protocol";
-import { drawCurve } from "./charts";
-import { button, element, field } from "./dom";
+import "./plots.css";
+import { CurvePane } from "./curve";
+import { button, element } from "./dom";
 import { listen, send } from "./host";
-import { Scale } from "./scale";
 import type { Subject } from "./messages";
 import { Viewport } from "./viewport";
 import { ValuePane } from "./value";
@@ -18,31 +17,30 @@ const areas = {
   controls: element("div", "controls"),
   viewport: new Viewport(),
 };
-let shown: { id: number; pane: ValuePane } | undefined;
+const warning = Object.assign(element("p", "outdated"), { role: "status" });
+let shown: { id: number; pane: ValuePane; curve?: CurvePane } | undefined;
 
-document.body.append(header, areas.tree, areas.facts, areas.controls, areas.viewport.root);
-listen(show);
+document.body.append(header, warning, areas.tree, areas.facts, areas.controls, areas.viewport.root);
+listen(show, showHeader);
 
 function show(subject: Subject): void {
   const { id, content } = subject;
-  if (shown?.id !== id || content.kind !== "value") {
+  // A curve keeps its controls through a failure, since they may be the way out of it.
+  if (shown?.id !== id || (content.kind === "message" && !shown.curve))
     for (const area of [areas.tree, areas.facts, areas.controls]) area.replaceChildren();
-    areas.viewport.say(content.kind === "message" ? content.text : "Loading…");
-  }
+  if (content.kind === "message") areas.viewport.say(content.text);
+  else if (shown?.id !== id) areas.viewport.say("Loading…");
   if (shown?.id !== id) shown = { id, pane: new ValuePane(areas) };
-  showHeader(subject, shown.pane);
-  if (content.kind === "value") shown.pane.reload();
-  else if (content.kind === "curve") showCurve(content.curve, content.inputs);
+  showHeader(subject);
+  if (content.kind === "value") shown.pane.reload(content.axes);
+  if (content.kind === "curve")
+    (shown.curve ??= new CurvePane(areas, content.curve)).show(content.curve, content.inputs, content.text);
 }
 
-function showHeader({ title, caption, following, content }: Subject, pane: ValuePane): void {
-  const heading = element(
-    "div",
-    "heading",
-    Object.assign(element("h1", "", title), { title }),
-    caption && element("p", "caption", caption),
-  );
-  header.replaceChildren(heading);
+function showHeader({ title, caption, following, outdated = "", content }: Subject): void {
+  warning.textContent = outdated;
+  header.replaceChildren(Object.assign(element("h1", "", title), { title }));
+  if (caption) header.append(element("p", "caption", caption));
   if (following === "yes") header.append(element("span", "badge", "Following edits"));
   if (following === "possible")
     header.append(
@@ -53,40 +51,7 @@ function showHeader({ title, caption, following, content }: Subject, pane: Value
   if (content.kind === "value")
     header.append(
       button("Save…", () => {
-        send({ kind: "save", path: pane.path ?? [] });
+        send({ kind: "save", path: shown?.pane.path ?? [] });
       }),
     );
-}
-
-function showCurve(curve: Curve, inputs: string[]): void {
-  const current = { input: curve.input, from: curve.x[0] ?? 0, to: curve.x.at(-1) ?? 0 };
-  const sweep = (changes: Sweep) => {
-    const wanted = { ...current, ...changes };
-    const sound = Number.isFinite(wanted.to - wanted.from) && wanted.from < wanted.to;
-    if (sound) send({ kind: "sweep", sweep: wanted });
-    return sound;
-  };
-  const choice = Object.assign(
-    element("select", "", ...inputs.map((name) => new Option(name, name, false, name === curve.input))),
-    { ariaLabel: "Input" },
-  );
-  choice.onchange = () => sweep({ input: choice.value });
-  const bound = (end: "from" | "to") =>
-    field(end, new Scale(current.from, current.to).label(current[end]), (text) =>
-      sweep({ [end]: text ? Number(text) : NaN }),
-    );
-  areas.controls.append(
-    element(
-      "div",
-      "bar",
-      inputs.length > 1 ? choice : element("code", "", curve.input),
-      "from",
-      bound("from"),
-      "to",
-      bound("to"),
-    ),
-  );
-  void areas.viewport.play((stage) => {
-    drawCurve(curve, stage, (from, to) => sweep({ from, to }));
-  });
 }

@@ -1,178 +1,120 @@
-// Heat maps and images: a canvas with a pixel for each element, or for each block of a large array.
+// Heat maps and images: which colour each element gets, or each block of a large array.
 
 import { lab, rgb } from "d3-color";
 import { interpolateRdBu, interpolateViridis } from "d3-scale-chromatic";
-import type { Pixels } from "../protocol";
-import { counted, element, short } from "./dom";
-import { query } from "./host";
+import type { Description } from "../protocol";
+import { clamp, element, short, toggle } from "./dom";
+import { fetchPicture } from "./pixels";
+import { canvasOf, drawPlate, type Paint } from "./plate";
 import { Scale } from "./scale";
 import type { Slice } from "./slice";
 import type { Stage } from "./viewport";
 
-/** In pixels: the room that the labels, the key and the caption take. */
-const MARGIN = { width: 56, height: 100 };
-const LARGEST_CELL = 96;
-/** A cell this wide has room for its number. */
-const LABELLED_CELL = 44;
+/** In pixels: the room for a digit of a cell's number, and the least height. */
+const DIGIT = 7;
+const LABELLED_CELL = 18;
 
-type Colour = [red: number, green: number, blue: number];
-
-interface Palette {
-  from: number;
-  to: number;
-  colours: Colour[];
+export interface Pictured {
+  slice: Slice;
+  description: Description;
+  /** Opens the table at an element. */
+  goTo: (index: number[]) => void;
 }
 
-const levels = (colourAt: (fraction: number) => string): Colour[] =>
-  Array.from({ length: 256 }, (_, level) => rgb(colourAt(level / 255))).map(({ r, g, b }) => [r, g, b]);
+const levels = (colourAt: (fraction: number) => string) =>
+  Array.from({ length: 256 }, (_, level) => rgb(colourAt(level / 255)));
 
 const SEQUENTIAL = levels(interpolateViridis);
 const DIVERGING = levels((fraction) => interpolateRdBu(1 - fraction));
 
-export async function drawHeatMap(slice: Slice, stage: Stage, openTable: () => void): Promise<void> {
-  const pixels = await fetchPixels(slice, undefined);
-  const { minimum, maximum, values } = pixels;
-  const reach = Math.max(-minimum, maximum);
+export async function drawHeatMap(pictured: Pictured, stage: Stage): Promise<void> {
+  const { slice, description } = pictured;
+  const picture = await fetchPicture(slice, stage, {});
+  const { means, shares } = picture;
+  const { fitView, logarithmic } = slice.colours;
+  const [low, high] = (!fitView && description.statistics?.bounds) || picture.bounds;
+  const reach = Math.max(-low, high);
   // With both signs, zero is white and each sign has its own hue.
-  const palette =
-    minimum < 0 && maximum > 0
-      ? { from: -reach, to: reach, colours: DIVERGING }
-      : { from: minimum, to: maximum, colours: SEQUENTIAL };
-  const colourOf = (value: number | null | undefined) =>
-    typeof value === "number" ? palette.colours[levelOf(value, palette)] : undefined;
-  const plate = plateOf(slice, stage, openTable, pixels, (pixel) => colourOf(values[pixel]));
-  if (plate.cell >= LABELLED_CELL) {
-    const numbers = values.map((value) => {
-      const colour = colourOf(value);
-      return element(
-        "span",
-        !colour ? "odd" : lab(rgb(...colour)).l > 55 ? "on-light" : "on-dark",
-        value === null ? "✗" : short(value, plate.cell >= 64 ? 3 : 2),
-      );
-    });
-    const grid = plate.frame.appendChild(element("div", "numbers", ...numbers));
-    grid.style.gridTemplateColumns = `repeat(${pixels.width}, minmax(0, 1fr))`;
-  }
-  stage.mount(plate.figure, keyOf(palette), plate.caption);
-}
-
-/** Grey, or in colour if the last axis has three elements. `bytes` says that the elements are `u8`. */
-export async function drawImage(slice: Slice, stage: Stage, openTable: () => void, bytes: boolean): Promise<void> {
-  const pixels = await fetchPixels(slice, slice.channels);
-  const { minimum, maximum, values, channels } = pixels;
-  const range = bytes
-    ? { from: 0, to: 255 }
-    : minimum >= 0 && maximum <= 1
-      ? { from: 0, to: 1 }
-      : { from: minimum, to: maximum };
-  const plate = plateOf(slice, stage, openTable, pixels, (pixel) => {
-    const parts = [0, 1, 2].map((channel) => values[pixel * channels + (channel % channels)]);
-    return parts.every((part) => typeof part === "number")
-      ? (parts.map((part) => levelOf(part, range)) as Colour)
-      : undefined;
-  });
-  const scale = new Scale(range.from, range.to);
-  plate.caption.prepend(`Black is ${scale.label(range.from)}, and white is ${scale.label(range.to)}. `);
-  stage.mount(plate.figure, plate.caption);
-}
-
-function fetchPixels(slice: Slice, channels: number | undefined): Promise<Pixels> {
-  const { rows, columns = rows + 1 } = slice;
-  return query("skald.image", { ...slice.view(slice.whole(rows, columns, channels)), rows, columns, channels });
-}
-
-function levelOf(value: number, { from, to }: { from: number; to: number }): number {
-  // A block's mean may be rounded to just outside the range.
-  return Math.round(255 * Math.max(0, Math.min(1, new Scale(from, to).fraction(value))));
-}
-
-/** The canvas with its labels. Pointing at a pixel reads it out, and a click opens the table there. */
-function plateOf(
-  slice: Slice,
-  stage: Stage,
-  openTable: () => void,
-  pixels: Pixels,
-  colourOf: (pixel: number) => Colour | undefined,
-) {
-  const { width, height, step, channels, values } = pixels;
-  const canvas = paint(pixels, colourOf);
-  const room = { width: stage.width - MARGIN.width, height: Math.max(stage.height - MARGIN.height, 120) };
-  const cell = Math.min(room.width / width, room.height / height, LARGEST_CELL);
-  // A long thin array is stretched, or it would be a hairline.
-  canvas.style.width = `${Math.max(Math.floor(cell * width), Math.min(width * 24, 120))}px`;
-  canvas.style.height = `${Math.max(Math.floor(cell * height), Math.min(height * 24, 120))}px`;
-
-  const readout = element("span", "readout");
-  const pixelAt = ({ offsetX, offsetY }: MouseEvent) => {
-    const within = (fraction: number, count: number) => Math.max(0, Math.min(count - 1, Math.floor(fraction * count)));
-    return [within(offsetY / canvas.clientHeight, height), within(offsetX / canvas.clientWidth, width)] as const;
-  };
-  canvas.onmousemove = (event) => {
-    const [row, column] = pixelAt(event);
-    const parts = values.slice((row * width + column) * channels, (row * width + column + 1) * channels);
-    const text = parts.map((part) => (part === null ? "not finite" : short(part))).join(", ");
-    readout.textContent = `[${row * step[0]}, ${column * step[1]}] ${step[0] * step[1] > 1 ? "≈" : "="} ${text}`;
-  };
-  canvas.onmouseleave = () => {
-    readout.replaceChildren();
-  };
-  canvas.onclick = (event) => {
-    const [row, column] = pixelAt(event);
-    Object.assign(slice.corner, { row: row * step[0], column: column * step[1] });
-    openTable();
-  };
-
-  const [rows, columns] = [...slice.whole(slice.rows, slice.columns).values()].map(({ count }) => count);
-  const frame = element("div", "frame", canvas);
-  const figure = element(
-    "div",
-    "figure",
-    element("span"),
-    ticks("across", columns ?? 0, cell),
-    ticks("down", rows ?? 0, cell),
-    frame,
-  );
-  const blocks =
-    step[0] * step[1] > 1 && `Each pixel is the mean of ${counted(step[0])} × ${counted(step[1])} elements. `;
-  const caption = element(
-    "p",
-    "caption",
-    slice.caveat,
-    blocks,
-    values.includes(null) && "Stripes mark NaNs and infinities. ",
-    readout,
-  );
-  return { figure, frame, caption, cell };
-}
-
-function paint({ width, height }: Pixels, colourOf: (pixel: number) => Colour | undefined): HTMLCanvasElement {
-  const canvas = Object.assign(element("canvas", "picture"), { width, height });
-  const image = new ImageData(width, height);
-  for (let pixel = 0; pixel < width * height; pixel++) {
+  const isSigned = !logarithmic && low < 0 && high > 0;
+  const least = logarithmic && low <= 0 ? Scale.of(means, true).low : low;
+  const scale = isSigned ? new Scale(-reach, reach) : Scale.of([least, high], logarithmic);
+  const colours = isSigned ? DIVERGING : SEQUENTIAL;
+  const colourOf = (pixel: number) => colours[levelOf(means[pixel] ?? NaN, scale)];
+  const paint: Paint = (pixel, bytes) => {
     const colour = colourOf(pixel);
-    if (colour) image.data.set([...colour, 255], 4 * pixel);
-  }
-  canvas.getContext("2d")?.putImageData(image, 0, 0);
-  return canvas;
+    if (colour) put(bytes, pixel, colour.r, colour.g, colour.b);
+  };
+  const option = (label: string, name: keyof Slice["colours"], title: string) => {
+    const flip = () => {
+      slice.colours[name] = !slice.colours[name];
+      stage.redraw();
+    };
+    return Object.assign(toggle(label, slice.colours[name], flip), { title });
+  };
+  const plate = drawPlate(pictured, stage, picture, {
+    paint,
+    options: [
+      option("Log", "logarithmic", "Colour on a log scale"),
+      option("Fit", "fitView", "Spread the colours over what is in view"),
+    ],
+    key: keyOf(scale, colours),
+    caption: logarithmic && low <= 0 ? "Stripes mark what isn't positive." : "",
+  });
+  if (!plate || plate.cell.height < LABELLED_CELL || plate.cell.width < 4 * DIGIT) return;
+
+  const digits = Math.max(3, Scale.of(means).digits - 1);
+  const texts = Array.from(means, (mean, pixel) => (shares[pixel] ? "✗" : short(mean, digits)));
+  if (texts.some((text) => text.length * DIGIT > plate.cell.width)) return;
+  const numbers = texts.map((text, pixel) => {
+    const colour = colourOf(pixel);
+    return element("span", !colour ? "" : lab(colour).l > 55 ? "on-light" : "on-dark", text);
+  });
+  const grid = plate.frame.appendChild(element("div", "numbers", ...numbers));
+  grid.style.gridTemplateColumns = `repeat(${picture.across.pixels}, minmax(0, 1fr))`;
 }
 
-/** Every index if there is room, and otherwise the first and the last. */
-function ticks(direction: string, count: number, cell: number): HTMLElement {
-  const every = cell >= 24;
-  const indices = every ? [...Array(count).keys()] : [...new Set([0, count - 1])];
-  return element(
-    "div",
-    `ticks ${direction} ${every ? "every" : ""}`,
-    ...indices.map((index) => element("span", "", String(index))),
-  );
+/** Grey, or in colour if the last axis has three elements or the elements are `u32`. */
+export async function drawImage(pictured: Pictured, stage: Stage): Promise<void> {
+  const { slice, description } = pictured;
+  const argb = isArgb(slice, description);
+  const picture = await fetchPicture(slice, stage, argb ? { argb } : { channels: slice.channels });
+  const { means, channels } = picture;
+  const [low, high] = description.statistics?.bounds ?? picture.bounds;
+  const isBytes = argb || description.element === "u8";
+  const scale = isBytes ? new Scale(0, 255) : low >= 0 && high <= 1 ? new Scale(0, 1) : new Scale(low, high);
+  // Many programs leave alpha at zero throughout, and don't mean the picture to be invisible.
+  const hasAlpha = argb && high >= 2 ** 24;
+  const level = (pixel: number, channel: number) => levelOf(means[pixel * channels + (channel % channels)] ?? 0, scale);
+  const paint: Paint = (pixel, bytes) => {
+    put(bytes, pixel, level(pixel, 0), level(pixel, 1), level(pixel, 2), hasAlpha ? level(pixel, 3) : 255);
+  };
+  const caption = argb
+    ? "Each element is a colour, as 0xAARRGGBB. It's read out as red, green, blue and alpha."
+    : `Black is ${scale.label(scale.low)}, and white is ${scale.label(scale.high)}.`;
+  drawPlate(pictured, stage, picture, { paint, caption, keepsShape: true });
 }
 
-function keyOf({ from, to, colours }: Palette): HTMLElement {
-  const ramp = element("span", "ramp");
-  const stops = (from === to ? colours.slice(128, 130) : colours.filter((_, level) => level % 15 === 0)).map((colour) =>
-    rgb(...colour).formatRgb(),
-  );
-  ramp.style.background = `linear-gradient(to right, ${stops.join()})`;
-  const scale = new Scale(from, to);
-  return element("div", "key", scale.label(from, 4), ramp, scale.label(to, 4));
+export function isArgb({ channels }: Slice, { element }: Description): boolean {
+  return element === "u32" && channels === undefined;
+}
+
+function put(bytes: Uint8ClampedArray, pixel: number, red: number, green: number, blue: number, alpha = 255): void {
+  bytes[4 * pixel] = red;
+  bytes[4 * pixel + 1] = green;
+  bytes[4 * pixel + 2] = blue;
+  bytes[4 * pixel + 3] = alpha;
+}
+
+/** NaN for a value that has no place on the scale. */
+function levelOf(value: number, scale: Scale): number {
+  return Number.isNaN(value) ? NaN : Math.round(255 * clamp(scale.fraction(value), 0, 1));
+}
+
+function keyOf(scale: Scale, colours: typeof SEQUENTIAL): HTMLElement {
+  const ramp = canvasOf(colours.length, 1, (level, bytes) => {
+    const colour = colours[scale.low === scale.high ? 128 : level];
+    if (colour) put(bytes, level, colour.r, colour.g, colour.b);
+  });
+  const end = (value: number) => element("span", "", scale.label(value, 4));
+  return element("div", "key", end(scale.low), Object.assign(ramp, { className: "ramp" }), end(scale.high));
 }

@@ -15,10 +15,21 @@ export class Scale {
     readonly high: number,
   ) {}
 
-  /** The range of the finite values. */
-  static of(values: (Float | null | undefined)[]): Scale {
-    const finite = values.filter((value): value is number => Number.isFinite(value));
-    return finite.length ? new Scale(Math.min(...finite), Math.max(...finite)) : new Scale(0, 0);
+  /** The range of the finite values or, for a logarithmic scale, of the positive ones. */
+  static of(values: Iterable<Float | null | undefined>, isLogarithmic = false): Scale {
+    let [low, high] = [Infinity, -Infinity];
+    for (const value of values) {
+      if (typeof value !== "number" || !Number.isFinite(value) || (isLogarithmic && value <= 0)) continue;
+      low = Math.min(low, value);
+      high = Math.max(high, value);
+    }
+    if (isLogarithmic) return low <= high ? new LogScale(low, high) : new LogScale(1, 1);
+    return low <= high ? new Scale(low, high) : new Scale(0, 0);
+  }
+
+  /** A scale of the same kind. */
+  over(low: number, high: number): Scale {
+    return new Scale(low, high);
   }
 
   /** From 0 at `low` to 1 at `high`. A lone value is in the middle. */
@@ -46,8 +57,49 @@ export class Scale {
 
   /** With enough digits to tell it from a value a thousandth of the range away, and at least `digits`. */
   label(value: Float, digits = 6): string {
+    return short(value, Math.max(digits, this.digits));
+  }
+
+  get digits(): number {
     const { low, high } = this;
     const shared = low === high ? 0 : Math.log10(Math.max(Math.abs(low), Math.abs(high)) / (high - low));
-    return short(value, Math.min(Math.max(digits, Math.ceil(shared) + 3), ALL_DIGITS));
+    return Math.min(Math.ceil(shared) + 3, ALL_DIGITS);
   }
+}
+
+/** A value that isn't positive has no finite fraction. */
+class LogScale extends Scale {
+  private readonly exponents = new Scale(Math.log10(this.low), Math.log10(this.high));
+
+  override over(low: number, high: number): Scale {
+    return new LogScale(low, high);
+  }
+
+  override fraction(value: number): number {
+    return value > 0 ? this.exponents.fraction(Math.log10(value)) : NaN;
+  }
+
+  override at(fraction: number): number {
+    return 10 ** this.exponents.at(fraction);
+  }
+
+  override ticks(count: number, finest = 0): number[] {
+    const { low, high } = this.exponents;
+    if (high - low < 1) return super.ticks(count, finest);
+    const isWide = high - low > Math.max(2, count / 3);
+    const powers = isWide ? this.exponents.ticks(count, 1) : [...Array(count + 3).keys()].map((at) => low + at);
+    const round = powers.flatMap((power) =>
+      (isWide ? [1] : [1, 2, 5]).map((at) => Number(`${at}e${Math.floor(power)}`)),
+    );
+    return round.filter((tick) => this.low <= tick && tick <= this.high);
+  }
+}
+
+/** The fewest digits, from `least`, that show how the numbers differ, and tell each from the others. */
+export function digitsFor(numbers: number[], least: number): number {
+  const different = (digits: number) => new Set(numbers.map((number) => number.toPrecision(digits))).size;
+  const all = different(ALL_DIGITS);
+  let digits = Math.max(least, Scale.of(numbers).digits);
+  while (different(digits) < all) digits++;
+  return digits;
 }

@@ -1,7 +1,8 @@
 // The part of an array that a view shows: one or two axes, with the others held at the sliders' positions.
 
-import type { Description, View } from "../protocol";
+import type { Band, Description, View } from "../protocol";
 import { Axis, type Position } from "./axis";
+import { Zoom } from "./zoom";
 
 /** How much of an infinite axis a plot shows. */
 const PLOTTED = { line: 200, picture: 64 };
@@ -21,14 +22,18 @@ export class Slice {
   readonly columns: number | undefined;
   /** The table's first row and column. */
   readonly corner = { row: 0, column: 0 };
-  /** The stretch that the line plot is zoomed to. */
-  zoom: Stretch | undefined;
+  /** The row and column of the element that the user went to. */
+  marked: [row: number, column: number] | undefined;
+  readonly zooms = { line: new Zoom(), histogram: new Zoom(), picture: new Zoom() };
+  /** By default a heat map's colours span the whole array, so that they hold still through zooms and frames. */
+  readonly colours = { fitView: false, logarithmic: false };
 
   constructor(
     readonly path: number[],
     { segments, shape }: Description,
+    bands: Band[][] = [],
   ) {
-    this.axes = segments.map((axis) => new Axis(axis));
+    this.axes = segments.map((axis, at) => new Axis(axis, bands[at]));
     this.held = segments.map(() => ({ segment: 0, offset: 0 }));
     const rank = shape.length;
     // A stack of 3 × 3 matrices is likelier than an image three pixels wide.
@@ -53,13 +58,22 @@ export class Slice {
   /** All of each of these axes, or the start of an infinite one. */
   whole(...axes: (number | undefined)[]): Map<number, Stretch> {
     const present = axes.filter((axis) => axis !== undefined);
-    const limit = present.length > 1 ? PLOTTED.picture : PLOTTED.line;
+    const kind = present.length > 1 ? "picture" : "line";
     return new Map(
-      present.map((axis) => [
-        axis,
-        { start: { segment: 0, offset: 0 }, count: this.axes[axis]?.segments[0]?.length ?? limit },
-      ]),
+      present.map((axis) => [axis, { start: { segment: 0, offset: 0 }, count: this.lengthOf(axis, kind) }]),
     );
+  }
+
+  lengthOf(axis: number, kind: keyof typeof PLOTTED): number {
+    return this.axes[axis]?.segments[0]?.length ?? PLOTTED[kind];
+  }
+
+  /** Moves the sliders and the table to an element. */
+  goTo(index: number[]): void {
+    for (const [axis, offset] of index.entries()) this.held[axis] = { segment: this.held[axis]?.segment ?? 0, offset };
+    const lineOf = (axis = -1) => this.axes[axis]?.reveal({ segment: 0, offset: index[axis] ?? 0 }) ?? 0;
+    const [row, column] = (this.marked = [lineOf(this.rows), lineOf(this.columns)]);
+    Object.assign(this.corner, { row: Math.max(0, row - 2), column: Math.max(0, column - 1) });
   }
 
   /** What a plot must say of itself when it can't show all. */

@@ -2,8 +2,9 @@
 
 import { Axis, type Run } from "./axis";
 import { button, coalesced, element, field, message, short } from "./dom";
-import { query } from "./host";
-import type { Slice } from "./slice";
+import { forgetAnswers, query } from "./host";
+import { digitsFor } from "./scale";
+import type { Slice, Stretch } from "./slice";
 import type { Stage } from "./viewport";
 
 /** In pixels, as in style.css. */
@@ -15,6 +16,14 @@ const BAR_HEIGHT = 32;
 const LONGEST_TRAVEL = 4_000_000;
 
 const WIDEST_CELL = 48;
+/** From here on a float's whole part is too long to be read digit by digit. */
+const LONGEST_WHOLE = 1e15;
+
+interface Cell {
+  text: string;
+  /** Computes an element that takes too long unasked. */
+  wait?: () => Promise<void>;
+}
 
 export async function drawTable(slice: Slice, stage: Stage): Promise<void> {
   await new Table(slice, stage).open();
@@ -74,6 +83,8 @@ class Table {
   private readonly refresh = coalesced(() => this.fill());
   /** In characters. They only grow, so that the columns hold still. */
   private readonly widths = { label: 1, cell: 3 };
+  /** Likewise the digits of a float. */
+  private digits = 6;
   private readonly character = characterWidth();
 
   constructor(
@@ -161,7 +172,13 @@ class Table {
     if (this.stage.signal.aborted) return;
     const [rows, columns] = [this.down.runs, this.across.runs];
     try {
-      const body = (await Promise.all(rows.map((run) => this.rowsOf(run, columns)))).flat();
+      const [top, left] = [Math.round(this.down.first), Math.round(this.across.first)];
+      const lines = (await Promise.all(rows.map((run) => this.rowsOf(run, columns)))).flat();
+      const floats = lines.flatMap(({ cells }) => cells.flatMap(({ text }) => (isFloat(text) ? [Number(text)] : [])));
+      this.digits = digitsFor(floats, this.digits);
+      const body = lines.map(({ label, cells }) => element("tr", "", label, ...cells.map(this.cellOf.bind(this))));
+      const [row = NaN, column = NaN] = this.slice.marked ?? [];
+      body[row - top]?.querySelectorAll("td")[column - left]?.classList.add("marked");
       const labels = columns.flatMap((run) => this.labelsOf(this.across.axis, run));
       const heading =
         this.slice.columns !== undefined && element("thead", "", element("tr", "", element("th"), ...labels));
@@ -172,32 +189,54 @@ class Table {
     }
   }
 
-  private async rowsOf(run: Run, columns: Run[]): Promise<HTMLElement[]> {
+  private async rowsOf(run: Run, columns: Run[]): Promise<{ label?: HTMLElement; cells: Cell[] }[]> {
     const labels = this.labelsOf(this.down.axis, run);
-    if ("gapAfter" in run) return [element("tr", "", ...labels, element("td", "", "⋮"))];
+    if ("gapAfter" in run) return [{ label: labels[0], cells: [{ text: "⋮" }] }];
     const blocks = await Promise.all(columns.map((across) => this.cellsOf(run, across)));
-    return labels.map((label, row) => {
-      const cells = blocks.flatMap((block) =>
+    return labels.map((label, row) => ({
+      label,
+      cells: blocks.flatMap((block) =>
         block.slice((row * block.length) / run.count, ((row + 1) * block.length) / run.count),
-      );
-      return element("tr", "", label, ...cells.map(cellOf));
-    });
+      ),
+    }));
   }
 
-  private async cellsOf(down: Exclude<Run, { gapAfter: number }>, across: Run): Promise<string[]> {
-    if ("gapAfter" in across) return Array<string>(down.count).fill("⋯");
+  private async cellsOf(down: Stretch, across: Run): Promise<Cell[]> {
+    if ("gapAfter" in across) return Array<Cell>(down.count).fill({ text: "⋯" });
     const { slice } = this;
-    return (
-      await query(
-        "skald.window",
-        slice.view(
-          new Map([
-            [slice.columns, across],
-            [slice.rows, down],
-          ]),
-        ),
-      )
-    ).cells;
+    const viewOf = (rows: Stretch, columns: Stretch) =>
+      slice.view(
+        new Map([
+          [slice.columns, columns],
+          [slice.rows, rows],
+        ]),
+      );
+    const one = ({ start }: Stretch, at: number) => ({ start: { ...start, offset: start.offset + at }, count: 1 });
+    const wait = async (at: number) => {
+      const view = viewOf(one(down, Math.floor(at / across.count)), one(across, at % across.count));
+      await query("skald.window", { ...view, wait: true });
+      forgetAnswers();
+      this.refresh();
+    };
+    const { cells, slow } = await query("skald.window", viewOf(down, across));
+    return cells.map((text, at) => ({ text, wait: slow.includes(at) ? wait.bind(undefined, at) : undefined }));
+  }
+
+  /** A long float is rounded, and is whole in the tooltip. */
+  private cellOf({ text, wait }: Cell): HTMLElement {
+    if (wait) {
+      const failed = (error: unknown) => {
+        cell.replaceWith(this.cellOf({ text: `✗ ${message(error).textContent}` }));
+      };
+      const asking = button("slow: wait for it", () => void wait().catch(failed));
+      asking.title = "This element takes long, and may never end. Compute it, up to the time limit.";
+      const cell = element("td", "", asking);
+      return cell;
+    }
+    const size = Math.abs(Number(text));
+    const digits = Math.max(this.digits, size < LONGEST_WHOLE ? Math.floor(Math.log10(size)) + 3 : 0);
+    const rounded = isFloat(text) && text.length > digits + 3 ? short(Number(text), digits) : text;
+    return Object.assign(element("td", /^(✗|-?(\w+\.)?(nan|inf))/i.test(text) ? "odd" : "", rounded), { title: text });
   }
 
   private labelsOf(axis: Axis, run: Run): HTMLElement[] {
@@ -227,10 +266,8 @@ class Table {
   }
 }
 
-/** A long float is rounded, and is whole in the tooltip. */
-function cellOf(text: string): HTMLElement {
-  const rounded = /^-?\d+\.\d+(e[-+]?\d+)?$/.test(text) && text.length > 9 ? short(Number(text)) : text;
-  return Object.assign(element("td", /^(✗|-?(\w+\.)?(nan|inf))/i.test(text) ? "odd" : "", rounded), { title: text });
+function isFloat(text: string): boolean {
+  return /^-?\d+\.\d+(e[-+]?\d+)?$/.test(text);
 }
 
 function characterWidth(): number {

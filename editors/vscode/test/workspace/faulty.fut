@@ -1,0 +1,1 @@
+def third (xs: []i32) = xs[2]

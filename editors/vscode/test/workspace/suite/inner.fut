@@ -1,0 +1,3 @@
+-- ==
+-- input @ ../numbers.in output { 3 }
+entry main (xs: []i32) = xs[2]
