@@ -68,8 +68,13 @@ fn a_run_may_start_in_another_file_and_go_through_a_module() {
     session.project.write("lib.fut", library.replace(['«', '»'], ""));
     let mut argument = marked(&mut session, "lib.fut", library);
     argument["during"] = json!("main 3");
-    let answer = command(&mut session, "evaluate", argument);
+    let answer = command(&mut session, "evaluate", argument.clone());
     assert_eq!(answer["value"], json!([0.0, 1.0, 4.0]), "{answer}");
+    for condition in ["x > 0.5", "f x R.> R.f64 0.5"] {
+        argument["where"] = json!(condition);
+        let answer = command(&mut session, "evaluate", argument.clone());
+        assert_eq!(answer["value"], json!([1.0, 4.0]), "{answer}");
+    }
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use analysis::data::Wanted;
 use analysis::futhark::application::{Application, Call, Callee, Operand};
 use analysis::futhark::hir::{self, DefId, DefKind};
-use analysis::futhark::ide;
 use analysis::futhark::modules::Env;
 use analysis::futhark::ty::{Size, Ty};
+use analysis::futhark::{ide, infer};
 use analysis::{Db, File, OpenNumbers, Span};
 
 use super::context::{Code, Result};
@@ -39,6 +39,33 @@ pub fn call_in_module(db: &dyn Db, source: File, request: &Request) -> (Call<'st
     let (inside, env) = around.unzip();
     let call = call(Callee::Written(source), request, OpenNumbers::Integers);
     (Call { inside, ..call }, env.unwrap_or(Env::ROOT))
+}
+
+/// Gives the operands that are variables at this place the types that a parametric module's own code
+/// sees, such as `R.t` for `f32`.
+pub fn as_declared<'a>(
+    db: &dyn Db,
+    mut call: Call<'a>,
+    place: Span,
+    variables: &[String],
+) -> Call<'a> {
+    let mut values =
+        hir::definitions(db, place.file).iter().filter(|it| it.kind(db) == DefKind::Value);
+    let Some(&def) = values.rfind(|it| it.span(db).range.contains_range(place.range)) else {
+        return call;
+    };
+    let (body, types) = (hir::body(db, def), infer::infer(db, def));
+    for binding in hir::spans(db, def).bindings_at(place.range.start()) {
+        let ty = types.binding(binding);
+        let has = |test: fn(&Ty) -> bool| ty.any(&mut |part| test(part));
+        if let Some(at) = variables.iter().position(|name| body[binding].name == *name)
+            && has(|it| matches!(it, Ty::Abstract(..)))
+            && !has(|it| matches!(it, Ty::Param(..)))
+        {
+            call.operands[at] = Operand::Data(ty.without_sizes());
+        }
+    }
+    call
 }
 
 /// The ways to read the arguments of a selection in `code`, the likeliest first. In a parametric module,

@@ -9,7 +9,7 @@ use analysis::futhark::ty::{Param, Ty};
 use analysis::{Db, Diagnostic, File, OpenNumbers, Span, TextRange};
 use compiler::ir::{Atom, Body, Builder, Program, Site, Var};
 
-use super::arguments::{call, call_in_module, calls_for, checked};
+use super::arguments::{as_declared, call, call_in_module, calls_for, checked};
 use super::context::{Code, Lowerer, Result};
 use super::global::{reject, require_outside_prelude, require_sound};
 use super::inputs::{Input, parameters};
@@ -36,8 +36,13 @@ pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Low
         Subject::Focus(Focus { typed: Some(source), .. }) if request.arguments.is_empty() => {
             alone(db, call_in_module(db, source, request), request)
         }
-        Subject::Focus(Focus { typed: Some(source), .. }) => {
-            applied(db, call_in_module(db, source, request), request)
+        Subject::Focus(Focus { typed: Some(source), span, .. }) => {
+            let in_module = || call_in_module(db, source, request);
+            applied(db, in_module(), request).or_else(|error| {
+                let (call, env) = in_module();
+                applied(db, (as_declared(db, call, span, &request.variables), env), request)
+                    .or(Err(error))
+            })
         }
         Subject::Focus(focus) => selected(db, focus, request, numbers),
     };

@@ -27,6 +27,7 @@ fn request(db: &mut Database, source: &str, expression: &str, arguments: &[&str]
         picks: Vec::new(),
         mentions: Vec::new(),
         kept: Vec::new(),
+        variables: Vec::new(),
         marking: None,
         seed: 0,
     }

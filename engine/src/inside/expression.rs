@@ -119,7 +119,12 @@ impl Run<'_> {
         let source = self.scratch(&abstraction(self.whole.file.language(self.db), &names, text));
         let arguments = variables.iter().map(argument).collect();
         let request = Request::of(self.subject(source, scope));
-        let request = Request { arguments, seed: self.seed, ..request };
+        let request = Request {
+            arguments,
+            variables: names.into_iter().map(String::from).collect(),
+            seed: self.seed,
+            ..request
+        };
         let (program, layout) = lower(self.db, &request, OpenNumbers::Integers)?.into_program();
         Ok((program.without_probes(), layout))
     }

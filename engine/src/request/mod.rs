@@ -41,6 +41,8 @@ pub struct Request {
     pub arguments: Vec<Argument>,
     /// Parts of the arguments, which the lowered function takes as further inputs.
     pub picks: Vec<Pick>,
+    /// For an expression that is typed in a function: the variable there that each argument is the value of.
+    pub variables: Vec<String>,
     /// The value of each data file that the subject or the arguments mention.
     pub mentions: Vec<Mention>,
     /// Values that stand in for definitions in the scope of an expression, each where that is named.
@@ -178,6 +180,7 @@ impl Request {
             subject,
             arguments: Vec::new(),
             picks: Vec::new(),
+            variables: Vec::new(),
             mentions: Vec::new(),
             kept: Vec::new(),
             seed: 0,
