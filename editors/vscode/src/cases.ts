@@ -32,9 +32,11 @@ export function keyed<T extends Case>(cases: T[], source: string): [key: string,
 function words(lines: string[], start: Position, end: Position | undefined): string {
   const parts = [];
   for (let line = start.line; line <= (end?.line ?? Infinity); line++) {
-    const text = lines[line];
-    if (!text?.startsWith("--")) break;
-    parts.push(text.slice(line === start.line ? start.character : 2, line === end?.line ? end.character : undefined));
+    const text = lines[line] ?? "";
+    const marker = /^\s*(--|;)/.exec(text)?.[0];
+    if (marker === undefined) break;
+    const from = line === start.line ? start.character : marker.length;
+    parts.push(text.slice(from, line === end?.line ? end.character : undefined));
   }
   return parts.join(" ").trim().replace(/\s+/g, " ");
 }

@@ -1,20 +1,20 @@
-// Futhark's test blocks in the Test Explorer.
+// The Test Explorer: Futhark's test blocks, and the `>>>` comments that state a result.
 
 import * as vscode from "vscode";
 import { keyed } from "./cases";
 import { start } from "./debugging";
 import { openDocument, toEditor, toLocation } from "./places";
 import type { Answer } from "./protocol";
-import type { Server } from "./server";
+import { LANGUAGES, type Server } from "./server";
 import { inert, messageOf } from "./text";
 
-const FILES = "**/*.fut";
+const FILES = "**/*.{fut,apple,🍎,🍏,heh}";
 
 /** A file's tests are listed again once the typing has paused for this long. */
 const PAUSE_MS = 300;
 
 export class Testing implements vscode.Disposable {
-  private readonly controller = vscode.tests.createTestController("skald", "Futhark");
+  private readonly controller = vscode.tests.createTestController("skald", "skald");
   private readonly timers = new Map<string, NodeJS.Timeout>();
   /** The server's id for each case, as of the last listing. */
   private readonly serverIds = new WeakMap<vscode.TestItem, string>();
@@ -30,7 +30,7 @@ export class Testing implements vscode.Disposable {
     this.controller.createRunProfile("Run", vscode.TestRunProfileKind.Run, this.run.bind(this), true);
     this.controller.createRunProfile("Debug", vscode.TestRunProfileKind.Debug, this.debug.bind(this), true);
     const touched = ({ languageId, uri }: vscode.TextDocument) => {
-      if (languageId === "futhark" && uri.scheme === "file") this.listSoon(uri);
+      if (LANGUAGES.includes(languageId) && uri.scheme === "file") this.listSoon(uri);
     };
     this.listeners = [
       server.onDidStart(() => {
@@ -39,7 +39,7 @@ export class Testing implements vscode.Disposable {
       vscode.workspace.onDidOpenTextDocument(touched),
       vscode.workspace.onDidCloseTextDocument(touched),
       vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-        if (contentChanges.length === 0 || document.languageId !== "futhark") return;
+        if (contentChanges.length === 0 || !LANGUAGES.includes(document.languageId)) return;
         this.outdate();
         touched(document);
       }),

@@ -48,4 +48,10 @@ export function testing(): void {
     await editor.page.locator(".testing-run-glyph").first().click();
     await expectText(editor.page.locator(".test-error-content-widget"), /^index.*out of bounds/);
   });
+
+  void test("a comment with a value is a test, in Heh too", async () => {
+    await editor.open("stated.heh");
+    await editor.page.locator(".testing-run-glyph").first().click();
+    await editor.page.locator(".testing-run-glyph.codicon-testing-failed-icon").waitFor();
+  });
 }
