@@ -32,8 +32,8 @@ fn the_explained_failures_fail_and_their_mended_programs_run() {
         let params = json!({ "command": format!("skald.{action}"), "arguments": [argument] });
         let answer = session.request("workspace/executeCommand", params);
         let holds = match outcome {
-            "a value" => answer["status"] == "ok",
-            code => answer["text"].as_str().unwrap().contains(&format!("[{code}]")),
+            "a value" => answer["status"] == "ok" && answer["notes"].is_null(),
+            code => answer.to_string().contains(&format!("[{code}]")),
         };
         assert!(holds, "{text}{answer}");
     }

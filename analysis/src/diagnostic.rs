@@ -1,6 +1,6 @@
 //! A message as data. One value feeds the terminal, JSON and LSP.
 
-use syntax::{SyntaxError, TextRange};
+use syntax::{SyntaxError, TextRange, TextSize};
 
 use crate::{Db, File, Span};
 
@@ -119,7 +119,29 @@ pub(crate) fn with_syntax_errors(
     all
 }
 
+impl Edit {
+    pub fn insertion(at: TextSize, text: impl Into<String>) -> Self {
+        Self { range: TextRange::empty(at), text: text.into() }
+    }
+}
+
 impl Fix {
+    /// What a range becomes. It takes in the edits that touch it.
+    pub(crate) fn moved(&self, range: TextRange) -> TextRange {
+        let touching = self.edits.iter().filter(|edit| edit.range.intersect(range).is_some());
+        let range = touching.fold(range, |range, edit| range.cover(edit.range));
+        let shifted = |offset: TextSize, is_before: &dyn Fn(TextRange) -> bool| {
+            let earlier = self.edits.iter().filter(|edit| is_before(edit.range));
+            let (added, removed) = earlier.fold((offset, TextSize::new(0)), |sums, edit| {
+                (sums.0 + TextSize::of(&edit.text), sums.1 + edit.range.len())
+            });
+            added.checked_sub(removed).unwrap_or_default()
+        };
+        let start = shifted(range.start(), &|edit| edit.end() < range.start());
+        TextRange::empty(start)
+            .cover_offset(shifted(range.end(), &|edit| edit.end() <= range.end()))
+    }
+
     /// The text with every edit made.
     pub fn apply(&self, text: &str) -> String {
         let mut edits: Vec<&Edit> = self.edits.iter().collect();

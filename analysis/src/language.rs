@@ -12,6 +12,11 @@ pub trait LanguageSupport: Assistance + Navigation + Sync {
     /// Every fault in this file that its parser didn't report, in any order.
     fn diagnostics(&self, db: &dyn Db, file: File) -> Vec<Diagnostic>;
 
+    /// At least those of the definitions that touch a range.
+    fn diagnostics_around(&self, db: &dyn Db, file: File, _range: TextRange) -> Vec<Diagnostic> {
+        self.diagnostics(db, file)
+    }
+
     /// The readable files that this one imports directly, leaving out embedded ones.
     fn imports(&self, db: &dyn Db, file: File) -> Vec<File>;
 

@@ -8,6 +8,7 @@ pub mod data;
 mod db;
 mod diagnostic;
 pub mod entries;
+mod fixes;
 #[cfg(test)]
 mod fixture;
 pub mod focus;
@@ -23,6 +24,7 @@ mod samples;
 pub use assist::{Completion, Description, Shape};
 pub use db::{Database, Db, File, MAX_FILE_BYTES, Span, line_index, with_line_feeds};
 pub use diagnostic::{Diagnostic, Edit, Fix, Label, Severity};
+pub use fixes::with_checked_fixes;
 pub use language::{
     Definition, Input, LanguageSupport, OpenNumbers, Unit, diagnostics, reachable_errors,
     reachable_files, support,

@@ -5,6 +5,7 @@ mod c_compiler;
 mod data;
 mod derivatives;
 mod during;
+mod findings;
 mod heh;
 mod inputs;
 mod inspecting;

@@ -33,6 +33,18 @@ struct Checked {
     diagnostics: Vec<Diagnostic>,
 }
 
+impl Checked {
+    /// One that gives each length that only a run can know the same name, wherever in the file it's shown.
+    fn printer(&self) -> ty::Printer<'_> {
+        let (table, mut printer) = (&self.types.table, ty::Printer::new(&self.types.table));
+        let arrays = self.hir.nodes.iter().map(|(id, _)| self.types.of_expr(id));
+        let vars = arrays.filter(|it| matches!(it, ty::Ty::Array(..))).flat_map(|it| it.vars());
+        vars.filter(|&var| table[var].sort == ty::Sort::Existential)
+            .for_each(|var| _ = printer.name(var));
+        printer
+    }
+}
+
 #[salsa::tracked(no_eq)]
 fn check(db: &dyn Db, file: File) -> Checked {
     let mut hir = Hir::default();

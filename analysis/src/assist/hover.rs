@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use syntax::{Language, TextRange, TextSize};
 
+use super::{Measured, Port, Shape};
 use crate::navigate::embedded::Splice;
 use crate::{Db, File};
 
@@ -12,22 +13,22 @@ pub struct Description {
     pub range: TextRange,
     /// Source-like text: `ys: [n + n]f32`, or a bare type. Types are as instantiated here.
     pub signature: String,
+    /// The type with the arithmetic in its sizes done, if that is shorter.
+    pub simplified: Option<String>,
     /// Present for arrays.
     pub shape: Option<Shape>,
+    /// For a function that is used on arrays, or as a stage of a pipeline: what goes in and comes out here.
+    pub flow: Vec<Port>,
+    /// For a function where it's defined: its arrays, which are shown once a run has measured them.
+    pub arrays: Vec<Port>,
+    /// For the name of a size.
+    pub size: Measured,
     /// The declaration of a polymorphic name, where `signature` is one instance of it.
     pub declared: Option<String>,
     /// Each size or type parameter of `declared`, and what stands for it here.
     pub arguments: Vec<(String, String)>,
     /// Markdown.
     pub documentation: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shape {
-    /// The known leading extents, such as `n` and `m + 1`.
-    pub extents: Vec<String>,
-    /// The name of any further axes, for a shape-polymorphic array.
-    pub rest: Option<String>,
 }
 
 pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Description> {
@@ -39,10 +40,22 @@ pub fn hover(db: &dyn Db, file: File, offset: TextSize) -> Option<Description> {
     let found = language.describe(&splice.db, splice.file, offset);
     let found =
         found.filter(|it| splice.is_in_code(it.range) && it.range.contains_inclusive(offset))?;
-    Some(Description { range: splice.original_range(found.range), ..found })
+    let mut found = Description { range: splice.original_range(found.range), ..found };
+    found.measurements().for_each(|it| it.at = None);
+    Some(found)
 }
 
 impl Description {
+    /// Adds the numbers that a run found for the expression or the name at each place.
+    pub fn measure(&mut self, lengths_at: impl Fn(TextRange) -> Vec<Vec<u64>>) {
+        self.measurements().for_each(|it| it.lengths = it.at.map(&lengths_at).unwrap_or_default());
+    }
+
+    fn measurements(&mut self) -> impl Iterator<Item = &mut Measured> {
+        let ports = self.flow.iter_mut().chain(&mut self.arrays).flat_map(|port| &mut port.shape);
+        ports.chain(&mut self.shape).map(|shape| &mut shape.measured).chain([&mut self.size])
+    }
+
     pub fn markdown(&self, language: Language) -> String {
         self.paragraphs(|code| fenced(code, language.name()), |text| escaped(text, r"*_"))
     }
@@ -53,30 +66,23 @@ impl Description {
 
     fn paragraphs(&self, code: impl Fn(&str) -> String, text: impl Fn(&str) -> String) -> String {
         let values = self.arguments.iter().map(|(name, value)| format!("{name} = {value}"));
-        let values = Some(values.format(", ").to_string()).filter(|values| !values.is_empty());
+        // Beside the flow, `with n = m, m = n` would only say the same in a harder way.
+        let values = Some(values.format(", ").to_string())
+            .filter(|it| !it.is_empty() && self.flow.is_empty());
+        let is_measured = |port: &Port| port.shape.iter().any(|it| !it.measured.lengths.is_empty());
+        let simplified = self.simplified.iter().map(|ty| format!("\n-- that is {ty}")).join("");
         let paragraphs = [
-            Some(code(&self.signature)),
+            (!self.flow.is_empty()).then(|| code(&Port::table(&self.flow))),
+            (self.flow.is_empty() || self.declared.is_none())
+                .then(|| code(&(self.signature.clone() + &simplified))),
+            self.arrays.iter().any(is_measured).then(|| code(&Port::table(&self.arrays))),
+            (!self.size.lengths.is_empty()).then(|| self.size.to_string()),
             self.shape.as_ref().map(|shape| text(&shape.to_string())),
             values.map(|values| text(&format!("with {values} in"))),
             self.declared.as_deref().map(code),
             self.documentation.clone(),
         ];
         paragraphs.into_iter().flatten().join("\n\n")
-    }
-}
-
-impl std::fmt::Display for Shape {
-    /// `rank 2, n × (m + 1)`.
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let alone = self.extents.len() == 1 && self.rest.is_none();
-        let extents = self.extents.iter().map(|extent| match extent.contains(' ') && !alone {
-            true => format!("({extent})"),
-            false => extent.clone(),
-        });
-        let axes: Vec<String> =
-            extents.chain(self.rest.iter().map(|rest| format!("…{rest}"))).collect();
-        let bound = if self.rest.is_some() { " or more" } else { "" };
-        write!(f, "rank {}{bound}, {}", self.extents.len(), axes.join(" × "))
     }
 }
 
@@ -120,7 +126,7 @@ fn fenced(code: &str, language: &str) -> String {
 fn the_users_text_is_never_read_as_markdown() {
     let description = Description {
         signature: "a ``` b".into(),
-        shape: Some(Shape { extents: vec!["a*b*c[0](x)".into()], rest: None }),
+        shape: Some(Shape { extents: vec!["a*b*c[0](x)".into()], ..Shape::default() }),
         ..Description::default()
     };
     let expected = "````apple\na ``` b\n````\n\nrank 1, a\\*b\\*c\\[0\\](x)";

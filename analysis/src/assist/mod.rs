@@ -9,6 +9,7 @@ mod hints;
 mod hover;
 pub(crate) mod layout;
 mod refactor;
+mod shape;
 mod signature;
 #[cfg(test)]
 mod tests;
@@ -22,8 +23,9 @@ pub use completion::{
     completion_documentation, completions, selects,
 };
 pub use hints::{Hint, HintKind, Side, inlay_hints};
-pub use hover::{Description, Shape, hover, inert_markdown};
+pub use hover::{Description, hover, inert_markdown};
 pub use refactor::{Refactoring, RefactoringKind, refactorings};
+pub use shape::{Measured, Port, Shape};
 pub use signature::{Call, Signature, active_argument, signature_help};
 
 /// Offsets and ranges lie in the file, on character boundaries. The text may be broken anywhere.

@@ -7,6 +7,7 @@ pub mod ide;
 pub mod infer;
 pub mod modules;
 pub mod names;
+mod older_prelude;
 mod recheck;
 mod report;
 pub mod ty;

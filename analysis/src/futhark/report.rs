@@ -6,7 +6,8 @@ use super::hir::{self, DefId, Parent};
 use super::names::Reporter;
 use super::ty::Scheme;
 use super::{infer, modules};
-use crate::{Db, Diagnostic, Edit, File, Span, TextRange, TextSize};
+use crate::fixes::mends;
+use crate::{Db, Diagnostic, Edit, File, Fix, Span, TextRange, TextSize};
 
 /// What the passes make of one item. Only one with something to report reads its spans, so the rest
 /// survive an edit elsewhere.
@@ -85,6 +86,20 @@ fn echoes_syntax_error(db: &dyn Db, def: DefId, diagnostic: &Diagnostic) -> bool
 
 /// For an [expression](hir::expression), which no file's parser has seen, syntax errors too.
 pub fn definition_diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
+    let before = own_diagnostics(db, def);
+    let passes = |fault: &Diagnostic, fix: &Fix| {
+        let after = |fixed| own_diagnostics(db, fixed);
+        hir::fixed_expression(db, def, fix)
+            .is_none_or(|fixed| mends(db, (fault, fix), &before, &after(fixed)))
+    };
+    let check = |fault: &Diagnostic| {
+        let fixes = fault.fixes.iter().filter(|fix| passes(fault, fix)).cloned().collect();
+        Diagnostic { fixes, ..fault.clone() }
+    };
+    before.iter().map(check).collect()
+}
+
+fn own_diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
     let mut all = Vec::new();
     if let Parent::Expression { file, .. } = def.parent(db) {
         let errors = syntax::futhark::parse_expression(file.text(db)).errors;

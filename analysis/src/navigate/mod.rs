@@ -30,7 +30,7 @@ pub use declarations::{
 pub use folding::{Fold, FoldKind, folds};
 pub use imports::{Import, Move, edits_for_moves, links, new_route};
 pub use rename::{FileEdits, prepare_rename, rename};
-pub use search::{definition, highlights, references, type_definitions};
+pub use search::{definition, highlights, implementations, references, type_definitions};
 pub use selection::selection_ranges;
 pub use symbol::{Family, Occurrence, Role, Symbol, SymbolKind, Wanted};
 pub use tokens::{SemanticToken, semantic_tokens};
@@ -76,6 +76,17 @@ pub trait Navigation {
 
     /// The declarations of the named types in the type of what stands at an offset.
     fn type_definitions(&self, _db: &dyn Db, _file: File, _offset: TextSize) -> Vec<Span> {
+        Vec::new()
+    }
+
+    /// What `files` give for the part of an interface that is named at an offset.
+    fn implementations(
+        &self,
+        _db: &dyn Db,
+        _files: &[File],
+        _file: File,
+        _offset: TextSize,
+    ) -> Vec<Span> {
         Vec::new()
     }
 

@@ -28,6 +28,13 @@ pub fn type_definitions(db: &dyn Db, file: File, offset: TextSize) -> Vec<Span> 
     language(db, file).type_definitions(db, file, offset)
 }
 
+/// The definitions that answer to the spec at an offset, or to a use through a module's parameter.
+pub fn implementations(db: &dyn Db, workspace: &[File], file: File, offset: TextSize) -> Vec<Span> {
+    let others = workspace.iter().copied().filter(|it| it.language(db) == file.language(db));
+    let files = with_imports(db, [file].into_iter().chain(others));
+    language(db, file).implementations(db, &files, file, offset).into_iter().unique().collect()
+}
+
 /// Every occurrence of the name at an offset, its definitions too, by file and in source order.
 pub fn references(
     db: &dyn Db,

@@ -51,7 +51,8 @@ fn check_file(
             }
             Claim::Fix => {
                 let on_line = all.iter().filter(|d| line_of(d) == expected.line);
-                check_fix(db, folder, source, on_line, &expected.texts[0])
+                let offered = analysis::with_checked_fixes(db, on_line);
+                check_fix(db, folder, source, offered.iter(), &expected.texts[0])
             }
             Claim::Hover => check_hover(db, source, file, &expected),
         };

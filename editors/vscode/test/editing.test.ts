@@ -59,3 +59,24 @@ export function editing(): void {
     await expectText(editor.page.locator(".monaco-editor-overlaymessage"), /prelude/);
   });
 }
+
+export function shapes(): void {
+  before(() => editor.open("shapes.fut"));
+
+  void test("the hints of a long pipeline all fit", async () => {
+    await editor.expectLine(/flatten:\[columns \* rows\] \|> reverse:\[columns \* rows\] \|> reduce \(-\) 0 : f32$/);
+  });
+
+  void test("a run warns of an unlawful operator, and gives hover its numbers", async () => {
+    await editor.runAt("picture", "Evaluate");
+    await editor.expectResult("reduce", /isn't associative/);
+    await editor.hover("transpose");
+    await editor.expectHover(/^in\s+\[rows\]\[columns\]f32.*600 × 800.*out\s+\[columns\]\[rows\]f32.*800 × 600/s);
+  });
+
+  void test("a use through a module's parameter leads to its instance", async () => {
+    await editor.select("weight}", 0);
+    await editor.command("Go to Implementations");
+    await expectText(editor.page.locator(".statusbar-item"), /^Ln 3, Col 20/);
+  });
+}

@@ -5,7 +5,7 @@ import { after, afterEach, before, describe } from "node:test";
 import { adapter } from "./adapter.test";
 import { debugging } from "./debugging.test";
 import { derivatives, performance } from "./derivatives.test";
-import { editing } from "./editing.test";
+import { editing, shapes } from "./editing.test";
 import { editor } from "./editor";
 import { evaluating } from "./evaluating.test";
 import { examples } from "./examples.test";
@@ -22,7 +22,7 @@ import { typing } from "./typing.test";
 const IN_EDITOR = {
   server: [lifeCycle],
   examples: [examples],
-  editing: [editing],
+  editing: [editing, shapes],
   typing: [typing],
   evaluating: [evaluating],
   notebooks: [notebooks],

@@ -33,6 +33,7 @@ impl Lowerer<'_> {
         self.step()?;
         let value = with_stack(|| self.form(expr, env))?;
         self.mark_value(expr, env, &value)?;
+        self.note_lengths(expr, &value);
         Ok(match self.wanted.get(&expr) {
             Some(probe) => self.probe(probe.clone(), value),
             None => value,

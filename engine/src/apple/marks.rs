@@ -37,6 +37,8 @@ impl Marker {
     pub fn new(db: &dyn Db, hir: &Hir, marking: Marking) -> Marker {
         let (exprs, selected) = match marking {
             Marking::Steps => (steps(hir), None),
+            // Its folds run in order, so they have no laws to keep.
+            Marking::Folds => (Default::default(), None),
             Marking::Selection { focus, condition } => {
                 let visited = Visited::of(db, focus);
                 let condition = condition.map(|it| it.text(db).into()).unwrap_or_default();

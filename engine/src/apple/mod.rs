@@ -41,8 +41,8 @@ use thunk::{Lazy, Thunk};
 use value::{Data, Leaf, Value};
 
 use crate::request::{
-    self, Argument, Error, Layout, Lowered, LoweredInput, Mention, Part, Probe, ProbeKind, Request,
-    Subject, site_at,
+    self, Argument, Error, Layout, Lowered, LoweredInput, Measurable, Mention, Part, Probe,
+    ProbeKind, Request, Subject, site_at,
 };
 
 type Result<T> = std::result::Result<T, Error>;
@@ -95,6 +95,7 @@ struct Lowerer<'a> {
     /// By key.
     probes: IndexSet<(Probe, Layout)>,
     marker: Option<marks::Marker>,
+    measurable: Vec<Measurable>,
 }
 
 /// What an expression's evaluation depends on, other than names. A thunk keeps it.
@@ -124,6 +125,7 @@ impl<'a> Lowerer<'a> {
             given: FxHashMap::default(),
             probes: IndexSet::new(),
             marker: None,
+            measurable: Vec::new(),
         }
     }
 
@@ -187,7 +189,16 @@ impl<'a> Lowerer<'a> {
         self.sink(&mut function);
         let probes = self.probes.into_iter().collect();
         let marks = self.marker.map(|marker| marker.marks).unwrap_or_default();
-        Ok(Lowered { builder: self.b, inputs, function, result, probes, marks })
+        Ok(Lowered {
+            builder: self.b,
+            inputs,
+            function,
+            result,
+            probes,
+            marks,
+            measurable: self.measurable,
+            has_doubtful_fold: false,
+        })
     }
 
     fn accepted(&mut self, expr: ExprId, data: &request::Data) -> Result<Data> {

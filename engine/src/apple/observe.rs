@@ -33,6 +33,13 @@ pub(super) fn wanted(Evaluation { hir, observation, .. }: &Evaluation) -> FxHash
 }
 
 impl Lowerer<'_> {
+    /// For hover to show.
+    pub(super) fn note_lengths(&mut self, expr: ExprId, value: &Value) {
+        let Value::Data(data) = value else { return };
+        let array = data.atoms().first().copied().filter(|atom| atom.ty().rank() > 0);
+        self.measurable.extend(array.map(|array| (self.hir.span(expr), vec![array])));
+    }
+
     /// Gives the value to go on with.
     pub(super) fn probe(&mut self, probe: Probe, value: Value) -> Value {
         let Value::Data(data) = value else { return value };

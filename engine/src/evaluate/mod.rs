@@ -11,6 +11,8 @@ mod random;
 #[cfg(test)]
 mod tests;
 
+use std::time::Instant;
+
 use analysis::{Db, OpenNumbers};
 pub use benchmark::Benchmark;
 use compiler::ir::{Program, Value};
@@ -44,12 +46,15 @@ impl Engine {
         request: &Request,
         sink: &mut dyn ProbeSink,
     ) -> Result<Outcome, Error> {
+        self.last_run = LastRun::default();
         if let Some(evaluator) = evaluator(request.subject.file().language(db)) {
             return evaluator.evaluate(self, db, request, sink);
         }
         let mut lowered = lower(db, request, OpenNumbers::Integers)?;
         let probes = std::mem::take(&mut lowered.probes);
-        let (program, layout) = lowered.into_program();
+        let is_doubtful = lowered.has_doubtful_fold;
+        let (program, layout, measurable) = lowered.into_measurable_program();
+        self.last_run.lengths = lengths(&program, &request.data_leaves(), &measurable);
         // Such probes keep loops from fusing, and the grouping of a float sum depends on that.
         let shows_array = probes.iter().any(|(_, layout)| !matches!(layout, Layout::Scalar(_)));
         let results = program.function(program.main).body.result_types();
@@ -57,7 +62,9 @@ impl Engine {
             && results.iter().any(|ty| ty.prim().is_float());
         let plain = may_regroup.then(|| program.clone().without_probes());
         let executable = self.compile_for(db, request, program)?;
+        let started = Instant::now();
         let leaves = executable.run_observed(db, &[], &mut Relay::new(db, &probes, sink))?;
+        self.last_run.doubtful = is_doubtful.then(|| started.elapsed());
         let leaves = plain.map_or(Ok(leaves), |plain| self.run(db, request, plain))?;
         Ok(Outcome::Data(Data { layout, leaves }))
     }

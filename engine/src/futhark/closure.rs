@@ -10,6 +10,7 @@ use super::context::{Code, Key, Lowerer, Result, ScopeId, Slot};
 use super::select::Step;
 use super::types::{Extent, Generics, Type};
 use super::value::Value;
+use crate::request::Spans;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ClosureId(usize);
@@ -116,11 +117,21 @@ impl<'db> Lowerer<'db> {
             closure.args.extend_from_slice(taken);
             args = rest;
             value = match closure.args.len() == arity {
-                true => self.invoke_where_named(&closure)?,
+                true => self.complete(&closure)?,
                 false => self.store(closure),
             };
         }
         Ok(value)
+    }
+
+    fn complete(&mut self, closure: &Closure<'db>) -> Result<Value> {
+        let result = self.invoke_where_named(closure)?;
+        if let Callee::Source(source) = &closure.callee
+            && let Some(span) = closure.named_at.as_ref().and_then(|site| site.spans().next())
+        {
+            self.after_fold(source, span, &closure.args)?;
+        }
+        Ok(result)
     }
 
     /// A call that the prelude makes, as for `x |> trace`, belongs where the program names the function.

@@ -13,10 +13,11 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::closure::Closure;
+use super::laws::Folds;
 use super::outline::Outlines;
 use super::types::{Extent, Type};
 use super::value::{self, Value};
-use crate::request::{Error, Layout, Probe, Spans, site_at};
+use crate::request::{Error, Layout, Measurable, Probe, Spans, site_at};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -45,6 +46,9 @@ pub struct Lowerer<'db> {
     /// Atoms that are the length of some array, and so not negative.
     pub lengths: FxHashSet<Atom>,
     pub outlines: Outlines,
+    pub folds: Folds,
+    /// The arrays and sizes of the program's own code.
+    pub measurable: Vec<Measurable>,
     /// The text that the arguments are lowered from, if there are any.
     pub application: Option<Application>,
     /// What its holes stand for, by their places.
@@ -130,6 +134,8 @@ impl<'db> Lowerer<'db> {
             literals: FxHashMap::default(),
             lengths: FxHashSet::default(),
             outlines: Outlines::default(),
+            folds: Folds::default(),
+            measurable: Vec::new(),
             application: None,
             data: FxHashMap::default(),
             steps: 0,
@@ -165,11 +171,41 @@ impl<'db> Lowerer<'db> {
     }
 
     pub fn set(&mut self, key: Key, slot: Slot) {
+        if let Key::Var(VarId::Local(binding)) = key {
+            match &slot {
+                Slot::Value(value) => self.note_lengths(value, |spans| spans.binding(binding)),
+                &Slot::Size(Extent::Known(size)) => {
+                    self.note_lengths(&Value::Leaf(size), |spans| spans.binding(binding))
+                }
+                _ => {}
+            }
+        }
         self.scopes[self.scope.0].slots.insert(key, slot);
     }
 
     pub fn bind(&mut self, binding: BindingId, value: Value) {
         self.set(Key::Var(VarId::Local(binding)), Slot::Value(value));
+    }
+
+    /// Notes the lengths of an array, or a number that may be one, for hover to show.
+    pub fn note_lengths(
+        &mut self,
+        value: &Value,
+        place: impl FnOnce(hir::Spans<'db>) -> analysis::Span,
+    ) {
+        let Some(spans) = self.code().spans else { return };
+        let (mut lengths, mut rest) = (Vec::new(), value);
+        while let Value::Array(length, elements) = rest {
+            lengths.push(*length);
+            rest = elements;
+        }
+        match *value {
+            Value::Array(..) => self.measurable.push((place(spans), lengths)),
+            Value::Leaf(size) if size.ty() == compiler::ir::Type::I64 => {
+                self.measurable.push((place(spans), vec![size]))
+            }
+            _ => {}
+        }
     }
 
     /// Lowers a value in an IR body of its own, whose results are the value's leaves. The names

@@ -4,6 +4,7 @@ use analysis::futhark::hir::{self, Operator};
 use compiler::ir::{Atom, Body, Failure, FailureKind, Op, Order, Zeros};
 
 use super::context::{Lowerer, Result};
+use super::laws::is_plain;
 use super::types::Type;
 use super::value::Value;
 
@@ -80,6 +81,7 @@ impl Lowerer<'_> {
 
     fn reduce(&mut self, op: &Value, start: &Value, array: &Value, order: Order) -> Result<Value> {
         let ((extent, element), combine) = (self.reader(array)?, self.combiner(op, start)?);
+        self.folds.last_is_plain = is_plain(&combine, &start.leaves());
         let leaves =
             self.ir.emit(Op::Reduce { extent, element, start: start.leaves(), combine, order });
         Ok(start.with_leaves(&mut leaves.into_iter()))
@@ -87,6 +89,7 @@ impl Lowerer<'_> {
 
     fn scan(&mut self, op: &Value, start: &Value, array: &Value) -> Result<Value> {
         let ((extent, element), combine) = (self.reader(array)?, self.combiner(op, start)?);
+        self.folds.last_is_plain = is_plain(&combine, &start.leaves());
         let (start, order) = (start.leaves(), Order::Associative);
         let leaves = self.ir.emit(Op::Scan { extent, element, start, combine, order });
         Ok(array.with_leaves(&mut leaves.into_iter()))

@@ -45,6 +45,10 @@ impl<'db> Lowerer<'db> {
     pub fn marking(mut self, marking: Option<Marking>) -> Result<Self> {
         let selected = match marking {
             None => return Ok(self),
+            Some(Marking::Folds) => {
+                self.folds.marks = Some(Vec::new());
+                return Ok(self);
+            }
             Some(Marking::Steps) => None,
             Some(Marking::Selection { focus, .. }) => {
                 let it = ide::selection(self.db, focus).map_err(|reason| refusal(focus, reason))?;

@@ -14,6 +14,7 @@ mod global;
 mod inputs;
 mod intrinsic;
 mod kept;
+mod laws;
 mod lift;
 mod marks;
 mod notation;

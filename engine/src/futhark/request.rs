@@ -26,6 +26,8 @@ pub struct Entry {
     pub result: Layout,
     /// Those of its traces, by key.
     pub probes: Vec<(Probe, Layout)>,
+    /// Whether it has a fold that only a run can [judge](crate::Engine::broken_laws).
+    pub has_doubtful_fold: bool,
 }
 
 pub fn lower(db: &dyn Db, request: &Request, numbers: OpenNumbers) -> Result<Lowered> {
@@ -197,7 +199,14 @@ impl<'db> Lowerer<'db> {
         let result = self.layout(&value, ty);
         let params = values.iter().flat_map(Value::leaves).filter_map(Atom::as_var).collect();
         let probes = self.probes.drain(..).collect();
-        Ok(Entry { program: self.into_program(params, value.leaves()), parameters, result, probes })
+        let has_doubtful_fold = self.folds.any_is_doubtful;
+        Ok(Entry {
+            program: self.into_program(params, value.leaves()),
+            parameters,
+            result,
+            probes,
+            has_doubtful_fold,
+        })
     }
 
     /// The open body as a whole program.
@@ -227,7 +236,19 @@ impl<'db> Lowerer<'db> {
         let (inputs, result) = (inputs.iter().map(input).collect(), self.layout(&value, ty));
         let probes = self.probes.drain(..).collect();
         let marks = self.marker.take().map(|marker| marker.marks).unwrap_or_default();
-        Ok(Lowered { builder: self.close(&mut function), inputs, function, result, probes, marks })
+        let marks = self.folds.marks.take().unwrap_or(marks);
+        let (measurable, has_doubtful_fold) =
+            (std::mem::take(&mut self.measurable), self.folds.any_is_doubtful);
+        Ok(Lowered {
+            builder: self.close(&mut function),
+            inputs,
+            function,
+            result,
+            probes,
+            marks,
+            measurable,
+            has_doubtful_fold,
+        })
     }
 
     /// Puts the constants ahead of the open body, and closes the functions that it and `inner` call.

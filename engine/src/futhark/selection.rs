@@ -158,6 +158,9 @@ impl<'db> Lowerer<'db> {
 
     pub fn after_expr(&mut self, expr: ExprId, value: &Value) {
         self.mark_visit(expr, value);
+        if let Value::Array(..) = value {
+            self.note_lengths(value, |spans| spans.expr(expr));
+        }
         let code = self.code();
         if self.observed == Some((code.def, Observation::Iterations(expr))) {
             self.probe(self.selection_probe(code.def, expr), value, code.types.expr(expr));

@@ -150,7 +150,8 @@ impl Lowerer<'_> {
         };
         let scheme = &infer::type_definition(self.db, target.def(self.db)).scheme;
         let generics = self.generics(&scheme.params, args);
-        let scope = self.new_scope(Code { env: target.env(self.db), ..self.code() }, None);
+        let scope =
+            self.new_scope(Code { env: target.env(self.db), spans: None, ..self.code() }, None);
         self.within(scope, |this| {
             this.assume(&generics);
             this.ty(&scheme.ty)

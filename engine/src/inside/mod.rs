@@ -5,6 +5,7 @@
 
 mod expression;
 mod failure;
+mod laws;
 mod moment;
 mod stepping;
 mod visits;
@@ -13,6 +14,7 @@ use analysis::{Db, Diagnostic, File, OpenNumbers, Span};
 use compiler::ir::Op;
 use compiler::replay::{self, Replay};
 pub use compiler::replay::{MOST_NUMBERS, Path, Step};
+pub use laws::{BrokenLaw, Law};
 pub use moment::{Listed, Moment, StackFrame, Turn};
 pub use stepping::{Arrival, Breakpoint, Hits, Motion, Passed, Reason, Stops};
 pub use visits::{AllVisits, Visit, VisitValues};
@@ -56,12 +58,16 @@ impl Engine {
         let marked = Request { marking: Some(marking), ..request.clone() };
         let mut lowered = lower(db, &marked, OpenNumbers::Integers)?;
         let marks = std::mem::take(&mut lowered.marks);
-        if marks.is_empty() && matches!(marking, Marking::Selection { .. }) {
+        if marks.is_empty() && !matches!(marking, Marking::Steps) {
             return Ok(None);
         }
         let probes = std::mem::take(&mut lowered.probes);
         let (program, args) = (lowered.into_program().0, request.data_leaves());
-        let kept = &mut self.replays[usize::from(matches!(marking, Marking::Steps))];
+        let kept = &mut self.replays[match marking {
+            Marking::Selection { .. } => 0,
+            Marking::Steps => 1,
+            Marking::Folds => 2,
+        }];
         kept.take_if(|replay| !replay.is_of(&program, &args));
         let replay = kept.get_or_insert_with(|| Replay::new(program, args, FIRST_MARK));
         let (scope, seed) = (request.subject.scope(), request.seed);

@@ -90,7 +90,7 @@ impl Run<'_> {
         let (db, mut watch) = (self.db, Watch::default());
         let text = match self.marking {
             Marking::Selection { condition, .. } => condition.map(|it| it.text(db)),
-            Marking::Steps => None,
+            Marking::Steps | Marking::Folds => None,
         };
         for key in self.keyed_marks().map(|(key, _)| key).collect_vec() {
             watch.probes.insert(key, text.map(|text| self.condition(key, text)).transpose()?);

@@ -1,6 +1,7 @@
 //! Compiles lowered programs and runs them, with their failures as diagnostics.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use analysis::{Db, Span};
 use compiler::codegen::profile::{Profile, ProfileError};
@@ -32,8 +33,18 @@ pub struct Engine {
     cache: Cache,
     /// What a language that evaluates itself has compiled, by the program as it was lowered.
     pub(crate) kernels: FxHashMap<Program, Arc<Compiled>>,
-    /// Of the last run in which a selection was visited, and of the last that was stepped through.
-    pub(crate) replays: [Option<compiler::replay::Replay>; 2],
+    /// Of the last run with each [`Marking`](super::Marking).
+    pub(crate) replays: [Option<compiler::replay::Replay>; 3],
+    /// What the last [`Engine::observe`] found out on its way.
+    pub last_run: LastRun,
+}
+
+#[derive(Default)]
+pub struct LastRun {
+    /// The shape of each array, and the value of each size, that doesn't depend on any array's elements.
+    pub lengths: Vec<(Span, Vec<u64>)>,
+    /// How long it took, if it has a fold that only a run can [judge](Engine::broken_laws).
+    pub doubtful: Option<Duration>,
 }
 
 impl Engine {

@@ -21,6 +21,8 @@ pub enum Marking {
     Selection { focus: Focus, condition: Option<File> },
     /// One at each step that a debugger takes.
     Steps,
+    /// One after each fold whose operator or start isn't plainly lawful.
+    Folds,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +47,49 @@ pub enum MarkKind {
     Break,
     /// No place to stop. The stack has changed.
     Stack,
+    /// Its values are the length of the fold's array, and then the leaves of each part of a [`Trial`].
+    Fold {
+        span: Span,
+        name: String,
+        element: Layout,
+    },
+}
+
+/// What a fold's operator is tried on, and what it gives. Each is an array with a row for each of
+/// [`Self::NUDGES`] ways to move the floats a little, for each of [`Self::PLACES`] places in the
+/// array. The first way leaves them as they are.
+pub struct Trial<T> {
+    pub start: T,
+    /// Neighbours, with the last repeated if there are too few.
+    pub elements: [T; 3],
+    /// `a op b` and `b op c`.
+    pub pairs: [T; 2],
+    /// `(a op b) op c` and `a op (b op c)`.
+    pub groupings: [T; 2],
+    /// `start op a` and `c op start`.
+    pub with_start: [T; 2],
+}
+
+impl<T> Trial<T> {
+    pub const PLACES: usize = 8;
+    pub const NUDGES: usize = 4;
+
+    pub fn into_parts(self) -> Vec<T> {
+        let pairs = [self.pairs, self.groupings, self.with_start].into_iter().flatten();
+        [self.start].into_iter().chain(self.elements).chain(pairs).collect()
+    }
+
+    pub fn from_parts(parts: impl IntoIterator<Item = T>) -> Option<Self> {
+        let [start, a, b, c, ab, bc, left, right, before, after] =
+            parts.into_iter().collect_array()?;
+        Some(Self {
+            start,
+            elements: [a, b, c],
+            pairs: [ab, bc],
+            groupings: [left, right],
+            with_start: [before, after],
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +118,10 @@ pub struct Variable {
 pub(crate) struct Shown(Vec<Atom>);
 
 impl Shown {
+    pub fn of(atoms: Vec<Atom>) -> Shown {
+        Shown(atoms)
+    }
+
     pub fn variable(&mut self, name: &str, layout: Layout, atoms: Vec<Atom>) -> Variable {
         let start = self.0.len();
         self.0.extend(atoms);

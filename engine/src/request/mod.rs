@@ -4,6 +4,7 @@ mod data;
 mod executable;
 mod failure;
 mod lazy;
+mod lengths;
 mod marks;
 mod observe;
 mod picks;
@@ -13,13 +14,14 @@ use analysis::focus::Focus;
 use analysis::{Db, Diagnostic, File, Span, TextRange, TextSize};
 use compiler::ir::{Atom, Body, Builder, FailureKind, Program, Value};
 pub use data::{Contents, Data, Layout, Notation, Part};
-pub use executable::{Engine, Executable};
+pub use executable::{Engine, Executable, LastRun};
 pub(crate) use failure::{diagnose, failed_check};
 pub use lazy::{
     Count, Dimension, Element, Evaluator, LazyValue, Outcome, Patience, Position, Previewed,
     Segment,
 };
-pub(crate) use marks::{FIRST_MARK, Shown, mentions, unshadowed};
+pub(crate) use lengths::{Measurable, lengths};
+pub(crate) use marks::{FIRST_MARK, Shown, Trial, mentions, unshadowed};
 pub use marks::{Frame, Mark, MarkKind, Marking, Variable};
 pub use observe::{Probe, ProbeKind, ProbeSink, Recorder, Relay, Samples};
 pub use picks::Pick;
@@ -108,6 +110,10 @@ pub struct Lowered {
     pub probes: Vec<(Probe, Layout)>,
     /// Those that the request asks for, in the order of their keys.
     pub marks: Vec<Mark>,
+    /// The program's own arrays and sizes.
+    pub(crate) measurable: Vec<Measurable>,
+    /// Whether it has a fold that only a run can [judge](Engine::broken_laws).
+    pub(crate) has_doubtful_fold: bool,
 }
 
 #[derive(Clone)]
@@ -155,10 +161,18 @@ impl Subject {
 impl Lowered {
     /// The program that applies the function to its inputs, and the layout of its result. Its `main`
     /// takes the leaves of the arguments that are data.
-    pub fn into_program(mut self) -> (Program, Layout) {
-        let arguments = self.arguments();
-        let results = self.builder.inline(&self.function, &arguments);
-        (finish(self.builder, results), self.result)
+    pub fn into_program(self) -> (Program, Layout) {
+        let (program, layout, _) = self.into_measurable_program();
+        (program, layout)
+    }
+
+    pub(crate) fn into_measurable_program(mut self) -> (Program, Layout, Vec<Measurable>) {
+        let mut names = self.function.params.iter().copied().zip(self.arguments()).collect();
+        let results = self.builder.inline_with(&self.function, &mut names);
+        for atom in self.measurable.iter_mut().flat_map(|(_, atoms)| atoms) {
+            *atom = atom.substituted(&names);
+        }
+        (finish(self.builder, results), self.result, self.measurable)
     }
 
     fn arguments(&self) -> Vec<Atom> {

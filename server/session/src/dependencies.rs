@@ -7,7 +7,7 @@ use analysis::{Db, File};
 use serde::{Deserialize, Serialize};
 
 use crate::data::{DataVersion, FileVersion};
-use crate::protocol::{Answer, Note, Position};
+use crate::protocol::{Answer, ByteRange, Note, Position};
 
 /// What a worker sends before its reply.
 #[derive(Serialize, Deserialize)]
@@ -37,6 +37,14 @@ pub enum Event {
     },
     /// A line from the `trace` of an entry.
     Trace(String),
+    Measured(Measurements),
+}
+
+/// The shapes of one file's arrays in a run, each with the expression or name that has it.
+#[derive(Serialize, Deserialize)]
+pub struct Measurements {
+    pub path: PathBuf,
+    pub lengths: Vec<(ByteRange, Vec<u64>)>,
 }
 
 /// The events of one run, by kind.
@@ -49,6 +57,7 @@ pub struct Dependencies {
     pub files: Vec<FileVersion>,
     pub data: Vec<DataVersion>,
     pub has_searched: bool,
+    pub measurements: Vec<Measurements>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -74,6 +83,7 @@ impl Dependencies {
             Event::Document(document) => self.documents.push(document),
             Event::File(file) => self.files.push(file),
             Event::Data(data) => self.data.push(data),
+            Event::Measured(found) => self.measurements.push(found),
             Event::Searched => self.has_searched = true,
             Event::Reading { .. } | Event::Trace(_) => {}
         }

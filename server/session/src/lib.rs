@@ -8,6 +8,7 @@ pub mod formats;
 pub mod futhark;
 pub mod kept;
 pub mod kernel;
+pub mod laws;
 pub mod moves;
 pub mod platform;
 pub mod printing;

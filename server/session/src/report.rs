@@ -28,9 +28,9 @@ pub fn styled(db: &dyn Db, diagnostic: &Diagnostic) -> String {
     Renderer::styled().render(&groups(db, diagnostic))
 }
 
-/// As [`styled`], without colour.
+/// As [`styled`], without colour, and with only the fixes that pass a check.
 pub fn plain(db: &dyn Db, diagnostic: &Diagnostic) -> String {
-    Renderer::plain().render(&groups(db, diagnostic))
+    Renderer::plain().render(&groups(db, &analysis::with_checked_fixes(db, [diagnostic])[0]))
 }
 
 pub fn json(db: &dyn Db, diagnostic: &Diagnostic) -> Value {

@@ -11,7 +11,7 @@ use session::printing::Printed;
 use session::protocol::GradientCheck;
 use session::selection::Surroundings;
 use session::selection::files::{Files, Unread};
-use session::verdicts;
+use session::{laws, verdicts};
 
 use super::Options;
 use super::arguments::{Context, Output, Run};
@@ -76,6 +76,11 @@ fn evaluate(db: &dyn Db, request: &Request, json: bool, output: &Output) -> Resu
     let mut engine = Engine::default();
     let outcome = engine.observe(db, request, &mut Tracer::default());
     let outcome = outcome.map_err(|error| report(engine.first_failure(db, request, error).0))?;
+    let broken = engine.last_run.doubtful.map(|taken| engine.broken_laws(db, request, taken));
+    terminal::print(
+        db,
+        &broken.iter().flatten().map(|law| laws::warning(db, law)).collect::<Vec<_>>(),
+    );
     let text = match outcome {
         Outcome::Data(data) => {
             return deliver(request.subject.file().language(db), &data, json, output);

@@ -12,7 +12,7 @@ use session::formats::futhark::{Reader, write_binary};
 use session::futhark::{EntryPoint, text_of};
 
 use super::failure::Failure;
-use super::terminal::Tracer;
+use super::terminal::{self, Tracer};
 
 #[derive(Args)]
 #[command(next_help_heading = "Futhark (arguments come on standard input)")]
@@ -63,6 +63,9 @@ pub fn run(db: &dyn Db, file: File, flags: &Flags, output: Option<&Path>) -> Res
         let start = Instant::now();
         let outcome = entry.executable.run_observed(db, &arguments, &mut relay);
         results = outcome.map_err(|error| report(entry.first_failure(db, &arguments, error)))?;
+        if flags.runs.is_none() && flags.times.is_none() {
+            terminal::print(db, &entry.warnings(db, &arguments, start.elapsed()));
+        }
         if run >= warm_ups {
             times += &format!("{}\n", start.elapsed().as_nanos().div_ceil(1000));
         }

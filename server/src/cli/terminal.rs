@@ -16,8 +16,8 @@ use session::report::{self, MOST_SHOWN};
 /// their place before warnings do.
 pub fn print(db: &dyn Db, faults: &[Diagnostic]) {
     let shown = (0..faults.len()).sorted_by_key(|&at| faults[at].severity).take(MOST_SHOWN);
-    for at in shown.sorted() {
-        write_error(&report::styled(db, &faults[at]), "\n\n");
+    for fault in analysis::with_checked_fixes(db, shown.sorted().map(|at| &faults[at])) {
+        write_error(&report::styled(db, &fault), "\n\n");
     }
     if let Some(left @ 1..) = faults.len().checked_sub(MOST_SHOWN) {
         write_error(&format!("and {left} more, which `skald check --json` lists"), "\n");

@@ -1,7 +1,7 @@
 //! LSP's methods. Each hands its work to the [`Host`] before its first `await`, which keeps them in
 //! the order that the client sent them.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use analysis::MAX_FILE_BYTES;
 use serde_json::Value;
@@ -165,7 +165,9 @@ impl LanguageServer for Backend {
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        self.ask(params.text_document_position_params, assist::hover).await
+        let (session, at) =
+            (Arc::clone(&self.commands.session), params.text_document_position_params);
+        self.host.query(move |workspace| assist::hover(workspace, &at, &session.lengths)).await
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
@@ -196,6 +198,13 @@ impl LanguageServer for Backend {
         params: GotoDefinitionParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
         self.ask(params, navigate::type_definition).await
+    }
+
+    async fn goto_implementation(
+        &self,
+        params: GotoDefinitionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
+        self.ask(params, navigate::implementation).await
     }
 
     async fn document_highlight(

@@ -15,6 +15,7 @@ mod tests;
 
 use crate::Parse;
 pub(crate) use format::format;
+pub use grammar::slips::sign_name;
 pub use kind::{Futhark, SyntaxKind};
 pub use precedence::Precedence;
 pub use reparse::reparse;

@@ -1,13 +1,13 @@
 //! From the syntax tree to the HIR, resolving names on the way.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use syntax::apple::SyntaxKind::*;
 use syntax::apple::ast::{self, Application, Step};
 use syntax::apple::{Builtin, Form, Number, SyntaxNode, number};
 use syntax::{TextRange, TextSize};
 
-use super::{Binding, BindingId, Expr, ExprId, Hir, Mode, Pattern};
+use super::{Binding, BindingId, Expr, ExprId, Hir, Mode, Pattern, foreign};
 use crate::with_stack;
 use crate::{Db, Diagnostic, Edit, File, Span};
 
@@ -17,8 +17,15 @@ const MAX_GUESSES: usize = 20;
 pub(super) fn file(hir: &mut Hir, db: &dyn Db, file: File, scope: &[BindingId]) -> ExprId {
     let parse = file.parse(db);
     let faults = parse.errors.iter().map(|error| error.range).collect();
-    let mut builder =
-        Builder { hir, file, faults, names: FxHashMap::default(), implicit: Vec::new(), draws: 0 };
+    let mut builder = Builder {
+        hir,
+        file,
+        faults,
+        names: FxHashMap::default(),
+        implicit: Vec::new(),
+        draws: 0,
+        explained: FxHashSet::default(),
+    };
     scope.iter().for_each(|&binding| builder.enter(binding));
     let root = ast::root(parse);
     builder.child(&root, 0)
@@ -35,6 +42,8 @@ pub(super) struct Builder<'h> {
     implicit: Vec<BindingId>,
     /// How many sources of random numbers have been met.
     draws: usize,
+    /// The unknown names that are a part of some construct of another language.
+    explained: FxHashSet<TextRange>,
 }
 
 impl Builder<'_> {
@@ -148,7 +157,9 @@ impl Builder<'_> {
                 Some(Form::Outer) => 4,
                 _ => 1,
             };
+        let is_foreign = items.iter().any(|item| self.explained.contains(&item.expr.text_range()));
         let applied = match parts[..] {
+            _ if is_foreign => self.add(Expr::Broken(parts), range),
             _ if parts.len() < wanted || ast::children(node, ERROR).next().is_some() => {
                 self.add(Expr::Broken(parts), range)
             }
@@ -320,7 +331,19 @@ impl Builder<'_> {
             Diagnostic::error("unknown-name", self.span(range), format!("unknown name `{name}`"));
         let defines_it =
             |binding: &SyntaxNode| binding.first_token().is_some_and(|token| token.text() == name);
-        if node.ancestors().any(|node| node.kind() == BINDING && defines_it(&node)) {
+        let Some(token) = node.first_token().filter(|_| !self.explained.contains(&range)) else {
+            return;
+        };
+        if name == "if" {
+            let words;
+            (error, words) = foreign::conditional(error, &token);
+            self.explained.extend(words.into_iter().chain([range]));
+        } else if let Some(at) = foreign::bare_exponent(&token) {
+            error.message =
+                "a number with an exponent needs a decimal point, as in `1.0e-3`".into();
+            error = error.with_fix("Insert `.0`", vec![Edit::insertion(at, ".0")]);
+            self.explained.insert(range);
+        } else if node.ancestors().any(|node| node.kind() == BINDING && defines_it(&node)) {
             error = error.with_hint("a binding can't use itself: repeat with `^:` or `gen.`");
         } else if matches!(name, "x" | "y") {
             error = error.with_hint("`x` and `y` are bound between the brackets of a dfn: `[x+y]`");
@@ -335,13 +358,7 @@ impl Builder<'_> {
 
     /// The builtin that a name describes, or else the nearest name in scope.
     fn guess(&self, name: &str) -> Option<String> {
-        let dotted = format!("{name}.");
-        let prefixes = Builtin::ALL.iter().filter(|builtin| builtin.form() == Form::Prefix);
-        let mut meant = prefixes
-            .filter(|builtin| builtin.name() == name || builtin.spellings().contains(&&*dotted));
-        if let Some(glyph) =
-            meant.next().map(|builtin| builtin.glyph()).or((name == "π").then_some("𝜋"))
-        {
+        if let Some(glyph) = foreign::spelling(name) {
             return Some(glyph.into());
         }
         if self.hir.diagnostics.len() >= MAX_GUESSES {

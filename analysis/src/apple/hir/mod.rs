@@ -3,6 +3,7 @@
 
 mod annotation;
 mod build;
+mod foreign;
 mod primitive;
 
 use la_arena::{Arena, Idx};

@@ -58,3 +58,29 @@ fn a_loops_pattern_keeps_its_name_while_it_is_the_initial_value() {
     assert_eq!(fixes("def f (a: u8) = loop a for _i < 2 do 1"), [0]);
     assert_eq!(fixes("def f (b: u8) = loop a = b for _i < 2 do 1"), [1]);
 }
+
+#[test]
+fn a_guess_is_offered_only_if_the_program_then_checks() {
+    let offered = |language, text| {
+        let Fixture { db, file, .. } = Fixture::new(language, text);
+        let faults = crate::with_checked_fixes(&db, &crate::diagnostics(&db, file));
+        faults.into_iter().flat_map(|it| it.fixes).map(|it| it.title).collect_vec()
+    };
+    let futhark = |text| offered(Language::Futhark, text);
+    assert_eq!(futhark("def f (z: f32) = 1 + exp z"), ["Change to `f32.exp`"]);
+    assert_eq!(futhark("def f (xs: []u8) = revers xs 1"), [""; 0]);
+    // Another mistake in the same definition is no reason to hold a fix back.
+    assert_eq!(futhark("def f (xs: []u8) = (revers xs, lenght xs)").len(), 2);
+    assert_eq!(futhark("def f (x: u8) = if x = 0 || x = 1 then x else 1"), ["Change to `==`"]);
+    assert_eq!(offered(Language::Apple, "1+true"), [""; 0]);
+}
+
+#[test]
+fn a_guess_in_a_typed_expression_is_checked_too() {
+    let Fixture { db, file, .. } = Fixture::new(Language::Futhark, "exp 1f32");
+    let faults = crate::futhark::definition_diagnostics(
+        &db,
+        crate::futhark::hir::expression(&db, file, None),
+    );
+    assert_eq!(faults[0].fixes.iter().map(|it| &it.title).collect_vec(), ["Change to `f32.exp`"]);
+}

@@ -65,3 +65,13 @@ fn a_long_type_is_cut_and_only_the_range_is_read() {
     assert_eq!(hint.label, ": ([100][200]f32, [100][20…100][200]f32)");
     assert_eq!(hint.tooltip.as_ref().unwrap().matches("[100][200]f32").count(), 4);
 }
+
+#[test]
+fn the_hints_of_a_line_are_made_to_fit() {
+    let text = "def f [rows] (m: [rows][3]f32) =
+                  m |> transpose«:[3][rows]» |> map reverse«:[3][rows]» |> flatten«:[3 * rows]» |> f32.sum« : f32»";
+    check(Futhark, Stage, text);
+    let text = "def f (m: [100][200]f32) : u8 =
+                  let (a«:[100][200]», k, b«:[100][200]», c«:[100][200]», d«: u8», e«: u8») = (m, (1u8, 2u8), m, m, 1u8, 2u8) in d";
+    check(Futhark, Binding, text);
+}

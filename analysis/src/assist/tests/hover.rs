@@ -43,12 +43,12 @@ fn an_array_has_its_rank_and_shape() {
 }
 
 #[test]
-fn a_name_is_shown_as_instantiated_and_as_declared_with_each_size() {
+fn a_name_is_shown_as_used_and_as_declared() {
     let text = "-- | Side by side.\ndef glue 't [n] [m] (a: [n]t) (b: [m]t) = a ++ b\n\
                 def y [k] (xs: [k]u8) = gl$0ue [1, 2] xs[1:]";
     let expected = [
-        "glue: (a: [2]u8) -> (b: [k - 1]u8) -> *[2 + (k - 1)]u8",
-        "with n = 2, m = k - 1, t = u8 in",
+        "in   [2]u8            -- rank 1, 2\nin   [k - 1]u8        -- rank 1, k - 1\n\
+         out  [2 + (k - 1)]u8  -- rank 1, k + 1",
         "val glue 't [n] [m] : (a: [n]t) -> (b: [m]t) -> *[n + m]t",
         "Side by side.",
     ];
@@ -62,8 +62,7 @@ fn a_name_is_shown_as_instantiated_and_as_declared_with_each_size() {
 #[test]
 fn a_glyph_has_its_name_other_spelling_and_both_types() {
     let expected = [
-        "|: : Arr (1 × 2) float → Arr (2 × 1) float",
-        "with sh = 1 × 2, a = float in",
+        "in   Arr (1 × 2) float  -- rank 2, 1 × 2\nout  Arr (2 × 1) float  -- rank 2, 2 × 1",
         "|: : Arr sh a → Arr (rev sh) a",
         "**transpose**, also written `` ⍉ ``",
         "`` ⍉ v ``: Puts the axes in the opposite order, so that a matrix's rows become its columns.",
@@ -74,7 +73,7 @@ fn a_glyph_has_its_name_other_spelling_and_both_types() {
 
 #[test]
 fn a_polymorphic_binding_has_both_types() {
-    let expected = ["f: Vec 2 bool → bool", "with i = 2 in", "f: Vec i bool → bool"];
+    let expected = ["in   Vec 2 bool  -- rank 1, 2\nout  bool", "f: Vec i bool → bool"];
     check_whole(Apple, "{f⇐[(∧)/ₒ #t (x::Vec i bool)]; $0f ⟨#t,#f⟩}", &expected);
 }
 
@@ -118,7 +117,7 @@ fn abbreviations_stay_as_the_user_wrote_them() {
         "type vec [n] = [n]f32 type body = {at: vec [3]} type metres = f64 type secs = f64\n";
     let check = |text: &str, expected| check(Futhark, &format!("{types}{text}"), expected);
     check("def f (v: vec [3]) = $0v", "v: vec [3] (rank 1, 3)");
-    check("def f (v: vec [3]) = let $0w = v ++ v in w", "w: vec [3 + 3] (rank 1, 3 + 3)");
+    check("def f (v: vec [3]) = let $0w = v ++ v in w", "w: vec [3 + 3] (rank 1, 6)");
     check("def $0f (d: metres) (t: secs) = d / t", "f: (d: metres) -> (t: secs) -> f64");
     check("def g [n] (v: vec [n]) = 1u8 def y = $0g [1]", "g: (v: vec [1]) -> u8");
     check(
@@ -141,4 +140,55 @@ fn a_doc_comment_keeps_its_code_and_cannot_link() {
     let text = "-- | `[n]t` ![a](b) <i>\n-- ` [c]\n-- ```futhark\n-- x[0]\ndef $0x = 1";
     let expected = "`[n]t` !\\[a\\](b) \\<i\\>\n\\` \\[c\\]\n```\nx[0]\n```";
     assert_eq!(describe(Futhark, text).documentation.as_deref(), Some(expected));
+}
+
+#[test]
+fn a_stage_leads_with_what_goes_in_and_what_comes_out() {
+    let lead = |pipeline: &str| {
+        let text =
+            describe(Futhark, &format!("def f [n] [m] (a: [n][m]f32) = {pipeline}")).plain_text();
+        assert!(!text.contains("with n ="), "{text}");
+        text.split("\n\n").next().unwrap().to_owned()
+    };
+    let turned = "in   [n][m]f32  -- rank 2, n × m\nout  [m][n]f32  -- rank 2, m × n";
+    for pipeline in [
+        "a |> $0transpose",
+        "a $0|> transpose",
+        "$0transpose a",
+        "$0transpose <| a",
+        "map $0transpose [a]",
+    ] {
+        assert_eq!(lead(pipeline), turned, "{pipeline}");
+    }
+    let flat = "in   [m][n]f32   -- rank 2, m × n\nout  [m * n]f32  -- rank 1, m * n";
+    assert_eq!(lead("a |> transpose |> $0flatten"), flat);
+    assert_eq!(lead("a[0] |> $0reduce (+) 0"), "in   [m]f32  -- rank 1, m\nout  f32");
+    assert_eq!(lead("a[0, 0] |> $0f32.sqrt"), "in   f32\nout  f32");
+}
+
+#[test]
+fn a_size_is_shown_simplified_too() {
+    let text = "def f [n] (xs: [n]f32) = let $0ys = [0] ++ xs[3:][1:] in ys";
+    check_whole(
+        Futhark,
+        text,
+        &["ys: [1 + (n - 3 - 1)]f32\n-- that is [n - 3]f32", "rank 1, n - 3"],
+    );
+    let simplified = |size: &str| {
+        describe(Futhark, &format!("def f (n: i64) (m: i64) = let $0ys = iota ({size}) in ys"))
+            .simplified
+    };
+    assert_eq!(simplified("1 - (n - 4)").unwrap(), "[5 - n]i64");
+    assert_eq!(simplified("(n + 1) * m - m").unwrap(), "[n * m]i64");
+    assert_eq!(simplified("(n + 2 - 2) / 2 + 7 / 2").unwrap(), "[n / 2 + 3]i64");
+    assert_eq!(simplified("(n + 1) * (m + 1)"), None);
+}
+
+#[test]
+fn each_unknown_length_has_its_own_name_throughout_a_file() {
+    let program = "{a←even.§⟨1⟩; b←odd.§⟨1⟩; (b,a)}";
+    for (name, length) in [("a←", "#n"), ("b←", "#m"), ("b,", "#m"), ("a)", "#n")] {
+        let marked = program.replace(name, &format!("$0{name}"));
+        assert_eq!(describe(Apple, &marked).shape.unwrap().extents, [length]);
+    }
 }

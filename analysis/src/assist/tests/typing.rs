@@ -13,7 +13,7 @@ const FILES_PER_FOLDER: usize = 60;
 const NAMES_PER_FILE: usize = 6;
 
 /// Each `‸` follows a name that is being declared. Other names begin as those do.
-const DECLARING: [(Language, &str); 3] = [
+const DECLARING: [(Language, &str); 4] = [
     (
         Futhark,
         "def mass_of = 1
@@ -32,6 +32,7 @@ def ma‸ [ma‸] 'bo‸ (map‸: bool) (re‸, ma‸) {ma‸, re‸ = ma‸} ma
      match re case #ma ma‸ -> 1 case (ma‸, re‸) -> 2 case ma‸ -> 3
 entry ma‸ = 1",
     ),
+    (Apple, "{a ← 1; tr‸ ← 2; a}"),
     (Apple, "{ tr‸ ← λtr‸. λ(tr‸, re‸). ⸎ tr‸ ⟜ 1; {\n-- A note.\nre‸ ⇐ \\tr‸. 1; 2}; 3}"),
     (
         Heh,

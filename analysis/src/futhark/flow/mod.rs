@@ -80,7 +80,3 @@ impl<'db> Context<'db> {
         }
     }
 }
-
-fn insertion(at: crate::TextSize, text: impl Into<String>) -> crate::Edit {
-    crate::Edit { range: crate::TextRange::empty(at), text: text.into() }
-}

@@ -1,10 +1,11 @@
 //! Warns of local names that nothing uses.
 
+use crate::Edit;
 use rustc_hash::FxHashSet;
 use syntax::futhark::ast::{self, AstNode};
 use syntax::futhark::{SyntaxKind, SyntaxNode};
 
-use super::{Context, insertion};
+use super::Context;
 use crate::Diagnostic;
 use crate::futhark::hir::{self, BindingId, Expr, Pat, Statement, TypeExpr};
 
@@ -53,10 +54,10 @@ fn warn(cx: Context<'_>, binding: BindingId) -> Diagnostic {
     }
     let edit = match (around.next(), around.next()) {
         // In `{x}` and `let x[i] = v`, the name can't change alone.
-        (Some(SyntaxKind::FieldName), _) => insertion(span.range.end(), " = _"),
+        (Some(SyntaxKind::FieldName), _) => Edit::insertion(span.range.end(), " = _"),
         (_, Some(SyntaxKind::LetUpdate)) => return warning,
         _ if !name.starts_with(char::is_alphabetic) => return warning,
-        _ => insertion(span.range.start(), "_"),
+        _ => Edit::insertion(span.range.start(), "_"),
     };
     warning.with_fix(format!("Mark `{name}` as unused"), vec![edit])
 }

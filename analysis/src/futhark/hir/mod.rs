@@ -25,7 +25,7 @@ pub use source::{
     Fault, Origin, Reference, Spans, Target, detached, green, origin, spans, syntax_node,
 };
 
-use crate::{Db, File, OpenNumbers};
+use crate::{Db, File, Fix, OpenNumbers, TextRange};
 
 pub type Name = smol_str::SmolStr;
 
@@ -76,6 +76,20 @@ pub fn body(db: &dyn Db, def: DefId) -> Arc<Body> {
 pub fn expression(db: &dyn Db, file: File, context: Option<File>) -> DefId {
     let numbers = OpenNumbers::Integers;
     expression_at(db, Parent::Expression { file, context, inside: None, numbers, holes: None })
+}
+
+/// The expression that a fix makes of another. A definition in a file is none.
+pub(super) fn fixed_expression(db: &dyn Db, def: DefId, fix: &Fix) -> Option<DefId> {
+    let mut parent = def.parent(db);
+    let Parent::Expression { file, holes, .. } = &mut parent else { return None };
+    *file = db.scratch_file(file.path(db), file.language(db), &fix.apply(file.text(db)));
+    *holes = holes.map(|holes| {
+        let moved = |(offset, given): &(u32, Given)| {
+            (fix.moved(TextRange::empty((*offset).into())).end().into(), given.clone())
+        };
+        TypedHoles::new(db, holes.by_offset(db).iter().map(moved).collect::<Vec<_>>())
+    });
+    Some(expression_at(db, parent))
 }
 
 pub(super) fn expression_at(db: &dyn Db, parent: Parent) -> DefId {

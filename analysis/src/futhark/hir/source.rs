@@ -179,6 +179,12 @@ impl<'db> Spans<'db> {
         self.place(self.source.exprs[id])
     }
 
+    /// With any parentheses around it.
+    pub fn outer(self, id: ExprId) -> TextRange {
+        let wrappers = self.source.wrappers.iter().filter(|(_, inner)| *inner == id);
+        wrappers.fold(self.source.exprs[id], |range, it| range.cover(it.0)) + self.start()
+    }
+
     pub fn pat(self, id: PatId) -> Span {
         self.place(self.source.pats[id])
     }

@@ -27,6 +27,10 @@ impl LanguageSupport for Futhark {
         super::file_diagnostics(db, file)
     }
 
+    fn diagnostics_around(&self, db: &dyn Db, file: File, range: TextRange) -> Vec<Diagnostic> {
+        super::report::messages(db, file, cursor::items_in(db, file, range).into_iter())
+    }
+
     fn imports(&self, db: &dyn Db, file: File) -> Vec<File> {
         names::imports(db, file).to_vec()
     }

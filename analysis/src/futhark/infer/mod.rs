@@ -93,7 +93,7 @@ pub fn diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
 
 /// What the code around each typed hole asks of it.
 pub(super) fn wanted(db: &dyn Db, def: DefId) -> Vec<(hir::ExprId, crate::data::Wanted)> {
-    types::wanted(Definition { db, def, body: hir::body(db, def) })
+    types::wanted(Definition::new(db, def))
 }
 
 /// Whether a value of the `general` scheme can be used as one of the `specific`.
@@ -135,7 +135,7 @@ fn as_function(scheme: &Scheme) -> Scheme {
 }
 
 fn run(db: &dyn Db, def: DefId, trial: Option<&Trial>) -> Inference {
-    let at = Definition { db, def, body: hir::body(db, def) };
+    let at = Definition::new(db, def);
     sizes::infer(at, &types::infer(at, trial), trial)
 }
 
@@ -148,6 +148,10 @@ struct Definition<'a> {
 }
 
 impl<'a> Definition<'a> {
+    fn new(db: &'a dyn Db, def: DefId) -> Self {
+        Self { db, def, body: hir::body(db, def) }
+    }
+
     /// What a function that has no text says of an argument that doesn't fit.
     fn complaint(self, reason: Reason) -> Option<&'a str> {
         let Reason::Argument { function, index, .. } = reason else { return None };

@@ -29,6 +29,12 @@ impl Definition<'_> {
         }
     }
 
+    /// The name of the prelude's function that an expression is, if it's one.
+    pub(super) fn prelude_name(self, expr: ExprId) -> Option<String> {
+        let Expr::Global(global) = self.body[expr] else { return None };
+        global.def(self.db).file(self.db).embedded(self.db).then(|| global.qualified_name(self.db))
+    }
+
     /// The name at the head of a call, quoted, or else "this function".
     pub(super) fn callee(self, mut expr: ExprId) -> String {
         while let Expr::Apply { function: inner, .. } | Expr::Section { operator: inner, .. } =

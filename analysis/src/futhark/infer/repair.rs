@@ -3,6 +3,7 @@
 use super::Definition;
 use super::problem::Place;
 use crate::futhark::hir::{self, DefId, Expr, ExprId, Name, Prim, Root, TypeExprId};
+use crate::futhark::older_prelude;
 use crate::futhark::ty::{Var, VarId};
 use crate::{Db, Edit, TextRange, TextSize};
 
@@ -39,9 +40,28 @@ pub(super) enum Change {
     Declare { name: Name, blank: TypeExprId, then: Box<Change> },
     /// Replaces the last occurrence of a word in an expression.
     Rename { expr: ExprId, old: Name, new: Name },
+    /// Puts this text in place of what parts two expressions, each with its parentheses.
+    Between(ExprId, &'static str, ExprId),
+    /// Writes some of the definition's own expressions, with their parentheses, among new text.
+    Replace(ExprId, Vec<Piece>),
+    /// Puts parentheses around the `-` after one expression, and the other, which follows it.
+    Negative { after: ExprId, operand: ExprId },
+    /// Rewrites a call of this function of an [older prelude](older_prelude).
+    Modernise(ExprId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Piece {
+    Text(String),
+    /// In parentheses, unless it can stand as an argument without.
+    Argument(ExprId),
 }
 
 impl Repair {
+    pub(super) fn untried(title: impl Into<String>, change: Change) -> Self {
+        Self { title: title.into(), change, trial: None }
+    }
+
     /// Whether it could pass for a fix even where the fault lies elsewhere.
     pub(super) fn is_guess(&self) -> bool {
         matches!(self.trial, None | Some(Trial::Coerce(_) | Trial::Slice(_)))
@@ -86,8 +106,8 @@ impl Change {
     pub(super) fn edits(&self, db: &dyn Db, def: DefId) -> Option<Vec<Edit>> {
         let text = def.file(db).text(db);
         let before = |offset: TextSize| text[..offset.into()].trim_end();
-        let insert =
-            |offset, text: &str| Edit { range: TextRange::empty(offset), text: text.to_owned() };
+        let insert = |offset, text: &str| Edit::insertion(offset, text);
+        let outer = |expr: &ExprId| hir::spans(db, def).outer(*expr);
         let range_of = |expr: &ExprId| Place::Expr(*expr).span(db, def).range;
         match self {
             Self::Wrap { place, before: prefix, after, grouped, names } => {
@@ -121,6 +141,29 @@ impl Change {
                     name,
                 ));
                 Some(edits)
+            }
+            Self::Between(left, text, right) => {
+                let range = TextRange::empty(outer(left).end()).cover_offset(outer(right).start());
+                Some(vec![Edit { range, text: (*text).to_owned() }])
+            }
+            Self::Replace(expr, pieces) => {
+                let at = Definition::new(db, def);
+                let written = pieces.iter().map(|piece| match piece {
+                    Piece::Text(text) => text.clone(),
+                    Piece::Argument(it) if at.is_atom(*it) || outer(it) != range_of(it) => {
+                        text[outer(it)].to_owned()
+                    }
+                    Piece::Argument(it) => format!("({})", &text[range_of(it)]),
+                });
+                Some(vec![Edit { range: range_of(expr), text: written.collect() }])
+            }
+            Self::Negative { after, operand } => {
+                let gap = TextRange::empty(outer(after).end()).cover_offset(outer(operand).start());
+                let sign = gap.start() + TextSize::try_from(text[gap].rfind('-')?).ok()?;
+                Some(vec![insert(sign, "("), insert(outer(operand).end(), ")")])
+            }
+            Self::Modernise(function) => {
+                Some(vec![older_prelude::rewrite(db, Place::Expr(*function).span(db, def))?])
             }
             Self::Rename { expr, old, new } => {
                 let range = range_of(expr);

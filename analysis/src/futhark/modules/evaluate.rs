@@ -90,6 +90,11 @@ impl Lazy {
 }
 
 impl ModuleType {
+    /// Its signature or abstraction.
+    pub fn definition(&self) -> Global {
+        self.form
+    }
+
     /// Its signature, if that is all there is to it.
     pub(super) fn unrefined(&self) -> Option<Global> {
         self.refinements.is_empty().then_some(self.form)
@@ -103,7 +108,7 @@ impl ModuleType {
 
 impl Module {
     /// What stands behind all its module types, as far as that is known.
-    pub(super) fn unsealed(mut self, db: &dyn Db) -> Self {
+    pub fn unsealed(mut self, db: &dyn Db) -> Self {
         while let Self::Sealed(frame) = self
             && let Some(behind) = frame.module(db)
         {

@@ -91,6 +91,13 @@ impl Global {
         self.def(db).name(db)
     }
 
+    /// The parameter of a parametric module through which it's reached, if it is.
+    pub fn parameter(self, db: &dyn Db) -> Option<DefId> {
+        let site = self.env(db).0?.site(db);
+        let def = site.def(db);
+        if def.kind(db) == DefKind::Parameter { Some(def) } else { site.parameter(db) }
+    }
+
     /// What a spec stands for, as far as the type checker may know.
     pub fn canonical(self, db: &dyn Db) -> Self {
         if self.env(db) == Env::ROOT { self } else { forwarded(db, self, false) }

@@ -96,6 +96,11 @@ fn has_type(db: &dyn Db, module: Module, module_type: Global) -> bool {
 /// Each spec at an ascription or an application, with the member that answers to it.
 #[salsa::tracked(returns(deref))]
 pub fn implementations(db: &dyn Db, site: DefId) -> Vec<(DefId, DefId)> {
+    answers(db, site).into_iter().map(|(spec, member)| (spec, member.def(db))).collect()
+}
+
+/// Likewise, with the instance that each member is of.
+pub fn answers(db: &dyn Db, site: DefId) -> Vec<(DefId, Global)> {
     Matcher::run(db, site, false).pairs
 }
 
@@ -138,7 +143,7 @@ struct Matcher<'db> {
     visited: usize,
     /// Pairing members with their specs needs no types.
     compares_types: bool,
-    pairs: Vec<(DefId, DefId)>,
+    pairs: Vec<(DefId, Global)>,
 }
 
 impl<'db> Matcher<'db> {
@@ -220,11 +225,11 @@ impl<'db> Matcher<'db> {
         match member(db, module, namespace, spec.name(db).clone()) {
             Lookup::Unknowable => {}
             Lookup::Found(actual) if is_module(actual) && is_module(spec) => {
-                self.pairs.push((spec.def(db), actual.def(db)));
+                self.pairs.push((spec.def(db), actual));
                 self.modules(module_of(db, actual), module_of(db, spec));
             }
             Lookup::Found(actual) if !is_module(actual) && !is_module(spec) => {
-                self.pairs.push((spec.def(db), actual.def(db)));
+                self.pairs.push((spec.def(db), actual));
                 let compare =
                     if namespace == Namespace::Type { compare_types } else { compare_values };
                 if self.compares_types

@@ -18,5 +18,5 @@ pub use lookup::{
     Lookup, Members, find_before, find_in_block, hidden_member, list_block, member, members,
     members_of,
 };
-pub use matching::implementations;
+pub use matching::{answers, implementations};
 pub use report::{diagnostics, display_spec};

@@ -1,5 +1,6 @@
 //! What the names of a program refer to, across scopes, files and the prelude.
 
+mod causes;
 mod files;
 mod report;
 mod scope;

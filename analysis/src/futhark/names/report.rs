@@ -8,13 +8,16 @@ use syntax::futhark::ast::{self, AstNode};
 use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::{TextRange, TextSize};
 
+use super::causes::{Undeclared, joined_sign};
+use super::suggest::{defined_later, names_in, qualified_names};
 use super::{
     ImportError, PathError, import, is_prelude, resolve, resolve_module, suggest, visible,
 };
 use crate::futhark::hir::{
     self, Block, DefId, DefKind, Fault, Item, Name, Namespace, Parent, Root,
 };
-use crate::futhark::modules::{self, Global, Members};
+use crate::futhark::modules::{self, Global};
+use crate::futhark::older_prelude;
 use crate::{Db, Diagnostic, Edit, File, Span};
 
 /// Each guess reads every name in scope, so only this many in a file get one.
@@ -168,7 +171,7 @@ impl<'db> Reporter<'db> {
                 format!("`{name}` is a value, not a module"),
             )),
             PathError::Unknown { namespace, module: None, .. } => {
-                Some(self.unknown(def, span, namespace))
+                self.unknown(def, span, namespace)
             }
             PathError::Unknown { namespace, module: Some(module), .. } => {
                 Some(self.not_a_member(span, namespace, module))
@@ -176,7 +179,23 @@ impl<'db> Reporter<'db> {
         }
     }
 
-    fn unknown(&mut self, def: DefId, span: Span, namespace: Namespace) -> Diagnostic {
+    fn unknown(&mut self, def: DefId, span: Span, namespace: Namespace) -> Option<Diagnostic> {
+        let db = self.db;
+        if self.guesses_left == 0 || !def.has_body(db) {
+            return Some(self.misspelt(def, span, namespace));
+        }
+        match Undeclared::at(db, def, span) {
+            Some(undeclared) if undeclared.is_repeated() => None,
+            Some(undeclared) => Some(undeclared.explain(self.misspelt(def, span, namespace))),
+            None => joined_sign(db, def, span)
+                .or_else(|| {
+                    older_prelude::removed(db, span).filter(|_| namespace == Namespace::Term)
+                })
+                .or_else(|| Some(self.misspelt(def, span, namespace))),
+        }
+    }
+
+    fn misspelt(&mut self, def: DefId, span: Span, namespace: Namespace) -> Diagnostic {
         let (db, name) = (self.db, Name::from(self.text(span)));
         let mut diagnostic = Diagnostic::error(
             "unknown-name",
@@ -362,35 +381,6 @@ fn noun(namespace: Namespace) -> &'static str {
         Namespace::Type => "type",
         Namespace::ModuleType => "module type",
     }
-}
-
-fn names_in(members: &Members, namespace: Namespace) -> Vec<Name> {
-    members.keys().filter(|(it, _)| *it == namespace).map(|(_, name)| name.clone()).collect()
-}
-
-fn defined_later(db: &dyn Db, from: DefId, namespace: Namespace, name: &Name) -> Option<DefId> {
-    let blocks = from.ancestors(db).filter_map(|def| hir::block(db, def.parent(db)));
-    let mut providers =
-        blocks.flat_map(|block| block.providers(hir::Viewpoint::End, namespace, name));
-    providers.find(|def| def.name(db) == name)
-}
-
-/// The name inside a few modules that have it, such as `f64.sqrt` for `sqrt`. Those that `text`
-/// mentions come first, and then the widest.
-fn qualified_names(
-    db: &dyn Db,
-    globals: &Members,
-    namespace: Namespace,
-    name: &Name,
-    text: &str,
-) -> Vec<Name> {
-    let modules = globals.values().filter(|global| global.def(db).kind(db).is_module());
-    // Asking each for the one name would keep an answer for every module and half-typed name.
-    let key = (namespace, name.clone());
-    let has_name = |it: &&Global| modules::members_of(db, **it).contains_key(&key);
-    let owners = modules.filter(has_name).map(|module| module.name(db));
-    let best = owners.k_largest_by_key(3, |owner| (text.contains(owner.as_str()), *owner));
-    best.map(|owner| format!("{owner}.{name}").into()).collect()
 }
 
 /// Offers each spelling in the place of what the diagnostic marks.

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use walkdir::WalkDir;
 
 use super::import;
-use crate::futhark::hir::{Name, Namespace, Parent};
-use crate::futhark::modules::{self, Env, Module};
+use crate::futhark::hir::{self, DefId, Name, Namespace, Parent};
+use crate::futhark::modules::{self, Env, Global, Members, Module};
 use crate::{Db, File};
 
 /// How many directory entries are looked at for files to import.
@@ -71,4 +72,38 @@ fn list(root: &Path, walk: WalkDir, prefix: &str) -> Vec<Name> {
         Some(Name::from(format!("{prefix}{}", relative.strip_suffix(".fut")?)))
     });
     paths.filter(|path| !path.contains('"')).collect()
+}
+
+pub(super) fn names_in(members: &Members, namespace: Namespace) -> Vec<Name> {
+    members.keys().filter(|(it, _)| *it == namespace).map(|(_, name)| name.clone()).collect()
+}
+
+pub(super) fn defined_later(
+    db: &dyn Db,
+    from: DefId,
+    namespace: Namespace,
+    name: &Name,
+) -> Option<DefId> {
+    let blocks = from.ancestors(db).filter_map(|def| hir::block(db, def.parent(db)));
+    let mut providers =
+        blocks.flat_map(|block| block.providers(hir::Viewpoint::End, namespace, name));
+    providers.find(|def| def.name(db) == name)
+}
+
+/// The name inside a few modules that have it, such as `f64.sqrt` for `sqrt`. Those that `text`
+/// mentions come first, and then the widest.
+pub(super) fn qualified_names(
+    db: &dyn Db,
+    globals: &Members,
+    namespace: Namespace,
+    name: &Name,
+    text: &str,
+) -> Vec<Name> {
+    let modules = globals.values().filter(|global| global.def(db).kind(db).is_module());
+    // Asking each for the one name would keep an answer for every module and half-typed name.
+    let key = (namespace, name.clone());
+    let has_name = |it: &&Global| modules::members_of(db, **it).contains_key(&key);
+    let owners = modules.filter(has_name).map(|module| module.name(db));
+    let best = owners.k_largest_by_key(3, |owner| (text.contains(owner.as_str()), *owner));
+    best.map(|owner| format!("{owner}.{name}").into()).collect()
 }

@@ -6,7 +6,9 @@
 
 use itertools::Itertools;
 
-use super::{Agreement, Arg, Arrow, Fold, Head, Matcher, Param, Size, Ty, Var, VarId, tuple_field};
+use super::{
+    Agreement, Arg, Arrow, Fold, Head, Matcher, Param, Scheme, Size, Ty, Var, VarId, tuple_field,
+};
 use crate::Db;
 use crate::futhark::hir::{
     self, BindingId, Body, DefId, DefKind, Expr, Function, Item, Liftedness, Name, Namespace, Pat,
@@ -81,6 +83,33 @@ impl<'db> Abbreviations<'db> {
             }
             Root::Type { .. } => ty.clone(),
         }
+    }
+
+    /// The name of a type whose sizes aren't known yet. A name for a field of a known record counts
+    /// as known, or else another name for the same type would be shown in its place.
+    pub fn without_sizes(&self, ty: &Ty) -> Option<String> {
+        let db = self.db;
+        let in_fields = self.known.iter().flat_map(|name| names_used_by(db, *name));
+        let names =
+            self.known.iter().copied().chain(in_fields.filter(|&it| is_abbreviation(db, it)));
+        let ty = ty.without_sizes();
+        let matching = names.unique().filter(|&name| {
+            let Scheme { params, ty: expansion, .. } = &modules::type_definition(db, name).scheme;
+            params.iter().all(|param| matches!(param, Param::Size(_)))
+                && expansion.without_sizes() == ty
+        });
+        let matching = matching.collect_vec();
+        // Of `type position = vector` and `type velocity = vector`, it's `vector` that is true of both.
+        let is_alias = |name: Global| {
+            names_used_by(db, name).any(|it| expansion(db, it) == expansion(db, name))
+        };
+        let name = match matching[..] {
+            [only] => only,
+            _ => matching.into_iter().filter(|&name| !is_alias(name)).exactly_one().ok()?,
+        };
+        let blanks =
+            modules::type_definition(db, name).scheme.params.iter().map(|_| Arg::Size(Size::any()));
+        Some(self.text(name, &blanks.collect_vec()))
     }
 
     /// The text of an abbreviation, applied to whatever makes it this type.
@@ -231,13 +260,15 @@ fn known_abbreviations(db: &dyn Db, def: DefId) -> Vec<Global> {
         Expr::Global(global) if !global.def(db).file(db).embedded(db) => Some(*global),
         _ => None,
     });
-    let theirs = used.unique().flat_map(|global| {
-        written_names(hir::body(db, global.def(db)))
-            .map(move |name| name.substitute(db, global.env(db)))
-    });
+    let theirs = used.unique().flat_map(|global| names_used_by(db, global));
     let theirs = theirs.filter(|&name| matches!(expansion(db, name), Ty::Record(_) | Ty::Sum(_)));
     let own = written_names(body).unique().filter(|&name| stands_out(body, expansion(db, name)));
     own.chain(theirs).filter(|&name| is_abbreviation(db, name)).unique().collect()
+}
+
+fn names_used_by(db: &dyn Db, global: Global) -> impl Iterator<Item = Global> {
+    written_names(hir::body(db, global.def(db)))
+        .map(move |name| name.substitute(db, global.env(db)))
 }
 
 fn numbered<Id: Copy>(parts: &[Id]) -> Vec<(Name, Id)> {

@@ -6,6 +6,7 @@ mod display;
 mod fields;
 mod fold;
 mod matching;
+mod polynomial;
 mod scheme;
 mod size;
 mod uses;
@@ -144,6 +145,16 @@ impl Ty {
             ty = element;
         }
         (sizes, ty)
+    }
+
+    /// One for each parameter of a function.
+    pub fn arrows(&self) -> impl Iterator<Item = &Arrow> {
+        let mut ty = self;
+        std::iter::from_fn(move || {
+            let Self::Function(arrow) = ty else { return None };
+            ty = &arrow.result;
+            Some(&**arrow)
+        })
     }
 
     /// The types directly inside this one.

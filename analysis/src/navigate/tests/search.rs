@@ -157,3 +157,29 @@ fn highlights_stay_in_the_file_and_tell_writes_from_reads() {
     assert_eq!(roles(Apple, "{a ← 1; $0a + a}"), [Definition, Read, Read]);
     assert_eq!(roles(Heh, "\\a. $0a + a"), [Definition, Read, Read]);
 }
+
+#[test]
+fn implementations_are_those_of_every_instance() {
+    let check = |text: &str| {
+        check_spans(Futhark, text, |it| {
+            navigate::implementations(&it.db, &it.files, it.file, it.offset())
+        });
+    };
+    let program = "module type s = {val x: u8}
+                   module F (P: s) = {def y = P.x}
+                   module G (Q: s) = F Q
+                   module one = {def x = 1u8} module two = {def x = 2u8}
+                   module sealed : s = {def x = 3u8}
+                   module a = F one module b = G two";
+    let with = |changes: &[(&str, &str)]| {
+        changes.iter().fold(program.to_owned(), |text, (a, b)| text.replace(a, b))
+    };
+    let [first, second] = [("x = 1", "«x» = 1"), ("x = 2", "«x» = 2")];
+    check(&with(&[("val x", "val $0x"), first, second, ("x = 3", "«x» = 3")]));
+    check(&with(&[("P.x", "P.$0x"), first, second]));
+    check(&with(&[("(Q:", "($0Q:"), ("two =", "«two» =")]));
+    check(
+        "module F (P: {type t}) = {type u = P.$0t}\n--- b.fut\nimport \"main\" module m = F {type «t» = u8}",
+    );
+    check("module type $0s = {} module «m» : s = {} module other = {}");
+}

@@ -1,8 +1,9 @@
 //! A compiled entry point, which takes and gives values as Futhark's executables do.
 
 use std::fmt::{self, Display};
+use std::time::Duration;
 
-use analysis::{Db, File, Span};
+use analysis::{Db, Diagnostic, File, Span};
 use engine::futhark::FutharkNotation;
 use engine::ir::{Type, Value};
 use engine::{Data, Engine, Error, Executable, Layout, Notation, Part, Probe, Request, Subject};
@@ -15,6 +16,7 @@ pub struct EntryPoint {
     pub probes: Vec<(Probe, Layout)>,
     parameters: Vec<(String, Layout)>,
     result: Layout,
+    has_doubtful_fold: bool,
     name: String,
     file: File,
 }
@@ -32,6 +34,7 @@ impl EntryPoint {
             probes: entry.probes,
             parameters: entry.parameters,
             result: entry.result,
+            has_doubtful_fold: entry.has_doubtful_fold,
             name: name.into(),
             file,
         })
@@ -39,6 +42,26 @@ impl EntryPoint {
 
     /// Takes the error of a run on these arguments, and gives [the program's first](Engine::first_failure).
     pub fn first_failure(&self, db: &dyn Db, arguments: &[Value], error: Error) -> Error {
+        let request = self.request(db, arguments);
+        let (mut first, _) = Engine::default().first_failure(db, &request, error);
+        if let Error::Failed { diagnostic, .. } = &mut first {
+            diagnostic.related.retain(|call| call.span.file != request.subject.file());
+        }
+        first
+    }
+
+    /// Takes the time of a run on these arguments, and gives a warning for each fold that it shows to be unlawful.
+    pub fn warnings(&self, db: &dyn Db, arguments: &[Value], taken: Duration) -> Vec<Diagnostic> {
+        let broken = || Engine::default().broken_laws(db, &self.request(db, arguments), taken);
+        self.has_doubtful_fold
+            .then(broken)
+            .iter()
+            .flatten()
+            .map(|law| crate::laws::warning(db, law))
+            .collect()
+    }
+
+    fn request(&self, db: &dyn Db, arguments: &[Value]) -> Request {
         let source = db.scratch_file("<entry point>".as_ref(), self.file.language(db), &self.name);
         let mut leaves = arguments.iter().cloned();
         let argument = |(_, layout): &(String, Layout)| {
@@ -46,13 +69,7 @@ impl EntryPoint {
             Data { layout: layout.clone(), leaves }.into()
         };
         let request = Request::of(Subject::Expression { source, scope: Some(self.file) });
-        let request =
-            Request { arguments: self.parameters.iter().map(argument).collect(), ..request };
-        let (mut first, _) = Engine::default().first_failure(db, &request, error);
-        if let Error::Failed { diagnostic, .. } = &mut first {
-            diagnostic.related.retain(|call| call.span.file != source);
-        }
-        first
+        Request { arguments: self.parameters.iter().map(argument).collect(), ..request }
     }
 
     pub fn takes_arguments(&self) -> bool {

@@ -220,6 +220,7 @@ pub enum NoteKind {
     Result,
     Trace,
     Sensitivity,
+    Warning,
 }
 
 /// Why a command has no result.

@@ -9,6 +9,7 @@ pub mod doctests;
 mod during;
 mod examples;
 pub mod files;
+mod findings;
 mod in_comment;
 mod inputs;
 pub mod inspect;

@@ -2,6 +2,7 @@
 //! never the session. A job goes to a child as one line of JSON, and each message back is one too.
 
 mod child;
+mod lengths;
 mod memory;
 mod named;
 mod pool;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use child::serve;
+pub use lengths::Lengths;
 pub use pool::Limits;
 use pool::Pool;
 pub use recipes::Recipe;
@@ -29,6 +31,7 @@ pub struct Session {
     pool: Pool,
     recipes: Recipes,
     named: named::Named,
+    pub lengths: Lengths,
 }
 
 pub struct Finished {
@@ -64,7 +67,12 @@ enum Message {
 
 impl Session {
     pub fn new(threads: Option<usize>) -> Session {
-        Session { pool: Pool::new(threads), recipes: Recipes::default(), named: Default::default() }
+        Session {
+            pool: Pool::new(threads),
+            recipes: Recipes::default(),
+            named: Default::default(),
+            lengths: Lengths::default(),
+        }
     }
 
     /// Dropping this future ends the work.
@@ -86,6 +94,7 @@ impl Session {
         };
         let answer = self.pool.run(&recipe, None, limits, &mut hear).await;
         let recipe = Arc::new(recipe.completed(&mut dependencies));
+        self.lengths.record(&recipe.documents, std::mem::take(&mut dependencies.measurements));
         let answer = if answer.setting.is_some() { dependencies.salvaged(answer) } else { answer };
         if answer.has_handles() {
             self.recipes.keep(Arc::clone(&recipe));

@@ -2,6 +2,7 @@
 
 use analysis::assist::{self, RefactoringKind};
 use analysis::{File, Fix, TextRange};
+use session::report::MOST_SHOWN;
 use tower_lsp::lsp_types::{
     CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, Command,
 };
@@ -46,7 +47,8 @@ fn is_within(kind: Option<&CodeActionKind>, wanted: &CodeActionKind) -> bool {
 fn quick_fixes(workspace: &Workspace, file: File, range: TextRange) -> Vec<CodeAction> {
     let mut actions = Vec::new();
     let faults = workspace.db.diagnostics(file);
-    for fault in faults.iter().filter(|fault| fault.span.range.intersect(range).is_some()) {
+    let here = faults.iter().filter(|fault| fault.span.range.intersect(range).is_some());
+    for fault in &analysis::with_checked_fixes(&workspace.db, here.take(MOST_SHOWN)) {
         let edits = fault.fixes.iter().map(|fix| editing(workspace, file, fix));
         actions.extend(edits.chain(mark::removal(workspace, fault)).map(|action| CodeAction {
             kind: Some(CodeActionKind::QUICKFIX),

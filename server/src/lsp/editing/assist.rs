@@ -4,15 +4,21 @@ use analysis::assist::{self, Completion, CompletionKind, Docs, HintKind};
 use serde::Deserialize;
 use serde_json::json;
 use session::data::assist::Typed;
+use session::worker::Lengths;
 use tower_lsp::lsp_types::*;
 
 use super::{cursor, markup};
 use crate::lsp::workspace::Workspace;
 
-pub fn hover(workspace: &Workspace, at: &TextDocumentPositionParams) -> Option<Hover> {
+pub fn hover(
+    workspace: &Workspace,
+    at: &TextDocumentPositionParams,
+    lengths: &Lengths,
+) -> Option<Hover> {
     let ((file, offset), db) = (cursor(workspace, at)?, &workspace.db);
     let of_data = Typed::in_comment(db, file, offset).and_then(|it| it.hover(offset));
-    let description = of_data.or_else(|| assist::hover(db, file, offset))?;
+    let mut description = of_data.or_else(|| assist::hover(db, file, offset))?;
+    description.measure(|range| lengths.at(file.path(db), file.text(db), range));
     let text = match workspace.abilities.markdown {
         true => description.markdown(file.language(db)),
         false => description.plain_text(),

@@ -25,6 +25,19 @@ pub fn type_definition(
     Some(GotoDefinitionResponse::Array(spans.filter_map(|it| workspace.location(it)).collect()))
 }
 
+pub fn implementation(
+    workspace: &Workspace,
+    params: &GotoDefinitionParams,
+) -> Option<GotoDefinitionResponse> {
+    let ((file, offset), db) =
+        (cursor(workspace, &params.text_document_position_params)?, &workspace.db);
+    let spans =
+        navigate::implementations(db, &workspace.sources(Some(file.language(db))), file, offset);
+    Some(GotoDefinitionResponse::Array(
+        spans.into_iter().filter_map(|it| workspace.location(it)).collect(),
+    ))
+}
+
 pub fn highlights(
     workspace: &Workspace,
     params: &DocumentHighlightParams,

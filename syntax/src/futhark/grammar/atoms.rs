@@ -75,6 +75,9 @@ fn parenthesised(p: &mut Parser<'_>, follow: TokenSet) -> Completed {
             if let Some(first) = first {
                 expressions::ascriptions(p, first, inside.with(Comma));
             }
+            if !follow.contains(Equals) {
+                slips::assignment(p);
+            }
             let is_tuple = rest_of_list(p, RParen, follow, element);
             return m.complete(p, if is_tuple { TupleExpr } else { ParenExpr });
         }

@@ -129,6 +129,7 @@ fn value(p: &mut Parser<'_>, follow: TokenSet) {
 
 fn value_head(p: &mut Parser<'_>, head: TokenSet) {
     let is_infix = match p.current() {
+        Ident if slips::at_signed_value(p) => false,
         Ident => OPERATORS.with(Backtick).with(Bang).contains(p.nth(1)),
         _ => p.at_any(patterns::FIRST) && !at_parenthesised_operator(p),
     };

@@ -9,6 +9,7 @@ pub(super) mod declarations;
 mod expressions;
 mod modules;
 mod patterns;
+pub(super) mod slips;
 mod types;
 
 use super::SyntaxKind::{self, *};
@@ -46,6 +47,9 @@ fn at_anchor(p: &Parser<'_>) -> bool {
 
 /// Reports that `what` should be here.
 fn missing(p: &mut Parser<'_>, what: &str) {
+    if let Some(error) = slips::joined_sign(p) {
+        return p.fail(error);
+    }
     match p.text().chars().next().filter(|_| p.at(Unknown)) {
         Some(c) => p.error(format!("unexpected character `{c}` (U+{:04X})", u32::from(c))),
         None => p.error_expected(what),
@@ -76,6 +80,12 @@ fn recover(p: &mut Parser<'_>, what: &str, follow: TokenSet) {
 
 /// Consumes a token of this kind, skipping to it if it comes before anything in `follow`.
 fn expect(p: &mut Parser<'_>, kind: SyntaxKind, follow: TokenSet) -> bool {
+    if kind == Arrow && slips::eat_fat_arrow(p) {
+        return true;
+    }
+    if matches!(kind, ThenKw | DoKw) {
+        slips::assignment(p);
+    }
     if !p.at(kind) {
         recover(p, parser::Kind::describe(kind), follow.with(kind));
     }

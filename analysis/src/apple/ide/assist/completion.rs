@@ -98,9 +98,14 @@ fn code_before(token: SyntaxToken, word: TextRange) -> Option<SyntaxToken> {
     })
 }
 
-/// A block's first word is a new name, though no arrow shows it yet.
+/// A block's first word is a new name, though no arrow shows it yet. After a `;` the word may also
+/// start the block's result, so it's taken for a new name only while it's as short as most are.
 fn opens_block(token: &SyntaxToken, word: TextRange) -> bool {
-    code_before(token.clone(), word).is_some_and(|it| matches!(it.text(), "{" | "⸎"))
+    const LONGEST_NEW_NAME: u32 = 2;
+    let is_short = (1..=LONGEST_NEW_NAME).contains(&word.len().into());
+    code_before(token.clone(), word).is_some_and(|it| {
+        matches!(it.text(), "{" | "⸎") || it.kind() == SyntaxKind::SEMICOLON && is_short
+    })
 }
 
 /// An annotation declares its lengths by using them. A capital may be the start of `Nil`.

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use syntax::{TextRange, TextSize};
 
 use super::calls::is_infix;
+use super::hover::shape;
 use crate::apple::Checked;
 use crate::apple::hir::{Expr, ExprId};
 use crate::apple::ty::{Axes, Printer, Ty};
@@ -13,8 +14,12 @@ use crate::{Edit, Fix};
 pub fn within(checked: &Checked, text: &str, range: TextRange) -> Vec<Hint> {
     let Checked { hir, types, .. } = checked;
     // One printer, so that a length has one name in every hint.
-    let mut printer = Printer::new(&types.table);
-    let mut shown = |ty: Ty| (!ty.any(&|part| *part == Ty::Error)).then(|| printer.ty(&ty));
+    let mut printer = checked.printer();
+    let mut hint = |ty: Ty, place: &dyn Fn(&str) -> Hint| {
+        let hint = (!ty.any(&|part| *part == Ty::Error)).then(|| place(&printer.ty(&ty)))?;
+        let shape = shape(&mut printer, &ty).filter(|it| it.rest.is_none());
+        Some(hint.or_briefly(&shape.map(|it| it.extents.join("×")).unwrap_or_default()))
+    };
     let mut hints = Vec::new();
     for (id, binding) in hir.bindings.iter().filter(|(_, it)| text[it.span.range] == *it.name) {
         let kind = match binding.definition {
@@ -22,14 +27,15 @@ pub fn within(checked: &Checked, text: &str, range: TextRange) -> Vec<Hint> {
             Some(_) => HintKind::Binding,
             None => HintKind::Parameter,
         };
-        let label = shown(types.of_binding(id)).map(|ty| format!(": {ty}"));
-        hints.extend(label.map(|label| Hint::after(kind, binding.span.range.end(), label)));
+        let after = |ty: &str| Hint::after(kind, binding.span.range.end(), format!(": {ty}"));
+        hints.extend(hint(types.of_binding(id), &after));
     }
     let stages = hir.nodes.iter().filter_map(|(id, _)| Some([id, earlier_stage(checked, id)?]));
     for stage in stages.flatten().unique() {
         let start = hir.span(stage).range.start();
-        let ty = range.contains_inclusive(start).then(|| shown(types.of_expr(stage))).flatten();
-        hints.extend(ty.map(|ty| Hint::leftward(start, &ty)));
+        if range.contains_inclusive(start) {
+            hints.extend(hint(types.of_expr(stage), &|ty| Hint::leftward(start, ty)));
+        }
     }
     hints
 }

@@ -5,9 +5,10 @@ use syntax::TextSize;
 use syntax::apple::Builtin;
 
 use super::super::Target;
-use crate::apple::hir::{Expr, Mode};
+use crate::apple::hir::{Expr, ExprId, Mode};
 use crate::apple::ty::{Axes, Printer, Table, Ty};
 use crate::apple::{Checked, check, infer};
+use crate::assist::Port;
 use crate::{Db, Description, File, Shape, Span};
 
 pub fn describe(db: &dyn Db, file: File, offset: TextSize) -> Option<Description> {
@@ -19,17 +20,22 @@ pub fn describe(db: &dyn Db, file: File, offset: TextSize) -> Option<Description
     if ty == Ty::Error {
         return None;
     }
-    let (text, mut printer) = (&file.text(db)[range], Printer::new(&types.table));
+    let (text, mut printer) = (&file.text(db)[range], checked.printer());
     let node = expr.map(|id| hir.expr(id));
     let named = |ty: String| match node {
         None | Some(Expr::Local(_)) => format!("{text}: {ty}"),
         Some(Expr::Primitive(_)) => format!("{text} : {ty}"),
         _ => ty,
     };
+    // A run measures expressions, so a name where it's bound has the lengths of its first use.
+    let named_here =
+        |node: &Expr| matches!(*node, Expr::Local(id) if hir.bindings[id].span.range == range);
+    let measured = expr.or_else(|| Some(hir.nodes.iter().find(|(_, it)| named_here(&it.expr))?.0));
     let mut description = Description {
         range,
         signature: named(printer.qualified(&ty)),
-        shape: shape(&mut printer, &ty),
+        shape: shape(&mut printer, &ty).map(|it| it.of(measured.map(|id| hir.span(id).range))),
+        flow: expr.map(|id| flow(checked, &mut printer, id)).unwrap_or_default(),
         documentation: expr.and_then(|id| hir.builtin(id)).map(|it| documentation(it, text)),
         ..Description::default()
     };
@@ -63,12 +69,53 @@ pub fn documentation(builtin: Builtin, written: &str) -> String {
     format!("**{}**{also}\n\n`` {} ``: {}", builtin.name(), builtin.usage(), builtin.description())
 }
 
-fn shape(printer: &mut Printer<'_>, ty: &Ty) -> Option<Shape> {
+/// What goes into a function here and what comes out, if any of that is an array.
+fn flow(
+    Checked { hir, types, .. }: &Checked,
+    printer: &mut Printer<'_>,
+    function: ExprId,
+) -> Vec<Port> {
+    let application_of = |callee| {
+        hir.nodes.iter().find_map(|(id, node)| match &node.expr {
+            Expr::Apply { function, args } if *function == callee => Some((id, args)),
+            _ => None,
+        })
+    };
+    let typed = |id: ExprId| (types.of_expr(id), Some(hir.span(id).range));
+    let (mut call, mut inputs) = (function, Vec::new());
+    while let Some((outer, args)) = application_of(call) {
+        call = outer;
+        inputs.extend(args.iter().copied().map(typed));
+    }
+    let mut output = typed(call);
+    while let Ty::Function(param, result) = output.0 {
+        inputs.push((Ty::clone(&param), None));
+        output = (Ty::clone(&result), None);
+    }
+    let is_array = |ty: &Ty| matches!(ty, Ty::Array(..));
+    let is_function = !inputs.is_empty();
+    inputs.retain(|(ty, _)| is_array(ty));
+    if !is_function || inputs.is_empty() && !is_array(&output.0) {
+        return Vec::new();
+    }
+    let port = |(role, (ty, at)): (&str, (Ty, _))| Port {
+        role: role.into(),
+        ty: printer.ty(&ty),
+        shape: shape(printer, &ty).map(|it| it.of(at)),
+    };
+    inputs.into_iter().map(|it| ("in", it)).chain([("out", output)]).map(port).collect()
+}
+
+pub fn shape(printer: &mut Printer<'_>, ty: &Ty) -> Option<Shape> {
     let Ty::Array(axes, _) = ty else { return None };
     let extents: Vec<String> =
         axes.iter().map_while(|axes| Some(printer.length(axes.length()?))).collect();
     let rest = &axes[extents.len()..];
-    Some(Shape { extents, rest: (!rest.is_empty()).then(|| printer.shape(rest)) })
+    Some(Shape {
+        extents,
+        rest: (!rest.is_empty()).then(|| printer.shape(rest)),
+        ..Shape::default()
+    })
 }
 
 /// Reads off what the variables of a declared type stand for in one instance of it.

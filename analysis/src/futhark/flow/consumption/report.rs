@@ -5,7 +5,7 @@ use syntax::futhark::{SyntaxKind, SyntaxNode};
 
 use super::graph::Source;
 use super::problem::{Boundary, Obstacle, Problem, Trace, User};
-use crate::futhark::flow::{Context, insertion};
+use crate::futhark::flow::Context;
 use crate::futhark::hir::{BindingId, Expr, ExprId};
 use crate::{Diagnostic, Edit};
 
@@ -194,7 +194,7 @@ fn copy_edits(cx: Context<'_>, expr: ExprId) -> Option<Vec<Edit>> {
     }
     if parent.kind() == SyntaxKind::LetUpdate {
         let start = parent.text_range().start();
-        return Some(vec![insertion(
+        return Some(vec![Edit::insertion(
             start,
             format!("let {text} = copy {text}{}", cx.separator_at(start)),
         )]);
@@ -204,7 +204,7 @@ fn copy_edits(cx: Context<'_>, expr: ExprId) -> Option<Vec<Edit>> {
     let is_plain = pat.syntax().descendants().all(|node| node.kind() != SyntaxKind::AscribePat);
     let range = pat.syntax().text_range();
     (is_plain && range.contains_range(span.range))
-        .then(|| vec![insertion(range.end(), format!(" = copy {}", &cx.text()[range]))])
+        .then(|| vec![Edit::insertion(range.end(), format!(" = copy {}", &cx.text()[range]))])
 }
 
 fn wrap_in_copy(node: &SyntaxNode, parent: SyntaxKind) -> Vec<Edit> {
@@ -217,6 +217,6 @@ fn wrap_in_copy(node: &SyntaxNode, parent: SyntaxKind) -> Vec<Edit> {
         (false, _) => ("copy (", ")"),
     };
     let range = node.text_range();
-    let edits = [insertion(range.start(), open), insertion(range.end(), close)];
+    let edits = [Edit::insertion(range.start(), open), Edit::insertion(range.end(), close)];
     edits.into_iter().filter(|edit| !edit.text.is_empty()).collect()
 }

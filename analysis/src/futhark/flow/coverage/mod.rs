@@ -5,7 +5,7 @@ mod matrix;
 use itertools::Itertools;
 use syntax::SyntaxError;
 
-use super::{Context, insertion};
+use super::Context;
 use crate::futhark::hir::{Case, Expr, ExprId, LoopForm, Pat, PatId, Statement};
 use crate::{Diagnostic, Edit, Span, TextRange, TextSize};
 use matrix::{Failure, MISSING_LIMIT, WORK_LIMIT, cover};
@@ -141,9 +141,9 @@ fn add_cases(cx: Context<'_>, id: ExprId, last: Case, mut missing: Vec<String>) 
         .filter(|&(other, expr)| other < id && matches!(expr, Expr::Match { .. }));
     match inner.find(|&(other, _)| spans.expr(other).range.end() == end) {
         Some(_) => vec![
-            insertion(spans.expr(last.body).range.start(), "("),
-            insertion(end, format!("){cases}")),
+            Edit::insertion(spans.expr(last.body).range.start(), "("),
+            Edit::insertion(end, format!("){cases}")),
         ],
-        None => vec![insertion(end, cases)],
+        None => vec![Edit::insertion(end, cases)],
     }
 }

@@ -6,7 +6,6 @@ use syntax::futhark::SyntaxNode;
 use syntax::futhark::ast::{self, AstNode};
 use syntax::{TextRange, TextSize};
 
-use super::calls::arrows;
 use super::place::{self, Checked, child_token};
 use crate::futhark::hir::{BindingId, TypeExpr};
 use crate::futhark::infer;
@@ -218,11 +217,12 @@ pub fn result_type(scheme: &Scheme, function: &SyntaxNode) -> Option<ty::Arrow> 
     let params = function.children().filter(|child| ast::Pat::can_cast(child.kind())).count();
     let Some(last) = params.checked_sub(1) else {
         let of_nothing = Ty::function(Ty::tuple([]), scheme.ty.clone());
-        return arrows(&of_nothing)
+        return of_nothing
+            .arrows()
             .next()
             .map(|it| ty::Arrow { exists: scheme.exists.clone(), ..it.clone() });
     };
-    arrows(&scheme.ty).nth(last).cloned()
+    scheme.ty.arrows().nth(last).cloned()
 }
 
 fn ascription(name: &SyntaxNode, ty: &str) -> Vec<Edit> {

@@ -12,9 +12,7 @@ use super::place::{self, Checked};
 use crate::assist::{Call, active_argument};
 use crate::futhark::hir::{Expr, ExprId, Literal, Prim};
 use crate::futhark::modules;
-use crate::futhark::ty::{
-    Arg, Arrow, Fold, Matcher, Param, Scheme, Size, Substitution, Ty, Var, VarId,
-};
+use crate::futhark::ty::{Arg, Fold, Matcher, Param, Scheme, Size, Substitution, Ty, Var, VarId};
 use crate::{Db, File};
 
 /// A longer argument isn't quoted as a size.
@@ -105,7 +103,7 @@ impl<'a> Application<'a> {
     ) -> Option<Self> {
         let plain = || Scheme::plain(checked.inference.expr(function).clone());
         let scheme = declared(checked, function).cloned().unwrap_or_else(plain);
-        (active < arrows(&scheme.ty).count()).then_some(Self {
+        (active < scheme.ty.arrows().count()).then_some(Self {
             checked,
             function,
             scheme,
@@ -120,7 +118,7 @@ impl<'a> Application<'a> {
         let left = left_operand(self.checked, operator.text_range())
             .filter(|_| operator.text() == "|>")?
             .1;
-        let count = arrows(&self.scheme.ty).count();
+        let count = self.scheme.ty.arrows().count();
         (self.arguments.len() < count).then(|| {
             self.arguments.resize(count - 1, None);
             self.arguments.push(Some(left));
@@ -133,7 +131,7 @@ impl<'a> Application<'a> {
             Param::Type(..) => Arg::Type(Ty::Error),
             Param::Size(_) => Arg::Size(Size::any()),
         };
-        arrows(&self.filled(open)).nth(self.active).map(|arrow| arrow.param.clone())
+        self.filled(open).arrows().nth(self.active).map(|arrow| arrow.param.clone())
     }
 
     fn display(&self) -> Call {
@@ -146,10 +144,10 @@ impl<'a> Application<'a> {
             Expr::Local(it) => (body[it].name.to_string(), names.of_local(it, &ty), None),
             _ => (String::new(), names.inferred(&ty), None),
         };
-        let result = arrows(&ty).last().map(|arrow| arrow.display_result(db));
+        let result = ty.arrows().last().map(|arrow| arrow.display_result(db));
         Call {
             head: if name.is_empty() { name } else { format!("{}: ", prefix_form(&name)) },
-            parameters: arrows(&ty).map(|arrow| arrow.display_param(db)).collect(),
+            parameters: ty.arrows().map(|arrow| arrow.display_param(db)).collect(),
             separator: " -> ",
             tail: format!(" -> {}", result.unwrap_or_default()),
             active: self.active,
@@ -160,12 +158,12 @@ impl<'a> Application<'a> {
     /// The function's type, with `open` for each of its parameters that no argument decides.
     fn filled(&self, open: impl Fn(&Param) -> Arg) -> Ty {
         let given = || {
-            let pairs = arrows(&self.scheme.ty).zip(&self.arguments);
+            let pairs = self.scheme.ty.arrows().zip(&self.arguments);
             pairs.filter_map(|(arrow, argument)| Some((arrow, (*argument)?)))
         };
         let mut matcher = Matcher::of(&self.scheme.params);
         let (guessed, firm): (Vec<_>, Vec<_>) = given().partition(|(_, it)| self.is_guessed(*it));
-        let is_whole = given().count() + 1 >= arrows(&self.scheme.ty).count() && !firm.is_empty();
+        let is_whole = given().count() + 1 >= self.scheme.ty.arrows().count() && !firm.is_empty();
         for (arrow, argument) in firm.into_iter().chain(guessed.into_iter().filter(|_| is_whole)) {
             matcher.ty(&arrow.param, self.checked.inference.expr(argument));
         }
@@ -236,11 +234,4 @@ pub fn size_of(checked: &Checked<'_>, argument: ExprId) -> Option<Size> {
             Some(Size::var(Var { id: VarId::Fresh(u32::MAX), name: name.into() }))
         }
     }
-}
-
-pub fn arrows(ty: &Ty) -> impl Iterator<Item = &Arrow> {
-    fn arrow(ty: &Ty) -> Option<&Arrow> {
-        if let Ty::Function(arrow) = ty { Some(arrow) } else { None }
-    }
-    std::iter::successors(arrow(ty), |outer| arrow(&outer.result))
 }

@@ -6,7 +6,6 @@ use syntax::futhark::SyntaxKind::*;
 use syntax::futhark::ast::{self, AstNode};
 use syntax::futhark::{SyntaxElement, SyntaxNode};
 
-use super::calls::arrows;
 use super::place::Checked;
 use crate::assist::layout::starts_line;
 use crate::assist::{Code, Effect, Let, Region, Runs, Side, Spelling, Term, Verdict};
@@ -130,7 +129,7 @@ fn is_total(checked: &Checked<'_>, function: ExprId) -> bool {
     let is_float = |ty: &Ty| matches!(ty, Ty::Prim(Prim::F16 | Prim::F32 | Prim::F64));
     match checked.body[function] {
         Expr::Builtin(Divide | Modulo | Power | Quotient | Remainder) => {
-            arrows(ty).all(|it| is_float(&it.param))
+            ty.arrows().all(|it| is_float(&it.param))
         }
         Expr::Builtin(_) => true,
         Expr::Global(global) if global.def(db).file(db).embedded(db) => {

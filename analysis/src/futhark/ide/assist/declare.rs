@@ -6,7 +6,6 @@ use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::{TextRange, TextSize};
 
 use super::annotate::{free_size_names, writable};
-use super::calls::arrows;
 use super::hover::prefix_form;
 use super::place::Checked;
 use crate::assist::layout::starts_line;
@@ -171,7 +170,7 @@ fn consumed(checked: &Checked<'_>, range: TextRange) -> Vec<BindingId> {
             }
             Expr::Loop { initial, .. } => pending.push(*initial),
             Expr::Apply { function, args } => {
-                let params = arrows(checked.inference.expr(*function)).zip(args);
+                let params = checked.inference.expr(*function).arrows().zip(args);
                 pending.extend(params.filter(|(arrow, _)| arrow.consumes).map(|(_, arg)| *arg));
             }
             _ => {}

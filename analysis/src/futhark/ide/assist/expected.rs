@@ -5,7 +5,7 @@ use syntax::futhark::SyntaxKind::*;
 use syntax::futhark::ast::{self, AstNode};
 use syntax::futhark::{SyntaxNode, SyntaxToken};
 
-use super::calls::{Application, arrows, left_operand};
+use super::calls::{Application, left_operand};
 use super::place::{self, Checked, result_after};
 use crate::assist::Fit;
 use crate::futhark::hir::Expr;
@@ -23,7 +23,7 @@ pub fn fit(params: &[Param], ty: &Ty, expected: Option<&Ty>) -> Fit {
         (Agreement::Exact, _) => Fit::Exact,
         (Agreement::Form, _) => Fit::Form,
         (_, Ty::Record(_) | Ty::Array(..)) if ty.any(&mut &leads_to_it) => Fit::Result,
-        _ if arrows(ty).any(|arrow| leads_to_it(&arrow.result)) => Fit::Result,
+        _ if ty.arrows().any(|arrow| leads_to_it(&arrow.result)) => Fit::Result,
         _ => Fit::Unknown,
     }
 }

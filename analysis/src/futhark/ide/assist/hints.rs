@@ -27,10 +27,9 @@ pub fn of(checked: &Checked<'_>) -> Vec<Hint> {
         };
         for name in untyped_names(&node).iter().map(SyntaxNode::text_range) {
             let ty = bindings.get(&name.start()).map(|id| checked.inference.binding(*id));
-            hints.extend(
-                ty.and_then(|ty| label(checked, ty))
-                    .map(|ty| Hint::after(kind, name.end(), format!(": {ty}"))),
-            );
+            hints.extend(ty.and_then(|ty| {
+                hint(checked, ty, |ty| Hint::after(kind, name.end(), format!(": {ty}")))
+            }));
         }
         if matches!(node.kind(), ValueDecl | LetFunction) {
             hints.extend(result(checked, &node, &bindings));
@@ -52,8 +51,13 @@ fn result(
         None => &checked.inference.scheme,
     };
     let mut result = result_type(scheme, function).filter(|it| !it.result.has_error())?;
-    result.result = checked.names.inferred(&result.result);
-    Some(Hint::after(HintKind::Binding, end, format!(" : {}", result.display_result(checked.db))))
+    let (plain, after) =
+        (result.result.clone(), |ty: &str| Hint::after(HintKind::Binding, end, format!(" : {ty}")));
+    result.result = checked.names.inferred(&plain.simplified());
+    Some(Hint {
+        label: after(&result.display_result(checked.db)).label,
+        ..hint(checked, &plain, after)?
+    })
 }
 
 fn states_its_type(statement: &SyntaxNode) -> bool {
@@ -70,8 +74,11 @@ fn stages(checked: &Checked<'_>) -> Vec<Hint> {
         }
         _ => None,
     };
-    let shown = |expr| label(checked, checked.inference.expr(expr));
-    let after = |expr, end| Some(Hint::after(HintKind::Stage, end, format!(" : {}", shown(expr)?)));
+    let after = |expr, end| {
+        hint(checked, checked.inference.expr(expr), |ty| {
+            Hint::after(HintKind::Stage, end, format!(" : {ty}"))
+        })
+    };
     let mut hints = Vec::new();
     for (expr, _) in checked.body.exprs.iter() {
         match pipe(expr) {
@@ -85,7 +92,8 @@ fn stages(checked: &Checked<'_>) -> Vec<Hint> {
                 hints.extend(after(expr, outer[&right].end()));
             }
             Some(("<|", _, left, _)) => {
-                hints.extend(shown(expr).map(|ty| Hint::leftward(outer[&left].start(), &ty)))
+                let before = |ty: &str| Hint::leftward(outer[&left].start(), ty);
+                hints.extend(hint(checked, checked.inference.expr(expr), before))
             }
             _ => {}
         }
@@ -94,10 +102,14 @@ fn stages(checked: &Checked<'_>) -> Vec<Hint> {
 }
 
 /// An unknown size is named after the code that makes it, which is too much to repeat beside it.
-fn label(checked: &Checked<'_>, ty: &Ty) -> Option<String> {
+fn hint(checked: &Checked<'_>, ty: &Ty, place: impl Fn(&str) -> Hint) -> Option<Hint> {
     let mut shorten = |size: &ty::Size| {
         let var = size.as_var().filter(|var| var.name.starts_with('<'))?;
         Some(ty::Size::var(Var { id: var.id, name: "?".into() }))
     };
-    (!ty.has_error()).then(|| checked.names.display(&shorten.ty(ty)))
+    let ty = Some(ty).filter(|ty| !ty.has_error()).map(|ty| shorten.ty(&ty.simplified()))?;
+    let sizes =
+        ty.shape().0.into_iter().map(|size| checked.names.of_size(size).display(checked.db));
+    let brief: String = sizes.map(|size| format!("[{size}]")).collect();
+    Some(place(&checked.names.display(&ty)).or_briefly(&brief))
 }

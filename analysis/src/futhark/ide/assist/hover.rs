@@ -3,17 +3,18 @@
 use itertools::Itertools;
 use syntax::futhark::ast::{self, AstNode};
 
-use super::calls::{arrows, declared, size_of};
+use super::calls::{declared, size_of};
 use super::cursor::{Cursor, Subject};
+use super::flow::shape;
 use super::implementation;
 use super::place::Checked;
-use crate::assist::inert_markdown;
+use crate::assist::{Measured, inert_markdown};
 use crate::futhark::hir::{
     self, BindingId, BindingKind, DefId, DefKind, Expr, ExprId, Item, Parent,
 };
 use crate::futhark::modules::{self, Env, Global, Module};
 use crate::futhark::ty::{Abbreviations, Arg, Head, Param, Scheme, Ty, Var};
-use crate::{Db, Description, Shape};
+use crate::{Db, Description, TextRange};
 
 /// How many members of a module are named.
 const MEMBERS_SHOWN: usize = 150;
@@ -29,13 +30,15 @@ pub fn describe(db: &dyn Db, cursor: &Cursor) -> Option<Description> {
         (Subject::Global(global), expr) => {
             let instance = expr.and_then(|expr| checked()?.instance(expr));
             let description = instance.unwrap_or_else(|| declaration(db, cursor.def, global));
-            Description { documentation: documentation(db, global), ..description }
+            let own = (expr.is_none() && global.def(db) == cursor.def).then(checked).flatten();
+            let arrays = own.map(|it| it.own_arrays()).unwrap_or_default();
+            Description { documentation: documentation(db, global), arrays, ..description }
         }
         (Subject::Local(binding), None) => checked()?.local(binding),
         (Subject::Pat(pat), _) => {
             let checked = checked()?;
             let ty = checked.inference.pat(pat);
-            typed(db, None, ty, &checked.names.inferred(ty))?
+            checked.described(None, ty, &checked.names.inferred(ty), cursor.range)?
         }
         (_, expr) => checked()?.instance(expr?)?,
     };
@@ -70,7 +73,12 @@ impl Checked<'_> {
             Expr::Local(binding) => self.names.of_local(binding, ty),
             _ => self.names.inferred(ty),
         };
-        let description = typed(db, name.as_deref(), ty, &abbreviated(ty))?;
+        let mut description =
+            self.described(name.as_deref(), ty, &abbreviated(ty), self.spans.expr(expr).range)?;
+        description.flow = self.flow(expr);
+        if let Expr::Local(binding) = self.body[expr] {
+            description.size = self.size(binding);
+        }
         let Some((scheme, name)) = declared(self, expr).zip(name) else { return Some(description) };
         let arguments = self.arguments(expr, scheme);
         let general = Scheme { ty: abbreviated(&scheme.ty), ..scheme.clone() };
@@ -86,7 +94,7 @@ impl Checked<'_> {
             _ => None,
         });
         let given =
-            arrows(&scheme.ty).zip(args.into_iter().flatten()).filter_map(|(arrow, arg)| {
+            scheme.ty.arrows().zip(args.into_iter().flatten()).filter_map(|(arrow, arg)| {
                 let var =
                     arrow.name.as_ref().filter(|var| arrow.result.free_sizes().contains(var))?;
                 Some((var, Arg::Size(size_of(self, *arg)?)))
@@ -119,30 +127,53 @@ impl Checked<'_> {
                 scheme.display(db, &prefix_form(&self.body[binding].name))
             }
         };
-        Description { signature, shape: shape(db, ty), ..Description::default() }
+        Description {
+            signature,
+            size: self.size(binding),
+            ..self.shaped(ty, self.spans.binding(binding).range)
+        }
     }
-}
 
-fn typed(db: &dyn Db, name: Option<&str>, ty: &Ty, abbreviated: &Ty) -> Option<Description> {
-    let signature =
-        name.map(|name| format!("{name}: ")).unwrap_or_default() + &abbreviated.display(db);
-    (*ty != Ty::Error).then(|| Description {
-        signature,
-        shape: shape(db, ty),
-        ..Description::default()
-    })
+    fn size(&self, binding: BindingId) -> Measured {
+        let at = (*self.inference.binding(binding) == Ty::I64)
+            .then(|| self.spans.binding(binding).range);
+        Measured { at, lengths: Vec::new() }
+    }
+
+    fn described(
+        &self,
+        name: Option<&str>,
+        ty: &Ty,
+        abbreviated: &Ty,
+        at: TextRange,
+    ) -> Option<Description> {
+        let signature = name.map(|name| format!("{name}: ")).unwrap_or_default()
+            + &abbreviated.display(self.db);
+        (*ty != Ty::Error).then(|| Description { signature, ..self.shaped(ty, at) })
+    }
+
+    fn shaped(&self, ty: &Ty, at: TextRange) -> Description {
+        Description {
+            simplified: Some(ty.simplified())
+                .filter(|it| it != ty)
+                .map(|it| self.names.display(&it)),
+            shape: shape(self.db, ty).map(|it| it.of(Some(at))),
+            ..Description::default()
+        }
+    }
 }
 
 fn declaration(db: &dyn Db, from: DefId, global: Global) -> Description {
     let (kind, name) = (global.def(db).kind(db), prefix_form(&global.qualified_name(db)));
     let head = || modules::display_spec(db, global, &name);
+    let mut simplified = None;
     let (signature, shape) = match kind {
         DefKind::Value | DefKind::ValueSpec => {
-            let names = Abbreviations::new(db, from);
-            (
-                value_spec(db, &names, global, &name),
-                shape(db, &modules::value_scheme(db, global).ty),
-            )
+            let (names, ty) = (Abbreviations::new(db, from), &modules::value_scheme(db, global).ty);
+            simplified = Some(ty.simplified())
+                .filter(|it| it != ty)
+                .map(|it| names.of_global(global, &it).display(db));
+            (value_spec(db, &names, global, &name), shape(db, ty))
         }
         DefKind::ModuleType => {
             let module = modules::module_type_of(db, global)
@@ -162,7 +193,7 @@ fn declaration(db: &dyn Db, from: DefId, global: Global) -> Description {
             )
         }
     };
-    Description { signature, shape, ..Description::default() }
+    Description { signature, simplified, shape, ..Description::default() }
 }
 
 fn value_spec(db: &dyn Db, names: &Abbreviations<'_>, value: Global, name: &str) -> String {
@@ -208,11 +239,6 @@ fn members(db: &dyn Db, from: DefId, module: Module) -> String {
     let rest = (members.len() > MEMBERS_SHOWN)
         .then(|| format!("-- and {} more", members.len() - MEMBERS_SHOWN));
     format!(" : {{\n  {}\n}}", shown.chain(rest).join("\n  "))
-}
-
-fn shape(db: &dyn Db, ty: &Ty) -> Option<Shape> {
-    let extents: Vec<String> = ty.shape().0.into_iter().map(|size| size.display(db)).collect();
-    (!extents.is_empty()).then_some(Shape { extents, rest: None })
 }
 
 /// An operator goes in parentheses.

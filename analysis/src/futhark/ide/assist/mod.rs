@@ -6,6 +6,7 @@ mod code;
 mod completion;
 mod declare;
 mod expected;
+mod flow;
 mod hints;
 mod hover;
 mod place;

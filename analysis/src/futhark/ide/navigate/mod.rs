@@ -1,6 +1,7 @@
 //! Futhark's symbols and their uses.
 
 mod declarations;
+mod instances;
 mod labels;
 mod marks;
 mod occurrences;
@@ -80,6 +81,19 @@ impl Navigation for Futhark {
 
     fn type_definitions(&self, db: &dyn Db, file: File, offset: TextSize) -> Vec<Span> {
         cursor::at(db, file, offset).map(|it| types::definitions(db, &it)).unwrap_or_default()
+    }
+
+    fn implementations(
+        &self,
+        db: &dyn Db,
+        files: &[File],
+        file: File,
+        offset: TextSize,
+    ) -> Vec<Span> {
+        match cursor::at(db, file, offset).map(|it| it.subject) {
+            Some(cursor::Subject::Global(global)) => instances::of(db, files, global),
+            _ => Vec::new(),
+        }
     }
 
     fn consumed(&self, db: &dyn Db, file: File, range: TextRange) -> Vec<TextRange> {

@@ -5,7 +5,7 @@ use super::messages::Mismatch;
 use crate::futhark::hir::{Expr, ExprId, TypeExpr};
 use crate::futhark::infer::problem::Place;
 use crate::futhark::infer::reason::Reason;
-use crate::futhark::infer::repair::{Change, Repair, Trial};
+use crate::futhark::infer::repair::{Change, Piece, Repair, Trial};
 use crate::futhark::ty::{Fold, Head, Origin, Size, Ty, Var, VarId};
 
 impl Checker<'_> {
@@ -24,13 +24,23 @@ impl Checker<'_> {
             .into_iter()
             .rev()
             .filter(|it| self.out.expr(*it).shape().0.len() > 1 && self.at.has_prelude());
-        matrices.map(|matrix| Repair {
-            title: format!(
-                "Swap the rows and columns of `{}` with `transpose`",
-                self.at.phrase(matrix)
-            ),
-            change: self.at.applying("transpose", matrix),
-            trial: Some(Trial::Transpose(matrix)),
+        matrices.map(|matrix| {
+            let (title, change) = match &self.at.body[matrix] {
+                Expr::Apply { function, args }
+                    if self.at.prelude_name(*function).is_some_and(|it| it == "transpose") =>
+                {
+                    let bare = Change::Replace(matrix, vec![Piece::Argument(args[0])]);
+                    ("Remove the `transpose`".to_owned(), bare)
+                }
+                _ => (
+                    format!(
+                        "Swap the rows and columns of `{}` with `transpose`",
+                        self.at.phrase(matrix)
+                    ),
+                    self.at.applying("transpose", matrix),
+                ),
+            };
+            Repair { title, change, trial: Some(Trial::Transpose(matrix)) }
         })
     }
 

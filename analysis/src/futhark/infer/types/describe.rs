@@ -1,13 +1,11 @@
 //! Types as messages show them: with what is known of the open ones, and with the names that the
-//! definition itself uses for records and sums.
+//! program uses for records and sums.
 
 use itertools::Itertools;
 
 use super::Checker;
 use super::solver::{Class, Prims};
-use crate::futhark::hir::{TypeExpr, TypeName};
-use crate::futhark::modules;
-use crate::futhark::ty::{Fold, Size, Ty, Var};
+use crate::futhark::ty::{Abbreviations, Fold, Size, Ty, Var};
 
 impl Checker<'_> {
     /// A type in backticks, or a few words if all that is known is what kind of number it is.
@@ -19,15 +17,9 @@ impl Checker<'_> {
         }
     }
 
-    /// An abbreviation for exactly this type that is written somewhere in the definition.
-    fn abbreviation(&self, ty: &Ty) -> Option<String> {
-        let db = self.at.db;
-        self.at.body.types.values().find_map(|written| {
-            let TypeExpr::Named { name: TypeName::Global(name), .. } = written else { return None };
-            let scheme = &modules::type_definition(db, *name).scheme;
-            (scheme.params.is_empty() && self.solver.resolve(&scheme.ty) == *ty)
-                .then(|| name.qualified_name(db))
-        })
+    /// The user's name for a record or a sum, if just one of those nearby stands for it.
+    pub(super) fn abbreviation(&self, ty: &Ty) -> Option<String> {
+        Abbreviations::new(self.at.db, self.at.def).without_sizes(ty)
     }
 }
 

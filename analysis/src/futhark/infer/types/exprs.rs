@@ -92,19 +92,30 @@ impl Checker<'_> {
                 self.solver.open(Class::Constructors([(name.clone(), payload)].into()), place)
             }
             Expr::Apply { function, args } => self.call(expr, *function, args, hint),
+            &Expr::Binary { operator, left, right }
+                if matches!(self.at.body[operator], Expr::Builtin(_)) =>
+            {
+                self.operation(expr, operator, [left, right])
+            }
             Expr::Binary { operator, left, right } => {
                 self.call(expr, *operator, &[*left, *right], hint)
             }
             Expr::Section { operator, left, right } => self.section(expr, *operator, *left, *right),
-            Expr::Negate(operand) => self.among(*operand, Prims::NUMBERS, "the operand of `-`"),
+            &Expr::Negate(operand) => {
+                let found = self.infer(operand);
+                match self.on_arrays(expr, expr, &[operand]) {
+                    true => Ty::Error,
+                    false => self.one_of(operand, found, Prims::NUMBERS, "the operand of `-`"),
+                }
+            }
             Expr::Not(operand) => self.among(*operand, Prims::BITS, "the operand of `!`"),
             Expr::PathSection(path) => self.path_section(expr, path, hint),
             Expr::Field { record, name } => {
-                let ty = self.infer(*record);
+                let ty = self.data(*record);
                 self.field(expr, &ty, name)
             }
             Expr::Index { array, indices } => {
-                let ty = self.infer(*array);
+                let ty = self.data(*array);
                 self.index(expr, &ty, indices)
             }
             Expr::Update { target, path, value } => self.update(expr, *target, path, *value),
@@ -133,6 +144,17 @@ impl Checker<'_> {
         }
     }
 
+    /// The type of what is about to be taken apart, which a call that stops short can't be.
+    fn data(&mut self, expr: ExprId) -> Ty {
+        let ty = self.infer(expr);
+        let is_function = matches!(self.solver.head(&ty), Ty::Function(_));
+        let Some(problem) = is_function.then(|| self.unfinished_call(expr)).flatten() else {
+            return ty;
+        };
+        self.report(problem);
+        Ty::Error
+    }
+
     pub(super) fn literal(&mut self, literal: Literal, place: Place) -> Ty {
         match literal {
             Literal::Bool(_) => Ty::BOOL,
@@ -147,6 +169,10 @@ impl Checker<'_> {
     /// The type of an expression that must have one of these.
     pub(super) fn among(&mut self, expr: ExprId, prims: Prims, role: &'static str) -> Ty {
         let found = self.infer(expr);
+        self.one_of(expr, found, prims, role)
+    }
+
+    fn one_of(&mut self, expr: ExprId, found: Ty, prims: Prims, role: &'static str) -> Ty {
         let expected = self.solver.open(Class::Prims(prims), Place::Expr(expr));
         if self.conform(expr, &expected, &found, Reason::Role(role)) { found } else { Ty::Error }
     }

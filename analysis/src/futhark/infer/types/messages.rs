@@ -12,7 +12,7 @@ use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::repair::{Change, Repair};
 use crate::futhark::infer::{MAX_TRIALS, Trial};
 use crate::futhark::names::nearest;
-use crate::futhark::ty::{Ty, VarId, is_tuple};
+use crate::futhark::ty::{Ty, VarId};
 
 impl Checker<'_> {
     pub(super) fn mismatch(
@@ -70,6 +70,16 @@ impl Checker<'_> {
     }
 
     fn different(&mut self, place: Place, expected: &Ty, found: &Ty, reason: Reason) -> Problem {
+        let heads = [expected, found].map(|ty| self.solver.head(ty));
+        let cause = match (&heads, place, reason) {
+            ([Ty::Function(_), Ty::Function(_)], ..) => None,
+            ([_, Ty::Function(_)], Place::Expr(used), _)
+            | ([Ty::Function(_), _], _, Reason::Pattern(Some(used))) => self.unfinished_call(used),
+            ([_, found], ..) => self.older_call(found, reason),
+        };
+        if let Some(cause) = cause {
+            return cause;
+        }
         let (wanted, got) = (self.describe(expected), self.describe(found));
         let message = match reason {
             Reason::Argument { call, function, index } => {
@@ -105,15 +115,20 @@ impl Checker<'_> {
         if let Some(hint) = self.difference(&expected, &found) {
             problem = problem.hint(hint);
         }
-        if self.fits_next_parameter(reason, &found) {
-            problem = problem.hint("it would fit as the next argument: is one missing before it?");
-        }
+        problem = self.with_grouping(problem, &found, reason);
         if let Place::Expr(expr) = place
             && self.out.problems.len() < MAX_TRIALS
         {
             problem = problem.repair(self.missing_map(expr, &expected, &found, reason));
-            problem = problem.repair(self.conversion(expr, &expected, &found));
-            problem = problem.repair(self.other_operand(reason, &expected, &found));
+            let own = self.conversion(expr, &expected, &found);
+            let other = self.other_operand(reason, &expected, &found);
+            // Of an integer and a float, it's the integer that can be converted without loss.
+            let is_float = |ty: &Ty| matches!(ty, Ty::Prim(it) if Prims::FLOATS.contains(*it));
+            problem = match (is_float(&expected), is_float(&found)) {
+                (true, false) => problem.repair(own),
+                (false, true) if other.is_some() => problem.repair(other),
+                _ => problem.repair(own).repair(other),
+            };
         }
         self.with_source(problem, reason, &wanted)
     }
@@ -168,52 +183,6 @@ impl Checker<'_> {
             },
             _ => problem,
         }
-    }
-
-    /// What to look at, where comparing the two types by eye is work.
-    fn difference(&self, expected: &Ty, found: &Ty) -> Option<String> {
-        match (expected, found) {
-            (Ty::Record(a), Ty::Record(b)) if !is_tuple(a.iter().map(|field| &field.0)) => {
-                let names = |fields: &[(Name, Ty)]| {
-                    fields.iter().map(|field| field.0.to_string()).collect()
-                };
-                unshared(names(a), names(b))
-            }
-            (Ty::Sum(a), Ty::Sum(b)) => {
-                let names = |constructors: &[(Name, Vec<Ty>)]| {
-                    constructors.iter().map(|c| format!("#{}", c.0)).collect()
-                };
-                unshared(names(a), names(b))
-            }
-            (Ty::Function(_), _) => None,
-            (_, Ty::Function(_)) => Some(format!(
-                "this function still needs {}",
-                count(parameters(found).count(), "argument")
-            )),
-            (Ty::Param(var, _), _) | (_, Ty::Param(var, _)) => Some(format!(
-                "`{}` is a type parameter, so the caller chooses what it is",
-                var.name
-            )),
-            (Ty::Abstract(..), Ty::Abstract(..))
-                if self.describe(expected) == self.describe(found) =>
-            {
-                Some("they have one name, but come from different instances of a module".to_owned())
-            }
-            (hidden @ Ty::Abstract(..), _) | (_, hidden @ Ty::Abstract(..)) => Some(format!(
-                "{} is abstract, so only its module's functions can make or use one",
-                self.describe(hidden)
-            )),
-            _ => None,
-        }
-    }
-
-    fn fits_next_parameter(&mut self, reason: Reason, found: &Ty) -> bool {
-        let Reason::Argument { call, function, index } = reason else { return false };
-        let whole = self.solver.resolve(&self.out.exprs[function]);
-        let params: Vec<&Ty> = parameters(&whole).collect();
-        let is_short =
-            matches!(&self.at.body[call], Expr::Apply { args, .. } if args.len() < params.len());
-        is_short && self.solver.could_unify(params[index + 1], found)
     }
 
     fn conversion(&self, expr: ExprId, expected: &Ty, found: &Ty) -> Option<Repair> {
@@ -338,7 +307,9 @@ impl Checker<'_> {
             let message = format!("{callee} takes {takes}, but is given {}", args.len());
             let problem = Problem::error("not-a-function", Place::Expr(args[index]), message)
                 .label("one argument too many");
-            return problem.related(Place::Expr(function), format!("this is {shown}"));
+            let problem = problem.related(Place::Expr(function), format!("this is {shown}"));
+            let previous = self.out.exprs.get(args[index - 1]).unwrap_or(&Ty::Error);
+            return self.with_parted_index(problem, (args[index - 1], previous), args[index]);
         }
         let subject = self.at.subject(function);
         let message = match self.solver.state(&self.solver.head(ty)).map(|open| &open.class) {
@@ -348,12 +319,7 @@ impl Checker<'_> {
             _ => format!("{subject} is {shown}, not a function, so it takes no arguments"),
         };
         let problem = Problem::error("not-a-function", Place::Expr(function), message);
-        match (self.solver.head(ty), &self.at.body[args[0]]) {
-            (Ty::Array(..), Expr::Array(_)) => {
-                problem.hint("to index an array, leave out the space before `[`")
-            }
-            _ => problem,
-        }
+        self.with_parted_index(problem, (function, ty), args[0])
     }
 
     pub(super) fn not_indexable(&self, expr: ExprId, ty: &Ty, indices: usize) -> Problem {
@@ -394,31 +360,6 @@ impl Checker<'_> {
         let problem = Problem::error("ambiguous-type", open.place, message).label(known + label);
         problem.hint("write the type on a parameter, on the result, or as `(expression : type)`")
     }
-}
-
-fn parameters(function: &Ty) -> impl Iterator<Item = &Ty> {
-    let mut ty = function;
-    std::iter::from_fn(move || {
-        let Ty::Function(arrow) = ty else { return None };
-        ty = &arrow.result;
-        Some(&arrow.param)
-    })
-}
-
-fn unshared(expected: Vec<String>, found: Vec<String>) -> Option<String> {
-    let only = |these: &[String], those: &[String], label: &str| {
-        let names = these
-            .iter()
-            .filter(|name| !those.contains(name))
-            .map(|name| format!("`{name}`"))
-            .join(", ");
-        (!names.is_empty()).then(|| format!("{label} {names}"))
-    };
-    let parts = [only(&expected, &found, "lacks"), only(&found, &expected, "shouldn't have")];
-    parts
-        .iter()
-        .any(Option::is_some)
-        .then(|| format!("it {}", parts.iter().flatten().join(", and ")))
 }
 
 fn respelling<'a>(

@@ -1,10 +1,13 @@
 //! The first pass: the type of everything in one definition, with no sizes. Overloaded literals,
 //! records and sums are settled here, so the second pass always knows what form a value has.
 
+mod arguments;
 mod calls;
 mod describe;
+mod difference;
 mod exprs;
 mod messages;
+mod operators;
 mod paths;
 mod patterns;
 mod settle;
@@ -56,6 +59,8 @@ struct Checker<'a> {
     own_type: Ty,
     /// The first expression whose type is too large. Nothing after it is given a type.
     overgrown: Option<ExprId>,
+    /// The operations on arrays that have been reported, each with its operator.
+    elementwise: FxHashMap<ExprId, (ExprId, operators::Elementwise)>,
 }
 
 pub(super) fn infer(at: Definition<'_>, trial: Option<&Trial>) -> Skeletons {
@@ -72,6 +77,7 @@ fn unsettled<'a>(at: Definition<'a>, trial: Option<&'a Trial>) -> Checker<'a> {
         functions: FxHashMap::default(),
         own_type: Ty::Error,
         overgrown: None,
+        elementwise: FxHashMap::default(),
     };
     match &at.body.root {
         Root::Value { function, .. } => checker.root_function(function),

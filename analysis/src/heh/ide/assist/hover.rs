@@ -43,7 +43,7 @@ pub(super) fn describe(db: &dyn Db, file: File, offset: TextSize) -> Option<Desc
 
 fn of_value(db: &dyn Db, file: File, value: &Value, range: TextRange) -> Description {
     let printer = || Printer::new(&resolve(db, file).hir, shapes(db, file));
-    let shape = printer().extents(value).map(|extents| Shape { extents, rest: None });
+    let shape = printer().extents(value).map(|extents| Shape { extents, ..Shape::default() });
     let signature = printer().signature(value) + if value.is_lazy { ", lazy" } else { "" };
     Description { range, signature, shape, ..Description::default() }
 }

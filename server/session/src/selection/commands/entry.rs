@@ -133,6 +133,19 @@ impl Turn<'_, '_> {
         let outcome = self.cx.engine.observe(db, &request, &mut tracer);
         let milliseconds = Some(started.elapsed().as_secs_f64() * 1000.0);
         let outcome = outcome.map_err(relocated)?;
+        let broken = self
+            .cx
+            .engine
+            .last_run
+            .doubtful
+            .map(|taken| self.cx.engine.broken_laws(db, &request, taken));
+        for law in broken.iter().flatten() {
+            let Diagnostic { message, label, .. } = crate::laws::warning(db, law);
+            (self.cx.surroundings.send)(Event::Trace(format!(
+                "warning: {message}: {}",
+                label.unwrap_or_default()
+            )));
+        }
 
         let names = self.entry.names.clone();
         let mut as_text = names.clone();

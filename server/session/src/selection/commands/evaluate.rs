@@ -24,6 +24,7 @@ fn observed(cx: &mut Invocation<'_>) -> Reply<Evaluation> {
     let request = cx.resolve()?.request;
     let mut recorder = Recorder::default();
     let outcome = cx.observe(&request, &mut recorder);
+    let warnings = cx.findings(&request);
     let outcome = outcome.map_err(|error| cx.first_failure(&request, error));
     let failure = outcome.as_ref().err().cloned();
     let selected = recorder.samples.iter_mut().find_map(|(probe, seen)| match probe.kind {
@@ -46,6 +47,7 @@ fn observed(cx: &mut Invocation<'_>) -> Reply<Evaluation> {
         super::visits::keep_all(cx, &request, &mut reply.answer);
     }
     reply.answer.notes = cx.notes(recorder, failure.as_ref());
+    reply.answer.notes.extend(warnings);
     Ok(reply)
 }
 
