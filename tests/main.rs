@@ -20,4 +20,5 @@ mod server;
 mod session;
 mod structure;
 mod timing;
+mod versions;
 mod whole_projects;

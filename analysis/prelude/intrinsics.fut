@@ -53,6 +53,12 @@ def scatter [n] 'dest 'place 't (dest: *dest) (places: [n]place) (values: [n]t) 
 -- | `dest` with each value combined into its place: an index, or a tuple of them.
 def histogram [n] 'dest 'place 't (dest: *dest) (op: t -> t -> t) (ne: t) (places: [n]place) (values: [n]t) : *dest = ???
 
+-- | `run dest`, during which `merge` is `op`.
+def merging [k] 't (op: t -> t -> t) (run: *[k]t -> [k]t) (dest: *[k]t) : *[k]t = ???
+
+-- | The operator of the innermost `merging`.
+def merge 't (old: t) (new: t) : *t = ???
+
 -- | `f x` and its tangent.
 def jvp2 'a 'b (f: a -> b) (x: a) (dx: a) : (b, b) = ???
 

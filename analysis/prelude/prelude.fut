@@ -1,7 +1,8 @@
 -- | The names that every Futhark file starts with.
 
-local module intrinsics = import "intrinsics"
+local module private = import "intrinsics"
 
+open import "streams"
 open import "soacs"
 open import "array"
 open import "math"
@@ -24,7 +25,7 @@ def t64 (x: f64) : i32 = i32.f64 x
 def not (x: bool) : bool = !x
 
 -- | `x` itself, but the optimiser learns nothing about it and fuses nothing through it.
-def opaque 't (x: t) : t = intrinsics.opaque x
+def opaque 't (x: t) : t = private.opaque x
 
 -- | `x` itself, which is also shown: beside its line in an editor, or on standard error.
 def trace 't (x: t) : t = #[trace] x

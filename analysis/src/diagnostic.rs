@@ -18,6 +18,8 @@ pub struct Diagnostic {
     pub related: Vec<Label>,
     pub hints: Vec<String>,
     pub fixes: Vec<Fix>,
+    /// Whether it would go if the project selected Futhark 0.25.
+    pub suits_futhark_0_25: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, salsa::SalsaValue)]
@@ -63,6 +65,7 @@ impl Diagnostic {
             related: Vec::new(),
             hints: Vec::new(),
             fixes: Vec::new(),
+            suits_futhark_0_25: false,
         }
     }
 
@@ -100,6 +103,17 @@ impl Diagnostic {
     pub fn with_fix(mut self, title: impl Into<String>, edits: Vec<Edit>) -> Self {
         self.fixes.push(Fix { title: title.into(), edits });
         self
+    }
+
+    pub(crate) fn suiting_futhark_0_25(self) -> Self {
+        let hint = "if this code is for an older Futhark, put `futhark = \"0.25\"` in your project's `skald.toml`";
+        Self { suits_futhark_0_25: true, ..self.with_hint(hint) }
+    }
+
+    /// Whether it's shown even for a file that is only imported. Old code that checks, but now means
+    /// something else, is as much its importer's concern as an error is.
+    pub fn concerns_importers(&self) -> bool {
+        self.is_error() || self.suits_futhark_0_25
     }
 
     pub fn is_error(&self) -> bool {

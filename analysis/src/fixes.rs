@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use syntax::{TextRange, TextSize};
 
 use crate::diagnostic::with_syntax_errors;
-use crate::{Database, Db, Diagnostic, File, Fix, Span, reachable_files, support};
+use crate::{Database, Db, Diagnostic, File, Fix, Span, project, reachable_files, support};
 
 /// These diagnostics, with only the fixes that pass. That takes a check for each, so it's for
 /// when fixes are about to be shown.
@@ -87,7 +87,12 @@ impl Copies {
 
     fn of(&mut self, db: &dyn Db, file: File) -> File {
         if !self.files.contains_key(&file) {
-            for it in reachable_files(db, file) {
+            let files = reachable_files(db, file);
+            for it in files
+                .iter()
+                .flat_map(|&it| project::settings_file(db, it))
+                .chain(files.iter().copied())
+            {
                 let copy = || self.db.set_text(it.path(db), it.language(db), it.text(db));
                 self.files.entry(it).or_insert_with(copy);
             }

@@ -32,3 +32,14 @@ pub fn indentation_step(text: &str) -> &str {
     });
     indented.next().filter(|step| step.len() <= 4).unwrap_or("  ")
 }
+
+/// A line break, and the indentation that lines up with `offset` if that starts its line.
+/// Otherwise a space. A fix puts this between what it adds and the text at `offset`.
+pub fn separator_at(text: &str, offset: TextSize) -> &str {
+    let before = &text[..offset.into()];
+    let line = before.trim_end_matches([' ', '\t']);
+    match line.strip_suffix("\r\n").or(line.strip_suffix('\n')) {
+        Some(earlier) => &before[earlier.len()..],
+        None => " ",
+    }
+}

@@ -30,8 +30,8 @@ impl Verdict {
 pub(super) fn verdict(db: &dyn Db, def: DefId) -> Verdict {
     let mut messages = modules::diagnostics(db, def);
     if def.has_body(db) {
-        messages.extend(infer::diagnostics(db, def));
-        messages.extend(super::flow::diagnostics(db, def));
+        let found = [infer::diagnostics(db, def), super::flow::diagnostics(db, def)].concat();
+        messages.extend(infer::explained(db, def, found));
     }
     let signature = def.kind(db).is_value().then(|| Arc::new(infer::signature(db, def).clone()));
     Verdict { is_misnamed: Reporter::objects_to(db, def), messages, signature }

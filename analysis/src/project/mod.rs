@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 pub use packages::holder_of_package;
 pub(crate) use packages::how_to_fetch;
-pub use skald_toml::{FutharkVersion, Settings, faults, settings};
+pub(crate) use skald_toml::nearest as settings_file;
+pub use skald_toml::{FutharkVersion, Settings, faults, selecting_futhark_0_25, settings};
 
 /// A relative path starts from the current folder, which may itself be inside a project.
 fn absolute(path: &Path) -> PathBuf {

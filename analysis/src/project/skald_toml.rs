@@ -1,10 +1,11 @@
 //! `skald.toml`. The nearest one above a file holds all of that file's settings.
 
 use std::ops::Range;
+use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
 
-use crate::{Db, Diagnostic, File, Language, Span, TextRange, TextSize};
+use crate::{Db, Diagnostic, Edit, File, Language, Span, TextRange, TextSize};
 
 const NAME: &str = "skald.toml";
 
@@ -39,8 +40,29 @@ pub fn faults(db: &dyn Db, file: File) -> &[Diagnostic] {
     nearest(db, file).map_or(&[], |toml| &read(db, toml).faults)
 }
 
+/// The `skald.toml` that applies to a file, and the edit that makes it select Futhark 0.25. If there
+/// is none yet, it belongs beside the project's `lib`, or else in `root`.
+pub fn selecting_futhark_0_25(db: &dyn Db, file: File, root: &Path) -> (File, Edit) {
+    let folder = || super::holder_of_package(db, file.path(db)).unwrap_or_else(|| root.into());
+    let toml =
+        nearest(db, file).unwrap_or_else(|| db.file(&folder().join(NAME), Language::Futhark));
+    let table = DeTable::parse(toml.text(db)).ok();
+    let value =
+        table.iter().flat_map(|table| table.get_ref()).find(|(key, _)| key.get_ref() == "futhark");
+    let ending = if toml.text(db).contains("\r\n") { "\r\n" } else { "\n" };
+    let edit = match value {
+        Some((_, value)) => Edit { range: range_of(value.span()), text: "\"0.25\"".into() },
+        None => Edit::insertion(0.into(), format!("futhark = \"0.25\"{ending}")),
+    };
+    (toml, edit)
+}
+
+fn range_of(bytes: Range<usize>) -> TextRange {
+    TextRange::new(TextSize::new(bytes.start as u32), TextSize::new(bytes.end as u32))
+}
+
 #[salsa::tracked(returns(copy))]
-fn nearest(db: &dyn Db, file: File) -> Option<File> {
+pub(crate) fn nearest(db: &dyn Db, file: File) -> Option<File> {
     if file.embedded(db) {
         return None;
     }
@@ -53,8 +75,7 @@ fn nearest(db: &dyn Db, file: File) -> Option<File> {
 #[salsa::tracked]
 fn read(db: &dyn Db, file: File) -> Reading {
     let fault = |bytes: Range<usize>, message: String| {
-        let [start, end] = [bytes.start, bytes.end].map(|at| TextSize::new(at as u32));
-        Diagnostic::error("bad-settings", Span { file, range: TextRange::new(start, end) }, message)
+        Diagnostic::error("bad-settings", Span { file, range: range_of(bytes) }, message)
     };
     let table = match (file.unreadable(db), DeTable::parse(file.text(db))) {
         (Some(reason), _) => Err(fault(0..0, format!("can't read `{NAME}`: {reason}"))),

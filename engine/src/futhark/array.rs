@@ -14,6 +14,7 @@ impl Lowerer<'_> {
     /// An array of one or more items.
     pub fn array_of(&mut self, items: &[Value]) -> Result<Value> {
         let first = &items[0];
+        self.require_data(first)?;
         self.check_rank(first.rank() + 1)?;
         let message = "an element of shape {found} can't stand beside one of shape {wanted}";
         let others = items.iter().filter(|item| item.lengths() != first.lengths());
@@ -156,7 +157,8 @@ impl Lowerer<'_> {
                 };
             }
         }
-        let item = item.with_lengths(&mut lengths.into_iter());
+        let (given, item) = (&item, item.with_lengths(&mut lengths.into_iter()));
+        let element = self.giving_like(element, given, &item)?;
         let leaves = self.ir.emit(Op::Build { extent, shapes: item.shapes(), element });
         Ok(Value::array(extent, item.with_leaves(&mut leaves.into_iter())))
     }
@@ -176,9 +178,13 @@ impl Lowerer<'_> {
 
     pub fn zip(&mut self, columns: &Value) -> Result<Value> {
         let columns = self.as_record(columns)?;
-        let fields =
-            try_map_fields(columns, |column| self.as_array(column).map(|it| it.1.clone()))?;
-        Ok(Value::array(self.as_array(&columns[0].1)?.0, Value::Record(fields)))
+        let length = self.as_array(&columns[0].1)?.0;
+        let fields = try_map_fields(columns, |column| {
+            let like = Value::array(length, self.as_array(column)?.1.clone());
+            let column = self.shaped_like(column, &like);
+            self.as_array(&column).map(|it| it.1.clone())
+        })?;
+        Ok(Value::array(length, Value::Record(fields)))
     }
 
     pub fn unzip(&mut self, rows: &Value) -> Result<Value> {

@@ -30,6 +30,10 @@ pub struct Lowerer<'db> {
     pub caller: Site,
     /// Whether it's under `#[unsafe]`.
     pub is_unsafe: bool,
+    /// Whether it has met code whose sizes the checker [hasn't proved](Inference::has_unproven_sizes).
+    pub distrusts_sizes: bool,
+    /// The operator and the array of the innermost accumulator.
+    pub merging: Option<(Value, Value)>,
     /// What `#[stripmine]` asks of the loop that is about to be lowered.
     pub strip_levels: Option<u8>,
     scopes: Vec<Scope<'db>>,
@@ -124,6 +128,8 @@ impl<'db> Lowerer<'db> {
             scope: ScopeId(0),
             caller: Site::default(),
             is_unsafe: false,
+            distrusts_sizes: code.types.has_unproven_sizes(),
+            merging: None,
             strip_levels: None,
             scopes: vec![Scope { parent: None, code, slots: IndexMap::default() }],
             closures: Vec::new(),
@@ -154,6 +160,7 @@ impl<'db> Lowerer<'db> {
     }
 
     pub fn new_scope(&mut self, code: Code<'db>, parent: Option<ScopeId>) -> ScopeId {
+        self.distrusts_sizes |= code.types.has_unproven_sizes();
         self.scopes.push(Scope { parent, code, slots: IndexMap::default() });
         ScopeId(self.scopes.len() - 1)
     }

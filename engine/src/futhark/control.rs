@@ -20,6 +20,7 @@ impl Lowerer<'_> {
         }
         let (then, first) = self.nested(Vec::new(), then)?;
         let (otherwise, second) = self.nested(Vec::new(), otherwise)?;
+        self.require_data(&first)?;
         let leaves = self.ir.emit(Op::Branch { condition, then, otherwise });
         // A length that both branches name is bound outside them.
         let mut others = second.lengths().into_iter();
@@ -131,6 +132,7 @@ impl Lowerer<'_> {
         };
         let state =
             State { initial: self.expr(initial)?, pat, form, varying: types.loop_sizes(expr) };
+        self.require_data(&state.initial)?;
         let (form, body) = match form {
             hir::LoopForm::For { counter, bound } => {
                 let bound = self.scalar(bound)?;
@@ -206,6 +208,9 @@ impl Lowerer<'_> {
 
     /// The parts of a loop's state whose type fixes their shape keep the lengths they started with.
     fn measure_varying(&mut self, value: &Value, ty: &Ty, varying: &[ty::Var]) -> Value {
+        if self.distrusts_sizes {
+            return self.measure_all(value);
+        }
         let is_unsized =
             ty.any(&mut |part| matches!(part, Ty::Array(size, _) if *size == Size::any()));
         let varies = ty.free_sizes().iter().any(|var| varying.contains(var));

@@ -5,6 +5,7 @@ use compiler::ir::{Atom, Body, Failure, FailureKind, Op, Order, Zeros};
 
 use super::context::{Lowerer, Result};
 use super::laws::is_plain;
+use super::select::Subscript;
 use super::types::Type;
 use super::value::Value;
 
@@ -20,6 +21,9 @@ impl Lowerer<'_> {
                 let proof = self.require(FailureKind::NegativeSize, is_length, &message, &[*n]);
                 let length = self.guard_length(*n, proof.as_slice());
                 self.build(length, f, element)
+            }
+            ("at", [array, Value::Leaf(index)], _) if self.distrusts_sizes => {
+                self.select(array, &[Subscript::At(*index)])
             }
             ("at", [array, Value::Leaf(index)], _) => self.element(array, *index),
             ("blank", _, _) => self.blank(&result),
@@ -44,7 +48,17 @@ impl Lowerer<'_> {
                 let combine = self.combiner(op, neutral)?;
                 self.scatter(target, places, values, Some(combine))
             }
-            ("jvp2", [function, at, tangent], _) => self.jvp(function, at, tangent),
+            ("merging", [op, run, target], _) => {
+                let outer = self.merging.replace((op.clone(), self.as_array(target)?.1.clone()));
+                let result = self.apply(run, std::slice::from_ref(target));
+                self.merging = outer;
+                result
+            }
+            ("merge", [old, new], _) => self.merge(old, new),
+            ("jvp2", [function, at, tangent], _) => {
+                let tangent = self.shaped_like(tangent, at);
+                self.jvp(function, at, &tangent)
+            }
             ("vjp2", [function, at, adjoint], _) => self.vjp(function, at, adjoint),
             ("custom", [function, backward, at], _) => self.custom(function, backward, at),
             (_, [left, right], _)
@@ -71,16 +85,34 @@ impl Lowerer<'_> {
     }
 
     fn combiner(&mut self, op: &Value, like: &Value) -> Result<Body> {
-        Ok(self.abstraction(op, &[like, like])?.0)
+        let (body, result) = self.abstraction(op, &[like, like])?;
+        self.giving_like(body, &result, like)
     }
 
-    /// The extent of an array, and a body that reads it.
-    fn reader(&mut self, array: &Value) -> Result<(Atom, Body)> {
-        Ok((self.as_array(array)?.0, self.indexed(|this, index| this.element(array, index))?.0))
+    /// No function can consume what it captures, so a write goes to the innermost accumulator, or else to a copy.
+    fn merge(&mut self, old: &Value, new: &Value) -> Result<Value> {
+        let is_its_own =
+            |(_, elements): &(Value, Value)| Type::of(elements).agrees_with(&Type::of(old));
+        let Some((op, elements)) = self.merging.clone().filter(is_its_own) else {
+            return Err(
+                self.error("cannot-evaluate", "an accumulator is written outside its own stream")
+            );
+        };
+        let message =
+            "a value of shape {found} can't go into an accumulator of elements of shape {wanted}";
+        let proof = self.require_shape(FailureKind::SizeMismatch, old, &elements, message);
+        let operands = [old, new].map(|it| self.guard(it, proof.as_slice()));
+        self.apply(&op, &operands)
+    }
+
+    /// The extent of an array, and a body that reads its elements, which are `like` this one.
+    fn reader(&mut self, array: &Value, like: &Value) -> Result<(Atom, Body)> {
+        let (body, element) = self.indexed(|this, index| this.element(array, index))?;
+        Ok((self.as_array(array)?.0, self.giving_like(body, &element, like)?))
     }
 
     fn reduce(&mut self, op: &Value, start: &Value, array: &Value, order: Order) -> Result<Value> {
-        let ((extent, element), combine) = (self.reader(array)?, self.combiner(op, start)?);
+        let ((extent, element), combine) = (self.reader(array, start)?, self.combiner(op, start)?);
         self.folds.last_is_plain = is_plain(&combine, &start.leaves());
         let leaves =
             self.ir.emit(Op::Reduce { extent, element, start: start.leaves(), combine, order });
@@ -88,11 +120,13 @@ impl Lowerer<'_> {
     }
 
     fn scan(&mut self, op: &Value, start: &Value, array: &Value) -> Result<Value> {
-        let ((extent, element), combine) = (self.reader(array)?, self.combiner(op, start)?);
+        let ((extent, element), combine) = (self.reader(array, start)?, self.combiner(op, start)?);
         self.folds.last_is_plain = is_plain(&combine, &start.leaves());
-        let (start, order) = (start.leaves(), Order::Associative);
+        let (shape, start, order) = (start, start.leaves(), Order::Associative);
         let leaves = self.ir.emit(Op::Scan { extent, element, start, combine, order });
-        Ok(array.with_leaves(&mut leaves.into_iter()))
+        let like =
+            if self.distrusts_sizes { Value::array(extent, shape.clone()) } else { array.clone() };
+        Ok(like.with_leaves(&mut leaves.into_iter()))
     }
 
     fn scatter(
@@ -103,7 +137,12 @@ impl Lowerer<'_> {
         combine: Option<Body>,
     ) -> Result<Value> {
         let writes = self.zip(&Value::tuple([places.clone(), values.clone()]))?;
-        let (extent, element) = self.reader(&writes)?;
+        let (place, mut part) = (self.as_array(places)?.1, target);
+        for _ in place.leaves() {
+            part = self.as_array(part)?.1;
+        }
+        let (extent, element) =
+            self.reader(&writes, &Value::tuple([place.clone(), part.clone()]))?;
         let leaves =
             self.ir.emit(Op::Scatter { targets: target.leaves(), extent, element, combine });
         Ok(target.with_leaves(&mut leaves.into_iter()))
@@ -125,7 +164,8 @@ impl Lowerer<'_> {
     }
 
     fn vjp(&mut self, function: &Value, at: &Value, adjoint: &Value) -> Result<Value> {
-        let (function, _) = self.abstraction(function, &[at])?;
+        let (function, result) = self.abstraction(function, &[at])?;
+        let function = self.giving_like(function, &result, adjoint)?;
         let op = Op::Vjp {
             function,
             at: at.leaves(),

@@ -9,6 +9,7 @@ mod array;
 mod closure;
 mod context;
 mod control;
+mod distrust;
 mod expr;
 mod global;
 mod inputs;

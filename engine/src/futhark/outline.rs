@@ -47,6 +47,7 @@ struct Signature {
     /// What these capture is free in the IR function, until [`super::lift`] passes it in.
     closures: Vec<ClosureId>,
     is_unsafe: bool,
+    distrusts_sizes: bool,
 }
 
 impl<'db> Lowerer<'db> {
@@ -93,14 +94,19 @@ impl<'db> Lowerer<'db> {
         });
         let types = args.iter().map(|arg| Type::of(arg).erased()).chain(generics).collect();
         let mut closures = Vec::new();
-        for arg in args {
+        for arg in args.iter().chain(self.merging.iter().map(|(op, _)| op)) {
             arg.visit(&mut |part| {
                 if let Value::Function(closure) = part {
                     closures.push(*closure);
                 }
             });
         }
-        Signature { types, closures, is_unsafe: self.is_unsafe }
+        Signature {
+            types,
+            closures,
+            is_unsafe: self.is_unsafe,
+            distrusts_sizes: self.distrusts_sizes,
+        }
     }
 
     fn call_shared(&mut self, id: Identity, source: &Source<'db>, args: &[Value]) -> Result<Value> {

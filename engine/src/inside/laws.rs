@@ -33,6 +33,11 @@ pub enum Law {
     Neutrality { operands: [Data; 2], element: Data, result: Data },
 }
 
+impl BrokenLaw {
+    /// Of its warning.
+    pub const CODE: &str = "unlawful-fold";
+}
+
 impl Engine {
     /// Takes a request that has just run, and how long that took.
     pub fn broken_laws(

@@ -36,7 +36,7 @@ pub fn warning(db: &dyn Db, BrokenLaw { span, name, law }: &BrokenLaw) -> Diagno
             )
         }
     };
-    Diagnostic::warning("unlawful-fold", *span, message)
+    Diagnostic::warning(BrokenLaw::CODE, *span, message)
         .with_label(example)
         .with_hint(format!("a GPU {cause}, and so may give another answer"))
         .with_hint("to go through the elements in order, use `foldl` or a `loop`")

@@ -67,7 +67,7 @@ fn faults(db: &dyn Db, files: &[File]) -> Vec<Diagnostic> {
     for file in imported.unique() {
         let named = files.contains(&file);
         let all = analysis::diagnostics(db, file).into_iter();
-        faults.extend(all.filter(|fault| named || fault.is_error()));
+        faults.extend(all.filter(|fault| named || fault.concerns_importers()));
     }
     faults
 }

@@ -12,7 +12,7 @@ use tower_lsp::{Client, LanguageServer};
 use super::abilities::Abilities;
 use super::client::{self, Configuration};
 use super::diagnostics::Publisher;
-use super::editing::{actions, assist, formatting, mark, navigate, search, structure};
+use super::editing::{actions, assist, formatting, mark, navigate, search, structure, version};
 use super::host::Host;
 use super::live::commands::Commands;
 use super::live::notebooks::{self, Notebooks};
@@ -320,8 +320,12 @@ impl LanguageServer for Backend {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        if params.command == mark::COMMAND {
-            self.host.read(move |workspace| mark::remove(workspace, &params.arguments)).await??;
+        let on_disk = [
+            (mark::COMMAND, mark::remove as fn(&Workspace, &[Value]) -> _),
+            (version::COMMAND, version::select),
+        ];
+        if let Some((_, write)) = on_disk.into_iter().find(|(name, _)| *name == params.command) {
+            self.host.read(move |workspace| write(workspace, &params.arguments)).await??;
             self.host.change(Workspace::look_at_disk);
             return Ok(None);
         }

@@ -4,7 +4,7 @@ use analysis::Language;
 use tower_lsp::lsp_types::*;
 
 use super::abilities::Abilities;
-use super::editing::{actions, mark, structure};
+use super::editing::{actions, mark, structure, version};
 use super::live::commands;
 
 pub fn of(client: Abilities) -> ServerCapabilities {
@@ -49,7 +49,8 @@ pub fn of(client: Abilities) -> ServerCapabilities {
         document_range_formatting_provider: Some(OneOf::Left(true)),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: [commands::names(), vec![mark::COMMAND.into()]].concat(),
+            commands: [commands::names(), vec![mark::COMMAND.into(), version::COMMAND.into()]]
+                .concat(),
             work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
         }),
         workspace: Some(workspace()),

@@ -147,7 +147,7 @@ fn faults(workspace: &Workspace, file: File, is_urgent: bool) -> Vec<lsp::Diagno
     let (db, is_open) = (&workspace.db, workspace.version(file).is_some());
     let all = if is_urgent { db.diagnostics(file) } else { analysis::diagnostics(db, file) };
     all.iter()
-        .filter(|fault| is_open || fault.is_error())
+        .filter(|fault| is_open || fault.concerns_importers())
         .map(|it| convert(workspace, it))
         .collect()
 }

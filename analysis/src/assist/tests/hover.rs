@@ -163,7 +163,7 @@ fn a_stage_leads_with_what_goes_in_and_what_comes_out() {
     let flat = "in   [m][n]f32   -- rank 2, m × n\nout  [m * n]f32  -- rank 1, m * n";
     assert_eq!(lead("a |> transpose |> $0flatten"), flat);
     assert_eq!(lead("a[0] |> $0reduce (+) 0"), "in   [m]f32  -- rank 1, m\nout  f32");
-    assert_eq!(lead("a[0, 0] |> $0f32.sqrt"), "in   f32\nout  f32");
+    assert_eq!(lead("a[0, 0] |> f32.$0sqrt"), "in   f32\nout  f32");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use super::Context;
 use crate::Diagnostic;
 use crate::futhark::hir::{self, Liftedness, Parent, Root, Viewpoint};
 use crate::futhark::ty::{Param, Ty};
+use crate::project::FutharkVersion;
 
 pub(super) fn check(cx: Context<'_>) -> Vec<Diagnostic> {
     if !is_entry_point(cx) || cx.types.has_errors() || cx.types.scheme.ty.has_error() {
@@ -44,7 +45,11 @@ fn fault(cx: Context<'_>) -> Option<(&'static str, String, &'static str)> {
             "write a concrete type for each parameter",
         ));
     }
-    if params.iter().chain([&result]).any(|ty| ty.liftedness() == Liftedness::Lifted) {
+    let may_hold_function = |ty: &Ty| match cx.def.version(cx.db) {
+        FutharkVersion::V0_25 => ty.any(&mut |part| matches!(part, Ty::Function(_))),
+        FutharkVersion::V0_27 => ty.liftedness() == Liftedness::Lifted,
+    };
+    if params.iter().chain([&result]).any(|ty| may_hold_function(ty)) {
         let fault = "can't take or give anything that may hold a function".into();
         return Some((
             "higher-order-entry",

@@ -68,15 +68,4 @@ impl<'db> Context<'db> {
             Root::ValueSpec { .. } | Root::Type { .. } => None,
         }
     }
-
-    /// A line break, and the indentation that lines up with `offset` if that starts its line.
-    /// Otherwise a space. A fix puts this between what it adds and the text at `offset`.
-    fn separator_at(self, offset: crate::TextSize) -> &'db str {
-        let before = &self.text()[..offset.into()];
-        let line = before.trim_end_matches([' ', '\t']);
-        match line.strip_suffix("\r\n").or(line.strip_suffix('\n')) {
-            Some(earlier) => &before[earlier.len()..],
-            None => " ",
-        }
-    }
 }

@@ -5,9 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Context;
 use crate::Diagnostic;
-use crate::futhark::hir::{Expr, ExprId, Function, Liftedness, Namespace, Operator, Pat, PatId};
-use crate::futhark::modules::Lookup;
-use crate::futhark::names;
+use crate::futhark::hir::{Expr, ExprId, Function, Liftedness, Pat, PatId};
 
 pub(super) fn check(cx: Context<'_>) -> Vec<Diagnostic> {
     let Some(function) = cx.root().filter(|_| cx.body.is_recursive) else { return Vec::new() };
@@ -15,11 +13,10 @@ pub(super) fn check(cx: Context<'_>) -> Vec<Diagnostic> {
     let mentions =
         cx.body.exprs.iter().filter(|(_, expr)| is_self(expr)).map(|(id, _)| id).collect_vec();
     let Some(&first) = mentions.first() else { return Vec::new() };
-    let errors = match functional_result(cx, function, first) {
+    match functional_result(cx, function, first) {
         Some(error) => vec![error],
         None => functional_arguments(cx, function, &mentions),
-    };
-    errors.into_iter().chain(hidden_name(cx, first)).collect()
+    }
 }
 
 fn functional_result(cx: Context<'_>, function: &Function, mention: ExprId) -> Option<Diagnostic> {
@@ -88,20 +85,4 @@ fn passes_on(cx: Context<'_>, param: PatId, argument: ExprId) -> bool {
         (Pat::Bind(bound), Expr::Local(used)) => bound == used,
         (_, argument) => *argument == Expr::Missing,
     }
-}
-
-/// Before Futhark had recursion, the name meant the earlier definition, and old code relies on that.
-fn hidden_name(cx: Context<'_>, mention: ExprId) -> Option<Diagnostic> {
-    let name = cx.def.name(cx.db);
-    let earlier = match names::find(cx.db, cx.def, Namespace::Term, name) {
-        Lookup::Found(global) => Some(global.def(cx.db)),
-        _ if Operator::from_name(name).is_some() => None,
-        _ => return None,
-    };
-    let message = format!("`{name}` calls itself here, not the earlier `{name}`");
-    let warning = Diagnostic::warning("recursion-hides-name", cx.spans().expr(mention), message)
-        .with_hint("older compilers use the earlier one; to keep that meaning, give one of the two another name");
-    Some(earlier.into_iter().fold(warning, |warning, def| {
-        warning.with_related(def.name_span(cx.db), "the earlier one")
-    }))
 }

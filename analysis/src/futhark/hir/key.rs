@@ -2,6 +2,7 @@
 
 use super::Name;
 use crate::futhark::ty::Scheme;
+use crate::project::{self, FutharkVersion};
 use crate::{Db, File};
 
 /// A declaration, a spec, or a node of a module expression or module type expression.
@@ -92,6 +93,15 @@ impl DefId {
 
     pub fn file(self, db: &dyn Db) -> File {
         self.parent(db).file(db)
+    }
+
+    /// That of its project. An expression has the version of the file that it sees.
+    pub fn version(self, db: &dyn Db) -> FutharkVersion {
+        let file = match self.parent(db) {
+            Parent::Expression { context: Some(context), .. } => context,
+            parent => parent.file(db),
+        };
+        project::settings(db, file).futhark
     }
 
     /// Whether [`super::body`] has anything to say about it.

@@ -72,6 +72,12 @@ pub fn body(db: &dyn Db, def: DefId) -> Arc<Body> {
     build::build(db, def).0.clone()
 }
 
+/// The body as Futhark 0.25 reads it, if every name has a meaning there too. It has the same ids.
+pub(super) fn body_without_recursion(db: &dyn Db, def: DefId) -> Option<Arc<Body>> {
+    let (body, source) = build::build_for(db, def, crate::project::FutharkVersion::V0_25);
+    (source.faults.len() == spans(db, def).faults().count()).then_some(body)
+}
+
 /// A value without parameters whose body is all of `file`, and which sees the end of `context`.
 pub fn expression(db: &dyn Db, file: File, context: Option<File>) -> DefId {
     let numbers = OpenNumbers::Integers;

@@ -9,11 +9,14 @@ mod repair;
 mod sizes;
 mod tables;
 mod types;
+mod versions;
 mod written;
 
 use reason::Reason;
 use repair::Trial;
 pub use tables::{Bound, Inference};
+use versions::Leniency;
+pub use versions::explained;
 
 use super::flow;
 use super::hir::{self, Body, DefId, Liftedness, Root, TypeParam};
@@ -27,7 +30,7 @@ const MAX_TRIALS: usize = 16;
 /// The type of everything in a definition.
 #[salsa::tracked]
 pub fn infer(db: &dyn Db, def: DefId) -> Inference {
-    run(db, def, None)
+    versions::infer(Definition::new(db, def))
 }
 
 /// What uses of a value or a spec see. While it stays the same, they aren't checked again.
@@ -38,7 +41,9 @@ pub fn signature(db: &dyn Db, def: DefId) -> Scheme {
     if damage.in_heading || damage.any() && !has_written_type {
         return Scheme::error();
     }
-    let mut scheme = infer(db, def).scheme.canonical();
+    // Old code gets one error, at its cause, and none where it's used.
+    let older = infer(db, def).has_errors().then(|| versions::older(db, def)).flatten();
+    let mut scheme = older.map_or(infer(db, def), |it| &it.inference).scheme.canonical();
     if let Root::Value { function, .. } = &hir::body(db, def).root
         && function.result.is_none()
     {
@@ -76,13 +81,12 @@ pub fn type_definition(db: &dyn Db, def: DefId) -> TypeDef {
 }
 
 pub fn diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
-    let errors = |inference: &Inference| {
-        inference.problems.iter().filter(|problem| problem.is_error()).count()
-    };
     let inference = infer(db, def);
+    let at = Definition { leniency: inference.leniency, ..Definition::new(db, def) };
     let mut trials = 0..MAX_TRIALS;
     let mut helps = |trial: &Trial| {
-        trials.next().is_some() && errors(&run(db, def, Some(trial))) < errors(inference)
+        trials.next().is_some()
+            && run(at, Some(trial)).errors().count() < inference.errors().count()
     };
     // A size that is bound twice is reported as that, and not as unused too.
     let has_faults = hir::spans(db, def).faults().next().is_some();
@@ -93,7 +97,7 @@ pub fn diagnostics(db: &dyn Db, def: DefId) -> Vec<Diagnostic> {
 
 /// What the code around each typed hole asks of it.
 pub(super) fn wanted(db: &dyn Db, def: DefId) -> Vec<(hir::ExprId, crate::data::Wanted)> {
-    types::wanted(Definition::new(db, def))
+    types::wanted(Definition { leniency: infer(db, def).leniency, ..Definition::new(db, def) })
 }
 
 /// Whether a value of the `general` scheme can be used as one of the `specific`.
@@ -134,9 +138,8 @@ fn as_function(scheme: &Scheme) -> Scheme {
     }
 }
 
-fn run(db: &dyn Db, def: DefId, trial: Option<&Trial>) -> Inference {
-    let at = Definition::new(db, def);
-    sizes::infer(at, &types::infer(at, trial), trial)
+fn run(at: Definition<'_>, trial: Option<&Trial>) -> Inference {
+    Inference { leniency: at.leniency, ..sizes::infer(at, &types::infer(at, trial), trial) }
 }
 
 /// The definition being checked.
@@ -145,11 +148,12 @@ struct Definition<'a> {
     db: &'a dyn Db,
     def: DefId,
     body: &'a Body,
+    leniency: Leniency,
 }
 
 impl<'a> Definition<'a> {
     fn new(db: &'a dyn Db, def: DefId) -> Self {
-        Self { db, def, body: hir::body(db, def) }
+        Self { db, def, body: hir::body(db, def), leniency: Leniency::None }
     }
 
     /// What a function that has no text says of an argument that doesn't fit.

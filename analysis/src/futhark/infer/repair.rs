@@ -155,7 +155,12 @@ impl Change {
                     }
                     Piece::Argument(it) => format!("({})", &text[range_of(it)]),
                 });
-                Some(vec![Edit { range: range_of(expr), text: written.collect() }])
+                let range = if matches!(pieces[..], [Piece::Argument(_)]) {
+                    outer(expr)
+                } else {
+                    range_of(expr)
+                };
+                Some(vec![Edit { range, text: written.collect() }])
             }
             Self::Negative { after, operand } => {
                 let gap = TextRange::empty(outer(after).end()).cover_offset(outer(operand).start());

@@ -4,6 +4,7 @@
 use la_arena::ArenaMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Leniency;
 use super::problem::Problem;
 use crate::futhark::hir::{BindingId, ExprId, Liftedness, PatId, TypeExprId};
 use crate::futhark::ty::{Arg, Scheme, Size, Ty, Unique, Var};
@@ -26,6 +27,7 @@ pub struct Inference {
     pub(super) loop_sizes: FxHashMap<ExprId, Vec<Var>>,
     pub(super) failed: FxHashSet<ExprId>,
     pub(super) problems: Vec<Problem>,
+    pub(super) leniency: Leniency,
 }
 
 /// A size whose value is known once some expression has been evaluated.
@@ -57,6 +59,7 @@ impl Inference {
             loop_sizes: FxHashMap::default(),
             failed: FxHashSet::default(),
             problems,
+            leniency: Leniency::None,
         }
     }
 
@@ -122,6 +125,15 @@ impl Inference {
 
     /// Whether inference reported an error anywhere in the definition.
     pub fn has_errors(&self) -> bool {
-        self.problems.iter().any(Problem::is_error)
+        self.errors().next().is_some()
+    }
+
+    pub(super) fn errors(&self) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().filter(|problem| problem.is_error())
+    }
+
+    /// Whether it checks only by a rule of Futhark 0.25 that lets an array have another length than its type says.
+    pub fn has_unproven_sizes(&self) -> bool {
+        self.leniency >= Leniency::AbstractTypes
     }
 }

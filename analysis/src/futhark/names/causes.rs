@@ -24,6 +24,17 @@ pub fn joined_sign(db: &dyn Db, def: DefId, span: Span) -> Option<Diagnostic> {
     })
 }
 
+/// How Futhark writes an operator of another language.
+pub fn own_spelling(operator: &str) -> Option<&'static str> {
+    match operator {
+        "/=" | "<>" | "!==" => Some("!="),
+        "=>" => Some(">="),
+        "=<" => Some("<="),
+        "===" => Some("=="),
+        _ => None,
+    }
+}
+
 /// A size or a type parameter that a heading uses and doesn't declare.
 pub struct Undeclared {
     /// The function, spec or type whose heading it is.
@@ -37,7 +48,12 @@ pub struct Undeclared {
 impl Undeclared {
     pub fn at(db: &dyn Db, def: DefId, span: Span) -> Option<Self> {
         let (root, text) = (hir::syntax_node(db, def)?, span.file.text(db));
-        let (owner, is_size) = heading_around(&root, span.range)?;
+        let uses = hir::spans(db, def).faults().map(|(it, _)| it.range);
+        let earlier =
+            uses.filter(|it| it.start() < span.range.start() && text[*it] == text[span.range]);
+        let mut headings = earlier.chain([span.range]).filter_map(|it| heading_around(&root, it));
+        let (owner, is_size) =
+            headings.find(|(owner, _)| owner.text_range().contains_range(span.range))?;
         let unknown = hir::spans(db, def).faults().filter(|(it, fault)| {
             owner.text_range().contains_range(it.range)
                 && matches!(fault, Fault::Path(PathError::Unknown { module: None, .. }))

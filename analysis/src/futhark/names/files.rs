@@ -13,8 +13,8 @@ macro_rules! embed {
     };
 }
 
-const PRELUDE: [(&str, &str); 8] =
-    embed!("prelude", "soacs", "array", "zip", "math", "functional", "ad", "intrinsics");
+const PRELUDE: [(&str, &str); 9] =
+    embed!("prelude", "soacs", "array", "zip", "math", "functional", "ad", "streams", "intrinsics");
 
 const PRIVATE: &str = "/prelude/intrinsics.fut";
 

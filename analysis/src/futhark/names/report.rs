@@ -8,7 +8,7 @@ use syntax::futhark::ast::{self, AstNode};
 use syntax::futhark::{SyntaxKind, SyntaxNode};
 use syntax::{TextRange, TextSize};
 
-use super::causes::{Undeclared, joined_sign};
+use super::causes::{Undeclared, joined_sign, own_spelling};
 use super::suggest::{defined_later, names_in, qualified_names};
 use super::{
     ImportError, PathError, import, is_prelude, resolve, resolve_module, suggest, visible,
@@ -18,6 +18,7 @@ use crate::futhark::hir::{
 };
 use crate::futhark::modules::{self, Global};
 use crate::futhark::older_prelude;
+use crate::project::FutharkVersion;
 use crate::{Db, Diagnostic, Edit, File, Span};
 
 /// Each guess reads every name in scope, so only this many in a file get one.
@@ -53,9 +54,13 @@ impl<'db> Reporter<'db> {
         let db = self.db;
         let mut found = match hir::item(db, def) {
             Item::Block(block) => self.duplicates(block),
-            Item::ModulePath(path) => {
-                self.path(def, resolve_module(db, def, path)).into_iter().collect()
-            }
+            Item::ModulePath(path) => match resolve_module(db, def, path) {
+                Ok(module) if is_intrinsics(db, module) && !is_prelude(db, self.file) => {
+                    let message = "`intrinsics` can't be used as a module, but only as in `intrinsics.acc_write`";
+                    vec![Diagnostic::error("prelude-import", def.span(db), message)]
+                }
+                resolved => self.path(def, resolved).into_iter().collect(),
+            },
             Item::ModuleTypePath(path) => {
                 self.path(def, resolve(db, def, Namespace::ModuleType, path)).into_iter().collect()
             }
@@ -205,8 +210,19 @@ impl<'db> Reporter<'db> {
         if !self.may_guess() {
             return diagnostic;
         }
+        if let Some(operator) = own_spelling(&name) {
+            return respell(diagnostic, [operator.into()]);
+        }
         if let Some(later) = defined_later(db, def, namespace, &name) {
-            let message = if later == def {
+            let has_params = || matches!(&hir::body(db, def).root, Root::Value { function, .. } if !function.params.is_empty());
+            let message = if later == def
+                && def.has_body(db)
+                && has_params()
+                && namespace == Namespace::Term
+                && def.version(db) == FutharkVersion::V0_25
+            {
+                "`skald.toml` selects Futhark 0.25, where a function can't call itself"
+            } else if later == def {
                 "a definition without parameters can't use itself"
             } else {
                 "it's defined here, but only earlier definitions can be used"
@@ -255,6 +271,11 @@ impl<'db> Reporter<'db> {
             noun(namespace).replace("name", "member")
         );
         let diagnostic = Diagnostic::error("unknown-name", span, message);
+        if is_intrinsics(db, module) {
+            return diagnostic.with_hint(
+                "of the reference's `intrinsics`, skald has only accumulators and flat indexing",
+            );
+        }
         if let Some(hidden) = modules::hidden_member(db, value, namespace, &name.into()) {
             return diagnostic.with_related(
                 hidden.def(db).name_span(db),
@@ -297,9 +318,8 @@ impl<'db> Reporter<'db> {
             format!("can't import `{path}.fut`"),
         )
         .with_label(missing.unreadable(db).clone().unwrap_or_default());
-        if let Some(hint) = crate::project::how_to_fetch(db, missing.path(db)) {
-            return Some(diagnostic.with_hint(hint));
-        }
+        let fetching = crate::project::how_to_fetch(db, missing.path(db));
+        let diagnostic = fetching.into_iter().fold(diagnostic, Diagnostic::with_hint);
         let near = self.may_guess().then(|| suggest::nearest(path, self.importable())).flatten();
         Some(match path.strip_suffix(".fut").or(near.map(Name::as_str)) {
             Some(meant) => respell(diagnostic, [format!("import \"{meant}\"").into()]),
@@ -373,6 +393,11 @@ pub fn path_segments(db: &dyn Db, def: DefId) -> Vec<TextRange> {
     let name =
         hir::syntax_node(db, def).and_then(|node| node.children().find_map(ast::QualName::cast));
     name.iter().flat_map(ast::QualName::segments).map(|token| token.text_range()).collect()
+}
+
+fn is_intrinsics(db: &dyn Db, module: Global) -> bool {
+    let def = module.def(db);
+    def.name(db) == "intrinsics" && is_prelude(db, def.file(db))
 }
 
 fn noun(namespace: Namespace) -> &'static str {

@@ -18,6 +18,7 @@ use syntax::{Parse, SyntaxError, TextRange};
 use super::hir::{self, Bone, DefId, Skeleton};
 use super::report::{self, verdict};
 use super::ty::Scheme;
+use crate::project::{FutharkVersion, settings};
 use crate::{Database, Diagnostic, File, reachable_files};
 
 /// How many items a thread takes at a time. A file with few isn't worth another thread.
@@ -32,6 +33,8 @@ pub struct Checked {
     bones: Arc<Vec<Bone>>,
     errors: Vec<SyntaxError>,
     imported: Vec<(File, Parse)>,
+    /// Of the file, and of each import.
+    versions: Vec<FutharkVersion>,
     items: Arc<[Item]>,
     /// The indices of the items with something to report.
     faulty: BTreeSet<usize>,
@@ -45,12 +48,14 @@ struct Item {
 
 impl Checked {
     pub fn new(db: &Database, file: File, last: Option<&Self>) -> Self {
-        let imported = reachable_files(db, file).into_iter().skip(1);
+        let files = reachable_files(db, file);
+        let imported = files.iter().copied().skip(1);
         let mut this = Self {
             skeleton: hir::file_skeleton(db, file).clone(),
             bones: hir::bones(db, file).clone(),
             errors: file.parse(db).errors.clone(),
             imported: imported.map(|other| (other, other.parse(db).clone())).collect(),
+            versions: files.iter().map(|&it| settings(db, it).futhark).collect(),
             items: Arc::default(),
             faulty: BTreeSet::new(),
         };
@@ -66,7 +71,10 @@ impl Checked {
 
     /// The items that may have something to report, unless the edits since `last` reach further.
     fn suspects(&self, db: &Database, last: &Self) -> Option<BTreeSet<usize>> {
-        if self.imported != last.imported || self.skeleton != last.skeleton {
+        if self.imported != last.imported
+            || self.versions != last.versions
+            || self.skeleton != last.skeleton
+        {
             return None;
         }
         let mut suspects = last.faulty.clone();

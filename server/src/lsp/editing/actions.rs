@@ -7,7 +7,7 @@ use tower_lsp::lsp_types::{
     CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, Command,
 };
 
-use super::{mark, workspace_edit};
+use super::{mark, version, workspace_edit};
 use crate::lsp::workspace::Workspace;
 use crate::lsp::{diagnostics, live};
 
@@ -50,7 +50,9 @@ fn quick_fixes(workspace: &Workspace, file: File, range: TextRange) -> Vec<CodeA
     let here = faults.iter().filter(|fault| fault.span.range.intersect(range).is_some());
     for fault in &analysis::with_checked_fixes(&workspace.db, here.take(MOST_SHOWN)) {
         let edits = fault.fixes.iter().map(|fix| editing(workspace, file, fix));
-        actions.extend(edits.chain(mark::removal(workspace, fault)).map(|action| CodeAction {
+        let commands =
+            mark::removal(workspace, fault).into_iter().chain(version::selection(workspace, fault));
+        actions.extend(edits.chain(commands).map(|action| CodeAction {
             kind: Some(CodeActionKind::QUICKFIX),
             diagnostics: Some(vec![diagnostics::convert(workspace, fault)]),
             is_preferred: workspace.abilities.preferred_actions.then_some(fault.fixes.len() <= 1),

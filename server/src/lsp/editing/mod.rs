@@ -8,6 +8,7 @@ pub mod mark;
 pub mod navigate;
 pub mod search;
 pub mod structure;
+pub mod version;
 
 use std::collections::HashMap;
 

@@ -8,7 +8,8 @@ use super::problem::{Boundary, Obstacle, Problem, User};
 use super::value::Promise;
 use super::{Checker, Value};
 use crate::futhark::hir::{BindingId, ExprId, Function};
-use crate::futhark::ty::{Arrow, Ty, Unique};
+use crate::futhark::ty::{Arrow, Unique};
+use crate::project::FutharkVersion;
 
 impl<'db> Checker<'db> {
     /// Checks the definition itself, and gives the `*`s that its result could have.
@@ -78,6 +79,12 @@ impl<'db> Checker<'db> {
             Some(self.trace(leaf.aliases?, source))
         });
         if let Some(trace) = fault {
+            // Futhark 0.25 doesn't hold a `*` against what a local function captures.
+            let is_captured = function.params.iter().all(|&it| self.cx.types.pat(it).is_scalars())
+                && leaves.iter().all(|leaf| self.graph.global(leaf.aliases).is_none());
+            if is_captured && self.cx.def.version(self.cx.db) == FutharkVersion::V0_25 {
+                return Unique::No;
+            }
             self.state.problems.push(Problem::ResultAliases { body, written, trace });
             // Callers needn't suffer for it too.
             return Unique::All;
@@ -140,10 +147,7 @@ impl<'db> Checker<'db> {
 
     /// Up to `count` arrows of the function's type. There are fewer only after a type error.
     fn arrows(&self, function: ExprId, count: usize) -> Vec<&'db Arrow> {
-        let as_arrow =
-            |ty: &'db Ty| if let Ty::Function(arrow) = ty { Some(&**arrow) } else { None };
-        let first = as_arrow(self.cx.types.expr(function));
-        std::iter::successors(first, |arrow| as_arrow(&arrow.result)).take(count).collect()
+        self.cx.types.expr(function).arrows().take(count).collect()
     }
 
     /// Consumes the parts of an argument that `stars` covers, none of which may alias another part.

@@ -5,6 +5,7 @@ use syntax::futhark::{SyntaxKind, SyntaxNode};
 
 use super::graph::Source;
 use super::problem::{Boundary, Obstacle, Problem, Trace, User};
+use crate::assist::layout::separator_at;
 use crate::futhark::flow::Context;
 use crate::futhark::hir::{BindingId, Expr, ExprId};
 use crate::{Diagnostic, Edit};
@@ -196,7 +197,7 @@ fn copy_edits(cx: Context<'_>, expr: ExprId) -> Option<Vec<Edit>> {
         let start = parent.text_range().start();
         return Some(vec![Edit::insertion(
             start,
-            format!("let {text} = copy {text}{}", cx.separator_at(start)),
+            format!("let {text} = copy {text}{}", separator_at(cx.text(), start)),
         )]);
     }
     let pat =

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use syntax::SyntaxError;
 
 use super::Context;
+use crate::assist::layout::separator_at;
 use crate::futhark::hir::{Case, Expr, ExprId, LoopForm, Pat, PatId, Statement};
 use crate::{Diagnostic, Edit, Span, TextRange, TextSize};
 use matrix::{Failure, MISSING_LIMIT, WORK_LIMIT, cover};
@@ -131,7 +132,7 @@ fn add_cases(cx: Context<'_>, id: ExprId, last: Case, mut missing: Vec<String>) 
     let end = spans.expr(id).range.end();
     let keyword =
         cx.text()[..spans.pat(last.pat).range.start().into()].rfind("case").unwrap_or_default();
-    let separator = cx.separator_at(TextSize::of(&cx.text()[..keyword]));
+    let separator = separator_at(cx.text(), TextSize::of(&cx.text()[..keyword]));
     let cases = missing.iter().map(|pattern| format!("{separator}case {pattern} -> ???")).join("");
     // An inner match that ends here too would take the new cases for its own.
     let mut inner = cx

@@ -15,14 +15,24 @@ use syntax::futhark::ast::{self, AstNode};
 use super::source::{self, BodySource};
 use super::*;
 use crate::Db;
+use crate::project::FutharkVersion;
 use names::Scopes;
 
 #[salsa::tracked]
 pub(super) fn build(db: &dyn Db, def: DefId) -> (Arc<Body>, BodySource) {
+    build_for(db, def, def.version(db))
+}
+
+pub(super) fn build_for(
+    db: &dyn Db,
+    def: DefId,
+    version: FutharkVersion,
+) -> (Arc<Body>, BodySource) {
     let node = SyntaxNode::new_root(source::green(db, def).clone());
     let mut builder = Builder {
         db,
         def,
+        version,
         exprs: Arena::new(),
         pats: Arena::new(),
         types: Arena::new(),
@@ -50,6 +60,7 @@ fn given_at(db: &dyn Db, def: DefId, hole: TextRange) -> Option<Given> {
 struct Builder<'db> {
     db: &'db dyn Db,
     def: DefId,
+    version: FutharkVersion,
     exprs: Arena<Expr>,
     pats: Arena<Pat>,
     types: Arena<TypeExpr>,
@@ -72,7 +83,8 @@ impl Builder<'_> {
         let range = node.text_range();
         match self.def.kind(self.db) {
             DefKind::Value => {
-                self.scopes.sees_itself = !header.params.is_empty();
+                self.scopes.sees_itself =
+                    !header.params.is_empty() && self.version >= FutharkVersion::V0_27;
                 let is_entry =
                     ast::ValueDecl::cast(node.clone()).is_some_and(|decl| decl.is_entry());
                 Root::Value { function: self.function_with(header, node), is_entry }

@@ -22,7 +22,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn local_function(&mut self, name: BindingId, function: &Function) {
-        let scheme = self.named_function(function, Place::Binding(name), &[]);
+        let inferred = self.skeletons.local_params.get(&name).map_or(&[][..], Vec::as_slice);
+        let scheme = self.named_function(function, Place::Binding(name), inferred);
         self.declare(name, scheme.ty.clone());
         self.out.functions.insert(name, scheme);
     }

@@ -4,6 +4,7 @@
 use super::Checker;
 use super::solver::{BLANK, SizeSlot, Time};
 use crate::futhark::hir::{Expr, ExprId, LoopForm, PatId};
+use crate::futhark::infer::Leniency;
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::reason::Reason;
 use crate::futhark::infer::tables::Bound;
@@ -38,10 +39,13 @@ impl Checker<'_> {
         let outer = std::mem::replace(&mut self.scope, self.solver.tick());
         self.bind_counter(form, &element);
         let ty = self.bind(pat, &ty, None, &mut Substitution::default());
+        let is_lax = self.at.leniency >= Leniency::LoopSizes;
+        self.solver.carried.extend(carried.iter().filter(|_| is_lax).map(|it| it.var.id));
         if let LoopForm::While { condition } = form {
             self.infer(condition);
         }
         let next = self.infer(body);
+        carried.iter().for_each(|it| _ = self.solver.carried.remove(&it.var.id));
         let changing = self.changing_sizes(expr, &carried, &ty, &next);
         self.scope = outer;
         let ty = self.solver.ty(&ty);

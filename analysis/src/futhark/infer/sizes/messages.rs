@@ -30,7 +30,12 @@ impl Checker<'_> {
         match &mismatch.clash {
             Clash::Sizes { expected, found, late } => {
                 let (expected, found) = (self.solver.size(expected), self.solver.size(found));
-                let problem = self.unequal(&mismatch, &expected, &found).label(label);
+                let mut problem = self.unequal(&mismatch, &expected, &found).label(label);
+                if let Some(field) =
+                    field_with([&mismatch.expected, &mismatch.found], [&expected, &found])
+                {
+                    problem = problem.hint(format!("it's the field `{field}` that differs"));
+                }
                 late.iter().fold(problem, |problem, late| self.bound_too_late(problem, late))
             }
             Clash::Varies(size) => {
@@ -345,4 +350,22 @@ impl Checker<'_> {
             _ => ("this".to_owned(), &Ty::Error),
         }
     }
+}
+
+/// The path to the first field of two records that has these two sizes in one place.
+fn field_with(types: [&Ty; 2], sizes: [&Size; 2]) -> Option<String> {
+    let [Ty::Record(expected), Ty::Record(found)] = types.map(|ty| ty.shape().1) else {
+        return None;
+    };
+    let mut fields = expected.iter().zip(found.iter());
+    fields.find_map(|((name, a), (_, b))| match field_with([a, b], sizes) {
+        Some(inner) => Some(format!("{name}.{inner}")),
+        None => a
+            .shape()
+            .0
+            .into_iter()
+            .zip(b.shape().0)
+            .any(|(a, b)| [a, b] == sizes)
+            .then(|| name.to_string()),
+    })
 }

@@ -61,7 +61,7 @@ pub(super) fn infer(at: Definition<'_>, skeletons: &Skeletons, trial: Option<&Tr
             trial,
             skeletons,
             assumed,
-            solver: Solver::new(skeletons.inferred_params.len(), skeletons.tainted),
+            solver: Solver::new(skeletons.type_variables as usize, skeletons.tainted),
             out: Inference::new(skeletons.problems.clone()),
             scope: 0,
             definitions: FxHashMap::default(),

@@ -25,6 +25,8 @@ pub(super) struct Solver {
     pub(super) followed: Vec<VarId>,
     /// Sizes of a local function's parameters that its body never looks at, and their instances.
     pub(super) unexamined: FxHashSet<VarId>,
+    /// Under the lax rule of Futhark 0.25, the sizes of the loops whose bodies are being checked.
+    pub(super) carried: FxHashSet<VarId>,
     /// Whether an error may have left something open through no fault of its own.
     pub(super) tainted: bool,
 }

@@ -132,7 +132,10 @@ impl Solver {
     /// Whether a type mentions something that came to be after the open type `index`.
     pub(super) fn is_too_late(&mut self, ty: &Ty, index: u32) -> bool {
         let TypeSlot::Open { since, .. } = self.types[index as usize] else { return false };
-        self.ty(ty).free_sizes().iter().any(|var| self.earliest_use(var) > since)
+        let sizes = self.ty(ty).free_sizes();
+        let is_carried_later =
+            |var: &Var| self.carried.contains(&var.id) && self.open_since(var) > Some(since);
+        sizes.iter().any(|var| self.earliest_use(var) > since || is_carried_later(var))
     }
 
     fn solve(&mut self, index: u32, ty: &Ty, bound: &[VarId]) -> Outcome {
@@ -205,7 +208,13 @@ impl Solver {
         // The younger gives way, so that what the user named earlier is what stays.
         let since = |size: &Size| size.as_var().and_then(|var| self.open_since(var));
         let (open, other) = if since(a) >= since(b) { (a, b) } else { (b, a) };
+        let outer =
+            other.as_var().filter(|it| since(other).is_some() && !self.carried.contains(&it.id));
         let (var, since) = open.as_var().zip(since(open)).ok_or(Failure::Differs)?;
+        if let Some(outer) = outer.filter(|_| self.carried.contains(&var.id)) {
+            self.set(outer, SizeSlot::Solved(Size::any()));
+            return Ok(());
+        }
         let solution = self.solution(var, since, other, bound)?;
         self.backdate(solution.vars(), since);
         self.set(var, SizeSlot::Solved(solution));

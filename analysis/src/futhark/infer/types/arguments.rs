@@ -58,6 +58,61 @@ impl Checker<'_> {
         Some(problem.related(Place::Expr(used), "so this is still a function"))
     }
 
+    /// `map f xs ys`
+    pub(super) fn wrong_map(&self, call: ExprId, function: ExprId) -> Option<Problem> {
+        const MAPS: [&str; 5] = ["map", "map2", "map3", "map4", "map5"];
+        let Expr::Apply { args, .. } = &self.at.body[call] else { return None };
+        let name = (args.len() > 2).then(|| self.at.prelude_name(function))??;
+        let takes = MAPS.iter().position(|&it| it == name)? + 1;
+        let given = Some(args.len() - 1).filter(|&given| given > takes)?;
+        let better = *MAPS.get(given - 1)?;
+        let message = format!("`{name}` goes over {}, but is given {given}", count(takes, "array"));
+        let change = Change::Rename { expr: function, old: name.into(), new: better.into() };
+        let problem = Problem::error("not-a-function", Place::Expr(function), message);
+        Some(
+            problem
+                .hint(format!("`{better}` goes over {given}"))
+                .repair(Some(Repair::untried(format!("Change to `{better}`"), change))),
+        )
+    }
+
+    /// A stage of a pipeline that can't take what the one before it gives.
+    pub(super) fn wrong_stage(
+        &mut self,
+        stage: ExprId,
+        [expected, found]: &[Ty; 2],
+        reason: Reason,
+    ) -> Option<Problem> {
+        let (Reason::Argument { function, index: 1, .. }, Ty::Function(wanted), Ty::Function(own)) =
+            (reason, expected, found)
+        else {
+            return None;
+        };
+        if self.at.prelude_name(function)? != "|>"
+            || self.solver.could_unify(&own.param, &wanted.param)
+        {
+            return None;
+        }
+        let [given, taken] = [&wanted.param, &own.param].map(|it| self.solver.resolve(it));
+        let message = format!(
+            "{} takes {}, but the stage before it gives {}",
+            self.at.callee(stage),
+            self.describe(&taken),
+            self.describe(&given)
+        );
+        let mut problem = Problem::error("type-mismatch", Place::Expr(stage), message);
+        let later = self.solver.resolve(&own.result);
+        if matches!(&given, Ty::Array(_, element) if self.solver.could_unify(&taken, element)) {
+            let change =
+                Change::Replace(stage, vec![Piece::Text("map ".into()), Piece::Argument(stage)]);
+            problem = problem
+                .repair(Some(Repair::untried("Apply it to each element with `map`", change)));
+        } else if later.arrows().any(|it| self.solver.could_unify(&it.param, &given)) {
+            problem = problem.hint("that would fit as a later argument: is one missing before it?");
+        }
+        Some(self.difference(&taken, &given).into_iter().fold(problem, Problem::hint))
+    }
+
     /// `unflatten 2 3 xs`
     pub(super) fn older_call(&self, found: &Ty, reason: Reason) -> Option<Problem> {
         let Reason::Argument { function, index: 0, .. } = reason else { return None };

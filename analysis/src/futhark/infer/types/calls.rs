@@ -65,6 +65,11 @@ impl Checker<'_> {
         hint: Option<&Ty>,
     ) -> Ty {
         let whole = self.infer(function);
+        if let Some(problem) = self.wrong_map(call, function) {
+            self.report(problem);
+            args.iter().for_each(|&arg| _ = self.infer(arg));
+            return Ty::Error;
+        }
         let is_mapped = self.trial == Some(&Trial::Map(call));
         let (mut result, mut fits, mut waiting) = (whole.clone(), true, Vec::new());
         for (index, &arg) in args.iter().enumerate() {
@@ -108,7 +113,8 @@ impl Checker<'_> {
     /// After one argument has failed, the others are checked only within themselves.
     fn argument(&mut self, arg: ExprId, param: &Ty, reason: Reason, others_fit: bool) -> bool {
         if others_fit {
-            return self.check(arg, param, reason);
+            // What is made of an operation on arrays is an array too, whatever the function gives.
+            return self.check(arg, param, reason) && !self.elementwise.contains_key(&arg);
         }
         self.hinted(arg, Some(param));
         false

@@ -6,7 +6,9 @@ mod calls;
 mod describe;
 mod difference;
 mod exprs;
+mod generalise;
 mod messages;
+mod misuse;
 mod operators;
 mod paths;
 mod patterns;
@@ -20,10 +22,11 @@ pub(super) use solver::same_form;
 use solver::{Class, Solver};
 pub(super) use wanted::wanted;
 
+use super::naming::Namer;
 use super::problem::{Place, Problem};
 use super::reason::Reason;
 use super::written::{self, Context};
-use super::{Definition, Trial};
+use super::{Definition, Leniency, Trial};
 use crate::futhark::hir::{
     BindingId, Expr, ExprId, Function, Name, PatId, Root, TypeExprId, TypeParam,
 };
@@ -38,6 +41,10 @@ pub(super) struct Skeletons {
     pub(super) type_args: FxHashMap<ExprId, Vec<Ty>>,
     /// The type parameters that the definition has beyond those written.
     pub(super) inferred_params: Vec<Param>,
+    /// Likewise for each local function.
+    pub(super) local_params: FxHashMap<BindingId, Vec<Param>>,
+    /// How many of both there are.
+    pub(super) type_variables: u32,
     pub(super) problems: Vec<Problem>,
     /// Whether some error, reported here or elsewhere, may have left gaps in these tables.
     pub(super) tainted: bool,
@@ -53,10 +60,12 @@ struct Checker<'a> {
     solver: Solver,
     out: Skeletons,
     bindings: ArenaMap<BindingId, Ty>,
-    /// The written type parameters of each local function.
+    /// The type parameters of each local function.
     functions: FxHashMap<BindingId, Vec<Param>>,
     /// The definition's own type, for its recursive calls.
     own_type: Ty,
+    /// Present once a local function has been generalised.
+    namer: Option<Namer>,
     /// The first expression whose type is too large. Nothing after it is given a type.
     overgrown: Option<ExprId>,
     /// The operations on arrays that have been reported, each with its operator.
@@ -76,9 +85,11 @@ fn unsettled<'a>(at: Definition<'a>, trial: Option<&'a Trial>) -> Checker<'a> {
         bindings: ArenaMap::default(),
         functions: FxHashMap::default(),
         own_type: Ty::Error,
+        namer: None,
         overgrown: None,
         elementwise: FxHashMap::default(),
     };
+    checker.solver.ignores_abstract_liftedness = at.leniency >= Leniency::AbstractTypes;
     match &at.body.root {
         Root::Value { function, .. } => checker.root_function(function),
         Root::ValueSpec { type_params, ty } => checker.root_type(type_params, Some(*ty)),
@@ -160,11 +171,17 @@ impl Checker<'_> {
     }
 
     fn local_function(&mut self, name: BindingId, function: &Function) {
+        let earlier = self.solver.count();
         self.solver.depth += 1;
         let (ty, result) = self.header(function, None);
         self.function_body(function, &result);
         self.solver.depth -= 1;
-        let params = self.at.params(&function.type_params);
+        let mut params = self.at.params(&function.type_params);
+        if self.at.leniency >= Leniency::LocalFunctions {
+            let inferred = self.generalise(&ty, earlier);
+            params.extend_from_slice(&inferred);
+            self.out.local_params.insert(name, inferred);
+        }
         self.functions.insert(
             name,
             params.into_iter().filter(|param| matches!(param, Param::Type(..))).collect(),

@@ -1,8 +1,6 @@
 //! What becomes of the types still open at the end of a definition: numbers take their default,
 //! free types in the signature become parameters, and the rest are ambiguous.
 
-use indexmap::IndexSet;
-
 use super::solver::{Class, Open};
 use super::{Checker, Skeletons};
 use crate::OpenNumbers;
@@ -11,7 +9,7 @@ use crate::futhark::infer::limits::too_large;
 use crate::futhark::infer::naming::Namer;
 use crate::futhark::infer::problem::{Place, Problem};
 use crate::futhark::infer::repair::{Change, Repair};
-use crate::futhark::ty::{Param, SharedRecords, Ty, Var, VarId};
+use crate::futhark::ty::{Param, SharedRecords, Ty};
 
 const LETTERS: [&str; 6] = ["a", "b", "c", "d", "e", "t"];
 
@@ -33,14 +31,10 @@ impl Checker<'_> {
             };
         }
         self.prefer_floats();
-        let mut visible = IndexSet::new();
-        self.solver.resolve(&self.own_type).any(&mut |ty| {
-            visible.extend(matches!(ty, Ty::Open(_)).then(|| ty.clone()));
-            false
-        });
+        let visible = self.open_parts(&self.own_type);
         self.report_ambiguity();
         self.out.unsettled = self.solver.tainted.then(|| self.solver.resolve(&self.own_type));
-        let mut namer = Namer::new(self.at);
+        let mut namer = self.namer.take().unwrap_or_else(|| Namer::new(self.at));
         for ty in visible.iter().cloned().chain(self.solver.all()) {
             if let Some(open) = self.solver.state(&ty).cloned() {
                 let solution = self.solution(&ty, &open, visible.contains(&ty), &mut namer);
@@ -106,11 +100,7 @@ impl Checker<'_> {
             }
             _ if self.solver.tainted => Ty::Error,
             _ if is_visible => {
-                let index = self.out.inferred_params.len();
-                let id = VarId::Fresh(
-                    u32::try_from(index).expect("there are fewer parameters than types"),
-                );
-                let var = Var { id, name: namer.take(&LETTERS) };
+                let var = self.type_variable(namer, &LETTERS);
                 self.out.inferred_params.push(Param::Type(var.clone(), open.limit));
                 Ty::Param(var, open.limit)
             }

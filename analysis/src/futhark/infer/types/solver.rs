@@ -24,6 +24,8 @@ pub(super) struct Solver {
     pub(super) scopes: FxHashMap<VarId, u32>,
     /// Whether an error has met an open type, which may then stay open through no fault of its own.
     pub(super) tainted: bool,
+    /// Whether an abstract type is never too lifted.
+    pub(super) ignores_abstract_liftedness: bool,
 }
 
 #[derive(Clone)]
@@ -38,7 +40,7 @@ pub(super) struct Open {
     pub(super) limit: Liftedness,
     pub(super) needs_equality: bool,
     pub(super) place: Place,
-    depth: u32,
+    pub(super) depth: u32,
     /// How many open types have been merged into it.
     members: u32,
 }
@@ -145,7 +147,16 @@ impl Solver {
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = Ty> + use<> {
-        (0..).take(self.slots.len()).map(Ty::Open)
+        self.since(0)
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Those that were made after the first `earlier`.
+    pub(super) fn since(&self, earlier: usize) -> impl Iterator<Item = Ty> + use<> {
+        (earlier..self.slots.len()).flat_map(u32::try_from).map(Ty::Open)
     }
 
     /// Settles an open type, whatever is known of it.
@@ -290,7 +301,8 @@ impl Solver {
                 Err(Clash::NoEquality(ty))
             }
             Ty::Function(_) | Ty::Param(..) | Ty::Abstract(..)
-                if ty.liftedness() > demands.limit =>
+                if ty.liftedness() > demands.limit
+                    && !(self.ignores_abstract_liftedness && matches!(ty, Ty::Abstract(..))) =>
             {
                 Err(Clash::Lifted(ty, demands.limit))
             }
