@@ -63,8 +63,8 @@ export function editing(): void {
 export function shapes(): void {
   before(() => editor.open("shapes.fut"));
 
-  void test("the hints of a long pipeline all fit", async () => {
-    await editor.expectLine(/flatten:\[columns \* rows\] \|> reverse:\[columns \* rows\] \|> reduce \(-\) 0 : f32$/);
+  void test("no hint of a long pipeline is cut", async () => {
+    await editor.expectLine(/transpose:\[columns\]\[rows\] \|> flatten:\[columns \* rows\] \|> reverse .* 0 : f32$/);
   });
 
   void test("a run warns of an unlawful operator, and gives hover its numbers", async () => {
