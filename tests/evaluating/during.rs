@@ -221,6 +221,6 @@ fn a_programs_own_trace_is_told_of_while_it_runs() {
     let id = session.send_request("workspace/executeCommand", params);
     let told = session
         .receive(|it| it["method"] == "skald/traces" && it["params"]["notes"][0]["count"] == 5);
-    assert_eq!(told["params"]["notes"][0]["inline"], "x = 81, value 5 ▁▁▂▃█");
+    assert_eq!(told["params"]["notes"][0]["inline"], "x = 81, step 4 ▁▁▂▃█");
     session.notify("$/cancelRequest", json!({ "id": id }));
 }

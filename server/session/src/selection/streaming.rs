@@ -119,7 +119,7 @@ impl Live {
             kind: NoteKind::Trace,
             location: location.clone(),
             name: name.clone(),
-            inline: format!("{name} = {latest}, value {count} {plot}").trim_end().into(),
+            inline: format!("{name} = {latest}, step {} {plot}", count - 1).trim_end().into(),
             text,
             count: *count,
             ty: Some(printed.ty()),
