@@ -14,6 +14,7 @@ mod growth;
 mod heh;
 mod limits;
 mod live;
+mod long_runs;
 mod lsp;
 mod measure;
 mod programs;
@@ -41,6 +42,12 @@ const BENCHMARKS: &[Benchmark] = &[
         "likewise on every core, against `multicore` or `ispc`",
         programs::best_threads,
     ),
+    (
+        "promotion",
+        "the share of the C compiler's gain that a run of 2 s gets",
+        long_runs::promotion,
+    ),
+    ("sampling", "such a run under the profiler, against a plain one", long_runs::sampling),
     ("dense", "values and gradients, against JAX", dense::run),
     ("csv", "reading 100 MB of CSV, against pandas", tables::run),
     ("growth", "compile time, for a program ten times as long", growth::run),

@@ -22,7 +22,7 @@ const WORTH_LANES: u64 = 400_000;
 const WORTH_LANES_FOR_AN_INSTRUCTION: u64 = 12_000;
 const WORTH_C: u64 = 20_000_000;
 /// With no C compiler, rivals are cheap, and come in its place.
-const WORTH_RIVALS_IN_C: u64 = 1_000_000_000;
+const WORTH_RIVALS_IN_C: u64 = 2_000_000_000;
 
 pub struct Tiers {
     pub plans: Plans,
@@ -140,10 +140,11 @@ impl Tiers {
         // An estimate may be far too high, so it counts for little until some of the time has been spent.
         let foreseen =
             |trust: u64| spent.saturating_add((expected / trust).max(expected.min(64 * spent)));
-        for (due, wants_rivals) in izip!(&slot.due[1..], [false, true]) {
-            if is_due(due, foreseen(u64::MAX).min(4 * spent)) {
-                self.improve_in_the_background(number, wants_rivals);
-            }
+        if is_due(&slot.due[1], foreseen(u64::MAX).min(4 * spent)) {
+            self.improve_in_the_background(number, false);
+        }
+        if is_due(&slot.due[2], spent) {
+            self.improve_in_the_background(number, true);
         }
         if is_due(&slot.due[0], foreseen(16))
             && let Err(error) =
