@@ -1,4 +1,6 @@
-//! Matrix products. Cranelift's vectors stop at 128 bits, and `matrixmultiply`'s don't.
+//! Matrix products. Cranelift's vectors stop at 128 bits, and `gemm`'s don't.
+
+use gemm::Parallelism;
 
 use super::array::Strided;
 use super::{Context, Status, pool};
@@ -9,26 +11,18 @@ const BLOCK_ROWS: usize = 96;
 /// The fewest multiplications that are worth a block.
 const BLOCK_WORK: usize = 1 << 20;
 
-#[rustfmt::skip]
-type Gemm<T> = unsafe fn(
-    usize, usize, usize,
-    T, *const T, isize, isize,
-    *const T, isize, isize,
-    T, *mut T, isize, isize,
-);
-
 /// Of three descriptions in a row, writes to the first the product of the other two.
 pub extern "C" fn contract(context: &mut Context<'_>, product: Strided<'_>) -> Status {
     let matrices = [product, product.next(), product.next().next()];
     match product.prim() {
         _ if product.element_count() == 0 => {}
-        Prim::F32 => multiply(context.threads, matrices, matrixmultiply::sgemm),
-        _ => multiply(context.threads, matrices, matrixmultiply::dgemm),
+        Prim::F32 => multiply::<f32>(context.threads, matrices),
+        _ => multiply::<f64>(context.threads, matrices),
     }
     Status::Done
 }
 
-fn multiply<T: From<u8>>(threads: usize, matrices: [Strided<'_>; 3], gemm: Gemm<T>) {
+fn multiply<T: From<u8> + 'static>(threads: usize, matrices: [Strided<'_>; 3]) {
     let [product, left, right] = matrices.map(Strided::axes);
     let [rows, columns] = [0, 1].map(|axis| product[axis].extent as usize);
     let inner = left[1].extent.min(right[0].extent) as usize;
@@ -46,10 +40,15 @@ fn multiply<T: From<u8>>(threads: usize, matrices: [Strided<'_>; 3], gemm: Gemm<
         let (left, right, product) = (row(a, start), row(b, 0), row(c, start));
         let (rows, one, zero) = (end - start, T::from(1), T::from(0));
         // SAFETY: the extents lie within each operand, and blocks write different rows.
+        #[rustfmt::skip]
         unsafe {
-            gemm(
-                rows, inner, columns, one, left, a.1, a.2, right, b.1, b.2, zero, product, c.1, c.2,
-            )
-        }
+            gemm::gemm(
+                rows, columns, inner,
+                product, c.2, c.1, false,
+                left, a.2, a.1,
+                right, b.2, b.1,
+                zero, one, false, false, false, Parallelism::None,
+            );
+        };
     });
 }
