@@ -85,8 +85,17 @@ impl Translator<'_> {
         if let Some(&[low, high]) =
             pieces.iter().map(narrowed).collect::<Option<Vec<_>>>().as_deref()
         {
-            let halves = [low, high].map(|half| self.get(half));
-            return self.low_halves(ty, halves);
+            let unshifted = |source: Value| {
+                let inst =
+                    self.definition(source).filter(|it| it.action == Action::Op(Op::UShr))?;
+                (inst.args[1].known() == Some(ty.bits().into())).then_some(inst.args[0])
+            };
+            let (sources, half) = match (unshifted(low), unshifted(high)) {
+                (Some(low), Some(high)) => ([low, high], 1),
+                _ => ([low, high], 0),
+            };
+            let sources = sources.map(|source| self.get(source));
+            return self.halves(ty, sources, half);
         }
         let (low, high) = pieces.split_at(pieces.len() / 2);
         let (half, bytes) = (ty.by(ty.count() / 2), ty.bytes() / 2);
@@ -102,7 +111,7 @@ impl Translator<'_> {
             Op::Narrow if to.is_float() => self.cursor.ins().fvdemote(a),
             Op::Extend => self.cursor.ins().swiden_low(a),
             Op::UExtend => self.cursor.ins().uwiden_low(a),
-            Op::Narrow => self.low_halves(to, [a; 2]),
+            Op::Narrow => self.halves(to, [a; 2], 0),
             Op::ToFloat if from.width() < to.width() => {
                 let longs = self.cursor.ins().swiden_low(a);
                 self.convert(op, to, longs)
@@ -111,10 +120,10 @@ impl Translator<'_> {
         }
     }
 
-    /// The lower half of each lane of both vectors.
-    fn low_halves(&mut self, to: Type, vectors: [clif::Value; 2]) -> clif::Value {
+    /// Of each lane of both vectors, the lower half or, for 1, the upper.
+    fn halves(&mut self, to: Type, vectors: [clif::Value; 2], half: usize) -> clif::Value {
         let width = to.width();
-        self.shuffle(to, vectors, |at| at / width * 2 * width + at % width)
+        self.shuffle(to, vectors, |at| (at / width * 2 + half) * width + at % width)
     }
 
     /// Each byte comes from the position that `source` gives among those of both vectors.

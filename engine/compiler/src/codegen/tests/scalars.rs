@@ -105,6 +105,17 @@ fn division_and_shifts_by_constants() {
 }
 
 #[test]
+fn a_long_modulus_of_numbers_near_multiples() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for divisor in [100, 101, 1_000_003, 998_244_353, (1 << 61) - 1, i64::MAX] {
+        let mut near = || (rng.i64(..) >> rng.u32(..60)) / divisor * divisor;
+        let numbers =
+            (0..600).map(|at| Scalar::from_i64(Prim::I64, near().wrapping_add(at % 3 - 1)));
+        check(&[numbers.collect_vec()], &[format!("mod a {divisor}")]);
+    }
+}
+
+#[test]
 fn division_of_numbers_that_floats_hold() {
     let mut rng = fastrand::Rng::with_seed(1);
     for prim in [Prim::U8, Prim::I16, Prim::U32, Prim::I32, Prim::I64] {

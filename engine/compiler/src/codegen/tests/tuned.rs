@@ -171,3 +171,29 @@ fn a_search_in_lanes_finds_what_single_steps_do() {
     ];
     check_all(&bodies.each_ref().map(String::as_str), &[0, 3, 45, 75, 200]);
 }
+
+#[test]
+fn an_index_that_meets_a_power_of_two_finds_the_same_partner_in_lanes() {
+    let places = [
+        "xor i d",
+        "or d i",
+        "and i d",
+        "and i (sub d 1)",
+        "shr i k",
+        "xor (add i 3) d",
+        "and i 63",
+        "xor i 64",
+        "and i -32",
+    ];
+    let bodies = places.map(|place| {
+        format!(
+            "for 8 [xs] {{ s, k => d = shl 1 k; build n {{ i => j = {place}
+               x = index s [(max 0 (min last j))]
+               select (lt i j) (add x 1.0) (select (eq j i) (index s [i]) (neg x)) }} }}"
+        )
+    });
+    check_all(&bodies.each_ref().map(String::as_str), &[5, 128, 203]);
+    let wrapping =
+        "build n { i => lt (add i 9223372036854775800) (add i (opaque 9223372036854775790)) }";
+    check_all(&[wrapping], &[64]);
+}

@@ -6,6 +6,9 @@ use crate::ir::{BinaryOp, Prim, Scalar};
 use crate::machine::{Control, Op, Type, Value};
 use crate::plan::planner::Planner;
 
+/// Few numbers are multiples of one this large, so a branch for them is foreseen.
+const SELDOM_DIVIDES: i128 = 100;
+
 impl Planner<'_, '_> {
     pub(super) fn divide(&mut self, op: BinaryOp, prim: Prim, a: Value, b: Value) -> Value {
         let rarely = |p: &mut Self| p.divide_by_any(op, prim, a, b);
@@ -17,6 +20,11 @@ impl Planner<'_, '_> {
             ),
             Some(power @ 1..) if power.count_ones() == 1 && op == BinaryOp::Mod => {
                 self.with(Op::And, a, (power - 1) as i64)
+            }
+            Some(divisor @ SELDOM_DIVIDES..)
+                if op == BinaryOp::Mod && prim == Prim::I64 && !a.ty.is_vector() =>
+            {
+                self.modulus_of_long(a, divisor as u128)
             }
             Some(1..) => self.divide_by_positive(op, prim, a, b),
             Some(_) => rarely(self),
@@ -30,6 +38,21 @@ impl Planner<'_, '_> {
                 )[0]
             }
         }
+    }
+
+    /// A hash or a generator waits for this on every step, and here nothing waits for the sign. The reciprocal
+    /// rounds a negative quotient down too, by one too many only if it's whole.
+    fn modulus_of_long(&mut self, a: Value, divisor: u128) -> Value {
+        let (reciprocal, shift) = exact_reciprocal(divisor, 64, 63).expect("a spare bit is enough");
+        let mut high = self.high_product(true, a, a.ty.with_bits(reciprocal));
+        if reciprocal.cast_signed() < 0 {
+            high = self.add(high, a);
+        }
+        let quotient = self.with(Op::Shr, high, shift.into());
+        let whole = self.with(Op::Mul, quotient, divisor as i64);
+        let rest = self.sub(a, whole);
+        let is_right = self.with(Op::Ne, rest, divisor as i64);
+        self.unless(is_right, &[rest], |_| vec![Value::word(0)])[0]
     }
 
     /// A divisor of zero gives zero. There is no call, around which the usual case would lose its registers.
@@ -95,14 +118,8 @@ impl Planner<'_, '_> {
         if divisor.is_power_of_two() {
             return self.with(Op::UShr, a, log.into());
         }
-        // A rounded-up reciprocal is exact if its excess, times any dividend, stays below the next unit.
-        let exact = (0..log).find_map(|shift| {
-            let reciprocal = (1u128 << (width + shift)) / divisor + 1;
-            let excess = reciprocal * divisor - (1 << (width + shift));
-            (excess <= 1 << (width + shift - bits)).then_some((reciprocal, shift))
-        });
-        if let Some((reciprocal, shift)) = exact {
-            let high = self.high_product(false, a, b.ty.with_bits(reciprocal as u64));
+        if let Some((reciprocal, shift)) = exact_reciprocal(divisor, width, bits) {
+            let high = self.high_product(false, a, b.ty.with_bits(reciprocal));
             return self.with(Op::UShr, high, shift.into());
         }
         // It needs one more bit, whose share of the product is added without overflow.
@@ -139,4 +156,14 @@ impl Planner<'_, '_> {
         let long = self.with(Op::Xor, bits, ANCHOR.to_bits() as i64);
         self.resize(long, a.ty.width(), false)
     }
+}
+
+/// A rounded-up reciprocal of this width, and the shift that follows it. It's exact if its excess, times any
+/// dividend of so many bits, stays below the next unit.
+fn exact_reciprocal(divisor: u128, width: u32, bits: u32) -> Option<(u64, u32)> {
+    (0..divisor.next_power_of_two().ilog2()).find_map(|shift| {
+        let reciprocal = (1u128 << (width + shift)) / divisor + 1;
+        let excess = reciprocal * divisor - (1 << (width + shift));
+        (excess <= 1 << (width + shift - bits)).then_some((reciprocal as u64, shift))
+    })
 }

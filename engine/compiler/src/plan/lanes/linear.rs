@@ -104,6 +104,11 @@ impl Group<'_, '_, '_> {
                 let count = args[1].uniform()?;
                 Some(linear([first, step].map(|it| self.apply(Shl, a.ty().prim(), it, count))))
             }
+            ir::Op::Binary(op @ (Eq | Ne | Lt | Le), a, _)
+                if args[1].uniform().is_none() && terms.next()??.1 == step =>
+            {
+                self.in_parallel(op, a.ty().prim(), args)
+            }
             ir::Op::Binary(op, a, _) => self.against_uniform(op, a.ty().prim(), result, args),
             ir::Op::Select(..) => {
                 let (condition, yes, no) = (args[0].uniform()?, terms.next()??, terms.next()??);
@@ -223,8 +228,56 @@ impl Group<'_, '_, '_> {
             Div | Mod | Quot | Rem if is_left && run.step == 1 => {
                 self.within_a_row(op, run, other, is_in_order)
             }
+            And | Or | Xor | Shr
+                if prim == Prim::I64 && run.step == 1 && (is_left || op != Shr) =>
+            {
+                self.within_a_block(op, run, other)
+            }
             _ => None,
         }
+    }
+
+    /// Two values that go up by the same step compare alike in every lane, unless one wraps around.
+    fn in_parallel(&mut self, op: BinaryOp, prim: Prim, args: &[Lanes]) -> Option<Lanes> {
+        let runs = [self.run(prim, args[0])?, self.run(prim, args[1])?];
+        if matches!(op, BinaryOp::Lt | BinaryOp::Le) {
+            (self.speculates && self.can_retreat).then_some(())?;
+            let [first, second] = runs.map(|run| self.is_in_order(run));
+            self.assume_both(first, second);
+        }
+        Some(Lanes::Plain(self.apply(op, prim, runs[0].first, runs[1].first)))
+    }
+
+    /// In a sorting network or a fast transform, an index meets a power of two. The group is taken to start at a
+    /// multiple of its lanes, and the bits that tell those apart to be all kept or all dropped.
+    fn within_a_block(&mut self, op: BinaryOp, run: Run, other: Value) -> Option<Lanes> {
+        let low = self.lanes as i64 - 1;
+        let (is_neat, keeps) = match op {
+            BinaryOp::Shr => {
+                let count = self.with(Op::And, other, 63);
+                (self.binary(Op::Le, Value::word(low.count_ones().into()), count), false)
+            }
+            _ => {
+                let is_mask = match self.definition(other) {
+                    Some((Op::Add, &[_, less])) => less.known() == Some(-1),
+                    _ => other.known().is_some_and(|it| it & low == low),
+                };
+                let keeps_all = op == BinaryOp::And && is_mask;
+                let bits = self.with(Op::And, other, low);
+                let is_neat = self.with(Op::Eq, bits, if keeps_all { low } else { 0 });
+                (is_neat, keeps_all || op != BinaryOp::And)
+            }
+        };
+        let offset = self.with(Op::And, run.first, low);
+        let is_aligned = self.with(Op::Eq, offset, 0);
+        let is_shifted = matches!(self.definition(run.first), Some((Op::Add, &[_, by])) if by.known().is_some_and(|it| it & low != 0));
+        if is_neat.known() == Some(0) || is_shifted {
+            return None;
+        }
+        self.assume_both(is_neat, is_aligned);
+        self.outcome.divides = true;
+        let first = self.apply(op, run.prim, run.first, other);
+        Some(if keeps { Lanes::counting_from(first) } else { Lanes::Plain(first) })
     }
 
     /// A flat index is divided by the length of a row, and the group is taken to lie in one.
