@@ -8,12 +8,13 @@ use xshell::{Shell, cmd};
 use crate::build;
 
 /// Each with the endings of the files that seed it.
-const TARGETS: [(&str, &[&str]); 5] = [
+const TARGETS: [(&str, &[&str]); 6] = [
     ("futhark", &["fut"]),
     ("apple", &["🍎"]),
     ("heh", &["heh"]),
     ("values", &["fut", "in", "out", "npy", "npz", "png"]),
     ("tables", &["csv", "xlsx"]),
+    ("settings", &["toml"]),
 ];
 
 pub fn run(sh: &Shell, minutes: u64, names: &[&str]) -> Result<()> {
