@@ -245,8 +245,8 @@ fn nothing_is_evaluated_inside_the_prelude() {
     let db = Database::default();
     let prelude = analysis::futhark::names::prelude(&db);
     let source = db.scratch_file(prelude.path(&db), Language::Futhark, "intrinsics.at [1] 9");
-    let start = prelude.text(&db).find("intrinsics.opaque").unwrap() as u32;
-    let selection = Span { file: prelude, range: TextRange::at(start.into(), 17.into()) };
+    let start = prelude.text(&db).find("private.opaque").unwrap() as u32;
+    let selection = Span { file: prelude, range: TextRange::at(start.into(), 14.into()) };
     let outcome = |subject| {
         let request = Request::of(subject);
         show(&db, Engine::default().evaluate(&db, &request))
