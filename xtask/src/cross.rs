@@ -20,15 +20,16 @@ const UNOPTIMISED: &str = r#"profile.dev.package."*".opt-level=0"#;
 
 /// The code and its tests. Nothing is linked, so the C in dependencies needs no compiler.
 pub fn check(sh: &Shell) -> Result<()> {
+    which("x86_64-w64-mingw32-dlltool").context("checking for Windows needs MinGW's binutils")?;
     let stand_ins =
-        [WINDOWS, MACOS].map(|it| ["CC", "AR"].map(|tool| (format!("{tool}_{it}"), "true")));
+        [WINDOWS, MACOS].map(|it| ["CC", "CXX", "AR"].map(|tool| (format!("{tool}_{it}"), "true")));
     let check = cargo(sh, "check", &[WINDOWS, MACOS])?.envs(stand_ins.concat());
     Ok(check.arg("--all-targets").run()?)
 }
 
 /// The binary's tests, of the command line and of LSP sessions.
 pub fn wine(sh: &Shell, filters: &[&str]) -> Result<()> {
-    which("x86_64-w64-mingw32-gcc").context("building for Windows needs MinGW")?;
+    which("x86_64-w64-mingw32-g++").context("building for Windows needs MinGW's C++ compiler")?;
     let wine = which("wine").context("Rust's programs need Wine 9 or later")?;
     let test = cargo(sh, "test", &[WINDOWS])?
         .env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", wine)
