@@ -83,7 +83,8 @@ fn renaming_a_file_mends_its_importers() {
 
 #[test]
 fn moving_a_file_mends_the_paths_of_data() {
-    let text = "-- ==\n-- input @ data/a.in output @a.out\n\n-- >>> main @data/t.csv.x\nentry main (xs: []f64) = xs";
+    let text = "-- ==\n-- input @ data/a.in output @a.out\n-- script input { $loaddata \"data/a.in\" }\n\n\
+        -- >>> main @data/t.csv.x\nentry main (xs: []f64) = xs";
     let mut session =
         capable(&[("m.fut", text), ("data/a.in", ""), ("a.out", ""), ("data/t.csv", "")]);
     let file = session.open("m.fut", text);

@@ -1,4 +1,4 @@
-//! The edits that keep the `@` paths in `>>>` comments and test blocks true when files move.
+//! The edits that keep the paths of data in `>>>` comments and test blocks true when files move.
 
 use std::ops::Range;
 use std::path::{MAIN_SEPARATOR, Path};
@@ -13,7 +13,7 @@ use crate::selection::comments;
 /// To the file as it is before the moves.
 pub fn edits(db: &dyn Db, file: File, moves: &[Move]) -> Vec<Edit> {
     let (text, language, own) = (file.text(db), file.language(db), file.path(db));
-    if !text.contains('@') {
+    if !text.contains(['@', '$']) {
         return Vec::new();
     }
     let rerouted = |written: &str| {
@@ -42,6 +42,20 @@ pub fn edits(db: &dyn Db, file: File, moves: &[Move]) -> Vec<Edit> {
                 rerouted(&text[range.clone()]).filter(|it| !it.contains(char::is_whitespace));
             Some(edit(range, path?))
         }));
+        edits.extend(loaded_paths(text).filter_map(|range| {
+            let path = rerouted(&text[range.clone()]).filter(|it| !it.contains(['"', '\\']));
+            Some(edit(range, path?))
+        }));
     }
     edits
+}
+
+/// Where a script names a file for a built-in to read, as `$loaddata "a.in"` does.
+fn loaded_paths(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices("$load").filter_map(|(at, _)| {
+        let argument = text[at + 1..].trim_start_matches(char::is_alphabetic).trim_start();
+        let quoted = argument.strip_prefix('"')?;
+        let start = text.len() - quoted.len();
+        Some(start..start + quoted.find('"')?)
+    })
 }
