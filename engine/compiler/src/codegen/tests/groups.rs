@@ -40,3 +40,23 @@ fn threads_do_not_decide_which_iterations_are_in_groups() {
     let [alone, together] = [1, 4].map(|threads| compiled.run_divided(threads, &[integer(20)]).0);
     assert!(alone.is_ok() && alone == together);
 }
+
+/// The second size is past a buffer's capacity, so the scalar loop has every iteration.
+#[test]
+fn a_recurrence_over_a_long_array_of_its_own_has_lanes() {
+    let text = |length: &str| {
+        format!(
+            "fn main(n: i64) {{
+                build 9 {{ i =>
+                    own = for {length} [(build {length} {{ j => convert f64 (add i j) }})] {{ xs, t =>
+                        update xs [t] (sqrt (add 1.0 (index xs [(div t 2)])))
+                    }}
+                    index own [(mul i 300)]
+                }}
+            }}"
+        )
+    };
+    check(&text("n"), &[3000, 33_000]);
+    let compiled = check(&text("3000"), &[0]);
+    assert!(compiled.remarks().values().any(|remark| remark.in_outer_lanes));
+}

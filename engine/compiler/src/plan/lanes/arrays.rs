@@ -13,13 +13,16 @@ use crate::plan::array::{rows_adjoin, total_extent};
 use crate::plan::descriptor::{dense, known_count};
 use crate::plan::remarks::Reason;
 
-/// Lanes that each had a larger array would leave the cache.
-const MOST_ELEMENTS: i64 = 2048;
-const MOST_WORKSPACE: usize = 64 << 20;
+/// Lanes that each had a larger array would leave the cache, and the loops over it can have lanes of their own.
+pub const CACHED_ELEMENTS: i64 = 2048;
+/// A sequential loop can't, so around one it pays to leave the cache.
+pub const MOST_ELEMENTS: i64 = 1 << 15;
+/// Only the pages that are used take memory.
+const MOST_WORKSPACE: usize = 128 << 20;
 /// A copy of up to this many elements is written out.
 const SHORT_COPY: i64 = 4;
 
-const TOO_LARGE: Reason = "each iteration makes a large array";
+pub const TOO_LARGE: Reason = "each iteration makes a large array";
 pub const RAGGED: Reason = "its iterations make arrays of different sizes";
 
 impl Group<'_, '_, '_> {
@@ -48,14 +51,15 @@ impl Group<'_, '_, '_> {
     /// Likewise, or else the one that another arm has made with these extents, and has its lanes in.
     pub fn private_at(&mut self, made: Option<usize>, prim: Prim, extents: &[Value]) -> Array {
         let extents = extents.iter().map(|&extent| self.uniform(extent, RAGGED)).collect_vec();
+        let most = self.capacity;
         if self.can_retreat || extents.iter().any(|&extent| self.start.precedes(extent)) {
-            let fits = fits_a_buffer(self, &extents);
+            let fits = fits_a_buffer(self, &extents, most);
             self.insist(fits, TOO_LARGE);
         } else {
-            self.outcome.shapes.push(extents.clone());
+            self.outcome.shapes.push((extents.clone(), most));
         }
         let row = prim.bytes() * self.lanes;
-        let capacity = known_count(&extents).unwrap_or(MOST_ELEMENTS).min(MOST_ELEMENTS) as usize;
+        let capacity = known_count(&extents).unwrap_or(most).min(most) as usize;
         let offset = made.unwrap_or_else(|| self.room(capacity * row));
         let storage = Storage::Private { offset, mask: self.mask.filter(|_| made.is_none()) };
         Array { storage, ..self.describe(offset, prim, &extents) }
@@ -285,11 +289,11 @@ impl Group<'_, '_, '_> {
     }
 }
 
-pub fn fits_a_buffer(b: &mut Builder, extents: &[Value]) -> Value {
+pub fn fits_a_buffer(b: &mut Builder, extents: &[Value], capacity: i64) -> Value {
     let count = extents.iter().fold(Value::word(1), |count, &extent| {
-        let bounded = b.with(Op::UMin, extent, MOST_ELEMENTS + 1);
+        let bounded = b.with(Op::UMin, extent, capacity + 1);
         let product = b.mul(count, bounded);
-        b.with(Op::UMin, product, MOST_ELEMENTS + 1)
+        b.with(Op::UMin, product, capacity + 1)
     });
-    b.with(Op::ULe, count, MOST_ELEMENTS)
+    b.with(Op::ULe, count, capacity)
 }

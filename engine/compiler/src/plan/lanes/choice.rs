@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Loop;
+use super::arrays::{CACHED_ELEMENTS, MOST_ELEMENTS, TOO_LARGE};
 use super::group::{Exits, Outcome};
 use super::sink::Sink;
 use super::survey::Survey;
@@ -39,8 +40,8 @@ pub struct Choice {
     pub attempts: Vec<Attempt>,
     /// Bytes for private arrays.
     pub workspace: usize,
-    /// Those that must be known to fit there before a group starts.
-    pub shapes: Vec<Vec<Value>>,
+    /// Those that must be known to fit there before a group starts, each with its buffer's capacity.
+    pub shapes: Vec<(Vec<Value>, i64)>,
     pub accumulates: bool,
     /// Whether a retreat leaves the scalar loop the whole group, and not one iteration.
     pub keeps_step: bool,
@@ -57,6 +58,8 @@ pub struct Attempt {
     /// Whether it assumes that it's far from the array's edges.
     pub speculates: bool,
     pub inlines_functions: bool,
+    /// The most elements that a private array may have.
+    pub capacity: i64,
     /// The state of inner loops that has been found to differ from lane to lane.
     pub varying: FxHashSet<Var>,
 }
@@ -199,6 +202,7 @@ impl Planner<'_, '_> {
             mask_width,
             speculates,
             inlines_functions,
+            capacity: if survey.has_sequential_loop { MOST_ELEMENTS } else { CACHED_ELEMENTS },
             varying: FxHashSet::default(),
         };
         for _ in 0..MOST_TRIES {
@@ -219,13 +223,17 @@ impl Planner<'_, '_> {
             let crowding = if survey.size() <= SMALL_BODY { 0.0 } else { 0.03 * registers as f32 };
             let cost = self.cost(&span) / it.rounds * (1.0 + crowding);
             self.reweigh(&span, 0.0);
-            if let Some(reason) = outcome.refusal {
-                return Err(reason);
+            match outcome.refusal {
+                // The workspace may hold more buffers if they are smaller.
+                Some(TOO_LARGE) if attempt.capacity > CACHED_ELEMENTS => {
+                    attempt.capacity = CACHED_ELEMENTS;
+                }
+                Some(reason) => return Err(reason),
+                None if outcome.varying.len() == attempt.varying.len() => {
+                    return Ok(Trial { attempt, outcome, cost });
+                }
+                None => attempt.varying = outcome.varying,
             }
-            if outcome.varying.len() == attempt.varying.len() {
-                return Ok(Trial { attempt, outcome, cost });
-            }
-            attempt.varying = outcome.varying;
         }
         Err("its body is too long")
     }

@@ -53,7 +53,7 @@ pub struct Outcome {
     pub varying: FxHashSet<Var>,
     pub workspace: usize,
     /// Of the private arrays that it makes when it can no longer retreat. They are known from the start.
-    pub shapes: Vec<Vec<Value>>,
+    pub shapes: Vec<(Vec<Value>, i64)>,
     pub retreats: bool,
     /// Whether it assumes that a quotient is the same in every lane.
     pub divides: bool,
@@ -69,6 +69,8 @@ pub struct Group<'g, 'u, 'p> {
     /// The lanes that are active, unless all are.
     pub mask: Option<Value>,
     pub speculates: bool,
+    /// The most elements that an array of its own may have.
+    pub capacity: i64,
     /// Whether nothing has been done yet that the scalar loop couldn't do again.
     pub can_retreat: bool,
     /// How many inner loops this code is in.
@@ -168,6 +170,7 @@ impl<'g, 'u, 'p> Group<'g, 'u, 'p> {
             mask_type: Type::integer(attempt.mask_width).by(attempt.lanes),
             mask: None,
             speculates: attempt.speculates,
+            capacity: attempt.capacity,
             can_retreat: true,
             loop_depth: 0,
             facts: Facts::default(),

@@ -132,8 +132,8 @@ impl Planner<'_, '_> {
         let params = self.switch_to(resume);
         let last_start = self.with(Op::Add, it.sink.limit(end), -lanes);
         let mut fits = self.binary(Op::Le, params[0], last_start);
-        for shape in &choice.shapes {
-            let has_room = arrays::fits_a_buffer(self, shape);
+        for (shape, capacity) in &choice.shapes {
+            let has_room = arrays::fits_a_buffer(self, shape, *capacity);
             fits = self.and(fits, has_room);
         }
         self.guard(fits, singly, &[&[params[0], end], &params[1..]].concat());
