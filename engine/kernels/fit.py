@@ -8,8 +8,8 @@ has the fewest terms that keep its weighted error within its bound.
 from collections.abc import Callable
 from itertools import count
 
-from mpmath import asin, atan, atanh, cbrt, cospi, erf, erfc, exp, fdot, log, lu_solve, matrix
-from mpmath import mp, mpf, sqrt, workprec
+from mpmath import asin, atan, atanh, cbrt, cospi, erf, erfc, euler, exp, fdot, log, loggamma
+from mpmath import lu_solve, matrix, mp, mpf, pi, sqrt, workprec
 
 mp.dps = 90
 NODES = 120
@@ -46,6 +46,11 @@ def erfc_curve(t: mpf) -> mpf:
     return (erfc(a) * exp(a * a) * (a + 0.625) - 0.625) / v
 
 
+def stirling_curve(w: mpf) -> mpf:
+    x = 1 / sqrt(w)
+    return x * (loggamma(x) - (x - 0.5) * log(x) + x - log(2 * pi) / 2)
+
+
 def fits(bits: int) -> list[tuple[str, str, Curve, Curve, float, float, float]]:
     unit, single = 2.0**-bits, bits == 24
     log_tail = odd_tail(lambda u: 2 * atanh(u / 2))
@@ -66,6 +71,10 @@ def fits(bits: int) -> list[tuple[str, str, Curve, Curve, float, float, float]]:
          unit / 6),
         ("ERFC", "`exp(a²) erfc a = (5/8 + v P(v - ½)) / (5/8 + a)`, where `v = a / (a + 3)`",
          erfc_curve, lambda t: t + 0.5, -0.5, erfc_limit / (erfc_limit + 3) - 0.5, unit / 8),
+        ("NEAR_LOG_GAMMA", "`log Γ(2 + z) = z (1 - γ + z P(z))`, within a half",
+         lambda z: (loggamma(2 + z) / z - 1 + euler) / z, abs, -0.5, 0.5, unit / 12),
+        ("STIRLING", "`log Γ(x) = (x - ½) log x - x + ½ log 2π + P(1/x²) / x`, from 2.5",
+         stirling_curve, lambda w: sqrt(w) / loggamma(1 / sqrt(w)), 0, 0.16, unit / 4),
     ]
 
 

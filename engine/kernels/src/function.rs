@@ -63,6 +63,7 @@ functions! {
     Asinh "asinh" |x, _| libm::asinh(x),
     Acosh "acosh" |x, _| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
     Atanh "atanh" |x, _| libm::atanh(x),
+    LogGamma "lgamma" |x, _| libm::lgamma(x),
 }
 
 impl Function {

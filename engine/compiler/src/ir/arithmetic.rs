@@ -117,7 +117,6 @@ impl UnaryOp {
             Round => x.round_ties_even(),
             Sqrt => x.sqrt(),
             Gamma => libm::tgamma(x),
-            LogGamma => libm::lgamma(x),
             _ => unreachable!("{self:?} of a float"),
         }
     }

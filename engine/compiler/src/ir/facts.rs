@@ -19,7 +19,7 @@ macro_rules! with_kernels {
     };
 }
 
-with_kernels!(UnaryOp: Cbrt Exp Log Log2 Log10 Log1p Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Erf Erfc);
+with_kernels!(UnaryOp: Cbrt Exp Log Log2 Log10 Log1p Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Erf Erfc LogGamma);
 with_kernels!(BinaryOp: Pow Atan2 Hypot);
 
 /// The cost of a call, in additions.

@@ -64,6 +64,13 @@ impl<M: Machine> Number<'_, M> {
         self.unless_tiny(one.plus_smaller(self).over(one.plus_smaller(-self)).log() * 0.5)
     }
 
+    /// With a few bits to spare.
+    #[inline(always)]
+    pub fn unrounded_log(self) -> Sum<Self> {
+        let ([ln_2, ln_2_low], (k, log)) = (self.format().ln_2, self.split_log());
+        (k * ln_2).plus_smaller(log.high).plus_low(k.fma(ln_2_low, log.low))
+    }
+
     /// With as many more bits as an exponent has, which `pow` needs.
     #[inline(always)]
     pub fn long_log(self) -> Sum<Self> {
@@ -125,9 +132,7 @@ impl<M: Machine> Number<'_, M> {
 impl<'m, M: Machine> Sum<Number<'m, M>> {
     #[inline(always)]
     fn log(self) -> Number<'m, M> {
-        let ([ln_2, ln_2_low], (k, log)) = (self.high.format().ln_2, self.high.split_log());
-        let low = k.fma(ln_2_low, self.low / self.high);
-        (k * ln_2).plus_smaller(log.high).plus_low(low + log.low).rounded()
+        self.high.unrounded_log().plus_low(self.low / self.high).rounded()
     }
 
     #[inline(always)]

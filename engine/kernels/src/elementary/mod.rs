@@ -7,6 +7,7 @@ mod arcs;
 mod error_function;
 mod exponentials;
 mod fits;
+mod gamma;
 mod logarithms;
 mod number;
 mod powers;
@@ -61,6 +62,7 @@ pub(crate) fn is_ordinary<M: Machine, const F: usize>(m: &mut M, [a, b]: [M::Flo
         Function::Asinh => x.abs().less(format.largest_to_square),
         Function::Acosh => x.greater(1.0 - 0.5 / format.whole()) & x.less(format.largest_to_square),
         Function::Atanh => x.abs().less(1.0),
+        Function::LogGamma => x.greater(format.least_normal) & x.less(format.largest_to_square),
     };
     condition.0.value
 }
@@ -96,6 +98,7 @@ pub(crate) fn of_ordinary<M: Machine, const F: usize>(
         Function::Asinh => x.abs().asinh().times_sign(x),
         Function::Acosh => x.acosh(),
         Function::Atanh => x.abs().atanh().times_sign(x),
+        Function::LogGamma => x.log_gamma(),
     };
     result.value
 }

@@ -53,7 +53,8 @@ fn check_others<T: Real>() {
     for function in [Exp, Cos, Cosh, Erfc] {
         check::<T>(function, 0.0, 0.0, 1.0);
     }
-    for function in [Log, Acos, Acosh] {
+    check::<T>(LogGamma, 2.0, 0.0, 0.0);
+    for function in [Log, Acos, Acosh, LogGamma] {
         check::<T>(function, 1.0, 0.0, 0.0);
     }
     for function in [Sin, Tan, Asin, Atan, Sinh, Tanh, Asinh, Atanh, Log1p, Erf, Cbrt, Atan2] {

@@ -33,6 +33,7 @@ fn allowance<T: Real>(function: Function) -> u64 {
     use Function::*;
     match function {
         Tanh | Log10 | Sinh | Asinh | Acosh | Atanh => T::FORMAT.choose(1, 2),
+        LogGamma => T::FORMAT.choose(1, 3),
         Erfc => T::FORMAT.choose(1, 4),
         _ => 1,
     }
@@ -110,6 +111,32 @@ fn erfc_is_near_its_true_value() {
     ];
     for (x, expected) in values {
         assert!(Function::Erfc.apply(x, x).to_bits().abs_diff(expected.to_bits()) <= 1, "{x}");
+    }
+}
+
+/// Likewise, and on each side of every change of method.
+#[test]
+fn log_gamma_is_near_its_true_value() {
+    let values: [(f64, f64); 16] = [
+        (1e-09, 20.723265836369194),
+        (0.11, 2.1532362791078685),
+        (0.366, 0.8881953447083105),
+        (0.4999, 0.5725613186041184),
+        (0.5, 0.5723649429247001),
+        (0.93, 0.04457948658927966),
+        (1.0000001, -5.772155829918507e-08),
+        (1.4616, -0.12148629003589732),
+        (1.5, -0.12078223763524522),
+        (1.9999, -4.227520877215346e-05),
+        (2.3, 0.15418945495963046),
+        (2.5, 0.2846828704729192),
+        (3.1, 0.7873750832738625),
+        (9.75, 12.242204940050762),
+        (171.3, 708.1149470389969),
+        (4000000000000000.0, 1.3970028302412229e+17),
+    ];
+    for (x, expected) in values {
+        assert!(Function::LogGamma.apply(x, x).to_bits().abs_diff(expected.to_bits()) <= 1, "{x}");
     }
 }
 
