@@ -2,6 +2,7 @@
 
 use crate::dialect::Rows;
 use crate::heading::Heading;
+use crate::numbers::{Kind, Mark};
 use crate::text::PART_BYTES;
 use crate::{MOST_CELLS, numbers, tidy};
 
@@ -111,6 +112,11 @@ impl Cells {
             }
             Cells::Mistaken => {}
         }
+    }
+
+    pub fn has_decimal_comma(&self) -> bool {
+        matches!(self, Cells::Texts { bytes, .. } if bytes.contains(&b','))
+            && self.texts().any(|cell| Kind::of(cell) == Kind::Marked(Mark::Comma))
     }
 
     /// None, unless it was read as text.

@@ -24,8 +24,8 @@ struct Context<'a> {
     heading: &'a Heading,
     runs: &'a [Run],
     rows: usize,
-    /// The decimal mark that the table's other numbers show, if they agree and any column needs to know.
-    shown: Option<Mark>,
+    /// The decimal marks that the table's other numbers show, if any column needs to know.
+    shown: Vec<Mark>,
     customary: Mark,
     host: Host<'a>,
 }
@@ -59,7 +59,7 @@ pub fn assemble(
         host,
         runs: &runs,
         rows: runs.iter().map(|run| run.rows).sum(),
-        shown: shown.exactly_one().ok(),
+        shown: shown.collect(),
         customary: if delimiter == b';' { Mark::Comma } else { Mark::Point },
     };
     let names = context.names(&all)?;
@@ -254,18 +254,19 @@ impl Context<'_> {
             Err(format!("{} {cause}", self.describe(column, row, cell)))
         };
         let [point, comma] = [Mark::Point, Mark::Comma].map(Kind::Marked);
-        let unusual =
-            Kind::Ambiguous(if self.customary == Mark::Point { Mark::Comma } else { Mark::Point });
-        match (column.has(point), column.has(comma), self.shown) {
+        let is_doubtful = |mark: &Mark| *mark != self.customary || self.shown.len() > 1;
+        let doubtful = [Mark::Point, Mark::Comma].into_iter().filter(is_doubtful);
+        let doubtful = doubtful.map(Kind::Ambiguous).collect_vec();
+        match (column.has(point), column.has(comma), &self.shown[..]) {
             _ if column.has(Kind::Text) || column.has(Kind::Boolean) => {
                 refuse(&[Kind::Text, Kind::Boolean], "isn't a number")
             }
             (true, true, _) => refuse(&[comma], "has a decimal comma, but others have a point"),
             (true, false, _) => Ok(Mark::Point),
             (false, true, _) => Ok(Mark::Comma),
-            (_, _, Some(mark)) => Ok(mark),
-            _ if column.has(unusual) => refuse(
-                &[unusual],
+            (_, _, &[mark]) => Ok(mark),
+            _ if doubtful.iter().any(|&kind| column.has(kind)) => refuse(
+                &doubtful,
                 "may have decimals or thousands: save it with commas between the cells, a decimal \
                  point, and no mark for thousands",
             ),

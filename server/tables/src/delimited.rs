@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::cells::{Cells, Fault, Run};
 use crate::heading::Heading;
@@ -79,10 +80,16 @@ fn read_below(
         }
         let columns = runs.iter().flat_map(|run| run.columns.iter().enumerate());
         let mistaken = columns.filter(|it| matches!(it.1, Cells::Mistaken)).collect_vec();
-        if mistaken.is_empty() {
+        if !mistaken.is_empty() {
+            mistaken.into_iter().for_each(|(column, _)| heading.needs_text[column] = true);
+        } else if heading.needs_text.contains(&false)
+            && runs.par_iter().any(|run| run.columns.iter().any(Cells::has_decimal_comma))
+        {
+            // Here the point in `1.500` may part thousands, so a number's spelling matters in every column.
+            heading.needs_text.fill(true);
+        } else {
             return columns::assemble(&heading, runs, delimiter, host);
         }
-        mistaken.into_iter().for_each(|(column, _)| heading.needs_text[column] = true);
     }
 }
 

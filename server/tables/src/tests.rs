@@ -54,6 +54,15 @@ fn an_untidy_table_reads_as_a_clean_one() {
 }
 
 #[test]
+fn beside_decimal_commas_a_point_parts_thousands() {
+    for text in ["a;b\n0,5;1.500\n2;7", "a\tb\n0,5\t1.500\n2\t7", "a,b\n\"0,5\",1.500\n2,7"] {
+        assert_eq!(read(text), "a=[0.5, 2.0] b=[1500.0, 7.0]", "{text:?}");
+    }
+    let late = format!("a\tb\n{}0,5\t7", "2\t1.000\n".repeat(20_000));
+    assert!(read(late).ends_with("1000.0, 7.0]"));
+}
+
+#[test]
 fn a_table_without_a_header_keeps_its_first_row() {
     for text in ["1,2.5\n3,4", "# x y\n1.0e+00 2.5e+00\n3.0e+00 4.0e+00\n", "Title\n1;2,5\n3;4"] {
         assert_eq!(read(text), "column_1=[1.0, 3.0] column_2=[2.5, 4.0]", "{text:?}");
@@ -90,6 +99,8 @@ fn what_is_ambiguous_is_named() {
             "row 2, column 1 (`a`): `1,234` may have decimals or thousands",
         ),
         ("a;b\n1.234;1\n5;2", "row 2, column 1 (`a`): `1.234` may have decimals or thousands"),
+        ("a,b,c\n\"0,5\",1.000,0.25\n1,7,2", "row 2, column 2 (`b`): `1.000` may have decimals or"),
+        ("a;b;c\n0,5;1,500;0.25\n1;7;2", "row 2, column 2 (`b`): `1,500` may have decimals or"),
         ("a;b\n1.5;1\n2,5;2", "row 3, column 1 (`a`): `2,5` has a decimal comma"),
         ("x\n1,5\n2,25", "row 2 may be two columns or one number with a decimal comma"),
         ("a,b\n1,2\n3,4,5", "row 3 has 3 cells, but the header has 2"),
