@@ -103,7 +103,7 @@ named_operations! {
         /// Of floats.
         Div "div",
         /// The divisor isn't zero.
-        UDiv "udiv",
+        UDiv "udiv", URem "urem",
         MulHigh "mulhi", UMulHigh "umulhi",
         /// Of floats, the first unless the second is less, or greater.
         Min "min", Max "max", UMin "umin", UMax "umax",

@@ -59,7 +59,7 @@ impl Target {
         use Lane::*;
         let lanes = (args[0].ty.lane, result.lane);
         match op {
-            Op::UDiv | Op::MulHigh | Op::UMulHigh => false,
+            Op::UDiv | Op::URem | Op::MulHigh | Op::UMulHigh => false,
             Op::PopCount | Op::LeadingZeros | Op::TrailingZeros => false,
             _ if self == Target::Wide(64) => true,
             Op::ToFloat => lanes != (I64, F32),
@@ -86,7 +86,7 @@ impl Target {
             return match op {
                 Op::Slot | Op::Narrow => 0.0,
                 Op::Div | Op::Sqrt => 2.0 * widest.width() as f32,
-                Op::UDiv => 30.0,
+                Op::UDiv | Op::URem => 30.0,
                 // Cranelift makes a branch of it.
                 Op::Select if is_float => 4.0,
                 Op::Mul | Op::MulHigh | Op::UMulHigh | Op::Store => 1.5,
@@ -120,7 +120,7 @@ impl Target {
 pub(super) fn latency(inst: &Inst) -> f32 {
     let is_float = inst.args[0].ty.is_float();
     match inst.action {
-        Action::Op(Op::Div | Op::Sqrt | Op::UDiv) => 14.0,
+        Action::Op(Op::Div | Op::Sqrt | Op::UDiv | Op::URem) => 14.0,
         Action::Op(Op::Load | Op::LoadInput) => 6.0,
         Action::Op(Op::Gather) => 16.0,
         Action::Op(Op::Mul | Op::Fma | Op::MulHigh | Op::UMulHigh | Op::Pack | Op::Part) => 3.0,

@@ -128,7 +128,7 @@ fn is_well_typed_operation(op: Op, args: &[Type], result: Type) -> bool {
         Div => are(2) && a.is_float(),
         Fma => are(3) && a.is_float(),
         Sqrt | Floor | Ceil | Trunc | Round => are(1) && a.is_float(),
-        UDiv | MulHigh | UMulHigh | UMin | UMax => are(2) && !a.is_float(),
+        UDiv | URem | MulHigh | UMulHigh | UMin | UMax => are(2) && !a.is_float(),
         Not | PopCount | LeadingZeros | TrailingZeros => are(1) && !a.is_float(),
         Shl | Shr | UShr => !a.is_float() && (are(2) || args == [result, result.by(1)]),
         Eq | Ne | Lt | Le => args == [a, a] && result == a.truth(),

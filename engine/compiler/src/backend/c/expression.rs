@@ -124,6 +124,7 @@ impl Speller {
             Op::Sub => format!("{a} - {b}"),
             Op::Mul => format!("{a} * {b}"),
             Op::Div | Op::UDiv => format!("{a} / {b}"),
+            Op::URem => format!("{a} % {b}"),
             Op::Neg => format!("-{a}"),
             Op::Not => format!("~{a}"),
             Op::And => on_bits("&", b),

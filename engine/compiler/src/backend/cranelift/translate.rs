@@ -274,6 +274,7 @@ impl<'a> Translator<'a> {
                     self.cursor.ins().load(super::vectors::in_memory(ty), flags, address, offset);
                 self.as_loaded(ty, loaded)
             }
+            Op::Mul if let Some(product) = self.widening_product(inst) => product,
             Op::Pack => self.pack(ty, &inst.args),
             Op::Part => self.part(ty, inst.args[0], inst.args[1].immediate() as usize),
             _ => {
@@ -369,6 +370,7 @@ impl<'a> Translator<'a> {
             Op::Sub => ins.isub(a, b),
             Op::Mul => ins.imul(a, b),
             Op::UDiv => ins.udiv(a, b),
+            Op::URem => ins.urem(a, b),
             Op::MulHigh => ins.smulhi(a, b),
             Op::UMulHigh => ins.umulhi(a, b),
             Op::Neg => ins.ineg(a),

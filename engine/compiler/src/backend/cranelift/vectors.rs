@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use itertools::Itertools;
 
 use super::translate::{Translator, register};
-use crate::machine::{Action, Op, Type, Value};
+use crate::machine::{Action, Inst, Op, Type, Value};
 
 /// A short vector is moved as one integer.
 pub fn in_memory(ty: Type) -> clif::Type {
@@ -103,6 +103,19 @@ impl Translator<'_> {
             [low, high].map(|it| if let [one] = it { self.get(*one) } else { self.pack(half, it) });
         // Interleaving is one instruction.
         self.shuffle(ty, halves, |at| at / bytes % 2 * 16 + at / (2 * bytes) * bytes + at % bytes)
+    }
+
+    /// Of widened 32-bit lanes and a short constant, as in a division. Cranelift needs one multiplication
+    /// for it, and not three, if it sees that both factors are widened.
+    pub fn widening_product(&mut self, inst: &Inst) -> Option<clif::Value> {
+        let widened =
+            self.definition(inst.args[0]).filter(|it| it.action == Action::Op(Op::UExtend))?;
+        let (short, factor) = (widened.args[0].ty, u32::try_from(inst.args[1].bits()?).ok()?);
+        (short.is_vector() && short.width() == 4).then(|| {
+            let (a, b) = (self.get(inst.args[0]), self.vector_constant(short, &[factor.into()]));
+            let b = self.cursor.ins().uwiden_low(b);
+            self.cursor.ins().imul(a, b)
+        })
     }
 
     pub fn convert_vector(&mut self, op: Op, to: Type, from: Type, a: clif::Value) -> clif::Value {

@@ -84,6 +84,11 @@ impl Planner<'_, '_> {
 
     fn divide_by_positive(&mut self, op: BinaryOp, prim: Prim, a: Value, b: Value) -> Value {
         use BinaryOp::*;
+        let is_by_instruction = b.bits().is_none() && !a.ty.is_vector() && !b.ty.is_vector();
+        // Modular arithmetic waits for each remainder. An index is signed, and shares its quotient with `/`.
+        if is_by_instruction && matches!(op, Mod | Rem) && !prim.is_signed() {
+            return self.binary(Op::URem, a, b);
+        }
         let quotient = match prim.is_signed() {
             false => self.natural_quotient(a, b, a.ty.bits()),
             true => {
