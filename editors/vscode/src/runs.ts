@@ -34,17 +34,20 @@ export class Runs {
     const { uri, during, bindings = {} } = job.argument;
     const own = this.chosen.items.filter((item) => item.uri === uri);
     if (during !== undefined || Object.keys(bindings).length > 0 || own.length === 0 || isInComment(job)) return job;
-    const name = await this.functionOf(job);
+    const name = (await this.runner.run("Finding inputs", "skald.inputs", job.argument))?.function ?? "";
     return varied(job, { during: own.find((item) => item.function === name)?.during });
   }
 
   /** Gives nothing if the user dismisses the prompt. */
   async ask(job: Job): Promise<Job | undefined> {
     const { uri } = job.argument;
-    const earlier = this.chosen.items.filter((item) => item.uri === uri).map(({ during }) => during);
-    const picked = await pick([...new Set([...earlier, ...commentedRuns(job.document)])]);
+    const found = await this.runner.run("Finding inputs", "skald.inputs", job.argument);
+    const [name, earlier] = [found?.function ?? "", this.chosen.items.filter((item) => item.uri === uri)];
+    const own = earlier.find((item) => item.function === name);
+    const likeliestFirst = [own?.during, found?.during, ...commentedRuns(job), ...earlier.map(({ during }) => during)];
+    const picked = await pick([...new Set(likeliestFirst)].filter((during) => during !== undefined));
     if (!picked) return undefined;
-    const [name, { during }] = [await this.functionOf(job), picked];
+    const { during } = picked;
     const added = during === undefined ? [] : [{ uri, function: name, during }];
     await this.chosen.replace((item) => item.uri === uri && item.function === name, ...added);
     return varied(job, { during });
@@ -52,10 +55,6 @@ export class Runs {
 
   async forget({ uri }: vscode.TextDocument): Promise<void> {
     await this.chosen.replace((item) => item.uri === uri.toString());
-  }
-
-  private async functionOf({ argument }: Job): Promise<string> {
-    return (await this.runner.run("Finding inputs", "skald.inputs", argument))?.function ?? "";
   }
 }
 
@@ -90,11 +89,10 @@ export async function askForCondition(job: Job): Promise<Job | undefined> {
   return text === undefined ? undefined : varied(job, { where: text.trim() || undefined, visit: 0 });
 }
 
-function commentedRuns(document: vscode.TextDocument): string[] {
-  return document
-    .getText()
-    .split("\n")
-    .flatMap((line) => commentedRun(line) ?? []);
+/** Upwards from the selection, as a function's comments stand above it, and then downwards. */
+function commentedRuns({ document, argument }: Job): string[] {
+  const [lines, below] = [document.getText().split("\n"), (argument.range?.start.line ?? 0) + 1];
+  return [...lines.slice(0, below).reverse(), ...lines.slice(below)].flatMap((line) => commentedRun(line) ?? []);
 }
 
 function pick(known: string[]): Promise<Item | undefined> {

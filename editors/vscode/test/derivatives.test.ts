@@ -43,6 +43,12 @@ export function derivatives(): void {
     await editor.expectResult(">>> pair", /^✓ .*agree/);
   });
 
+  void test("Evaluate During offers the run that reaches the selection first", async () => {
+    await editor.runAt("size = f64.sqrt", "Evaluate During…");
+    await expectText(editor.page.locator(".quick-input-list .monaco-list-row").first(), /^norm \[0, 0\]/);
+    await editor.page.keyboard.press("Escape");
+  });
+
   void test("a Jacobian and a Hessian are heat maps, with their inputs' names", async () => {
     await editor.runAt("pair (v", "Differentiate");
     await expectMatrix(/^Jacobian/, /^3 2 1 7$/);
