@@ -216,6 +216,24 @@ fn a_curve_has_the_derivative_and_gaps_where_a_check_fails() {
 }
 
 #[test]
+fn a_scaled_curve_has_the_inputs_own_value_in_view() {
+    let mut session = Session::start(&[]);
+    let text = "def «»f (p: {rate: f64, leak: f64}) (x: f64) (t: f64) = p.rate * p.leak * x * t";
+    let mut argument = marked(&mut session, "a.fut", text);
+    argument["bindings"] = json!({ "p": "{rate = 800, leak = -2e-4}", "x": "3" });
+    argument["points"] = json!(2);
+    let mut range = |input: &str, scaled: bool| {
+        (argument["input"], argument["scaled"]) = (json!(input), json!(scaled));
+        command(&mut session, "curve", argument.clone())["x"].clone()
+    };
+    assert_eq!(range("p.rate", true), json!([0.0, 1600.0]));
+    assert_eq!(range("p.leak", true), json!([-4e-4, 0.0]));
+    for (input, scaled) in [("p.rate", false), ("x", true), ("t", true)] {
+        assert_eq!(range(input, scaled), json!([-5.0, 5.0]), "{input}");
+    }
+}
+
+#[test]
 fn a_curve_runs_along_a_part_of_an_input_and_says_why_it_is_empty() {
     let mut session = Session::start(&[]);
     let text = "def «»f (p: {ka: f64, ke: f64}) (w: []f64) = assert (p.ke < 9) (p.ke * f64.log p.ka + w[1] ** 2)";

@@ -89,7 +89,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "skald.findVisit": onSelection((job) => evaluator.visit(job, askForCondition)),
     "skald.traceSelection": run("skald.trace"),
     "skald.inspectSelection": onSelection((job) => evaluator.inspect(job)),
-    "skald.plotSelection": run("skald.curve"),
+    "skald.plotSelection": run("skald.curve", { scaled: true }),
     "skald.keepResult": onSelection((job) => evaluator.keep(job)),
     "skald.pinSelection": onSelection((job) => evaluator.pin(job)),
     "skald.unpinAll": onSelection(({ document }) => {

@@ -112,6 +112,13 @@ export function plotting(): void {
     await editor.runAt("dose", "Unpin Results in File");
   });
 
+  void test("a plot's range suits the value that its input has", async () => {
+    await inspect("pumped 800", "Plot Function");
+    await expectReadout(([x = NaN]) => Math.abs(x - 800) < 20, "the rate");
+    await editor.inspector.getByLabel("Input", { exact: true }).selectOption("leak");
+    await expectReadout(([x = NaN]) => Math.abs(x - 0.002) < 1e-4, "the leak");
+  });
+
   void test("a Jacobian that is too large to draw says so", async () => {
     await editor.runAt("wide", "Differentiate");
     await expectText(inside("header .caption"), /At 4,200 × 4,200 it's too large to draw/);

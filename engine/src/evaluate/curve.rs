@@ -32,6 +32,24 @@ impl Engine {
         )
     }
 
+    /// The value that such an input has, if it's a float.
+    pub fn own_value(
+        &mut self,
+        db: &dyn Db,
+        request: &Request,
+        input: usize,
+    ) -> Result<Option<f64>, Error> {
+        let Lowered { mut builder, inputs, .. } = lower(db, request, OpenNumbers::Floats)?;
+        let Some(input) = inputs.get(input).filter(|it| float_type(&it.layout).is_some()) else {
+            return Ok(None);
+        };
+        let body = builder.end(Vec::new(), input.atoms.clone());
+        let main = builder.declare("main");
+        builder.define(main, body);
+        let results = self.compile_for(db, request, builder.finish(main))?.run(db, &[])?;
+        Ok(Some(results[0].get(0).to_f64()))
+    }
+
     fn curve_with(
         &mut self,
         db: &dyn Db,

@@ -17,7 +17,9 @@ const PAUSE_MS = 60;
 /** It lasts through a watch's values, and keeps the user's range. */
 export class CurvePane {
   private readonly zoom = new Zoom();
-  private readonly whole: Scale;
+  private whole: Scale;
+  /** Whether the next curve has a range of the server's choosing. */
+  private awaitsRange = false;
   private input: string;
   private timer: number | undefined;
 
@@ -32,6 +34,7 @@ export class CurvePane {
   /** `inputs` have `[]` for each axis. `text` says why there is nothing to draw, if there isn't. */
   show(curve: Curve, inputs: string[], text: string): void {
     const { controls, viewport } = this.areas;
+    if (this.awaitsRange && curve.input === this.input) [this.whole, this.awaitsRange] = [Scale.of(curve.x), false];
     const isTyping = controls.contains(document.activeElement) && document.activeElement?.ariaLabel;
     controls.replaceChildren(element("div", "choices", ...this.choice(inputs), ...this.bounds()));
     for (const control of controls.querySelectorAll("input")) if (control.ariaLabel === isTyping) control.focus();
@@ -42,7 +45,7 @@ export class CurvePane {
   private draw({ input, x, y, derivative }: Curve, stage: Stage): void {
     const { zoom, whole } = this;
     const finite = (values: Float[]) => values.map((value) => (typeof value === "number" ? value : null));
-    const [across, changed] = [Scale.of(x), this.sweep.bind(this)];
+    const [across, changed] = [Scale.of(x), this.sweep.bind(this, true)];
     // Only where a stretch without values starts or ends.
     const isEdge = (at: number) => typeof y[at] !== "number" && [y[at - 1], y[at + 1]].some(Number.isFinite);
     const closer = (at: number) => {
@@ -65,7 +68,7 @@ export class CurvePane {
     const name = inputs.find((name) => indexed(name, indices) === this.input) ?? this.input;
     const choose = (input: string) => {
       this.input = input;
-      this.sweep();
+      this.sweep(this.zoom.isZoomed);
     };
     const names = menu("Input", inputs, name, (chosen) => {
       choose(indexed(chosen, []));
@@ -98,9 +101,10 @@ export class CurvePane {
     ]);
   }
 
-  private sweep(): void {
+  private sweep(keepsRange = true): void {
     const { low: from, high: to } = this.zoom.shown(this.whole);
-    const sweep: Sweep = { input: this.input, from, to };
+    const sweep: Sweep = { input: this.input, ...(keepsRange && { from, to }) };
+    this.awaitsRange = !keepsRange;
     clearTimeout(this.timer);
     this.timer = window.setTimeout(send, PAUSE_MS, { kind: "sweep", sweep });
   }

@@ -20,3 +20,5 @@ def times = tabulate 8 (\i -> 1700000000.25 + f64.i64 i)
 def fit = {t = [1, 2, 3f64], seen = [10, 1000, 100f64], x = [1, 3f64], y = [10, 1000f64]}
 def dose (p: {ka: f64, ke: f64}) (w: [2]f64) = p.ke * f64.log p.ka + w[1] ** 2
 def wide (v: [4200]f32) = map (* 2) v
+-- >>> pumped 800 0.002
+def pumped (rate: f64) (leak: f64) = rate * (1 - leak)

@@ -49,6 +49,8 @@ pub struct CurveRequest {
     pub from: Option<f64>,
     pub to: Option<f64>,
     pub points: Option<u32>,
+    /// Whether a missing `from` or `to` follows the size of the input's own value.
+    pub scaled: Option<bool>,
 }
 
 #[derive(Clone, PartialEq, Default, Serialize, Deserialize, TS)]

@@ -5,18 +5,24 @@ use engine::NO_CURVE;
 use itertools::Itertools;
 
 use super::differentiate::Asked;
-use crate::protocol::{Answer, Curve, CurveRequest, Float, Reply};
+use crate::protocol::{Answer, Curve, CurveRequest, Float, InputSource, Reply};
 use crate::selection::Invocation;
 
 const MOST_POINTS: u32 = 4096;
+/// How far the usual range goes on each side of zero.
+const REACH: f64 = 5.0;
 
 pub fn run(cx: &mut Invocation<'_>, request: &CurveRequest) -> Reply<Curve> {
-    let CurveRequest { input, from, to, points } = request.clone();
+    let CurveRequest { input, from, to, points, scaled } = request.clone();
     let mut asked = Asked::of_all(cx)?;
     cx.describe_floats(&engine::lower(cx.db, &asked.request, OpenNumbers::Floats)?);
     let input = input.or_else(|| first_float(cx)).ok_or(NO_CURVE)?;
     let position = asked.choose(std::slice::from_ref(&input))?[0];
-    let (from, to) = (from.unwrap_or(-5.0), to.unwrap_or(5.0));
+    let is_scaled = scaled == Some(true) && from.and(to).is_none() && !is_generated(cx, &input);
+    // A failure is reported with the samples.
+    let own = is_scaled.then(|| cx.engine.own_value(cx.db, &asked.request, position).ok()?);
+    let [low, high] = own.flatten().map_or([-REACH, REACH], range_around);
+    let (from, to) = (from.unwrap_or(low), to.unwrap_or(high));
     let last = points.unwrap_or(200).clamp(2, MOST_POINTS) - 1;
     let shares = (0..=last).map(|point| f64::from(point) / f64::from(last));
     let x = shares.map(|share| from * (1.0 - share) + to * share).collect_vec();
@@ -38,6 +44,22 @@ pub fn run(cx: &mut Invocation<'_>, request: &CurveRequest) -> Reply<Curve> {
     let (y, derivative) =
         curve.samples.iter().map(|it| (Float::from(it.0), Float::from(it.1))).unzip();
     Ok(answer.with(Curve { input, x, y, derivative }))
+}
+
+/// The usual range, unless the value would be outside it or lost in its middle.
+fn range_around(value: f64) -> [f64; 2] {
+    let far = 2.0 * value;
+    if far.is_normal() && !(REACH / 100.0..=REACH).contains(&value.abs()) {
+        [far.min(0.0), far.max(0.0)]
+    } else {
+        [-REACH, REACH]
+    }
+}
+
+fn is_generated(cx: &Invocation<'_>, path: &str) -> bool {
+    let name = path.split(['.', '[']).next();
+    let mut inputs = cx.about.inputs.iter().flatten();
+    inputs.any(|it| Some(it.name.as_str()) == name && it.source == InputSource::Generated)
 }
 
 /// An input that is a float or, failing that, the first float inside one.
