@@ -72,6 +72,15 @@ fn every_tier_agrees_with_the_interpreter() {
     assert!(is_varied || count < PROGRAMS, "{reached:?}");
 }
 
+/// Each shares arithmetic that was first computed after a check, in another body.
+#[test]
+fn a_proof_stays_in_its_body() {
+    for seed in [100_564, 118_335] {
+        let try_it = || check(&Database::default(), seed, &generate(seed), &mut Reached::default());
+        assert_eq!(stacker::grow(256 << 20, try_it), Ok(()));
+    }
+}
+
 fn check(
     db: &Database,
     seed: u64,

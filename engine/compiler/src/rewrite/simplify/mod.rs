@@ -103,6 +103,8 @@ struct Scope {
     kind: ScopeKind,
     stmts: Vec<Stmt>,
     available: Vec<Rc<Op>>,
+    /// Variables that stand for themselves, under proofs that hold only here.
+    guarded: Vec<Var>,
     /// Proofs from outside. They guard the statement that this body belongs to.
     outer_guards: Vec<Var>,
 }
@@ -121,7 +123,8 @@ impl Simplifier<'_> {
         let (guards, site, facts) =
             (mem::take(&mut self.guards), self.site.clone(), self.facts.mark());
         let stmts = Vec::with_capacity(body.stmts.len());
-        self.scopes.push(Scope { kind, stmts, available: Vec::new(), outer_guards: Vec::new() });
+        let (available, guarded, outer_guards) = Default::default();
+        self.scopes.push(Scope { kind, stmts, available, guarded, outer_guards });
         body.params.iter().for_each(|&param| self.declare(param, self.depth()));
         enter(self);
         body.params.iter().for_each(|&param| self.complete_shape(param, |_| None));
@@ -131,6 +134,10 @@ impl Simplifier<'_> {
         let scope = self.scopes.pop().expect("the scope was pushed above");
         for op in &scope.available {
             self.available.remove(op);
+        }
+        // Arithmetic that has left the body may be shared by an arm, which is read again if it's spliced.
+        for var in &scope.guarded {
+            self.replacements.remove(var);
         }
         self.facts.forget_since(facts);
         (body.stmts, self.guards, self.site) = (scope.stmts, guards, site);
@@ -193,6 +200,10 @@ impl Simplifier<'_> {
     }
 
     fn replace(&mut self, var: Var, value: Atom) {
+        if value == var.into() {
+            let depth = self.depth();
+            self.scopes[depth].guarded.push(var);
+        }
         let value = self.guarded(value);
         self.replacements.insert(var, value);
     }
