@@ -18,7 +18,7 @@ const TARGETS: [(&str, &[&str]); 6] = [
 ];
 
 pub fn run(sh: &Shell, minutes: u64, names: &[&str]) -> Result<()> {
-    which::which("cargo-fuzz").context("run `cargo install cargo-fuzz` first")?;
+    which::which("cargo-fuzz").context("run `cargo install --locked cargo-fuzz` first")?;
     let is_known = |name: &&str| TARGETS.iter().any(|target| target.0 == *name);
     ensure!(names.iter().all(is_known), "the targets are {:?}", TARGETS.map(|target| target.0));
     // The fuzzer sees the versions that the product is built with.

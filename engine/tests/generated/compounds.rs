@@ -31,7 +31,11 @@ impl Writer {
         let last = if has_array { format!("([3]{c})") } else { c.to_string() };
         self.definitions.push(format!("type {ty} = #none | #one {a} | #two {b} {last}"));
         let sum = self.compound(&ty, depth, &|w, depth| {
-            let last = if has_array { w.vector(c, &three, depth) } else { w.scalar(c, depth) };
+            let last = match has_array {
+                // A loop's variable has no size of its own until the loop has been checked.
+                true => format!("({} :> [3]{c})", w.vector(c, &three, depth)),
+                false => w.scalar(c, depth),
+            };
             let (one, two) = (w.scalar(a, depth), w.scalar(b, 0));
             let [p, q] = [(); 2].map(|()| w.condition(0));
             format!("(if {p} then #one {one} else if {q} then #two {two} {last} else #none : {ty})")
