@@ -76,7 +76,7 @@ def main (text: []u8) = length text
 "#;
     let mentions = [
         "expected 5i64, found 4i64",
-        "no entry point `nothing`",
+        "line 3, column 19: there is no entry point `nothing`",
         &native("can't read ./absent"),
         "line 5, column 19: `main`: expected []u8 for `text`, found f64",
         "line 6, column 24: expected `)`",

@@ -1,6 +1,7 @@
 //! FutharkScript, in which a `script input` is written: values, `let`s, and calls of entry points and of
 //! built-ins that read files. It has no branches, so it's evaluated as it's read.
 
+use analysis::futhark::names;
 use engine::ir::{Array, Prim, Scalar, Value};
 use engine::{Data, Layout};
 use itertools::Itertools;
@@ -88,6 +89,9 @@ impl<'a> Script<'a> {
             return self.built_in();
         }
         let (start, name) = (self.position, self.name()?);
+        if names::entry_point(self.suite.db, self.suite.file, name).is_none() {
+            return Err(self.located(start, format!("there is no entry point `{name}`")).into());
+        }
         let entry = self.suite.entry(name)?;
         let (mut arguments, mut wanted) = (Vec::new(), entry.parameter_layouts());
         while takes_arguments && self.is_at_argument() {
