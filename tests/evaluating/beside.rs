@@ -54,9 +54,9 @@ fn every_command_works_in_a_comment() {
     assert_eq!(run("findNaN", file.cursor("0 / 0"))["finite"], false);
     assert_eq!(run("trace", file.cursor("root 9"))["notes"][1]["inline"], "r = 3.0");
     assert_eq!(run("differentiate", file.cursor("cube k"))["value"], json!({ "x": 12.0 }));
-    for name in
-        ["sensitivities", "checkGradient", "curve", "normalForm", "inputs", "benchmark", "profile"]
-    {
+    let everywhere =
+        ["sensitivities", "checkGradient", "curve", "normalForm", "inputs", "benchmark"];
+    for name in everywhere.into_iter().chain(cfg!(target_os = "linux").then_some("profile")) {
         for call in ["root 9", "cube k"] {
             let answer = run(name, file.cursor(call));
             assert_eq!(answer["status"], "ok", "{name} in {call}: {answer}");
