@@ -6,8 +6,7 @@ use analysis::{Db, OpenNumbers};
 use compiler::ir::{Program, Value};
 
 use super::{
-    Argument, Data, Engine, Error, Executable, Lowered, LoweredInput, Request, Subject, finish,
-    gradient,
+    Argument, Data, Engine, Error, Executable, Lowered, LoweredInput, Request, Subject, gradient,
 };
 use crate::languages::{evaluator, lower};
 
@@ -73,7 +72,8 @@ impl Engine {
         let Lowered { builder, inputs, .. } = lower(db, request, open_numbers(of_gradient))?;
         let given = inputs.into_iter().zip(&request.arguments);
         let written = given.clone().filter(|(_, argument)| matches!(argument, Argument::Source(_)));
-        let computed = finish(builder, written.flat_map(|(input, _)| input.atoms).collect());
+        let computed =
+            builder.into_program(Vec::new(), written.flat_map(|(input, _)| input.atoms).collect());
         let leaves = self.run(db, request, computed)?;
         let mut rest = leaves.iter().cloned();
         let value = |(LoweredInput { layout, .. }, argument): (_, &Argument)| {

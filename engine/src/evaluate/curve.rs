@@ -39,14 +39,12 @@ impl Engine {
         request: &Request,
         input: usize,
     ) -> Result<Option<f64>, Error> {
-        let Lowered { mut builder, inputs, .. } = lower(db, request, OpenNumbers::Floats)?;
+        let Lowered { builder, inputs, .. } = lower(db, request, OpenNumbers::Floats)?;
         let Some(input) = inputs.get(input).filter(|it| float_type(&it.layout).is_some()) else {
             return Ok(None);
         };
-        let body = builder.end(Vec::new(), input.atoms.clone());
-        let main = builder.declare("main");
-        builder.define(main, body);
-        let results = self.compile_for(db, request, builder.finish(main))?.run(db, &[])?;
+        let program = builder.into_program(Vec::new(), input.atoms.clone());
+        let results = self.compile_for(db, request, program)?.run(db, &[])?;
         Ok(Some(results[0].get(0).to_f64()))
     }
 
@@ -99,8 +97,5 @@ fn with_slope(lowered: Lowered, varied: usize, prim: Prim, zeros: Zeros) -> Prog
     let x = builder.fresh(Type::Scalar(prim));
     let tangents = vec![Atom::number(prim, 1.0)];
     let results = builder.emit(Op::Jvp { function, at: vec![x.into()], tangents, zeros });
-    let body = builder.end(vec![x], results);
-    let main = builder.declare("main");
-    builder.define(main, body);
-    builder.finish(main)
+    builder.into_program(vec![x], results)
 }

@@ -211,11 +211,7 @@ impl<'db> Lowerer<'db> {
 
     /// The open body as a whole program.
     pub fn into_program(self, params: Vec<Var>, results: Vec<Atom>) -> Program {
-        let mut builder = self.close(&mut Body::default());
-        let body = builder.end(params, results);
-        let main = builder.declare("main");
-        builder.define(main, body);
-        builder.finish(main)
+        self.close(&mut Body::default()).into_program(params, results)
     }
 
     /// Makes the request's function, whose parameters take the place of the inputs' leaves.

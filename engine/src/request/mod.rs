@@ -172,19 +172,12 @@ impl Lowered {
         for atom in self.measurable.iter_mut().flat_map(|(_, atoms)| atoms) {
             *atom = atom.substituted(&names);
         }
-        (finish(self.builder, results), self.result, self.measurable)
+        (self.builder.into_program(Vec::new(), results), self.result, self.measurable)
     }
 
     fn arguments(&self) -> Vec<Atom> {
         self.inputs.iter().flat_map(|input| input.atoms.clone()).collect()
     }
-}
-
-pub(crate) fn finish(mut builder: Builder, results: Vec<Atom>) -> Program {
-    let body = builder.end(Vec::new(), results);
-    let main = builder.declare("main");
-    builder.define(main, body);
-    builder.finish(main)
 }
 
 impl Request {

@@ -38,6 +38,13 @@ impl Builder {
         Program { functions: self.functions, main, var_count: self.var_count }
     }
 
+    /// Ends the open body, and makes it `main`.
+    pub fn into_program(mut self, params: Vec<Var>, results: Vec<Atom>) -> Program {
+        let (body, main) = (self.end(params, results), self.declare("main"));
+        self.define(main, body);
+        self.finish(main)
+    }
+
     /// Reserves a function, so that its own body can call it.
     pub fn declare(&mut self, name: impl Into<SmolStr>) -> FunctionId {
         self.functions.push(Function { name: name.into(), body: Body::default() });

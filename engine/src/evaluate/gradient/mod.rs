@@ -169,11 +169,8 @@ impl Objective {
         self.builder.emit(Op::Vjp { function, at: self.point(), adjoints, zeros: self.zeros })
     }
 
-    fn into_program(mut self, params: Vec<Var>, results: Vec<Atom>) -> Program {
-        let body = self.builder.end(params, results);
-        let main = self.builder.declare("main");
-        self.builder.define(main, body);
-        self.builder.finish(main)
+    fn into_program(self, params: Vec<Var>, results: Vec<Atom>) -> Program {
+        self.builder.into_program(params, results)
     }
 }
 

@@ -144,10 +144,8 @@ impl<'p> Lowering<'p> {
     fn finish(mut self, result: Atom) -> Kernel {
         let result = self.b.guarded(result, &self.proofs);
         let (params, inputs) = self.inputs.into_values().unzip();
-        let body = self.b.end(params, vec![result]);
-        let main = self.b.declare("main");
-        self.b.define(main, body);
-        Kernel { program: self.b.finish(main), inputs, operations: self.operations }
+        let program = self.b.into_program(params, vec![result]);
+        Kernel { program, inputs, operations: self.operations }
     }
 
     /// At most how often the code in hand runs.
