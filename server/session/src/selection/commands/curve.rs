@@ -18,7 +18,9 @@ pub fn run(cx: &mut Invocation<'_>, request: &CurveRequest) -> Reply<Curve> {
     cx.describe_floats(&engine::lower(cx.db, &asked.request, OpenNumbers::Floats)?);
     let input = input.or_else(|| first_float(cx)).ok_or(NO_CURVE)?;
     let position = asked.choose(std::slice::from_ref(&input))?[0];
-    let is_scaled = scaled == Some(true) && from.and(to).is_none() && !is_generated(cx, &input);
+    let argument = cx.about.inputs.iter().flatten().nth(asked.argument_of(position));
+    let is_generated = argument.is_some_and(|it| it.source == InputSource::Generated);
+    let is_scaled = scaled == Some(true) && from.and(to).is_none() && !is_generated;
     // A failure is reported with the samples.
     let own = is_scaled.then(|| cx.engine.own_value(cx.db, &asked.request, position).ok()?);
     let [low, high] = own.flatten().map_or([-REACH, REACH], range_around);
@@ -54,12 +56,6 @@ fn range_around(value: f64) -> [f64; 2] {
     } else {
         [-REACH, REACH]
     }
-}
-
-fn is_generated(cx: &Invocation<'_>, path: &str) -> bool {
-    let name = path.split(['.', '[']).next();
-    let mut inputs = cx.about.inputs.iter().flatten();
-    inputs.any(|it| Some(it.name.as_str()) == name && it.source == InputSource::Generated)
 }
 
 /// An input that is a float or, failing that, the first float inside one.

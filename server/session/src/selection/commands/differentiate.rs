@@ -68,6 +68,12 @@ impl Asked {
         Ok(picks.into_iter().map(position).collect())
     }
 
+    /// The argument that the input at this position is, or is a part of.
+    pub fn argument_of(&self, position: usize) -> usize {
+        let picks = &self.request.picks;
+        position.checked_sub(self.names.len() - picks.len()).map_or(position, |at| picks[at].input)
+    }
+
     fn bands(&self, bands: Vec<Band>) -> Vec<protocol::Band> {
         let named = |Band { input, path, shape }| {
             let whole = input.map_or("result", |at: usize| &self.names[at]);
