@@ -162,9 +162,10 @@ export class Watches implements vscode.Disposable {
 
   private async search(document: vscode.TextDocument): Promise<void> {
     // The editor reports all that changed on disk as one edit, through which no range can be followed.
-    if (this.reloading.has(document) && !document.isDirty)
-      for (const watched of [...this.pins.values()].filter(({ job }) => job.document === document))
-        await this.lose(watched);
+    const reloaded = this.reloading.has(document) && !document.isDirty ? document : undefined;
+    // A pin whose document closed before the server had listed it is missed by no list.
+    const isLost = ({ job }: Watched) => job.document === reloaded || job.document.isClosed;
+    for (const watched of [...this.pins.values()].filter(isLost)) await this.lose(watched);
     this.reloading.delete(document);
     if (document.isClosed) return;
     this.publish(document);
