@@ -200,6 +200,19 @@ class Editor {
     await this.page.mouse.move(result.x + 50, result.y + 8, { steps: 3 });
   }
 
+  /** Points again if need be, since a lens that arrives moves the result from under the pointer. */
+  async clickInResult(code: string, title: string): Promise<void> {
+    const link = this.page.locator(".monaco-hover a", { hasText: title });
+    const isClicked = async () => {
+      await this.pointAtResult(code);
+      return link.click({ timeout: 3000 }).then(
+        () => true,
+        () => false,
+      );
+    };
+    await until(isClicked, Boolean, `the link ${title}`);
+  }
+
   /** Waits until a decoration whose CSS `property` matches `value` covers just `code`. */
   async expectMarked(code: string, property: string, value: RegExp): Promise<void> {
     const covered = () => this.page.evaluate(coveredText, { property, pattern: value.source });

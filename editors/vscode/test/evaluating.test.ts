@@ -114,8 +114,7 @@ export function evaluating(): void {
     await editor.replace("3i32", "5i32\n");
     await editor.expectResult("scaled", /^◉ = 500/);
     await editor.expectResult(">>>", /^= 70/);
-    await editor.pointAtResult("scaled");
-    await editor.page.locator(".monaco-hover a", { hasText: "Unpin" }).click();
+    await editor.clickInResult("scaled", "Unpin");
     await editor.page
       .locator(".view-line", { hasText: "scaled" })
       .locator('[class*="TextEditorDecorationType"]')

@@ -69,8 +69,7 @@ export function remembering(): void {
   void test("a failure in another file is a link", async () => {
     await editor.runAt("broken", "Evaluate");
     await editor.expectResult("def broken", /^✗ .* in faulty\.fut:1/);
-    await editor.pointAtResult("def broken");
-    await editor.page.locator(".monaco-hover a", { hasText: "Go to the failure" }).click();
+    await editor.clickInResult("def broken", "Go to the failure");
     await expectText(editor.page.locator(".tab.active"), /^faulty\.fut/);
   });
 }
